@@ -9482,10 +9482,77 @@ absent1:
 	MOVQ       TileArgs_BRow+0(AX), DI
 	MOVQ       TileArgs_Ahead+0(AX), R8
 	MOVQ       TileArgs_K+0(AX), R9
+	CMPQ       DI, $0x00000020
+	JNE        sparse2
+	CMPQ       TileArgs_Last+0(AX), $0x08
+	JNE        sparse2
+	CMPQ       TileArgs_AheadStep+0(AX), $0x20
+	JGT        sparse2
 	SUBQ       $0x04, R9
-	JLT        done3
+	JLT        done4
 
-loop2:
+loop3:
+	PREFETCHT1   (R8)
+	MOVQ         TileArgs_AheadStep+0(AX), R10
+	LEAQ         (R8)(R10*2), R8
+	VMOVUPS      (SI), Y5
+	VBROADCASTSS (CX), Y6
+	VFMADD231PS  Y5, Y6, Y0
+	VBROADCASTSS (CX)(DX*1), Y6
+	VFMADD231PS  Y5, Y6, Y1
+	VBROADCASTSS (CX)(DX*2), Y6
+	VFMADD231PS  Y5, Y6, Y2
+	VBROADCASTSS (BX), Y6
+	VFMADD231PS  Y5, Y6, Y3
+	VBROADCASTSS (BX)(DX*1), Y6
+	VFMADD231PS  Y5, Y6, Y4
+	VMOVUPS      32(SI), Y5
+	VBROADCASTSS 4(CX), Y6
+	VFMADD231PS  Y5, Y6, Y0
+	VBROADCASTSS 4(CX)(DX*1), Y6
+	VFMADD231PS  Y5, Y6, Y1
+	VBROADCASTSS 4(CX)(DX*2), Y6
+	VFMADD231PS  Y5, Y6, Y2
+	VBROADCASTSS 4(BX), Y6
+	VFMADD231PS  Y5, Y6, Y3
+	VBROADCASTSS 4(BX)(DX*1), Y6
+	VFMADD231PS  Y5, Y6, Y4
+	VMOVUPS      64(SI), Y5
+	VBROADCASTSS 8(CX), Y6
+	VFMADD231PS  Y5, Y6, Y0
+	VBROADCASTSS 8(CX)(DX*1), Y6
+	VFMADD231PS  Y5, Y6, Y1
+	VBROADCASTSS 8(CX)(DX*2), Y6
+	VFMADD231PS  Y5, Y6, Y2
+	VBROADCASTSS 8(BX), Y6
+	VFMADD231PS  Y5, Y6, Y3
+	VBROADCASTSS 8(BX)(DX*1), Y6
+	VFMADD231PS  Y5, Y6, Y4
+	VMOVUPS      96(SI), Y5
+	VBROADCASTSS 12(CX), Y6
+	VFMADD231PS  Y5, Y6, Y0
+	VBROADCASTSS 12(CX)(DX*1), Y6
+	VFMADD231PS  Y5, Y6, Y1
+	VBROADCASTSS 12(CX)(DX*2), Y6
+	VFMADD231PS  Y5, Y6, Y2
+	VBROADCASTSS 12(BX), Y6
+	VFMADD231PS  Y5, Y6, Y3
+	VBROADCASTSS 12(BX)(DX*1), Y6
+	VFMADD231PS  Y5, Y6, Y4
+	ADDQ         $0x00000080, SI
+	ADDQ         $0x10, CX
+	ADDQ         $0x10, BX
+	SUBQ         $0x04, R9
+	JGE          loop3
+
+done4:
+	ADDQ $0x04, R9
+
+sparse2:
+	SUBQ $0x04, R9
+	JLT  done6
+
+loop5:
 	VMOVUPS      (SI), Y5
 	ADDQ         DI, SI
 	VBROADCASTSS (CX), Y6
@@ -9541,14 +9608,14 @@ loop2:
 	ADDQ         $0x10, CX
 	ADDQ         $0x10, BX
 	SUBQ         $0x04, R9
-	JGE          loop2
+	JGE          loop5
 
-done3:
+done6:
 	ADDQ $0x04, R9
 	SUBQ $0x01, R9
-	JLT  done5
+	JLT  done8
 
-loop4:
+loop7:
 	VMOVUPS      (SI), Y5
 	ADDQ         DI, SI
 	VBROADCASTSS (CX), Y6
@@ -9564,16 +9631,16 @@ loop4:
 	ADDQ         $0x04, CX
 	ADDQ         $0x04, BX
 	SUBQ         $0x01, R9
-	JGE          loop4
+	JGE          loop7
 
-done5:
+done8:
 	ADDQ    $0x01, R9
 	MOVQ    TileArgs_Last+0(AX), CX
 	CMPQ    CX, $0x08
-	JNE     ragged6
+	JNE     ragged9
 	MOVQ    TileArgs_Bias+0(AX), CX
 	TESTQ   CX, CX
-	JZ      absent8
+	JZ      absent11
 	VMOVUPS (CX), Y5
 	VADDPS  Y5, Y0, Y0
 	VADDPS  Y5, Y1, Y1
@@ -9581,10 +9648,10 @@ done5:
 	VADDPS  Y5, Y3, Y3
 	VADDPS  Y5, Y4, Y4
 
-absent8:
+absent11:
 	MOVQ    TileArgs_Addend+0(AX), CX
 	TESTQ   CX, CX
-	JZ      absent9
+	JZ      absent12
 	VMOVUPS (CX), Y5
 	VADDPS  Y5, Y0, Y0
 	ADDQ    TileArgs_AddendRow+0(AX), CX
@@ -9601,10 +9668,10 @@ absent8:
 	VADDPS  Y5, Y4, Y4
 	ADDQ    TileArgs_AddendRow+0(AX), CX
 
-absent9:
+absent12:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent10
+	JZ           absent13
 	VBROADCASTSS (CX), Y5
 	VBROADCASTSS 4(CX), Y6
 	VMAXPS       Y0, Y5, Y0
@@ -9618,7 +9685,7 @@ absent9:
 	VMAXPS       Y4, Y5, Y4
 	VMINPS       Y4, Y6, Y4
 
-absent10:
+absent13:
 	MOVQ    TileArgs_C+0(AX), CX
 	VMOVUPS Y0, (CX)
 	ADDQ    TileArgs_CRow+0(AX), CX
@@ -9630,15 +9697,15 @@ absent10:
 	ADDQ    TileArgs_CRow+0(AX), CX
 	VMOVUPS Y4, (CX)
 	ADDQ    TileArgs_CRow+0(AX), CX
-	JMP     done7
+	JMP     done10
 
-ragged6:
+ragged9:
 	LEAQ       onesThenZeros<>+32(SB), DX
 	NEGQ       CX
 	VMOVUPS    (DX)(CX*4), Y5
 	MOVQ       TileArgs_Bias+0(AX), CX
 	TESTQ      CX, CX
-	JZ         absent11
+	JZ         absent14
 	VMASKMOVPS (CX), Y5, Y6
 	VADDPS     Y6, Y0, Y0
 	VADDPS     Y6, Y1, Y1
@@ -9646,10 +9713,10 @@ ragged6:
 	VADDPS     Y6, Y3, Y3
 	VADDPS     Y6, Y4, Y4
 
-absent11:
+absent14:
 	MOVQ       TileArgs_Addend+0(AX), CX
 	TESTQ      CX, CX
-	JZ         absent12
+	JZ         absent15
 	VMASKMOVPS (CX), Y5, Y6
 	VADDPS     Y6, Y0, Y0
 	ADDQ       TileArgs_AddendRow+0(AX), CX
@@ -9666,10 +9733,10 @@ absent11:
 	VADDPS     Y6, Y4, Y4
 	ADDQ       TileArgs_AddendRow+0(AX), CX
 
-absent12:
+absent15:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent13
+	JZ           absent16
 	VBROADCASTSS (CX), Y6
 	VBROADCASTSS 4(CX), Y7
 	VMAXPS       Y0, Y6, Y0
@@ -9683,7 +9750,7 @@ absent12:
 	VMAXPS       Y4, Y6, Y4
 	VMINPS       Y4, Y7, Y4
 
-absent13:
+absent16:
 	MOVQ       TileArgs_C+0(AX), CX
 	VMASKMOVPS Y0, Y5, (CX)
 	ADDQ       TileArgs_CRow+0(AX), CX
@@ -9696,13 +9763,13 @@ absent13:
 	VMASKMOVPS Y4, Y5, (CX)
 	ADDQ       TileArgs_CRow+0(AX), CX
 
-done7:
+done10:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent14
+	JZ       absent17
 	VLDMXCSR (SP)
 
-absent14:
+absent17:
 	VZEROUPPER
 	RET
 
@@ -9751,10 +9818,76 @@ tap2:
 	MOVQ 32(CX), R13
 	MOVQ TileArgs_Shift+0(AX), R8
 	MOVQ TileArgs_K+0(AX), R14
+	CMPQ SI, $0x00000020
+	JNE  sparse3
+	CMPQ TileArgs_Last+0(AX), $0x08
+	JNE  sparse3
+	CMPQ TileArgs_AheadStep+0(AX), $0x20
+	JGT  sparse3
 	SUBQ $0x04, R14
-	JLT  done4
+	JLT  done5
 
-loop3:
+loop4:
+	PREFETCHT1   (DI)
+	MOVQ         TileArgs_AheadStep+0(AX), R15
+	LEAQ         (DI)(R15*2), DI
+	VMOVUPS      (BX), Y5
+	VBROADCASTSS (R9)(R8*1), Y6
+	VFMADD231PS  Y5, Y6, Y0
+	VBROADCASTSS (R10)(R8*1), Y6
+	VFMADD231PS  Y5, Y6, Y1
+	VBROADCASTSS (R11)(R8*1), Y6
+	VFMADD231PS  Y5, Y6, Y2
+	VBROADCASTSS (R12)(R8*1), Y6
+	VFMADD231PS  Y5, Y6, Y3
+	VBROADCASTSS (R13)(R8*1), Y6
+	VFMADD231PS  Y5, Y6, Y4
+	VMOVUPS      32(BX), Y5
+	VBROADCASTSS 4(R9)(R8*1), Y6
+	VFMADD231PS  Y5, Y6, Y0
+	VBROADCASTSS 4(R10)(R8*1), Y6
+	VFMADD231PS  Y5, Y6, Y1
+	VBROADCASTSS 4(R11)(R8*1), Y6
+	VFMADD231PS  Y5, Y6, Y2
+	VBROADCASTSS 4(R12)(R8*1), Y6
+	VFMADD231PS  Y5, Y6, Y3
+	VBROADCASTSS 4(R13)(R8*1), Y6
+	VFMADD231PS  Y5, Y6, Y4
+	VMOVUPS      64(BX), Y5
+	VBROADCASTSS 8(R9)(R8*1), Y6
+	VFMADD231PS  Y5, Y6, Y0
+	VBROADCASTSS 8(R10)(R8*1), Y6
+	VFMADD231PS  Y5, Y6, Y1
+	VBROADCASTSS 8(R11)(R8*1), Y6
+	VFMADD231PS  Y5, Y6, Y2
+	VBROADCASTSS 8(R12)(R8*1), Y6
+	VFMADD231PS  Y5, Y6, Y3
+	VBROADCASTSS 8(R13)(R8*1), Y6
+	VFMADD231PS  Y5, Y6, Y4
+	VMOVUPS      96(BX), Y5
+	VBROADCASTSS 12(R9)(R8*1), Y6
+	VFMADD231PS  Y5, Y6, Y0
+	VBROADCASTSS 12(R10)(R8*1), Y6
+	VFMADD231PS  Y5, Y6, Y1
+	VBROADCASTSS 12(R11)(R8*1), Y6
+	VFMADD231PS  Y5, Y6, Y2
+	VBROADCASTSS 12(R12)(R8*1), Y6
+	VFMADD231PS  Y5, Y6, Y3
+	VBROADCASTSS 12(R13)(R8*1), Y6
+	VFMADD231PS  Y5, Y6, Y4
+	ADDQ         $0x00000080, BX
+	ADDQ         $0x10, R8
+	SUBQ         $0x04, R14
+	JGE          loop4
+
+done5:
+	ADDQ $0x04, R14
+
+sparse3:
+	SUBQ $0x04, R14
+	JLT  done7
+
+loop6:
 	VMOVUPS      (BX), Y5
 	ADDQ         SI, BX
 	VBROADCASTSS (R9)(R8*1), Y6
@@ -9809,14 +9942,14 @@ loop3:
 	VFMADD231PS  Y5, Y6, Y4
 	ADDQ         $0x10, R8
 	SUBQ         $0x04, R14
-	JGE          loop3
+	JGE          loop6
 
-done4:
+done7:
 	ADDQ $0x04, R14
 	SUBQ $0x01, R14
-	JLT  done6
+	JLT  done9
 
-loop5:
+loop8:
 	VMOVUPS      (BX), Y5
 	ADDQ         SI, BX
 	VBROADCASTSS (R9)(R8*1), Y6
@@ -9831,19 +9964,19 @@ loop5:
 	VFMADD231PS  Y5, Y6, Y4
 	ADDQ         $0x04, R8
 	SUBQ         $0x01, R14
-	JGE          loop5
+	JGE          loop8
 
-done6:
+done9:
 	ADDQ    $0x01, R14
 	ADDQ    TileArgs_ARow+0(AX), CX
 	DECQ    DX
 	JNZ     tap2
 	MOVQ    TileArgs_Last+0(AX), CX
 	CMPQ    CX, $0x08
-	JNE     ragged7
+	JNE     ragged10
 	MOVQ    TileArgs_Bias+0(AX), CX
 	TESTQ   CX, CX
-	JZ      absent9
+	JZ      absent12
 	VMOVUPS (CX), Y5
 	VADDPS  Y5, Y0, Y0
 	VADDPS  Y5, Y1, Y1
@@ -9851,10 +9984,10 @@ done6:
 	VADDPS  Y5, Y3, Y3
 	VADDPS  Y5, Y4, Y4
 
-absent9:
+absent12:
 	MOVQ    TileArgs_Addend+0(AX), CX
 	TESTQ   CX, CX
-	JZ      absent10
+	JZ      absent13
 	VMOVUPS (CX), Y5
 	VADDPS  Y5, Y0, Y0
 	ADDQ    TileArgs_AddendRow+0(AX), CX
@@ -9871,10 +10004,10 @@ absent9:
 	VADDPS  Y5, Y4, Y4
 	ADDQ    TileArgs_AddendRow+0(AX), CX
 
-absent10:
+absent13:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent11
+	JZ           absent14
 	VBROADCASTSS (CX), Y5
 	VBROADCASTSS 4(CX), Y6
 	VMAXPS       Y0, Y5, Y0
@@ -9888,7 +10021,7 @@ absent10:
 	VMAXPS       Y4, Y5, Y4
 	VMINPS       Y4, Y6, Y4
 
-absent11:
+absent14:
 	MOVQ    TileArgs_C+0(AX), CX
 	VMOVUPS Y0, (CX)
 	ADDQ    TileArgs_CRow+0(AX), CX
@@ -9900,15 +10033,15 @@ absent11:
 	ADDQ    TileArgs_CRow+0(AX), CX
 	VMOVUPS Y4, (CX)
 	ADDQ    TileArgs_CRow+0(AX), CX
-	JMP     done8
+	JMP     done11
 
-ragged7:
+ragged10:
 	LEAQ       onesThenZeros<>+32(SB), DX
 	NEGQ       CX
 	VMOVUPS    (DX)(CX*4), Y5
 	MOVQ       TileArgs_Bias+0(AX), CX
 	TESTQ      CX, CX
-	JZ         absent12
+	JZ         absent15
 	VMASKMOVPS (CX), Y5, Y6
 	VADDPS     Y6, Y0, Y0
 	VADDPS     Y6, Y1, Y1
@@ -9916,10 +10049,10 @@ ragged7:
 	VADDPS     Y6, Y3, Y3
 	VADDPS     Y6, Y4, Y4
 
-absent12:
+absent15:
 	MOVQ       TileArgs_Addend+0(AX), CX
 	TESTQ      CX, CX
-	JZ         absent13
+	JZ         absent16
 	VMASKMOVPS (CX), Y5, Y6
 	VADDPS     Y6, Y0, Y0
 	ADDQ       TileArgs_AddendRow+0(AX), CX
@@ -9936,10 +10069,10 @@ absent12:
 	VADDPS     Y6, Y4, Y4
 	ADDQ       TileArgs_AddendRow+0(AX), CX
 
-absent13:
+absent16:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent14
+	JZ           absent17
 	VBROADCASTSS (CX), Y6
 	VBROADCASTSS 4(CX), Y7
 	VMAXPS       Y0, Y6, Y0
@@ -9953,7 +10086,7 @@ absent13:
 	VMAXPS       Y4, Y6, Y4
 	VMINPS       Y4, Y7, Y4
 
-absent14:
+absent17:
 	MOVQ       TileArgs_C+0(AX), CX
 	VMASKMOVPS Y0, Y5, (CX)
 	ADDQ       TileArgs_CRow+0(AX), CX
@@ -9966,13 +10099,13 @@ absent14:
 	VMASKMOVPS Y4, Y5, (CX)
 	ADDQ       TileArgs_CRow+0(AX), CX
 
-done8:
+done11:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent15
+	JZ       absent18
 	VLDMXCSR (SP)
 
-absent15:
+absent18:
 	VZEROUPPER
 	RET
 
@@ -10025,10 +10158,101 @@ absent1:
 	MOVQ       TileArgs_BRow+0(AX), DI
 	MOVQ       TileArgs_Ahead+0(AX), R8
 	MOVQ       TileArgs_K+0(AX), R9
+	CMPQ       DI, $0x00000040
+	JNE        sparse2
+	CMPQ       TileArgs_Last+0(AX), $0x08
+	JNE        sparse2
+	CMPQ       TileArgs_AheadStep+0(AX), $0x20
+	JGT        sparse2
 	SUBQ       $0x04, R9
-	JLT        done3
+	JLT        done4
 
-loop2:
+loop3:
+	PREFETCHT1   (R8)
+	MOVQ         TileArgs_AheadStep+0(AX), R10
+	LEAQ         (R8)(R10*2), R8
+	VMOVUPS      (SI), Y10
+	VMOVUPS      32(SI), Y11
+	VBROADCASTSS (CX), Y12
+	VFMADD231PS  Y10, Y12, Y0
+	VFMADD231PS  Y11, Y12, Y1
+	VBROADCASTSS (CX)(DX*1), Y12
+	VFMADD231PS  Y10, Y12, Y2
+	VFMADD231PS  Y11, Y12, Y3
+	VBROADCASTSS (CX)(DX*2), Y12
+	VFMADD231PS  Y10, Y12, Y4
+	VFMADD231PS  Y11, Y12, Y5
+	VBROADCASTSS (BX), Y12
+	VFMADD231PS  Y10, Y12, Y6
+	VFMADD231PS  Y11, Y12, Y7
+	VBROADCASTSS (BX)(DX*1), Y12
+	VFMADD231PS  Y10, Y12, Y8
+	VFMADD231PS  Y11, Y12, Y9
+	VMOVUPS      64(SI), Y10
+	VMOVUPS      96(SI), Y11
+	VBROADCASTSS 4(CX), Y12
+	VFMADD231PS  Y10, Y12, Y0
+	VFMADD231PS  Y11, Y12, Y1
+	VBROADCASTSS 4(CX)(DX*1), Y12
+	VFMADD231PS  Y10, Y12, Y2
+	VFMADD231PS  Y11, Y12, Y3
+	VBROADCASTSS 4(CX)(DX*2), Y12
+	VFMADD231PS  Y10, Y12, Y4
+	VFMADD231PS  Y11, Y12, Y5
+	VBROADCASTSS 4(BX), Y12
+	VFMADD231PS  Y10, Y12, Y6
+	VFMADD231PS  Y11, Y12, Y7
+	VBROADCASTSS 4(BX)(DX*1), Y12
+	VFMADD231PS  Y10, Y12, Y8
+	VFMADD231PS  Y11, Y12, Y9
+	VMOVUPS      128(SI), Y10
+	VMOVUPS      160(SI), Y11
+	VBROADCASTSS 8(CX), Y12
+	VFMADD231PS  Y10, Y12, Y0
+	VFMADD231PS  Y11, Y12, Y1
+	VBROADCASTSS 8(CX)(DX*1), Y12
+	VFMADD231PS  Y10, Y12, Y2
+	VFMADD231PS  Y11, Y12, Y3
+	VBROADCASTSS 8(CX)(DX*2), Y12
+	VFMADD231PS  Y10, Y12, Y4
+	VFMADD231PS  Y11, Y12, Y5
+	VBROADCASTSS 8(BX), Y12
+	VFMADD231PS  Y10, Y12, Y6
+	VFMADD231PS  Y11, Y12, Y7
+	VBROADCASTSS 8(BX)(DX*1), Y12
+	VFMADD231PS  Y10, Y12, Y8
+	VFMADD231PS  Y11, Y12, Y9
+	VMOVUPS      192(SI), Y10
+	VMOVUPS      224(SI), Y11
+	VBROADCASTSS 12(CX), Y12
+	VFMADD231PS  Y10, Y12, Y0
+	VFMADD231PS  Y11, Y12, Y1
+	VBROADCASTSS 12(CX)(DX*1), Y12
+	VFMADD231PS  Y10, Y12, Y2
+	VFMADD231PS  Y11, Y12, Y3
+	VBROADCASTSS 12(CX)(DX*2), Y12
+	VFMADD231PS  Y10, Y12, Y4
+	VFMADD231PS  Y11, Y12, Y5
+	VBROADCASTSS 12(BX), Y12
+	VFMADD231PS  Y10, Y12, Y6
+	VFMADD231PS  Y11, Y12, Y7
+	VBROADCASTSS 12(BX)(DX*1), Y12
+	VFMADD231PS  Y10, Y12, Y8
+	VFMADD231PS  Y11, Y12, Y9
+	ADDQ         $0x00000100, SI
+	ADDQ         $0x10, CX
+	ADDQ         $0x10, BX
+	SUBQ         $0x04, R9
+	JGE          loop3
+
+done4:
+	ADDQ $0x04, R9
+
+sparse2:
+	SUBQ $0x04, R9
+	JLT  done6
+
+loop5:
 	VMOVUPS      (SI), Y10
 	VMOVUPS      32(SI), Y11
 	ADDQ         DI, SI
@@ -10108,14 +10332,14 @@ loop2:
 	ADDQ         $0x10, CX
 	ADDQ         $0x10, BX
 	SUBQ         $0x04, R9
-	JGE          loop2
+	JGE          loop5
 
-done3:
+done6:
 	ADDQ $0x04, R9
 	SUBQ $0x01, R9
-	JLT  done5
+	JLT  done8
 
-loop4:
+loop7:
 	VMOVUPS      (SI), Y10
 	VMOVUPS      32(SI), Y11
 	ADDQ         DI, SI
@@ -10137,16 +10361,16 @@ loop4:
 	ADDQ         $0x04, CX
 	ADDQ         $0x04, BX
 	SUBQ         $0x01, R9
-	JGE          loop4
+	JGE          loop7
 
-done5:
+done8:
 	ADDQ    $0x01, R9
 	MOVQ    TileArgs_Last+0(AX), CX
 	CMPQ    CX, $0x08
-	JNE     ragged6
+	JNE     ragged9
 	MOVQ    TileArgs_Bias+0(AX), CX
 	TESTQ   CX, CX
-	JZ      absent8
+	JZ      absent11
 	VMOVUPS (CX), Y10
 	VMOVUPS 32(CX), Y11
 	VADDPS  Y10, Y0, Y0
@@ -10160,10 +10384,10 @@ done5:
 	VADDPS  Y10, Y8, Y8
 	VADDPS  Y11, Y9, Y9
 
-absent8:
+absent11:
 	MOVQ    TileArgs_Addend+0(AX), CX
 	TESTQ   CX, CX
-	JZ      absent9
+	JZ      absent12
 	VMOVUPS (CX), Y10
 	VMOVUPS 32(CX), Y11
 	VADDPS  Y10, Y0, Y0
@@ -10190,10 +10414,10 @@ absent8:
 	VADDPS  Y11, Y9, Y9
 	ADDQ    TileArgs_AddendRow+0(AX), CX
 
-absent9:
+absent12:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent10
+	JZ           absent13
 	VBROADCASTSS (CX), Y10
 	VBROADCASTSS 4(CX), Y11
 	VMAXPS       Y0, Y10, Y0
@@ -10217,7 +10441,7 @@ absent9:
 	VMAXPS       Y9, Y10, Y9
 	VMINPS       Y9, Y11, Y9
 
-absent10:
+absent13:
 	MOVQ    TileArgs_C+0(AX), CX
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
@@ -10234,15 +10458,15 @@ absent10:
 	VMOVUPS Y8, (CX)
 	VMOVUPS Y9, 32(CX)
 	ADDQ    TileArgs_CRow+0(AX), CX
-	JMP     done7
+	JMP     done10
 
-ragged6:
+ragged9:
 	LEAQ       onesThenZeros<>+32(SB), DX
 	NEGQ       CX
 	VMOVUPS    (DX)(CX*4), Y10
 	MOVQ       TileArgs_Bias+0(AX), CX
 	TESTQ      CX, CX
-	JZ         absent11
+	JZ         absent14
 	VMOVUPS    (CX), Y11
 	VMASKMOVPS 32(CX), Y10, Y12
 	VADDPS     Y11, Y0, Y0
@@ -10256,10 +10480,10 @@ ragged6:
 	VADDPS     Y11, Y8, Y8
 	VADDPS     Y12, Y9, Y9
 
-absent11:
+absent14:
 	MOVQ       TileArgs_Addend+0(AX), CX
 	TESTQ      CX, CX
-	JZ         absent12
+	JZ         absent15
 	VMOVUPS    (CX), Y11
 	VMASKMOVPS 32(CX), Y10, Y12
 	VADDPS     Y11, Y0, Y0
@@ -10286,10 +10510,10 @@ absent11:
 	VADDPS     Y12, Y9, Y9
 	ADDQ       TileArgs_AddendRow+0(AX), CX
 
-absent12:
+absent15:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent13
+	JZ           absent16
 	VBROADCASTSS (CX), Y11
 	VBROADCASTSS 4(CX), Y12
 	VMAXPS       Y0, Y11, Y0
@@ -10313,7 +10537,7 @@ absent12:
 	VMAXPS       Y9, Y11, Y9
 	VMINPS       Y9, Y12, Y9
 
-absent13:
+absent16:
 	MOVQ       TileArgs_C+0(AX), CX
 	VMOVUPS    Y0, (CX)
 	VMASKMOVPS Y1, Y10, 32(CX)
@@ -10331,13 +10555,13 @@ absent13:
 	VMASKMOVPS Y9, Y10, 32(CX)
 	ADDQ       TileArgs_CRow+0(AX), CX
 
-done7:
+done10:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent14
+	JZ       absent17
 	VLDMXCSR (SP)
 
-absent14:
+absent17:
 	VZEROUPPER
 	RET
 
@@ -10396,10 +10620,100 @@ tap2:
 	MOVQ 32(CX), R13
 	MOVQ TileArgs_Shift+0(AX), R8
 	MOVQ TileArgs_K+0(AX), R14
+	CMPQ SI, $0x00000040
+	JNE  sparse3
+	CMPQ TileArgs_Last+0(AX), $0x08
+	JNE  sparse3
+	CMPQ TileArgs_AheadStep+0(AX), $0x20
+	JGT  sparse3
 	SUBQ $0x04, R14
-	JLT  done4
+	JLT  done5
 
-loop3:
+loop4:
+	PREFETCHT1   (DI)
+	MOVQ         TileArgs_AheadStep+0(AX), R15
+	LEAQ         (DI)(R15*2), DI
+	VMOVUPS      (BX), Y10
+	VMOVUPS      32(BX), Y11
+	VBROADCASTSS (R9)(R8*1), Y12
+	VFMADD231PS  Y10, Y12, Y0
+	VFMADD231PS  Y11, Y12, Y1
+	VBROADCASTSS (R10)(R8*1), Y12
+	VFMADD231PS  Y10, Y12, Y2
+	VFMADD231PS  Y11, Y12, Y3
+	VBROADCASTSS (R11)(R8*1), Y12
+	VFMADD231PS  Y10, Y12, Y4
+	VFMADD231PS  Y11, Y12, Y5
+	VBROADCASTSS (R12)(R8*1), Y12
+	VFMADD231PS  Y10, Y12, Y6
+	VFMADD231PS  Y11, Y12, Y7
+	VBROADCASTSS (R13)(R8*1), Y12
+	VFMADD231PS  Y10, Y12, Y8
+	VFMADD231PS  Y11, Y12, Y9
+	VMOVUPS      64(BX), Y10
+	VMOVUPS      96(BX), Y11
+	VBROADCASTSS 4(R9)(R8*1), Y12
+	VFMADD231PS  Y10, Y12, Y0
+	VFMADD231PS  Y11, Y12, Y1
+	VBROADCASTSS 4(R10)(R8*1), Y12
+	VFMADD231PS  Y10, Y12, Y2
+	VFMADD231PS  Y11, Y12, Y3
+	VBROADCASTSS 4(R11)(R8*1), Y12
+	VFMADD231PS  Y10, Y12, Y4
+	VFMADD231PS  Y11, Y12, Y5
+	VBROADCASTSS 4(R12)(R8*1), Y12
+	VFMADD231PS  Y10, Y12, Y6
+	VFMADD231PS  Y11, Y12, Y7
+	VBROADCASTSS 4(R13)(R8*1), Y12
+	VFMADD231PS  Y10, Y12, Y8
+	VFMADD231PS  Y11, Y12, Y9
+	VMOVUPS      128(BX), Y10
+	VMOVUPS      160(BX), Y11
+	VBROADCASTSS 8(R9)(R8*1), Y12
+	VFMADD231PS  Y10, Y12, Y0
+	VFMADD231PS  Y11, Y12, Y1
+	VBROADCASTSS 8(R10)(R8*1), Y12
+	VFMADD231PS  Y10, Y12, Y2
+	VFMADD231PS  Y11, Y12, Y3
+	VBROADCASTSS 8(R11)(R8*1), Y12
+	VFMADD231PS  Y10, Y12, Y4
+	VFMADD231PS  Y11, Y12, Y5
+	VBROADCASTSS 8(R12)(R8*1), Y12
+	VFMADD231PS  Y10, Y12, Y6
+	VFMADD231PS  Y11, Y12, Y7
+	VBROADCASTSS 8(R13)(R8*1), Y12
+	VFMADD231PS  Y10, Y12, Y8
+	VFMADD231PS  Y11, Y12, Y9
+	VMOVUPS      192(BX), Y10
+	VMOVUPS      224(BX), Y11
+	VBROADCASTSS 12(R9)(R8*1), Y12
+	VFMADD231PS  Y10, Y12, Y0
+	VFMADD231PS  Y11, Y12, Y1
+	VBROADCASTSS 12(R10)(R8*1), Y12
+	VFMADD231PS  Y10, Y12, Y2
+	VFMADD231PS  Y11, Y12, Y3
+	VBROADCASTSS 12(R11)(R8*1), Y12
+	VFMADD231PS  Y10, Y12, Y4
+	VFMADD231PS  Y11, Y12, Y5
+	VBROADCASTSS 12(R12)(R8*1), Y12
+	VFMADD231PS  Y10, Y12, Y6
+	VFMADD231PS  Y11, Y12, Y7
+	VBROADCASTSS 12(R13)(R8*1), Y12
+	VFMADD231PS  Y10, Y12, Y8
+	VFMADD231PS  Y11, Y12, Y9
+	ADDQ         $0x00000100, BX
+	ADDQ         $0x10, R8
+	SUBQ         $0x04, R14
+	JGE          loop4
+
+done5:
+	ADDQ $0x04, R14
+
+sparse3:
+	SUBQ $0x04, R14
+	JLT  done7
+
+loop6:
 	VMOVUPS      (BX), Y10
 	VMOVUPS      32(BX), Y11
 	ADDQ         SI, BX
@@ -10478,14 +10792,14 @@ loop3:
 	VFMADD231PS  Y11, Y12, Y9
 	ADDQ         $0x10, R8
 	SUBQ         $0x04, R14
-	JGE          loop3
+	JGE          loop6
 
-done4:
+done7:
 	ADDQ $0x04, R14
 	SUBQ $0x01, R14
-	JLT  done6
+	JLT  done9
 
-loop5:
+loop8:
 	VMOVUPS      (BX), Y10
 	VMOVUPS      32(BX), Y11
 	ADDQ         SI, BX
@@ -10506,19 +10820,19 @@ loop5:
 	VFMADD231PS  Y11, Y12, Y9
 	ADDQ         $0x04, R8
 	SUBQ         $0x01, R14
-	JGE          loop5
+	JGE          loop8
 
-done6:
+done9:
 	ADDQ    $0x01, R14
 	ADDQ    TileArgs_ARow+0(AX), CX
 	DECQ    DX
 	JNZ     tap2
 	MOVQ    TileArgs_Last+0(AX), CX
 	CMPQ    CX, $0x08
-	JNE     ragged7
+	JNE     ragged10
 	MOVQ    TileArgs_Bias+0(AX), CX
 	TESTQ   CX, CX
-	JZ      absent9
+	JZ      absent12
 	VMOVUPS (CX), Y10
 	VMOVUPS 32(CX), Y11
 	VADDPS  Y10, Y0, Y0
@@ -10532,10 +10846,10 @@ done6:
 	VADDPS  Y10, Y8, Y8
 	VADDPS  Y11, Y9, Y9
 
-absent9:
+absent12:
 	MOVQ    TileArgs_Addend+0(AX), CX
 	TESTQ   CX, CX
-	JZ      absent10
+	JZ      absent13
 	VMOVUPS (CX), Y10
 	VMOVUPS 32(CX), Y11
 	VADDPS  Y10, Y0, Y0
@@ -10562,10 +10876,10 @@ absent9:
 	VADDPS  Y11, Y9, Y9
 	ADDQ    TileArgs_AddendRow+0(AX), CX
 
-absent10:
+absent13:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent11
+	JZ           absent14
 	VBROADCASTSS (CX), Y10
 	VBROADCASTSS 4(CX), Y11
 	VMAXPS       Y0, Y10, Y0
@@ -10589,7 +10903,7 @@ absent10:
 	VMAXPS       Y9, Y10, Y9
 	VMINPS       Y9, Y11, Y9
 
-absent11:
+absent14:
 	MOVQ    TileArgs_C+0(AX), CX
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
@@ -10606,15 +10920,15 @@ absent11:
 	VMOVUPS Y8, (CX)
 	VMOVUPS Y9, 32(CX)
 	ADDQ    TileArgs_CRow+0(AX), CX
-	JMP     done8
+	JMP     done11
 
-ragged7:
+ragged10:
 	LEAQ       onesThenZeros<>+32(SB), DX
 	NEGQ       CX
 	VMOVUPS    (DX)(CX*4), Y10
 	MOVQ       TileArgs_Bias+0(AX), CX
 	TESTQ      CX, CX
-	JZ         absent12
+	JZ         absent15
 	VMOVUPS    (CX), Y11
 	VMASKMOVPS 32(CX), Y10, Y12
 	VADDPS     Y11, Y0, Y0
@@ -10628,10 +10942,10 @@ ragged7:
 	VADDPS     Y11, Y8, Y8
 	VADDPS     Y12, Y9, Y9
 
-absent12:
+absent15:
 	MOVQ       TileArgs_Addend+0(AX), CX
 	TESTQ      CX, CX
-	JZ         absent13
+	JZ         absent16
 	VMOVUPS    (CX), Y11
 	VMASKMOVPS 32(CX), Y10, Y12
 	VADDPS     Y11, Y0, Y0
@@ -10658,10 +10972,10 @@ absent12:
 	VADDPS     Y12, Y9, Y9
 	ADDQ       TileArgs_AddendRow+0(AX), CX
 
-absent13:
+absent16:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent14
+	JZ           absent17
 	VBROADCASTSS (CX), Y11
 	VBROADCASTSS 4(CX), Y12
 	VMAXPS       Y0, Y11, Y0
@@ -10685,7 +10999,7 @@ absent13:
 	VMAXPS       Y9, Y11, Y9
 	VMINPS       Y9, Y12, Y9
 
-absent14:
+absent17:
 	MOVQ       TileArgs_C+0(AX), CX
 	VMOVUPS    Y0, (CX)
 	VMASKMOVPS Y1, Y10, 32(CX)
@@ -10703,13 +11017,13 @@ absent14:
 	VMASKMOVPS Y9, Y10, 32(CX)
 	ADDQ       TileArgs_CRow+0(AX), CX
 
-done8:
+done11:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent15
+	JZ       absent18
 	VLDMXCSR (SP)
 
-absent15:
+absent18:
 	VZEROUPPER
 	RET
 
@@ -10755,10 +11069,85 @@ absent1:
 	MOVQ       TileArgs_BRow+0(AX), DI
 	MOVQ       TileArgs_Ahead+0(AX), R8
 	MOVQ       TileArgs_K+0(AX), R9
+	CMPQ       DI, $0x00000020
+	JNE        sparse2
+	CMPQ       TileArgs_Last+0(AX), $0x08
+	JNE        sparse2
+	CMPQ       TileArgs_AheadStep+0(AX), $0x20
+	JGT        sparse2
 	SUBQ       $0x04, R9
-	JLT        done3
+	JLT        done4
 
-loop2:
+loop3:
+	PREFETCHT1   (R8)
+	MOVQ         TileArgs_AheadStep+0(AX), R10
+	LEAQ         (R8)(R10*2), R8
+	VMOVUPS      (SI), Y6
+	VBROADCASTSS (CX), Y7
+	VFMADD231PS  Y6, Y7, Y0
+	VBROADCASTSS (CX)(DX*1), Y7
+	VFMADD231PS  Y6, Y7, Y1
+	VBROADCASTSS (CX)(DX*2), Y7
+	VFMADD231PS  Y6, Y7, Y2
+	VBROADCASTSS (BX), Y7
+	VFMADD231PS  Y6, Y7, Y3
+	VBROADCASTSS (BX)(DX*1), Y7
+	VFMADD231PS  Y6, Y7, Y4
+	VBROADCASTSS (BX)(DX*2), Y7
+	VFMADD231PS  Y6, Y7, Y5
+	VMOVUPS      32(SI), Y6
+	VBROADCASTSS 4(CX), Y7
+	VFMADD231PS  Y6, Y7, Y0
+	VBROADCASTSS 4(CX)(DX*1), Y7
+	VFMADD231PS  Y6, Y7, Y1
+	VBROADCASTSS 4(CX)(DX*2), Y7
+	VFMADD231PS  Y6, Y7, Y2
+	VBROADCASTSS 4(BX), Y7
+	VFMADD231PS  Y6, Y7, Y3
+	VBROADCASTSS 4(BX)(DX*1), Y7
+	VFMADD231PS  Y6, Y7, Y4
+	VBROADCASTSS 4(BX)(DX*2), Y7
+	VFMADD231PS  Y6, Y7, Y5
+	VMOVUPS      64(SI), Y6
+	VBROADCASTSS 8(CX), Y7
+	VFMADD231PS  Y6, Y7, Y0
+	VBROADCASTSS 8(CX)(DX*1), Y7
+	VFMADD231PS  Y6, Y7, Y1
+	VBROADCASTSS 8(CX)(DX*2), Y7
+	VFMADD231PS  Y6, Y7, Y2
+	VBROADCASTSS 8(BX), Y7
+	VFMADD231PS  Y6, Y7, Y3
+	VBROADCASTSS 8(BX)(DX*1), Y7
+	VFMADD231PS  Y6, Y7, Y4
+	VBROADCASTSS 8(BX)(DX*2), Y7
+	VFMADD231PS  Y6, Y7, Y5
+	VMOVUPS      96(SI), Y6
+	VBROADCASTSS 12(CX), Y7
+	VFMADD231PS  Y6, Y7, Y0
+	VBROADCASTSS 12(CX)(DX*1), Y7
+	VFMADD231PS  Y6, Y7, Y1
+	VBROADCASTSS 12(CX)(DX*2), Y7
+	VFMADD231PS  Y6, Y7, Y2
+	VBROADCASTSS 12(BX), Y7
+	VFMADD231PS  Y6, Y7, Y3
+	VBROADCASTSS 12(BX)(DX*1), Y7
+	VFMADD231PS  Y6, Y7, Y4
+	VBROADCASTSS 12(BX)(DX*2), Y7
+	VFMADD231PS  Y6, Y7, Y5
+	ADDQ         $0x00000080, SI
+	ADDQ         $0x10, CX
+	ADDQ         $0x10, BX
+	SUBQ         $0x04, R9
+	JGE          loop3
+
+done4:
+	ADDQ $0x04, R9
+
+sparse2:
+	SUBQ $0x04, R9
+	JLT  done6
+
+loop5:
 	VMOVUPS      (SI), Y6
 	ADDQ         DI, SI
 	VBROADCASTSS (CX), Y7
@@ -10822,14 +11211,14 @@ loop2:
 	ADDQ         $0x10, CX
 	ADDQ         $0x10, BX
 	SUBQ         $0x04, R9
-	JGE          loop2
+	JGE          loop5
 
-done3:
+done6:
 	ADDQ $0x04, R9
 	SUBQ $0x01, R9
-	JLT  done5
+	JLT  done8
 
-loop4:
+loop7:
 	VMOVUPS      (SI), Y6
 	ADDQ         DI, SI
 	VBROADCASTSS (CX), Y7
@@ -10847,16 +11236,16 @@ loop4:
 	ADDQ         $0x04, CX
 	ADDQ         $0x04, BX
 	SUBQ         $0x01, R9
-	JGE          loop4
+	JGE          loop7
 
-done5:
+done8:
 	ADDQ    $0x01, R9
 	MOVQ    TileArgs_Last+0(AX), CX
 	CMPQ    CX, $0x08
-	JNE     ragged6
+	JNE     ragged9
 	MOVQ    TileArgs_Bias+0(AX), CX
 	TESTQ   CX, CX
-	JZ      absent8
+	JZ      absent11
 	VMOVUPS (CX), Y6
 	VADDPS  Y6, Y0, Y0
 	VADDPS  Y6, Y1, Y1
@@ -10865,10 +11254,10 @@ done5:
 	VADDPS  Y6, Y4, Y4
 	VADDPS  Y6, Y5, Y5
 
-absent8:
+absent11:
 	MOVQ    TileArgs_Addend+0(AX), CX
 	TESTQ   CX, CX
-	JZ      absent9
+	JZ      absent12
 	VMOVUPS (CX), Y6
 	VADDPS  Y6, Y0, Y0
 	ADDQ    TileArgs_AddendRow+0(AX), CX
@@ -10888,10 +11277,10 @@ absent8:
 	VADDPS  Y6, Y5, Y5
 	ADDQ    TileArgs_AddendRow+0(AX), CX
 
-absent9:
+absent12:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent10
+	JZ           absent13
 	VBROADCASTSS (CX), Y6
 	VBROADCASTSS 4(CX), Y7
 	VMAXPS       Y0, Y6, Y0
@@ -10907,7 +11296,7 @@ absent9:
 	VMAXPS       Y5, Y6, Y5
 	VMINPS       Y5, Y7, Y5
 
-absent10:
+absent13:
 	MOVQ    TileArgs_C+0(AX), CX
 	VMOVUPS Y0, (CX)
 	ADDQ    TileArgs_CRow+0(AX), CX
@@ -10921,15 +11310,15 @@ absent10:
 	ADDQ    TileArgs_CRow+0(AX), CX
 	VMOVUPS Y5, (CX)
 	ADDQ    TileArgs_CRow+0(AX), CX
-	JMP     done7
+	JMP     done10
 
-ragged6:
+ragged9:
 	LEAQ       onesThenZeros<>+32(SB), DX
 	NEGQ       CX
 	VMOVUPS    (DX)(CX*4), Y6
 	MOVQ       TileArgs_Bias+0(AX), CX
 	TESTQ      CX, CX
-	JZ         absent11
+	JZ         absent14
 	VMASKMOVPS (CX), Y6, Y7
 	VADDPS     Y7, Y0, Y0
 	VADDPS     Y7, Y1, Y1
@@ -10938,10 +11327,10 @@ ragged6:
 	VADDPS     Y7, Y4, Y4
 	VADDPS     Y7, Y5, Y5
 
-absent11:
+absent14:
 	MOVQ       TileArgs_Addend+0(AX), CX
 	TESTQ      CX, CX
-	JZ         absent12
+	JZ         absent15
 	VMASKMOVPS (CX), Y6, Y7
 	VADDPS     Y7, Y0, Y0
 	ADDQ       TileArgs_AddendRow+0(AX), CX
@@ -10961,10 +11350,10 @@ absent11:
 	VADDPS     Y7, Y5, Y5
 	ADDQ       TileArgs_AddendRow+0(AX), CX
 
-absent12:
+absent15:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent13
+	JZ           absent16
 	VBROADCASTSS (CX), Y7
 	VBROADCASTSS 4(CX), Y8
 	VMAXPS       Y0, Y7, Y0
@@ -10980,7 +11369,7 @@ absent12:
 	VMAXPS       Y5, Y7, Y5
 	VMINPS       Y5, Y8, Y5
 
-absent13:
+absent16:
 	MOVQ       TileArgs_C+0(AX), CX
 	VMASKMOVPS Y0, Y6, (CX)
 	ADDQ       TileArgs_CRow+0(AX), CX
@@ -10995,13 +11384,13 @@ absent13:
 	VMASKMOVPS Y5, Y6, (CX)
 	ADDQ       TileArgs_CRow+0(AX), CX
 
-done7:
+done10:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent14
+	JZ       absent17
 	VLDMXCSR (SP)
 
-absent14:
+absent17:
 	VZEROUPPER
 	RET
 
@@ -11054,10 +11443,84 @@ tap2:
 	MOVQ 40(CX), R14
 	MOVQ TileArgs_Shift+0(AX), R8
 	MOVQ TileArgs_K+0(AX), R15
+	CMPQ SI, $0x00000020
+	JNE  sparse3
+	CMPQ TileArgs_Last+0(AX), $0x08
+	JNE  sparse3
+	CMPQ TileArgs_AheadStep+0(AX), $0x20
+	JGT  sparse3
 	SUBQ $0x04, R15
-	JLT  done4
+	JLT  done5
 
-loop3:
+loop4:
+	PREFETCHT1   (DI)
+	MOVQ         TileArgs_AheadStep+0(AX), BP
+	LEAQ         (DI)(BP*2), DI
+	VMOVUPS      (BX), Y6
+	VBROADCASTSS (R9)(R8*1), Y7
+	VFMADD231PS  Y6, Y7, Y0
+	VBROADCASTSS (R10)(R8*1), Y7
+	VFMADD231PS  Y6, Y7, Y1
+	VBROADCASTSS (R11)(R8*1), Y7
+	VFMADD231PS  Y6, Y7, Y2
+	VBROADCASTSS (R12)(R8*1), Y7
+	VFMADD231PS  Y6, Y7, Y3
+	VBROADCASTSS (R13)(R8*1), Y7
+	VFMADD231PS  Y6, Y7, Y4
+	VBROADCASTSS (R14)(R8*1), Y7
+	VFMADD231PS  Y6, Y7, Y5
+	VMOVUPS      32(BX), Y6
+	VBROADCASTSS 4(R9)(R8*1), Y7
+	VFMADD231PS  Y6, Y7, Y0
+	VBROADCASTSS 4(R10)(R8*1), Y7
+	VFMADD231PS  Y6, Y7, Y1
+	VBROADCASTSS 4(R11)(R8*1), Y7
+	VFMADD231PS  Y6, Y7, Y2
+	VBROADCASTSS 4(R12)(R8*1), Y7
+	VFMADD231PS  Y6, Y7, Y3
+	VBROADCASTSS 4(R13)(R8*1), Y7
+	VFMADD231PS  Y6, Y7, Y4
+	VBROADCASTSS 4(R14)(R8*1), Y7
+	VFMADD231PS  Y6, Y7, Y5
+	VMOVUPS      64(BX), Y6
+	VBROADCASTSS 8(R9)(R8*1), Y7
+	VFMADD231PS  Y6, Y7, Y0
+	VBROADCASTSS 8(R10)(R8*1), Y7
+	VFMADD231PS  Y6, Y7, Y1
+	VBROADCASTSS 8(R11)(R8*1), Y7
+	VFMADD231PS  Y6, Y7, Y2
+	VBROADCASTSS 8(R12)(R8*1), Y7
+	VFMADD231PS  Y6, Y7, Y3
+	VBROADCASTSS 8(R13)(R8*1), Y7
+	VFMADD231PS  Y6, Y7, Y4
+	VBROADCASTSS 8(R14)(R8*1), Y7
+	VFMADD231PS  Y6, Y7, Y5
+	VMOVUPS      96(BX), Y6
+	VBROADCASTSS 12(R9)(R8*1), Y7
+	VFMADD231PS  Y6, Y7, Y0
+	VBROADCASTSS 12(R10)(R8*1), Y7
+	VFMADD231PS  Y6, Y7, Y1
+	VBROADCASTSS 12(R11)(R8*1), Y7
+	VFMADD231PS  Y6, Y7, Y2
+	VBROADCASTSS 12(R12)(R8*1), Y7
+	VFMADD231PS  Y6, Y7, Y3
+	VBROADCASTSS 12(R13)(R8*1), Y7
+	VFMADD231PS  Y6, Y7, Y4
+	VBROADCASTSS 12(R14)(R8*1), Y7
+	VFMADD231PS  Y6, Y7, Y5
+	ADDQ         $0x00000080, BX
+	ADDQ         $0x10, R8
+	SUBQ         $0x04, R15
+	JGE          loop4
+
+done5:
+	ADDQ $0x04, R15
+
+sparse3:
+	SUBQ $0x04, R15
+	JLT  done7
+
+loop6:
 	VMOVUPS      (BX), Y6
 	ADDQ         SI, BX
 	VBROADCASTSS (R9)(R8*1), Y7
@@ -11120,14 +11583,14 @@ loop3:
 	VFMADD231PS  Y6, Y7, Y5
 	ADDQ         $0x10, R8
 	SUBQ         $0x04, R15
-	JGE          loop3
+	JGE          loop6
 
-done4:
+done7:
 	ADDQ $0x04, R15
 	SUBQ $0x01, R15
-	JLT  done6
+	JLT  done9
 
-loop5:
+loop8:
 	VMOVUPS      (BX), Y6
 	ADDQ         SI, BX
 	VBROADCASTSS (R9)(R8*1), Y7
@@ -11144,19 +11607,19 @@ loop5:
 	VFMADD231PS  Y6, Y7, Y5
 	ADDQ         $0x04, R8
 	SUBQ         $0x01, R15
-	JGE          loop5
+	JGE          loop8
 
-done6:
+done9:
 	ADDQ    $0x01, R15
 	ADDQ    TileArgs_ARow+0(AX), CX
 	DECQ    DX
 	JNZ     tap2
 	MOVQ    TileArgs_Last+0(AX), CX
 	CMPQ    CX, $0x08
-	JNE     ragged7
+	JNE     ragged10
 	MOVQ    TileArgs_Bias+0(AX), CX
 	TESTQ   CX, CX
-	JZ      absent9
+	JZ      absent12
 	VMOVUPS (CX), Y6
 	VADDPS  Y6, Y0, Y0
 	VADDPS  Y6, Y1, Y1
@@ -11165,10 +11628,10 @@ done6:
 	VADDPS  Y6, Y4, Y4
 	VADDPS  Y6, Y5, Y5
 
-absent9:
+absent12:
 	MOVQ    TileArgs_Addend+0(AX), CX
 	TESTQ   CX, CX
-	JZ      absent10
+	JZ      absent13
 	VMOVUPS (CX), Y6
 	VADDPS  Y6, Y0, Y0
 	ADDQ    TileArgs_AddendRow+0(AX), CX
@@ -11188,10 +11651,10 @@ absent9:
 	VADDPS  Y6, Y5, Y5
 	ADDQ    TileArgs_AddendRow+0(AX), CX
 
-absent10:
+absent13:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent11
+	JZ           absent14
 	VBROADCASTSS (CX), Y6
 	VBROADCASTSS 4(CX), Y7
 	VMAXPS       Y0, Y6, Y0
@@ -11207,7 +11670,7 @@ absent10:
 	VMAXPS       Y5, Y6, Y5
 	VMINPS       Y5, Y7, Y5
 
-absent11:
+absent14:
 	MOVQ    TileArgs_C+0(AX), CX
 	VMOVUPS Y0, (CX)
 	ADDQ    TileArgs_CRow+0(AX), CX
@@ -11221,15 +11684,15 @@ absent11:
 	ADDQ    TileArgs_CRow+0(AX), CX
 	VMOVUPS Y5, (CX)
 	ADDQ    TileArgs_CRow+0(AX), CX
-	JMP     done8
+	JMP     done11
 
-ragged7:
+ragged10:
 	LEAQ       onesThenZeros<>+32(SB), DX
 	NEGQ       CX
 	VMOVUPS    (DX)(CX*4), Y6
 	MOVQ       TileArgs_Bias+0(AX), CX
 	TESTQ      CX, CX
-	JZ         absent12
+	JZ         absent15
 	VMASKMOVPS (CX), Y6, Y7
 	VADDPS     Y7, Y0, Y0
 	VADDPS     Y7, Y1, Y1
@@ -11238,10 +11701,10 @@ ragged7:
 	VADDPS     Y7, Y4, Y4
 	VADDPS     Y7, Y5, Y5
 
-absent12:
+absent15:
 	MOVQ       TileArgs_Addend+0(AX), CX
 	TESTQ      CX, CX
-	JZ         absent13
+	JZ         absent16
 	VMASKMOVPS (CX), Y6, Y7
 	VADDPS     Y7, Y0, Y0
 	ADDQ       TileArgs_AddendRow+0(AX), CX
@@ -11261,10 +11724,10 @@ absent12:
 	VADDPS     Y7, Y5, Y5
 	ADDQ       TileArgs_AddendRow+0(AX), CX
 
-absent13:
+absent16:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent14
+	JZ           absent17
 	VBROADCASTSS (CX), Y7
 	VBROADCASTSS 4(CX), Y8
 	VMAXPS       Y0, Y7, Y0
@@ -11280,7 +11743,7 @@ absent13:
 	VMAXPS       Y5, Y7, Y5
 	VMINPS       Y5, Y8, Y5
 
-absent14:
+absent17:
 	MOVQ       TileArgs_C+0(AX), CX
 	VMASKMOVPS Y0, Y6, (CX)
 	ADDQ       TileArgs_CRow+0(AX), CX
@@ -11295,13 +11758,13 @@ absent14:
 	VMASKMOVPS Y5, Y6, (CX)
 	ADDQ       TileArgs_CRow+0(AX), CX
 
-done8:
+done11:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent15
+	JZ       absent18
 	VLDMXCSR (SP)
 
-absent15:
+absent18:
 	VZEROUPPER
 	RET
 
@@ -11359,10 +11822,113 @@ absent1:
 	MOVQ       TileArgs_BRow+0(AX), DI
 	MOVQ       TileArgs_Ahead+0(AX), R8
 	MOVQ       TileArgs_K+0(AX), R9
+	CMPQ       DI, $0x00000040
+	JNE        sparse2
+	CMPQ       TileArgs_Last+0(AX), $0x08
+	JNE        sparse2
+	CMPQ       TileArgs_AheadStep+0(AX), $0x20
+	JGT        sparse2
 	SUBQ       $0x04, R9
-	JLT        done3
+	JLT        done4
 
-loop2:
+loop3:
+	PREFETCHT1   (R8)
+	MOVQ         TileArgs_AheadStep+0(AX), R10
+	LEAQ         (R8)(R10*2), R8
+	VMOVUPS      (SI), Y12
+	VMOVUPS      32(SI), Y13
+	VBROADCASTSS (CX), Y14
+	VFMADD231PS  Y12, Y14, Y0
+	VFMADD231PS  Y13, Y14, Y1
+	VBROADCASTSS (CX)(DX*1), Y14
+	VFMADD231PS  Y12, Y14, Y2
+	VFMADD231PS  Y13, Y14, Y3
+	VBROADCASTSS (CX)(DX*2), Y14
+	VFMADD231PS  Y12, Y14, Y4
+	VFMADD231PS  Y13, Y14, Y5
+	VBROADCASTSS (BX), Y14
+	VFMADD231PS  Y12, Y14, Y6
+	VFMADD231PS  Y13, Y14, Y7
+	VBROADCASTSS (BX)(DX*1), Y14
+	VFMADD231PS  Y12, Y14, Y8
+	VFMADD231PS  Y13, Y14, Y9
+	VBROADCASTSS (BX)(DX*2), Y14
+	VFMADD231PS  Y12, Y14, Y10
+	VFMADD231PS  Y13, Y14, Y11
+	VMOVUPS      64(SI), Y12
+	VMOVUPS      96(SI), Y13
+	VBROADCASTSS 4(CX), Y14
+	VFMADD231PS  Y12, Y14, Y0
+	VFMADD231PS  Y13, Y14, Y1
+	VBROADCASTSS 4(CX)(DX*1), Y14
+	VFMADD231PS  Y12, Y14, Y2
+	VFMADD231PS  Y13, Y14, Y3
+	VBROADCASTSS 4(CX)(DX*2), Y14
+	VFMADD231PS  Y12, Y14, Y4
+	VFMADD231PS  Y13, Y14, Y5
+	VBROADCASTSS 4(BX), Y14
+	VFMADD231PS  Y12, Y14, Y6
+	VFMADD231PS  Y13, Y14, Y7
+	VBROADCASTSS 4(BX)(DX*1), Y14
+	VFMADD231PS  Y12, Y14, Y8
+	VFMADD231PS  Y13, Y14, Y9
+	VBROADCASTSS 4(BX)(DX*2), Y14
+	VFMADD231PS  Y12, Y14, Y10
+	VFMADD231PS  Y13, Y14, Y11
+	VMOVUPS      128(SI), Y12
+	VMOVUPS      160(SI), Y13
+	VBROADCASTSS 8(CX), Y14
+	VFMADD231PS  Y12, Y14, Y0
+	VFMADD231PS  Y13, Y14, Y1
+	VBROADCASTSS 8(CX)(DX*1), Y14
+	VFMADD231PS  Y12, Y14, Y2
+	VFMADD231PS  Y13, Y14, Y3
+	VBROADCASTSS 8(CX)(DX*2), Y14
+	VFMADD231PS  Y12, Y14, Y4
+	VFMADD231PS  Y13, Y14, Y5
+	VBROADCASTSS 8(BX), Y14
+	VFMADD231PS  Y12, Y14, Y6
+	VFMADD231PS  Y13, Y14, Y7
+	VBROADCASTSS 8(BX)(DX*1), Y14
+	VFMADD231PS  Y12, Y14, Y8
+	VFMADD231PS  Y13, Y14, Y9
+	VBROADCASTSS 8(BX)(DX*2), Y14
+	VFMADD231PS  Y12, Y14, Y10
+	VFMADD231PS  Y13, Y14, Y11
+	VMOVUPS      192(SI), Y12
+	VMOVUPS      224(SI), Y13
+	VBROADCASTSS 12(CX), Y14
+	VFMADD231PS  Y12, Y14, Y0
+	VFMADD231PS  Y13, Y14, Y1
+	VBROADCASTSS 12(CX)(DX*1), Y14
+	VFMADD231PS  Y12, Y14, Y2
+	VFMADD231PS  Y13, Y14, Y3
+	VBROADCASTSS 12(CX)(DX*2), Y14
+	VFMADD231PS  Y12, Y14, Y4
+	VFMADD231PS  Y13, Y14, Y5
+	VBROADCASTSS 12(BX), Y14
+	VFMADD231PS  Y12, Y14, Y6
+	VFMADD231PS  Y13, Y14, Y7
+	VBROADCASTSS 12(BX)(DX*1), Y14
+	VFMADD231PS  Y12, Y14, Y8
+	VFMADD231PS  Y13, Y14, Y9
+	VBROADCASTSS 12(BX)(DX*2), Y14
+	VFMADD231PS  Y12, Y14, Y10
+	VFMADD231PS  Y13, Y14, Y11
+	ADDQ         $0x00000100, SI
+	ADDQ         $0x10, CX
+	ADDQ         $0x10, BX
+	SUBQ         $0x04, R9
+	JGE          loop3
+
+done4:
+	ADDQ $0x04, R9
+
+sparse2:
+	SUBQ $0x04, R9
+	JLT  done6
+
+loop5:
 	VMOVUPS      (SI), Y12
 	VMOVUPS      32(SI), Y13
 	ADDQ         DI, SI
@@ -11454,14 +12020,14 @@ loop2:
 	ADDQ         $0x10, CX
 	ADDQ         $0x10, BX
 	SUBQ         $0x04, R9
-	JGE          loop2
+	JGE          loop5
 
-done3:
+done6:
 	ADDQ $0x04, R9
 	SUBQ $0x01, R9
-	JLT  done5
+	JLT  done8
 
-loop4:
+loop7:
 	VMOVUPS      (SI), Y12
 	VMOVUPS      32(SI), Y13
 	ADDQ         DI, SI
@@ -11486,16 +12052,16 @@ loop4:
 	ADDQ         $0x04, CX
 	ADDQ         $0x04, BX
 	SUBQ         $0x01, R9
-	JGE          loop4
+	JGE          loop7
 
-done5:
+done8:
 	ADDQ    $0x01, R9
 	MOVQ    TileArgs_Last+0(AX), CX
 	CMPQ    CX, $0x08
-	JNE     ragged6
+	JNE     ragged9
 	MOVQ    TileArgs_Bias+0(AX), CX
 	TESTQ   CX, CX
-	JZ      absent8
+	JZ      absent11
 	VMOVUPS (CX), Y12
 	VMOVUPS 32(CX), Y13
 	VADDPS  Y12, Y0, Y0
@@ -11511,10 +12077,10 @@ done5:
 	VADDPS  Y12, Y10, Y10
 	VADDPS  Y13, Y11, Y11
 
-absent8:
+absent11:
 	MOVQ    TileArgs_Addend+0(AX), CX
 	TESTQ   CX, CX
-	JZ      absent9
+	JZ      absent12
 	VMOVUPS (CX), Y12
 	VMOVUPS 32(CX), Y13
 	VADDPS  Y12, Y0, Y0
@@ -11546,10 +12112,10 @@ absent8:
 	VADDPS  Y13, Y11, Y11
 	ADDQ    TileArgs_AddendRow+0(AX), CX
 
-absent9:
+absent12:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent10
+	JZ           absent13
 	VBROADCASTSS (CX), Y12
 	VBROADCASTSS 4(CX), Y13
 	VMAXPS       Y0, Y12, Y0
@@ -11577,7 +12143,7 @@ absent9:
 	VMAXPS       Y11, Y12, Y11
 	VMINPS       Y11, Y13, Y11
 
-absent10:
+absent13:
 	MOVQ    TileArgs_C+0(AX), CX
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
@@ -11597,15 +12163,15 @@ absent10:
 	VMOVUPS Y10, (CX)
 	VMOVUPS Y11, 32(CX)
 	ADDQ    TileArgs_CRow+0(AX), CX
-	JMP     done7
+	JMP     done10
 
-ragged6:
+ragged9:
 	LEAQ       onesThenZeros<>+32(SB), DX
 	NEGQ       CX
 	VMOVUPS    (DX)(CX*4), Y12
 	MOVQ       TileArgs_Bias+0(AX), CX
 	TESTQ      CX, CX
-	JZ         absent11
+	JZ         absent14
 	VMOVUPS    (CX), Y13
 	VMASKMOVPS 32(CX), Y12, Y14
 	VADDPS     Y13, Y0, Y0
@@ -11621,10 +12187,10 @@ ragged6:
 	VADDPS     Y13, Y10, Y10
 	VADDPS     Y14, Y11, Y11
 
-absent11:
+absent14:
 	MOVQ       TileArgs_Addend+0(AX), CX
 	TESTQ      CX, CX
-	JZ         absent12
+	JZ         absent15
 	VMOVUPS    (CX), Y13
 	VMASKMOVPS 32(CX), Y12, Y14
 	VADDPS     Y13, Y0, Y0
@@ -11656,10 +12222,10 @@ absent11:
 	VADDPS     Y14, Y11, Y11
 	ADDQ       TileArgs_AddendRow+0(AX), CX
 
-absent12:
+absent15:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent13
+	JZ           absent16
 	VBROADCASTSS (CX), Y13
 	VBROADCASTSS 4(CX), Y14
 	VMAXPS       Y0, Y13, Y0
@@ -11687,7 +12253,7 @@ absent12:
 	VMAXPS       Y11, Y13, Y11
 	VMINPS       Y11, Y14, Y11
 
-absent13:
+absent16:
 	MOVQ       TileArgs_C+0(AX), CX
 	VMOVUPS    Y0, (CX)
 	VMASKMOVPS Y1, Y12, 32(CX)
@@ -11708,13 +12274,13 @@ absent13:
 	VMASKMOVPS Y11, Y12, 32(CX)
 	ADDQ       TileArgs_CRow+0(AX), CX
 
-done7:
+done10:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent14
+	JZ       absent17
 	VLDMXCSR (SP)
 
-absent14:
+absent17:
 	VZEROUPPER
 	RET
 
@@ -11779,10 +12345,112 @@ tap2:
 	MOVQ 40(CX), R14
 	MOVQ TileArgs_Shift+0(AX), R8
 	MOVQ TileArgs_K+0(AX), R15
+	CMPQ SI, $0x00000040
+	JNE  sparse3
+	CMPQ TileArgs_Last+0(AX), $0x08
+	JNE  sparse3
+	CMPQ TileArgs_AheadStep+0(AX), $0x20
+	JGT  sparse3
 	SUBQ $0x04, R15
-	JLT  done4
+	JLT  done5
 
-loop3:
+loop4:
+	PREFETCHT1   (DI)
+	MOVQ         TileArgs_AheadStep+0(AX), BP
+	LEAQ         (DI)(BP*2), DI
+	VMOVUPS      (BX), Y12
+	VMOVUPS      32(BX), Y13
+	VBROADCASTSS (R9)(R8*1), Y14
+	VFMADD231PS  Y12, Y14, Y0
+	VFMADD231PS  Y13, Y14, Y1
+	VBROADCASTSS (R10)(R8*1), Y14
+	VFMADD231PS  Y12, Y14, Y2
+	VFMADD231PS  Y13, Y14, Y3
+	VBROADCASTSS (R11)(R8*1), Y14
+	VFMADD231PS  Y12, Y14, Y4
+	VFMADD231PS  Y13, Y14, Y5
+	VBROADCASTSS (R12)(R8*1), Y14
+	VFMADD231PS  Y12, Y14, Y6
+	VFMADD231PS  Y13, Y14, Y7
+	VBROADCASTSS (R13)(R8*1), Y14
+	VFMADD231PS  Y12, Y14, Y8
+	VFMADD231PS  Y13, Y14, Y9
+	VBROADCASTSS (R14)(R8*1), Y14
+	VFMADD231PS  Y12, Y14, Y10
+	VFMADD231PS  Y13, Y14, Y11
+	VMOVUPS      64(BX), Y12
+	VMOVUPS      96(BX), Y13
+	VBROADCASTSS 4(R9)(R8*1), Y14
+	VFMADD231PS  Y12, Y14, Y0
+	VFMADD231PS  Y13, Y14, Y1
+	VBROADCASTSS 4(R10)(R8*1), Y14
+	VFMADD231PS  Y12, Y14, Y2
+	VFMADD231PS  Y13, Y14, Y3
+	VBROADCASTSS 4(R11)(R8*1), Y14
+	VFMADD231PS  Y12, Y14, Y4
+	VFMADD231PS  Y13, Y14, Y5
+	VBROADCASTSS 4(R12)(R8*1), Y14
+	VFMADD231PS  Y12, Y14, Y6
+	VFMADD231PS  Y13, Y14, Y7
+	VBROADCASTSS 4(R13)(R8*1), Y14
+	VFMADD231PS  Y12, Y14, Y8
+	VFMADD231PS  Y13, Y14, Y9
+	VBROADCASTSS 4(R14)(R8*1), Y14
+	VFMADD231PS  Y12, Y14, Y10
+	VFMADD231PS  Y13, Y14, Y11
+	VMOVUPS      128(BX), Y12
+	VMOVUPS      160(BX), Y13
+	VBROADCASTSS 8(R9)(R8*1), Y14
+	VFMADD231PS  Y12, Y14, Y0
+	VFMADD231PS  Y13, Y14, Y1
+	VBROADCASTSS 8(R10)(R8*1), Y14
+	VFMADD231PS  Y12, Y14, Y2
+	VFMADD231PS  Y13, Y14, Y3
+	VBROADCASTSS 8(R11)(R8*1), Y14
+	VFMADD231PS  Y12, Y14, Y4
+	VFMADD231PS  Y13, Y14, Y5
+	VBROADCASTSS 8(R12)(R8*1), Y14
+	VFMADD231PS  Y12, Y14, Y6
+	VFMADD231PS  Y13, Y14, Y7
+	VBROADCASTSS 8(R13)(R8*1), Y14
+	VFMADD231PS  Y12, Y14, Y8
+	VFMADD231PS  Y13, Y14, Y9
+	VBROADCASTSS 8(R14)(R8*1), Y14
+	VFMADD231PS  Y12, Y14, Y10
+	VFMADD231PS  Y13, Y14, Y11
+	VMOVUPS      192(BX), Y12
+	VMOVUPS      224(BX), Y13
+	VBROADCASTSS 12(R9)(R8*1), Y14
+	VFMADD231PS  Y12, Y14, Y0
+	VFMADD231PS  Y13, Y14, Y1
+	VBROADCASTSS 12(R10)(R8*1), Y14
+	VFMADD231PS  Y12, Y14, Y2
+	VFMADD231PS  Y13, Y14, Y3
+	VBROADCASTSS 12(R11)(R8*1), Y14
+	VFMADD231PS  Y12, Y14, Y4
+	VFMADD231PS  Y13, Y14, Y5
+	VBROADCASTSS 12(R12)(R8*1), Y14
+	VFMADD231PS  Y12, Y14, Y6
+	VFMADD231PS  Y13, Y14, Y7
+	VBROADCASTSS 12(R13)(R8*1), Y14
+	VFMADD231PS  Y12, Y14, Y8
+	VFMADD231PS  Y13, Y14, Y9
+	VBROADCASTSS 12(R14)(R8*1), Y14
+	VFMADD231PS  Y12, Y14, Y10
+	VFMADD231PS  Y13, Y14, Y11
+	ADDQ         $0x00000100, BX
+	ADDQ         $0x10, R8
+	SUBQ         $0x04, R15
+	JGE          loop4
+
+done5:
+	ADDQ $0x04, R15
+
+sparse3:
+	SUBQ $0x04, R15
+	JLT  done7
+
+loop6:
 	VMOVUPS      (BX), Y12
 	VMOVUPS      32(BX), Y13
 	ADDQ         SI, BX
@@ -11873,14 +12541,14 @@ loop3:
 	VFMADD231PS  Y13, Y14, Y11
 	ADDQ         $0x10, R8
 	SUBQ         $0x04, R15
-	JGE          loop3
+	JGE          loop6
 
-done4:
+done7:
 	ADDQ $0x04, R15
 	SUBQ $0x01, R15
-	JLT  done6
+	JLT  done9
 
-loop5:
+loop8:
 	VMOVUPS      (BX), Y12
 	VMOVUPS      32(BX), Y13
 	ADDQ         SI, BX
@@ -11904,19 +12572,19 @@ loop5:
 	VFMADD231PS  Y13, Y14, Y11
 	ADDQ         $0x04, R8
 	SUBQ         $0x01, R15
-	JGE          loop5
+	JGE          loop8
 
-done6:
+done9:
 	ADDQ    $0x01, R15
 	ADDQ    TileArgs_ARow+0(AX), CX
 	DECQ    DX
 	JNZ     tap2
 	MOVQ    TileArgs_Last+0(AX), CX
 	CMPQ    CX, $0x08
-	JNE     ragged7
+	JNE     ragged10
 	MOVQ    TileArgs_Bias+0(AX), CX
 	TESTQ   CX, CX
-	JZ      absent9
+	JZ      absent12
 	VMOVUPS (CX), Y12
 	VMOVUPS 32(CX), Y13
 	VADDPS  Y12, Y0, Y0
@@ -11932,10 +12600,10 @@ done6:
 	VADDPS  Y12, Y10, Y10
 	VADDPS  Y13, Y11, Y11
 
-absent9:
+absent12:
 	MOVQ    TileArgs_Addend+0(AX), CX
 	TESTQ   CX, CX
-	JZ      absent10
+	JZ      absent13
 	VMOVUPS (CX), Y12
 	VMOVUPS 32(CX), Y13
 	VADDPS  Y12, Y0, Y0
@@ -11967,10 +12635,10 @@ absent9:
 	VADDPS  Y13, Y11, Y11
 	ADDQ    TileArgs_AddendRow+0(AX), CX
 
-absent10:
+absent13:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent11
+	JZ           absent14
 	VBROADCASTSS (CX), Y12
 	VBROADCASTSS 4(CX), Y13
 	VMAXPS       Y0, Y12, Y0
@@ -11998,7 +12666,7 @@ absent10:
 	VMAXPS       Y11, Y12, Y11
 	VMINPS       Y11, Y13, Y11
 
-absent11:
+absent14:
 	MOVQ    TileArgs_C+0(AX), CX
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
@@ -12018,15 +12686,15 @@ absent11:
 	VMOVUPS Y10, (CX)
 	VMOVUPS Y11, 32(CX)
 	ADDQ    TileArgs_CRow+0(AX), CX
-	JMP     done8
+	JMP     done11
 
-ragged7:
+ragged10:
 	LEAQ       onesThenZeros<>+32(SB), DX
 	NEGQ       CX
 	VMOVUPS    (DX)(CX*4), Y12
 	MOVQ       TileArgs_Bias+0(AX), CX
 	TESTQ      CX, CX
-	JZ         absent12
+	JZ         absent15
 	VMOVUPS    (CX), Y13
 	VMASKMOVPS 32(CX), Y12, Y14
 	VADDPS     Y13, Y0, Y0
@@ -12042,10 +12710,10 @@ ragged7:
 	VADDPS     Y13, Y10, Y10
 	VADDPS     Y14, Y11, Y11
 
-absent12:
+absent15:
 	MOVQ       TileArgs_Addend+0(AX), CX
 	TESTQ      CX, CX
-	JZ         absent13
+	JZ         absent16
 	VMOVUPS    (CX), Y13
 	VMASKMOVPS 32(CX), Y12, Y14
 	VADDPS     Y13, Y0, Y0
@@ -12077,10 +12745,10 @@ absent12:
 	VADDPS     Y14, Y11, Y11
 	ADDQ       TileArgs_AddendRow+0(AX), CX
 
-absent13:
+absent16:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent14
+	JZ           absent17
 	VBROADCASTSS (CX), Y13
 	VBROADCASTSS 4(CX), Y14
 	VMAXPS       Y0, Y13, Y0
@@ -12108,7 +12776,7 @@ absent13:
 	VMAXPS       Y11, Y13, Y11
 	VMINPS       Y11, Y14, Y11
 
-absent14:
+absent17:
 	MOVQ       TileArgs_C+0(AX), CX
 	VMOVUPS    Y0, (CX)
 	VMASKMOVPS Y1, Y12, 32(CX)
@@ -12129,13 +12797,13 @@ absent14:
 	VMASKMOVPS Y11, Y12, 32(CX)
 	ADDQ       TileArgs_CRow+0(AX), CX
 
-done8:
+done11:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent15
+	JZ       absent18
 	VLDMXCSR (SP)
 
-absent15:
+absent18:
 	VZEROUPPER
 	RET
 
@@ -24025,10 +24693,77 @@ absent1:
 	MOVQ       TileArgs_BRow+0(AX), DI
 	MOVQ       TileArgs_Ahead+0(AX), R8
 	MOVQ       TileArgs_K+0(AX), R9
+	CMPQ       DI, $0x00000020
+	JNE        sparse2
+	CMPQ       TileArgs_Last+0(AX), $0x04
+	JNE        sparse2
+	CMPQ       TileArgs_AheadStep+0(AX), $0x20
+	JGT        sparse2
 	SUBQ       $0x04, R9
-	JLT        done3
+	JLT        done4
 
-loop2:
+loop3:
+	PREFETCHT1   (R8)
+	MOVQ         TileArgs_AheadStep+0(AX), R10
+	LEAQ         (R8)(R10*2), R8
+	VMOVUPS      (SI), Y5
+	VBROADCASTSD (CX), Y6
+	VFMADD231PD  Y5, Y6, Y0
+	VBROADCASTSD (CX)(DX*1), Y6
+	VFMADD231PD  Y5, Y6, Y1
+	VBROADCASTSD (CX)(DX*2), Y6
+	VFMADD231PD  Y5, Y6, Y2
+	VBROADCASTSD (BX), Y6
+	VFMADD231PD  Y5, Y6, Y3
+	VBROADCASTSD (BX)(DX*1), Y6
+	VFMADD231PD  Y5, Y6, Y4
+	VMOVUPS      32(SI), Y5
+	VBROADCASTSD 8(CX), Y6
+	VFMADD231PD  Y5, Y6, Y0
+	VBROADCASTSD 8(CX)(DX*1), Y6
+	VFMADD231PD  Y5, Y6, Y1
+	VBROADCASTSD 8(CX)(DX*2), Y6
+	VFMADD231PD  Y5, Y6, Y2
+	VBROADCASTSD 8(BX), Y6
+	VFMADD231PD  Y5, Y6, Y3
+	VBROADCASTSD 8(BX)(DX*1), Y6
+	VFMADD231PD  Y5, Y6, Y4
+	VMOVUPS      64(SI), Y5
+	VBROADCASTSD 16(CX), Y6
+	VFMADD231PD  Y5, Y6, Y0
+	VBROADCASTSD 16(CX)(DX*1), Y6
+	VFMADD231PD  Y5, Y6, Y1
+	VBROADCASTSD 16(CX)(DX*2), Y6
+	VFMADD231PD  Y5, Y6, Y2
+	VBROADCASTSD 16(BX), Y6
+	VFMADD231PD  Y5, Y6, Y3
+	VBROADCASTSD 16(BX)(DX*1), Y6
+	VFMADD231PD  Y5, Y6, Y4
+	VMOVUPS      96(SI), Y5
+	VBROADCASTSD 24(CX), Y6
+	VFMADD231PD  Y5, Y6, Y0
+	VBROADCASTSD 24(CX)(DX*1), Y6
+	VFMADD231PD  Y5, Y6, Y1
+	VBROADCASTSD 24(CX)(DX*2), Y6
+	VFMADD231PD  Y5, Y6, Y2
+	VBROADCASTSD 24(BX), Y6
+	VFMADD231PD  Y5, Y6, Y3
+	VBROADCASTSD 24(BX)(DX*1), Y6
+	VFMADD231PD  Y5, Y6, Y4
+	ADDQ         $0x00000080, SI
+	ADDQ         $0x20, CX
+	ADDQ         $0x20, BX
+	SUBQ         $0x04, R9
+	JGE          loop3
+
+done4:
+	ADDQ $0x04, R9
+
+sparse2:
+	SUBQ $0x04, R9
+	JLT  done6
+
+loop5:
 	VMOVUPS      (SI), Y5
 	ADDQ         DI, SI
 	VBROADCASTSD (CX), Y6
@@ -24084,14 +24819,14 @@ loop2:
 	ADDQ         $0x20, CX
 	ADDQ         $0x20, BX
 	SUBQ         $0x04, R9
-	JGE          loop2
+	JGE          loop5
 
-done3:
+done6:
 	ADDQ $0x04, R9
 	SUBQ $0x01, R9
-	JLT  done5
+	JLT  done8
 
-loop4:
+loop7:
 	VMOVUPS      (SI), Y5
 	ADDQ         DI, SI
 	VBROADCASTSD (CX), Y6
@@ -24107,16 +24842,16 @@ loop4:
 	ADDQ         $0x08, CX
 	ADDQ         $0x08, BX
 	SUBQ         $0x01, R9
-	JGE          loop4
+	JGE          loop7
 
-done5:
+done8:
 	ADDQ    $0x01, R9
 	MOVQ    TileArgs_Last+0(AX), CX
 	CMPQ    CX, $0x04
-	JNE     ragged6
+	JNE     ragged9
 	MOVQ    TileArgs_Bias+0(AX), CX
 	TESTQ   CX, CX
-	JZ      absent8
+	JZ      absent11
 	VMOVUPS (CX), Y5
 	VADDPD  Y5, Y0, Y0
 	VADDPD  Y5, Y1, Y1
@@ -24124,10 +24859,10 @@ done5:
 	VADDPD  Y5, Y3, Y3
 	VADDPD  Y5, Y4, Y4
 
-absent8:
+absent11:
 	MOVQ    TileArgs_Addend+0(AX), CX
 	TESTQ   CX, CX
-	JZ      absent9
+	JZ      absent12
 	VMOVUPS (CX), Y5
 	VADDPD  Y5, Y0, Y0
 	ADDQ    TileArgs_AddendRow+0(AX), CX
@@ -24144,10 +24879,10 @@ absent8:
 	VADDPD  Y5, Y4, Y4
 	ADDQ    TileArgs_AddendRow+0(AX), CX
 
-absent9:
+absent12:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent10
+	JZ           absent13
 	VBROADCASTSD (CX), Y5
 	VBROADCASTSD 8(CX), Y6
 	VMAXPD       Y0, Y5, Y0
@@ -24161,7 +24896,7 @@ absent9:
 	VMAXPD       Y4, Y5, Y4
 	VMINPD       Y4, Y6, Y4
 
-absent10:
+absent13:
 	MOVQ    TileArgs_C+0(AX), CX
 	VMOVUPS Y0, (CX)
 	ADDQ    TileArgs_CRow+0(AX), CX
@@ -24173,15 +24908,15 @@ absent10:
 	ADDQ    TileArgs_CRow+0(AX), CX
 	VMOVUPS Y4, (CX)
 	ADDQ    TileArgs_CRow+0(AX), CX
-	JMP     done7
+	JMP     done10
 
-ragged6:
+ragged9:
 	LEAQ       onesThenZeros<>+32(SB), DX
 	NEGQ       CX
 	VMOVUPS    (DX)(CX*8), Y5
 	MOVQ       TileArgs_Bias+0(AX), CX
 	TESTQ      CX, CX
-	JZ         absent11
+	JZ         absent14
 	VMASKMOVPD (CX), Y5, Y6
 	VADDPD     Y6, Y0, Y0
 	VADDPD     Y6, Y1, Y1
@@ -24189,10 +24924,10 @@ ragged6:
 	VADDPD     Y6, Y3, Y3
 	VADDPD     Y6, Y4, Y4
 
-absent11:
+absent14:
 	MOVQ       TileArgs_Addend+0(AX), CX
 	TESTQ      CX, CX
-	JZ         absent12
+	JZ         absent15
 	VMASKMOVPD (CX), Y5, Y6
 	VADDPD     Y6, Y0, Y0
 	ADDQ       TileArgs_AddendRow+0(AX), CX
@@ -24209,10 +24944,10 @@ absent11:
 	VADDPD     Y6, Y4, Y4
 	ADDQ       TileArgs_AddendRow+0(AX), CX
 
-absent12:
+absent15:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent13
+	JZ           absent16
 	VBROADCASTSD (CX), Y6
 	VBROADCASTSD 8(CX), Y7
 	VMAXPD       Y0, Y6, Y0
@@ -24226,7 +24961,7 @@ absent12:
 	VMAXPD       Y4, Y6, Y4
 	VMINPD       Y4, Y7, Y4
 
-absent13:
+absent16:
 	MOVQ       TileArgs_C+0(AX), CX
 	VMASKMOVPD Y0, Y5, (CX)
 	ADDQ       TileArgs_CRow+0(AX), CX
@@ -24239,13 +24974,13 @@ absent13:
 	VMASKMOVPD Y4, Y5, (CX)
 	ADDQ       TileArgs_CRow+0(AX), CX
 
-done7:
+done10:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent14
+	JZ       absent17
 	VLDMXCSR (SP)
 
-absent14:
+absent17:
 	VZEROUPPER
 	RET
 
@@ -24294,10 +25029,76 @@ tap2:
 	MOVQ 32(CX), R13
 	MOVQ TileArgs_Shift+0(AX), R8
 	MOVQ TileArgs_K+0(AX), R14
+	CMPQ SI, $0x00000020
+	JNE  sparse3
+	CMPQ TileArgs_Last+0(AX), $0x04
+	JNE  sparse3
+	CMPQ TileArgs_AheadStep+0(AX), $0x20
+	JGT  sparse3
 	SUBQ $0x04, R14
-	JLT  done4
+	JLT  done5
 
-loop3:
+loop4:
+	PREFETCHT1   (DI)
+	MOVQ         TileArgs_AheadStep+0(AX), R15
+	LEAQ         (DI)(R15*2), DI
+	VMOVUPS      (BX), Y5
+	VBROADCASTSD (R9)(R8*1), Y6
+	VFMADD231PD  Y5, Y6, Y0
+	VBROADCASTSD (R10)(R8*1), Y6
+	VFMADD231PD  Y5, Y6, Y1
+	VBROADCASTSD (R11)(R8*1), Y6
+	VFMADD231PD  Y5, Y6, Y2
+	VBROADCASTSD (R12)(R8*1), Y6
+	VFMADD231PD  Y5, Y6, Y3
+	VBROADCASTSD (R13)(R8*1), Y6
+	VFMADD231PD  Y5, Y6, Y4
+	VMOVUPS      32(BX), Y5
+	VBROADCASTSD 8(R9)(R8*1), Y6
+	VFMADD231PD  Y5, Y6, Y0
+	VBROADCASTSD 8(R10)(R8*1), Y6
+	VFMADD231PD  Y5, Y6, Y1
+	VBROADCASTSD 8(R11)(R8*1), Y6
+	VFMADD231PD  Y5, Y6, Y2
+	VBROADCASTSD 8(R12)(R8*1), Y6
+	VFMADD231PD  Y5, Y6, Y3
+	VBROADCASTSD 8(R13)(R8*1), Y6
+	VFMADD231PD  Y5, Y6, Y4
+	VMOVUPS      64(BX), Y5
+	VBROADCASTSD 16(R9)(R8*1), Y6
+	VFMADD231PD  Y5, Y6, Y0
+	VBROADCASTSD 16(R10)(R8*1), Y6
+	VFMADD231PD  Y5, Y6, Y1
+	VBROADCASTSD 16(R11)(R8*1), Y6
+	VFMADD231PD  Y5, Y6, Y2
+	VBROADCASTSD 16(R12)(R8*1), Y6
+	VFMADD231PD  Y5, Y6, Y3
+	VBROADCASTSD 16(R13)(R8*1), Y6
+	VFMADD231PD  Y5, Y6, Y4
+	VMOVUPS      96(BX), Y5
+	VBROADCASTSD 24(R9)(R8*1), Y6
+	VFMADD231PD  Y5, Y6, Y0
+	VBROADCASTSD 24(R10)(R8*1), Y6
+	VFMADD231PD  Y5, Y6, Y1
+	VBROADCASTSD 24(R11)(R8*1), Y6
+	VFMADD231PD  Y5, Y6, Y2
+	VBROADCASTSD 24(R12)(R8*1), Y6
+	VFMADD231PD  Y5, Y6, Y3
+	VBROADCASTSD 24(R13)(R8*1), Y6
+	VFMADD231PD  Y5, Y6, Y4
+	ADDQ         $0x00000080, BX
+	ADDQ         $0x20, R8
+	SUBQ         $0x04, R14
+	JGE          loop4
+
+done5:
+	ADDQ $0x04, R14
+
+sparse3:
+	SUBQ $0x04, R14
+	JLT  done7
+
+loop6:
 	VMOVUPS      (BX), Y5
 	ADDQ         SI, BX
 	VBROADCASTSD (R9)(R8*1), Y6
@@ -24352,14 +25153,14 @@ loop3:
 	VFMADD231PD  Y5, Y6, Y4
 	ADDQ         $0x20, R8
 	SUBQ         $0x04, R14
-	JGE          loop3
+	JGE          loop6
 
-done4:
+done7:
 	ADDQ $0x04, R14
 	SUBQ $0x01, R14
-	JLT  done6
+	JLT  done9
 
-loop5:
+loop8:
 	VMOVUPS      (BX), Y5
 	ADDQ         SI, BX
 	VBROADCASTSD (R9)(R8*1), Y6
@@ -24374,19 +25175,19 @@ loop5:
 	VFMADD231PD  Y5, Y6, Y4
 	ADDQ         $0x08, R8
 	SUBQ         $0x01, R14
-	JGE          loop5
+	JGE          loop8
 
-done6:
+done9:
 	ADDQ    $0x01, R14
 	ADDQ    TileArgs_ARow+0(AX), CX
 	DECQ    DX
 	JNZ     tap2
 	MOVQ    TileArgs_Last+0(AX), CX
 	CMPQ    CX, $0x04
-	JNE     ragged7
+	JNE     ragged10
 	MOVQ    TileArgs_Bias+0(AX), CX
 	TESTQ   CX, CX
-	JZ      absent9
+	JZ      absent12
 	VMOVUPS (CX), Y5
 	VADDPD  Y5, Y0, Y0
 	VADDPD  Y5, Y1, Y1
@@ -24394,10 +25195,10 @@ done6:
 	VADDPD  Y5, Y3, Y3
 	VADDPD  Y5, Y4, Y4
 
-absent9:
+absent12:
 	MOVQ    TileArgs_Addend+0(AX), CX
 	TESTQ   CX, CX
-	JZ      absent10
+	JZ      absent13
 	VMOVUPS (CX), Y5
 	VADDPD  Y5, Y0, Y0
 	ADDQ    TileArgs_AddendRow+0(AX), CX
@@ -24414,10 +25215,10 @@ absent9:
 	VADDPD  Y5, Y4, Y4
 	ADDQ    TileArgs_AddendRow+0(AX), CX
 
-absent10:
+absent13:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent11
+	JZ           absent14
 	VBROADCASTSD (CX), Y5
 	VBROADCASTSD 8(CX), Y6
 	VMAXPD       Y0, Y5, Y0
@@ -24431,7 +25232,7 @@ absent10:
 	VMAXPD       Y4, Y5, Y4
 	VMINPD       Y4, Y6, Y4
 
-absent11:
+absent14:
 	MOVQ    TileArgs_C+0(AX), CX
 	VMOVUPS Y0, (CX)
 	ADDQ    TileArgs_CRow+0(AX), CX
@@ -24443,15 +25244,15 @@ absent11:
 	ADDQ    TileArgs_CRow+0(AX), CX
 	VMOVUPS Y4, (CX)
 	ADDQ    TileArgs_CRow+0(AX), CX
-	JMP     done8
+	JMP     done11
 
-ragged7:
+ragged10:
 	LEAQ       onesThenZeros<>+32(SB), DX
 	NEGQ       CX
 	VMOVUPS    (DX)(CX*8), Y5
 	MOVQ       TileArgs_Bias+0(AX), CX
 	TESTQ      CX, CX
-	JZ         absent12
+	JZ         absent15
 	VMASKMOVPD (CX), Y5, Y6
 	VADDPD     Y6, Y0, Y0
 	VADDPD     Y6, Y1, Y1
@@ -24459,10 +25260,10 @@ ragged7:
 	VADDPD     Y6, Y3, Y3
 	VADDPD     Y6, Y4, Y4
 
-absent12:
+absent15:
 	MOVQ       TileArgs_Addend+0(AX), CX
 	TESTQ      CX, CX
-	JZ         absent13
+	JZ         absent16
 	VMASKMOVPD (CX), Y5, Y6
 	VADDPD     Y6, Y0, Y0
 	ADDQ       TileArgs_AddendRow+0(AX), CX
@@ -24479,10 +25280,10 @@ absent12:
 	VADDPD     Y6, Y4, Y4
 	ADDQ       TileArgs_AddendRow+0(AX), CX
 
-absent13:
+absent16:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent14
+	JZ           absent17
 	VBROADCASTSD (CX), Y6
 	VBROADCASTSD 8(CX), Y7
 	VMAXPD       Y0, Y6, Y0
@@ -24496,7 +25297,7 @@ absent13:
 	VMAXPD       Y4, Y6, Y4
 	VMINPD       Y4, Y7, Y4
 
-absent14:
+absent17:
 	MOVQ       TileArgs_C+0(AX), CX
 	VMASKMOVPD Y0, Y5, (CX)
 	ADDQ       TileArgs_CRow+0(AX), CX
@@ -24509,13 +25310,13 @@ absent14:
 	VMASKMOVPD Y4, Y5, (CX)
 	ADDQ       TileArgs_CRow+0(AX), CX
 
-done8:
+done11:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent15
+	JZ       absent18
 	VLDMXCSR (SP)
 
-absent15:
+absent18:
 	VZEROUPPER
 	RET
 
@@ -24568,10 +25369,101 @@ absent1:
 	MOVQ       TileArgs_BRow+0(AX), DI
 	MOVQ       TileArgs_Ahead+0(AX), R8
 	MOVQ       TileArgs_K+0(AX), R9
+	CMPQ       DI, $0x00000040
+	JNE        sparse2
+	CMPQ       TileArgs_Last+0(AX), $0x04
+	JNE        sparse2
+	CMPQ       TileArgs_AheadStep+0(AX), $0x20
+	JGT        sparse2
 	SUBQ       $0x04, R9
-	JLT        done3
+	JLT        done4
 
-loop2:
+loop3:
+	PREFETCHT1   (R8)
+	MOVQ         TileArgs_AheadStep+0(AX), R10
+	LEAQ         (R8)(R10*2), R8
+	VMOVUPS      (SI), Y10
+	VMOVUPS      32(SI), Y11
+	VBROADCASTSD (CX), Y12
+	VFMADD231PD  Y10, Y12, Y0
+	VFMADD231PD  Y11, Y12, Y1
+	VBROADCASTSD (CX)(DX*1), Y12
+	VFMADD231PD  Y10, Y12, Y2
+	VFMADD231PD  Y11, Y12, Y3
+	VBROADCASTSD (CX)(DX*2), Y12
+	VFMADD231PD  Y10, Y12, Y4
+	VFMADD231PD  Y11, Y12, Y5
+	VBROADCASTSD (BX), Y12
+	VFMADD231PD  Y10, Y12, Y6
+	VFMADD231PD  Y11, Y12, Y7
+	VBROADCASTSD (BX)(DX*1), Y12
+	VFMADD231PD  Y10, Y12, Y8
+	VFMADD231PD  Y11, Y12, Y9
+	VMOVUPS      64(SI), Y10
+	VMOVUPS      96(SI), Y11
+	VBROADCASTSD 8(CX), Y12
+	VFMADD231PD  Y10, Y12, Y0
+	VFMADD231PD  Y11, Y12, Y1
+	VBROADCASTSD 8(CX)(DX*1), Y12
+	VFMADD231PD  Y10, Y12, Y2
+	VFMADD231PD  Y11, Y12, Y3
+	VBROADCASTSD 8(CX)(DX*2), Y12
+	VFMADD231PD  Y10, Y12, Y4
+	VFMADD231PD  Y11, Y12, Y5
+	VBROADCASTSD 8(BX), Y12
+	VFMADD231PD  Y10, Y12, Y6
+	VFMADD231PD  Y11, Y12, Y7
+	VBROADCASTSD 8(BX)(DX*1), Y12
+	VFMADD231PD  Y10, Y12, Y8
+	VFMADD231PD  Y11, Y12, Y9
+	VMOVUPS      128(SI), Y10
+	VMOVUPS      160(SI), Y11
+	VBROADCASTSD 16(CX), Y12
+	VFMADD231PD  Y10, Y12, Y0
+	VFMADD231PD  Y11, Y12, Y1
+	VBROADCASTSD 16(CX)(DX*1), Y12
+	VFMADD231PD  Y10, Y12, Y2
+	VFMADD231PD  Y11, Y12, Y3
+	VBROADCASTSD 16(CX)(DX*2), Y12
+	VFMADD231PD  Y10, Y12, Y4
+	VFMADD231PD  Y11, Y12, Y5
+	VBROADCASTSD 16(BX), Y12
+	VFMADD231PD  Y10, Y12, Y6
+	VFMADD231PD  Y11, Y12, Y7
+	VBROADCASTSD 16(BX)(DX*1), Y12
+	VFMADD231PD  Y10, Y12, Y8
+	VFMADD231PD  Y11, Y12, Y9
+	VMOVUPS      192(SI), Y10
+	VMOVUPS      224(SI), Y11
+	VBROADCASTSD 24(CX), Y12
+	VFMADD231PD  Y10, Y12, Y0
+	VFMADD231PD  Y11, Y12, Y1
+	VBROADCASTSD 24(CX)(DX*1), Y12
+	VFMADD231PD  Y10, Y12, Y2
+	VFMADD231PD  Y11, Y12, Y3
+	VBROADCASTSD 24(CX)(DX*2), Y12
+	VFMADD231PD  Y10, Y12, Y4
+	VFMADD231PD  Y11, Y12, Y5
+	VBROADCASTSD 24(BX), Y12
+	VFMADD231PD  Y10, Y12, Y6
+	VFMADD231PD  Y11, Y12, Y7
+	VBROADCASTSD 24(BX)(DX*1), Y12
+	VFMADD231PD  Y10, Y12, Y8
+	VFMADD231PD  Y11, Y12, Y9
+	ADDQ         $0x00000100, SI
+	ADDQ         $0x20, CX
+	ADDQ         $0x20, BX
+	SUBQ         $0x04, R9
+	JGE          loop3
+
+done4:
+	ADDQ $0x04, R9
+
+sparse2:
+	SUBQ $0x04, R9
+	JLT  done6
+
+loop5:
 	VMOVUPS      (SI), Y10
 	VMOVUPS      32(SI), Y11
 	ADDQ         DI, SI
@@ -24651,14 +25543,14 @@ loop2:
 	ADDQ         $0x20, CX
 	ADDQ         $0x20, BX
 	SUBQ         $0x04, R9
-	JGE          loop2
+	JGE          loop5
 
-done3:
+done6:
 	ADDQ $0x04, R9
 	SUBQ $0x01, R9
-	JLT  done5
+	JLT  done8
 
-loop4:
+loop7:
 	VMOVUPS      (SI), Y10
 	VMOVUPS      32(SI), Y11
 	ADDQ         DI, SI
@@ -24680,16 +25572,16 @@ loop4:
 	ADDQ         $0x08, CX
 	ADDQ         $0x08, BX
 	SUBQ         $0x01, R9
-	JGE          loop4
+	JGE          loop7
 
-done5:
+done8:
 	ADDQ    $0x01, R9
 	MOVQ    TileArgs_Last+0(AX), CX
 	CMPQ    CX, $0x04
-	JNE     ragged6
+	JNE     ragged9
 	MOVQ    TileArgs_Bias+0(AX), CX
 	TESTQ   CX, CX
-	JZ      absent8
+	JZ      absent11
 	VMOVUPS (CX), Y10
 	VMOVUPS 32(CX), Y11
 	VADDPD  Y10, Y0, Y0
@@ -24703,10 +25595,10 @@ done5:
 	VADDPD  Y10, Y8, Y8
 	VADDPD  Y11, Y9, Y9
 
-absent8:
+absent11:
 	MOVQ    TileArgs_Addend+0(AX), CX
 	TESTQ   CX, CX
-	JZ      absent9
+	JZ      absent12
 	VMOVUPS (CX), Y10
 	VMOVUPS 32(CX), Y11
 	VADDPD  Y10, Y0, Y0
@@ -24733,10 +25625,10 @@ absent8:
 	VADDPD  Y11, Y9, Y9
 	ADDQ    TileArgs_AddendRow+0(AX), CX
 
-absent9:
+absent12:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent10
+	JZ           absent13
 	VBROADCASTSD (CX), Y10
 	VBROADCASTSD 8(CX), Y11
 	VMAXPD       Y0, Y10, Y0
@@ -24760,7 +25652,7 @@ absent9:
 	VMAXPD       Y9, Y10, Y9
 	VMINPD       Y9, Y11, Y9
 
-absent10:
+absent13:
 	MOVQ    TileArgs_C+0(AX), CX
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
@@ -24777,15 +25669,15 @@ absent10:
 	VMOVUPS Y8, (CX)
 	VMOVUPS Y9, 32(CX)
 	ADDQ    TileArgs_CRow+0(AX), CX
-	JMP     done7
+	JMP     done10
 
-ragged6:
+ragged9:
 	LEAQ       onesThenZeros<>+32(SB), DX
 	NEGQ       CX
 	VMOVUPS    (DX)(CX*8), Y10
 	MOVQ       TileArgs_Bias+0(AX), CX
 	TESTQ      CX, CX
-	JZ         absent11
+	JZ         absent14
 	VMOVUPS    (CX), Y11
 	VMASKMOVPD 32(CX), Y10, Y12
 	VADDPD     Y11, Y0, Y0
@@ -24799,10 +25691,10 @@ ragged6:
 	VADDPD     Y11, Y8, Y8
 	VADDPD     Y12, Y9, Y9
 
-absent11:
+absent14:
 	MOVQ       TileArgs_Addend+0(AX), CX
 	TESTQ      CX, CX
-	JZ         absent12
+	JZ         absent15
 	VMOVUPS    (CX), Y11
 	VMASKMOVPD 32(CX), Y10, Y12
 	VADDPD     Y11, Y0, Y0
@@ -24829,10 +25721,10 @@ absent11:
 	VADDPD     Y12, Y9, Y9
 	ADDQ       TileArgs_AddendRow+0(AX), CX
 
-absent12:
+absent15:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent13
+	JZ           absent16
 	VBROADCASTSD (CX), Y11
 	VBROADCASTSD 8(CX), Y12
 	VMAXPD       Y0, Y11, Y0
@@ -24856,7 +25748,7 @@ absent12:
 	VMAXPD       Y9, Y11, Y9
 	VMINPD       Y9, Y12, Y9
 
-absent13:
+absent16:
 	MOVQ       TileArgs_C+0(AX), CX
 	VMOVUPS    Y0, (CX)
 	VMASKMOVPD Y1, Y10, 32(CX)
@@ -24874,13 +25766,13 @@ absent13:
 	VMASKMOVPD Y9, Y10, 32(CX)
 	ADDQ       TileArgs_CRow+0(AX), CX
 
-done7:
+done10:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent14
+	JZ       absent17
 	VLDMXCSR (SP)
 
-absent14:
+absent17:
 	VZEROUPPER
 	RET
 
@@ -24939,10 +25831,100 @@ tap2:
 	MOVQ 32(CX), R13
 	MOVQ TileArgs_Shift+0(AX), R8
 	MOVQ TileArgs_K+0(AX), R14
+	CMPQ SI, $0x00000040
+	JNE  sparse3
+	CMPQ TileArgs_Last+0(AX), $0x04
+	JNE  sparse3
+	CMPQ TileArgs_AheadStep+0(AX), $0x20
+	JGT  sparse3
 	SUBQ $0x04, R14
-	JLT  done4
+	JLT  done5
 
-loop3:
+loop4:
+	PREFETCHT1   (DI)
+	MOVQ         TileArgs_AheadStep+0(AX), R15
+	LEAQ         (DI)(R15*2), DI
+	VMOVUPS      (BX), Y10
+	VMOVUPS      32(BX), Y11
+	VBROADCASTSD (R9)(R8*1), Y12
+	VFMADD231PD  Y10, Y12, Y0
+	VFMADD231PD  Y11, Y12, Y1
+	VBROADCASTSD (R10)(R8*1), Y12
+	VFMADD231PD  Y10, Y12, Y2
+	VFMADD231PD  Y11, Y12, Y3
+	VBROADCASTSD (R11)(R8*1), Y12
+	VFMADD231PD  Y10, Y12, Y4
+	VFMADD231PD  Y11, Y12, Y5
+	VBROADCASTSD (R12)(R8*1), Y12
+	VFMADD231PD  Y10, Y12, Y6
+	VFMADD231PD  Y11, Y12, Y7
+	VBROADCASTSD (R13)(R8*1), Y12
+	VFMADD231PD  Y10, Y12, Y8
+	VFMADD231PD  Y11, Y12, Y9
+	VMOVUPS      64(BX), Y10
+	VMOVUPS      96(BX), Y11
+	VBROADCASTSD 8(R9)(R8*1), Y12
+	VFMADD231PD  Y10, Y12, Y0
+	VFMADD231PD  Y11, Y12, Y1
+	VBROADCASTSD 8(R10)(R8*1), Y12
+	VFMADD231PD  Y10, Y12, Y2
+	VFMADD231PD  Y11, Y12, Y3
+	VBROADCASTSD 8(R11)(R8*1), Y12
+	VFMADD231PD  Y10, Y12, Y4
+	VFMADD231PD  Y11, Y12, Y5
+	VBROADCASTSD 8(R12)(R8*1), Y12
+	VFMADD231PD  Y10, Y12, Y6
+	VFMADD231PD  Y11, Y12, Y7
+	VBROADCASTSD 8(R13)(R8*1), Y12
+	VFMADD231PD  Y10, Y12, Y8
+	VFMADD231PD  Y11, Y12, Y9
+	VMOVUPS      128(BX), Y10
+	VMOVUPS      160(BX), Y11
+	VBROADCASTSD 16(R9)(R8*1), Y12
+	VFMADD231PD  Y10, Y12, Y0
+	VFMADD231PD  Y11, Y12, Y1
+	VBROADCASTSD 16(R10)(R8*1), Y12
+	VFMADD231PD  Y10, Y12, Y2
+	VFMADD231PD  Y11, Y12, Y3
+	VBROADCASTSD 16(R11)(R8*1), Y12
+	VFMADD231PD  Y10, Y12, Y4
+	VFMADD231PD  Y11, Y12, Y5
+	VBROADCASTSD 16(R12)(R8*1), Y12
+	VFMADD231PD  Y10, Y12, Y6
+	VFMADD231PD  Y11, Y12, Y7
+	VBROADCASTSD 16(R13)(R8*1), Y12
+	VFMADD231PD  Y10, Y12, Y8
+	VFMADD231PD  Y11, Y12, Y9
+	VMOVUPS      192(BX), Y10
+	VMOVUPS      224(BX), Y11
+	VBROADCASTSD 24(R9)(R8*1), Y12
+	VFMADD231PD  Y10, Y12, Y0
+	VFMADD231PD  Y11, Y12, Y1
+	VBROADCASTSD 24(R10)(R8*1), Y12
+	VFMADD231PD  Y10, Y12, Y2
+	VFMADD231PD  Y11, Y12, Y3
+	VBROADCASTSD 24(R11)(R8*1), Y12
+	VFMADD231PD  Y10, Y12, Y4
+	VFMADD231PD  Y11, Y12, Y5
+	VBROADCASTSD 24(R12)(R8*1), Y12
+	VFMADD231PD  Y10, Y12, Y6
+	VFMADD231PD  Y11, Y12, Y7
+	VBROADCASTSD 24(R13)(R8*1), Y12
+	VFMADD231PD  Y10, Y12, Y8
+	VFMADD231PD  Y11, Y12, Y9
+	ADDQ         $0x00000100, BX
+	ADDQ         $0x20, R8
+	SUBQ         $0x04, R14
+	JGE          loop4
+
+done5:
+	ADDQ $0x04, R14
+
+sparse3:
+	SUBQ $0x04, R14
+	JLT  done7
+
+loop6:
 	VMOVUPS      (BX), Y10
 	VMOVUPS      32(BX), Y11
 	ADDQ         SI, BX
@@ -25021,14 +26003,14 @@ loop3:
 	VFMADD231PD  Y11, Y12, Y9
 	ADDQ         $0x20, R8
 	SUBQ         $0x04, R14
-	JGE          loop3
+	JGE          loop6
 
-done4:
+done7:
 	ADDQ $0x04, R14
 	SUBQ $0x01, R14
-	JLT  done6
+	JLT  done9
 
-loop5:
+loop8:
 	VMOVUPS      (BX), Y10
 	VMOVUPS      32(BX), Y11
 	ADDQ         SI, BX
@@ -25049,19 +26031,19 @@ loop5:
 	VFMADD231PD  Y11, Y12, Y9
 	ADDQ         $0x08, R8
 	SUBQ         $0x01, R14
-	JGE          loop5
+	JGE          loop8
 
-done6:
+done9:
 	ADDQ    $0x01, R14
 	ADDQ    TileArgs_ARow+0(AX), CX
 	DECQ    DX
 	JNZ     tap2
 	MOVQ    TileArgs_Last+0(AX), CX
 	CMPQ    CX, $0x04
-	JNE     ragged7
+	JNE     ragged10
 	MOVQ    TileArgs_Bias+0(AX), CX
 	TESTQ   CX, CX
-	JZ      absent9
+	JZ      absent12
 	VMOVUPS (CX), Y10
 	VMOVUPS 32(CX), Y11
 	VADDPD  Y10, Y0, Y0
@@ -25075,10 +26057,10 @@ done6:
 	VADDPD  Y10, Y8, Y8
 	VADDPD  Y11, Y9, Y9
 
-absent9:
+absent12:
 	MOVQ    TileArgs_Addend+0(AX), CX
 	TESTQ   CX, CX
-	JZ      absent10
+	JZ      absent13
 	VMOVUPS (CX), Y10
 	VMOVUPS 32(CX), Y11
 	VADDPD  Y10, Y0, Y0
@@ -25105,10 +26087,10 @@ absent9:
 	VADDPD  Y11, Y9, Y9
 	ADDQ    TileArgs_AddendRow+0(AX), CX
 
-absent10:
+absent13:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent11
+	JZ           absent14
 	VBROADCASTSD (CX), Y10
 	VBROADCASTSD 8(CX), Y11
 	VMAXPD       Y0, Y10, Y0
@@ -25132,7 +26114,7 @@ absent10:
 	VMAXPD       Y9, Y10, Y9
 	VMINPD       Y9, Y11, Y9
 
-absent11:
+absent14:
 	MOVQ    TileArgs_C+0(AX), CX
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
@@ -25149,15 +26131,15 @@ absent11:
 	VMOVUPS Y8, (CX)
 	VMOVUPS Y9, 32(CX)
 	ADDQ    TileArgs_CRow+0(AX), CX
-	JMP     done8
+	JMP     done11
 
-ragged7:
+ragged10:
 	LEAQ       onesThenZeros<>+32(SB), DX
 	NEGQ       CX
 	VMOVUPS    (DX)(CX*8), Y10
 	MOVQ       TileArgs_Bias+0(AX), CX
 	TESTQ      CX, CX
-	JZ         absent12
+	JZ         absent15
 	VMOVUPS    (CX), Y11
 	VMASKMOVPD 32(CX), Y10, Y12
 	VADDPD     Y11, Y0, Y0
@@ -25171,10 +26153,10 @@ ragged7:
 	VADDPD     Y11, Y8, Y8
 	VADDPD     Y12, Y9, Y9
 
-absent12:
+absent15:
 	MOVQ       TileArgs_Addend+0(AX), CX
 	TESTQ      CX, CX
-	JZ         absent13
+	JZ         absent16
 	VMOVUPS    (CX), Y11
 	VMASKMOVPD 32(CX), Y10, Y12
 	VADDPD     Y11, Y0, Y0
@@ -25201,10 +26183,10 @@ absent12:
 	VADDPD     Y12, Y9, Y9
 	ADDQ       TileArgs_AddendRow+0(AX), CX
 
-absent13:
+absent16:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent14
+	JZ           absent17
 	VBROADCASTSD (CX), Y11
 	VBROADCASTSD 8(CX), Y12
 	VMAXPD       Y0, Y11, Y0
@@ -25228,7 +26210,7 @@ absent13:
 	VMAXPD       Y9, Y11, Y9
 	VMINPD       Y9, Y12, Y9
 
-absent14:
+absent17:
 	MOVQ       TileArgs_C+0(AX), CX
 	VMOVUPS    Y0, (CX)
 	VMASKMOVPD Y1, Y10, 32(CX)
@@ -25246,13 +26228,13 @@ absent14:
 	VMASKMOVPD Y9, Y10, 32(CX)
 	ADDQ       TileArgs_CRow+0(AX), CX
 
-done8:
+done11:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent15
+	JZ       absent18
 	VLDMXCSR (SP)
 
-absent15:
+absent18:
 	VZEROUPPER
 	RET
 
@@ -25298,10 +26280,85 @@ absent1:
 	MOVQ       TileArgs_BRow+0(AX), DI
 	MOVQ       TileArgs_Ahead+0(AX), R8
 	MOVQ       TileArgs_K+0(AX), R9
+	CMPQ       DI, $0x00000020
+	JNE        sparse2
+	CMPQ       TileArgs_Last+0(AX), $0x04
+	JNE        sparse2
+	CMPQ       TileArgs_AheadStep+0(AX), $0x20
+	JGT        sparse2
 	SUBQ       $0x04, R9
-	JLT        done3
+	JLT        done4
 
-loop2:
+loop3:
+	PREFETCHT1   (R8)
+	MOVQ         TileArgs_AheadStep+0(AX), R10
+	LEAQ         (R8)(R10*2), R8
+	VMOVUPS      (SI), Y6
+	VBROADCASTSD (CX), Y7
+	VFMADD231PD  Y6, Y7, Y0
+	VBROADCASTSD (CX)(DX*1), Y7
+	VFMADD231PD  Y6, Y7, Y1
+	VBROADCASTSD (CX)(DX*2), Y7
+	VFMADD231PD  Y6, Y7, Y2
+	VBROADCASTSD (BX), Y7
+	VFMADD231PD  Y6, Y7, Y3
+	VBROADCASTSD (BX)(DX*1), Y7
+	VFMADD231PD  Y6, Y7, Y4
+	VBROADCASTSD (BX)(DX*2), Y7
+	VFMADD231PD  Y6, Y7, Y5
+	VMOVUPS      32(SI), Y6
+	VBROADCASTSD 8(CX), Y7
+	VFMADD231PD  Y6, Y7, Y0
+	VBROADCASTSD 8(CX)(DX*1), Y7
+	VFMADD231PD  Y6, Y7, Y1
+	VBROADCASTSD 8(CX)(DX*2), Y7
+	VFMADD231PD  Y6, Y7, Y2
+	VBROADCASTSD 8(BX), Y7
+	VFMADD231PD  Y6, Y7, Y3
+	VBROADCASTSD 8(BX)(DX*1), Y7
+	VFMADD231PD  Y6, Y7, Y4
+	VBROADCASTSD 8(BX)(DX*2), Y7
+	VFMADD231PD  Y6, Y7, Y5
+	VMOVUPS      64(SI), Y6
+	VBROADCASTSD 16(CX), Y7
+	VFMADD231PD  Y6, Y7, Y0
+	VBROADCASTSD 16(CX)(DX*1), Y7
+	VFMADD231PD  Y6, Y7, Y1
+	VBROADCASTSD 16(CX)(DX*2), Y7
+	VFMADD231PD  Y6, Y7, Y2
+	VBROADCASTSD 16(BX), Y7
+	VFMADD231PD  Y6, Y7, Y3
+	VBROADCASTSD 16(BX)(DX*1), Y7
+	VFMADD231PD  Y6, Y7, Y4
+	VBROADCASTSD 16(BX)(DX*2), Y7
+	VFMADD231PD  Y6, Y7, Y5
+	VMOVUPS      96(SI), Y6
+	VBROADCASTSD 24(CX), Y7
+	VFMADD231PD  Y6, Y7, Y0
+	VBROADCASTSD 24(CX)(DX*1), Y7
+	VFMADD231PD  Y6, Y7, Y1
+	VBROADCASTSD 24(CX)(DX*2), Y7
+	VFMADD231PD  Y6, Y7, Y2
+	VBROADCASTSD 24(BX), Y7
+	VFMADD231PD  Y6, Y7, Y3
+	VBROADCASTSD 24(BX)(DX*1), Y7
+	VFMADD231PD  Y6, Y7, Y4
+	VBROADCASTSD 24(BX)(DX*2), Y7
+	VFMADD231PD  Y6, Y7, Y5
+	ADDQ         $0x00000080, SI
+	ADDQ         $0x20, CX
+	ADDQ         $0x20, BX
+	SUBQ         $0x04, R9
+	JGE          loop3
+
+done4:
+	ADDQ $0x04, R9
+
+sparse2:
+	SUBQ $0x04, R9
+	JLT  done6
+
+loop5:
 	VMOVUPS      (SI), Y6
 	ADDQ         DI, SI
 	VBROADCASTSD (CX), Y7
@@ -25365,14 +26422,14 @@ loop2:
 	ADDQ         $0x20, CX
 	ADDQ         $0x20, BX
 	SUBQ         $0x04, R9
-	JGE          loop2
+	JGE          loop5
 
-done3:
+done6:
 	ADDQ $0x04, R9
 	SUBQ $0x01, R9
-	JLT  done5
+	JLT  done8
 
-loop4:
+loop7:
 	VMOVUPS      (SI), Y6
 	ADDQ         DI, SI
 	VBROADCASTSD (CX), Y7
@@ -25390,16 +26447,16 @@ loop4:
 	ADDQ         $0x08, CX
 	ADDQ         $0x08, BX
 	SUBQ         $0x01, R9
-	JGE          loop4
+	JGE          loop7
 
-done5:
+done8:
 	ADDQ    $0x01, R9
 	MOVQ    TileArgs_Last+0(AX), CX
 	CMPQ    CX, $0x04
-	JNE     ragged6
+	JNE     ragged9
 	MOVQ    TileArgs_Bias+0(AX), CX
 	TESTQ   CX, CX
-	JZ      absent8
+	JZ      absent11
 	VMOVUPS (CX), Y6
 	VADDPD  Y6, Y0, Y0
 	VADDPD  Y6, Y1, Y1
@@ -25408,10 +26465,10 @@ done5:
 	VADDPD  Y6, Y4, Y4
 	VADDPD  Y6, Y5, Y5
 
-absent8:
+absent11:
 	MOVQ    TileArgs_Addend+0(AX), CX
 	TESTQ   CX, CX
-	JZ      absent9
+	JZ      absent12
 	VMOVUPS (CX), Y6
 	VADDPD  Y6, Y0, Y0
 	ADDQ    TileArgs_AddendRow+0(AX), CX
@@ -25431,10 +26488,10 @@ absent8:
 	VADDPD  Y6, Y5, Y5
 	ADDQ    TileArgs_AddendRow+0(AX), CX
 
-absent9:
+absent12:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent10
+	JZ           absent13
 	VBROADCASTSD (CX), Y6
 	VBROADCASTSD 8(CX), Y7
 	VMAXPD       Y0, Y6, Y0
@@ -25450,7 +26507,7 @@ absent9:
 	VMAXPD       Y5, Y6, Y5
 	VMINPD       Y5, Y7, Y5
 
-absent10:
+absent13:
 	MOVQ    TileArgs_C+0(AX), CX
 	VMOVUPS Y0, (CX)
 	ADDQ    TileArgs_CRow+0(AX), CX
@@ -25464,15 +26521,15 @@ absent10:
 	ADDQ    TileArgs_CRow+0(AX), CX
 	VMOVUPS Y5, (CX)
 	ADDQ    TileArgs_CRow+0(AX), CX
-	JMP     done7
+	JMP     done10
 
-ragged6:
+ragged9:
 	LEAQ       onesThenZeros<>+32(SB), DX
 	NEGQ       CX
 	VMOVUPS    (DX)(CX*8), Y6
 	MOVQ       TileArgs_Bias+0(AX), CX
 	TESTQ      CX, CX
-	JZ         absent11
+	JZ         absent14
 	VMASKMOVPD (CX), Y6, Y7
 	VADDPD     Y7, Y0, Y0
 	VADDPD     Y7, Y1, Y1
@@ -25481,10 +26538,10 @@ ragged6:
 	VADDPD     Y7, Y4, Y4
 	VADDPD     Y7, Y5, Y5
 
-absent11:
+absent14:
 	MOVQ       TileArgs_Addend+0(AX), CX
 	TESTQ      CX, CX
-	JZ         absent12
+	JZ         absent15
 	VMASKMOVPD (CX), Y6, Y7
 	VADDPD     Y7, Y0, Y0
 	ADDQ       TileArgs_AddendRow+0(AX), CX
@@ -25504,10 +26561,10 @@ absent11:
 	VADDPD     Y7, Y5, Y5
 	ADDQ       TileArgs_AddendRow+0(AX), CX
 
-absent12:
+absent15:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent13
+	JZ           absent16
 	VBROADCASTSD (CX), Y7
 	VBROADCASTSD 8(CX), Y8
 	VMAXPD       Y0, Y7, Y0
@@ -25523,7 +26580,7 @@ absent12:
 	VMAXPD       Y5, Y7, Y5
 	VMINPD       Y5, Y8, Y5
 
-absent13:
+absent16:
 	MOVQ       TileArgs_C+0(AX), CX
 	VMASKMOVPD Y0, Y6, (CX)
 	ADDQ       TileArgs_CRow+0(AX), CX
@@ -25538,13 +26595,13 @@ absent13:
 	VMASKMOVPD Y5, Y6, (CX)
 	ADDQ       TileArgs_CRow+0(AX), CX
 
-done7:
+done10:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent14
+	JZ       absent17
 	VLDMXCSR (SP)
 
-absent14:
+absent17:
 	VZEROUPPER
 	RET
 
@@ -25597,10 +26654,84 @@ tap2:
 	MOVQ 40(CX), R14
 	MOVQ TileArgs_Shift+0(AX), R8
 	MOVQ TileArgs_K+0(AX), R15
+	CMPQ SI, $0x00000020
+	JNE  sparse3
+	CMPQ TileArgs_Last+0(AX), $0x04
+	JNE  sparse3
+	CMPQ TileArgs_AheadStep+0(AX), $0x20
+	JGT  sparse3
 	SUBQ $0x04, R15
-	JLT  done4
+	JLT  done5
 
-loop3:
+loop4:
+	PREFETCHT1   (DI)
+	MOVQ         TileArgs_AheadStep+0(AX), BP
+	LEAQ         (DI)(BP*2), DI
+	VMOVUPS      (BX), Y6
+	VBROADCASTSD (R9)(R8*1), Y7
+	VFMADD231PD  Y6, Y7, Y0
+	VBROADCASTSD (R10)(R8*1), Y7
+	VFMADD231PD  Y6, Y7, Y1
+	VBROADCASTSD (R11)(R8*1), Y7
+	VFMADD231PD  Y6, Y7, Y2
+	VBROADCASTSD (R12)(R8*1), Y7
+	VFMADD231PD  Y6, Y7, Y3
+	VBROADCASTSD (R13)(R8*1), Y7
+	VFMADD231PD  Y6, Y7, Y4
+	VBROADCASTSD (R14)(R8*1), Y7
+	VFMADD231PD  Y6, Y7, Y5
+	VMOVUPS      32(BX), Y6
+	VBROADCASTSD 8(R9)(R8*1), Y7
+	VFMADD231PD  Y6, Y7, Y0
+	VBROADCASTSD 8(R10)(R8*1), Y7
+	VFMADD231PD  Y6, Y7, Y1
+	VBROADCASTSD 8(R11)(R8*1), Y7
+	VFMADD231PD  Y6, Y7, Y2
+	VBROADCASTSD 8(R12)(R8*1), Y7
+	VFMADD231PD  Y6, Y7, Y3
+	VBROADCASTSD 8(R13)(R8*1), Y7
+	VFMADD231PD  Y6, Y7, Y4
+	VBROADCASTSD 8(R14)(R8*1), Y7
+	VFMADD231PD  Y6, Y7, Y5
+	VMOVUPS      64(BX), Y6
+	VBROADCASTSD 16(R9)(R8*1), Y7
+	VFMADD231PD  Y6, Y7, Y0
+	VBROADCASTSD 16(R10)(R8*1), Y7
+	VFMADD231PD  Y6, Y7, Y1
+	VBROADCASTSD 16(R11)(R8*1), Y7
+	VFMADD231PD  Y6, Y7, Y2
+	VBROADCASTSD 16(R12)(R8*1), Y7
+	VFMADD231PD  Y6, Y7, Y3
+	VBROADCASTSD 16(R13)(R8*1), Y7
+	VFMADD231PD  Y6, Y7, Y4
+	VBROADCASTSD 16(R14)(R8*1), Y7
+	VFMADD231PD  Y6, Y7, Y5
+	VMOVUPS      96(BX), Y6
+	VBROADCASTSD 24(R9)(R8*1), Y7
+	VFMADD231PD  Y6, Y7, Y0
+	VBROADCASTSD 24(R10)(R8*1), Y7
+	VFMADD231PD  Y6, Y7, Y1
+	VBROADCASTSD 24(R11)(R8*1), Y7
+	VFMADD231PD  Y6, Y7, Y2
+	VBROADCASTSD 24(R12)(R8*1), Y7
+	VFMADD231PD  Y6, Y7, Y3
+	VBROADCASTSD 24(R13)(R8*1), Y7
+	VFMADD231PD  Y6, Y7, Y4
+	VBROADCASTSD 24(R14)(R8*1), Y7
+	VFMADD231PD  Y6, Y7, Y5
+	ADDQ         $0x00000080, BX
+	ADDQ         $0x20, R8
+	SUBQ         $0x04, R15
+	JGE          loop4
+
+done5:
+	ADDQ $0x04, R15
+
+sparse3:
+	SUBQ $0x04, R15
+	JLT  done7
+
+loop6:
 	VMOVUPS      (BX), Y6
 	ADDQ         SI, BX
 	VBROADCASTSD (R9)(R8*1), Y7
@@ -25663,14 +26794,14 @@ loop3:
 	VFMADD231PD  Y6, Y7, Y5
 	ADDQ         $0x20, R8
 	SUBQ         $0x04, R15
-	JGE          loop3
+	JGE          loop6
 
-done4:
+done7:
 	ADDQ $0x04, R15
 	SUBQ $0x01, R15
-	JLT  done6
+	JLT  done9
 
-loop5:
+loop8:
 	VMOVUPS      (BX), Y6
 	ADDQ         SI, BX
 	VBROADCASTSD (R9)(R8*1), Y7
@@ -25687,19 +26818,19 @@ loop5:
 	VFMADD231PD  Y6, Y7, Y5
 	ADDQ         $0x08, R8
 	SUBQ         $0x01, R15
-	JGE          loop5
+	JGE          loop8
 
-done6:
+done9:
 	ADDQ    $0x01, R15
 	ADDQ    TileArgs_ARow+0(AX), CX
 	DECQ    DX
 	JNZ     tap2
 	MOVQ    TileArgs_Last+0(AX), CX
 	CMPQ    CX, $0x04
-	JNE     ragged7
+	JNE     ragged10
 	MOVQ    TileArgs_Bias+0(AX), CX
 	TESTQ   CX, CX
-	JZ      absent9
+	JZ      absent12
 	VMOVUPS (CX), Y6
 	VADDPD  Y6, Y0, Y0
 	VADDPD  Y6, Y1, Y1
@@ -25708,10 +26839,10 @@ done6:
 	VADDPD  Y6, Y4, Y4
 	VADDPD  Y6, Y5, Y5
 
-absent9:
+absent12:
 	MOVQ    TileArgs_Addend+0(AX), CX
 	TESTQ   CX, CX
-	JZ      absent10
+	JZ      absent13
 	VMOVUPS (CX), Y6
 	VADDPD  Y6, Y0, Y0
 	ADDQ    TileArgs_AddendRow+0(AX), CX
@@ -25731,10 +26862,10 @@ absent9:
 	VADDPD  Y6, Y5, Y5
 	ADDQ    TileArgs_AddendRow+0(AX), CX
 
-absent10:
+absent13:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent11
+	JZ           absent14
 	VBROADCASTSD (CX), Y6
 	VBROADCASTSD 8(CX), Y7
 	VMAXPD       Y0, Y6, Y0
@@ -25750,7 +26881,7 @@ absent10:
 	VMAXPD       Y5, Y6, Y5
 	VMINPD       Y5, Y7, Y5
 
-absent11:
+absent14:
 	MOVQ    TileArgs_C+0(AX), CX
 	VMOVUPS Y0, (CX)
 	ADDQ    TileArgs_CRow+0(AX), CX
@@ -25764,15 +26895,15 @@ absent11:
 	ADDQ    TileArgs_CRow+0(AX), CX
 	VMOVUPS Y5, (CX)
 	ADDQ    TileArgs_CRow+0(AX), CX
-	JMP     done8
+	JMP     done11
 
-ragged7:
+ragged10:
 	LEAQ       onesThenZeros<>+32(SB), DX
 	NEGQ       CX
 	VMOVUPS    (DX)(CX*8), Y6
 	MOVQ       TileArgs_Bias+0(AX), CX
 	TESTQ      CX, CX
-	JZ         absent12
+	JZ         absent15
 	VMASKMOVPD (CX), Y6, Y7
 	VADDPD     Y7, Y0, Y0
 	VADDPD     Y7, Y1, Y1
@@ -25781,10 +26912,10 @@ ragged7:
 	VADDPD     Y7, Y4, Y4
 	VADDPD     Y7, Y5, Y5
 
-absent12:
+absent15:
 	MOVQ       TileArgs_Addend+0(AX), CX
 	TESTQ      CX, CX
-	JZ         absent13
+	JZ         absent16
 	VMASKMOVPD (CX), Y6, Y7
 	VADDPD     Y7, Y0, Y0
 	ADDQ       TileArgs_AddendRow+0(AX), CX
@@ -25804,10 +26935,10 @@ absent12:
 	VADDPD     Y7, Y5, Y5
 	ADDQ       TileArgs_AddendRow+0(AX), CX
 
-absent13:
+absent16:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent14
+	JZ           absent17
 	VBROADCASTSD (CX), Y7
 	VBROADCASTSD 8(CX), Y8
 	VMAXPD       Y0, Y7, Y0
@@ -25823,7 +26954,7 @@ absent13:
 	VMAXPD       Y5, Y7, Y5
 	VMINPD       Y5, Y8, Y5
 
-absent14:
+absent17:
 	MOVQ       TileArgs_C+0(AX), CX
 	VMASKMOVPD Y0, Y6, (CX)
 	ADDQ       TileArgs_CRow+0(AX), CX
@@ -25838,13 +26969,13 @@ absent14:
 	VMASKMOVPD Y5, Y6, (CX)
 	ADDQ       TileArgs_CRow+0(AX), CX
 
-done8:
+done11:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent15
+	JZ       absent18
 	VLDMXCSR (SP)
 
-absent15:
+absent18:
 	VZEROUPPER
 	RET
 
@@ -25902,10 +27033,113 @@ absent1:
 	MOVQ       TileArgs_BRow+0(AX), DI
 	MOVQ       TileArgs_Ahead+0(AX), R8
 	MOVQ       TileArgs_K+0(AX), R9
+	CMPQ       DI, $0x00000040
+	JNE        sparse2
+	CMPQ       TileArgs_Last+0(AX), $0x04
+	JNE        sparse2
+	CMPQ       TileArgs_AheadStep+0(AX), $0x20
+	JGT        sparse2
 	SUBQ       $0x04, R9
-	JLT        done3
+	JLT        done4
 
-loop2:
+loop3:
+	PREFETCHT1   (R8)
+	MOVQ         TileArgs_AheadStep+0(AX), R10
+	LEAQ         (R8)(R10*2), R8
+	VMOVUPS      (SI), Y12
+	VMOVUPS      32(SI), Y13
+	VBROADCASTSD (CX), Y14
+	VFMADD231PD  Y12, Y14, Y0
+	VFMADD231PD  Y13, Y14, Y1
+	VBROADCASTSD (CX)(DX*1), Y14
+	VFMADD231PD  Y12, Y14, Y2
+	VFMADD231PD  Y13, Y14, Y3
+	VBROADCASTSD (CX)(DX*2), Y14
+	VFMADD231PD  Y12, Y14, Y4
+	VFMADD231PD  Y13, Y14, Y5
+	VBROADCASTSD (BX), Y14
+	VFMADD231PD  Y12, Y14, Y6
+	VFMADD231PD  Y13, Y14, Y7
+	VBROADCASTSD (BX)(DX*1), Y14
+	VFMADD231PD  Y12, Y14, Y8
+	VFMADD231PD  Y13, Y14, Y9
+	VBROADCASTSD (BX)(DX*2), Y14
+	VFMADD231PD  Y12, Y14, Y10
+	VFMADD231PD  Y13, Y14, Y11
+	VMOVUPS      64(SI), Y12
+	VMOVUPS      96(SI), Y13
+	VBROADCASTSD 8(CX), Y14
+	VFMADD231PD  Y12, Y14, Y0
+	VFMADD231PD  Y13, Y14, Y1
+	VBROADCASTSD 8(CX)(DX*1), Y14
+	VFMADD231PD  Y12, Y14, Y2
+	VFMADD231PD  Y13, Y14, Y3
+	VBROADCASTSD 8(CX)(DX*2), Y14
+	VFMADD231PD  Y12, Y14, Y4
+	VFMADD231PD  Y13, Y14, Y5
+	VBROADCASTSD 8(BX), Y14
+	VFMADD231PD  Y12, Y14, Y6
+	VFMADD231PD  Y13, Y14, Y7
+	VBROADCASTSD 8(BX)(DX*1), Y14
+	VFMADD231PD  Y12, Y14, Y8
+	VFMADD231PD  Y13, Y14, Y9
+	VBROADCASTSD 8(BX)(DX*2), Y14
+	VFMADD231PD  Y12, Y14, Y10
+	VFMADD231PD  Y13, Y14, Y11
+	VMOVUPS      128(SI), Y12
+	VMOVUPS      160(SI), Y13
+	VBROADCASTSD 16(CX), Y14
+	VFMADD231PD  Y12, Y14, Y0
+	VFMADD231PD  Y13, Y14, Y1
+	VBROADCASTSD 16(CX)(DX*1), Y14
+	VFMADD231PD  Y12, Y14, Y2
+	VFMADD231PD  Y13, Y14, Y3
+	VBROADCASTSD 16(CX)(DX*2), Y14
+	VFMADD231PD  Y12, Y14, Y4
+	VFMADD231PD  Y13, Y14, Y5
+	VBROADCASTSD 16(BX), Y14
+	VFMADD231PD  Y12, Y14, Y6
+	VFMADD231PD  Y13, Y14, Y7
+	VBROADCASTSD 16(BX)(DX*1), Y14
+	VFMADD231PD  Y12, Y14, Y8
+	VFMADD231PD  Y13, Y14, Y9
+	VBROADCASTSD 16(BX)(DX*2), Y14
+	VFMADD231PD  Y12, Y14, Y10
+	VFMADD231PD  Y13, Y14, Y11
+	VMOVUPS      192(SI), Y12
+	VMOVUPS      224(SI), Y13
+	VBROADCASTSD 24(CX), Y14
+	VFMADD231PD  Y12, Y14, Y0
+	VFMADD231PD  Y13, Y14, Y1
+	VBROADCASTSD 24(CX)(DX*1), Y14
+	VFMADD231PD  Y12, Y14, Y2
+	VFMADD231PD  Y13, Y14, Y3
+	VBROADCASTSD 24(CX)(DX*2), Y14
+	VFMADD231PD  Y12, Y14, Y4
+	VFMADD231PD  Y13, Y14, Y5
+	VBROADCASTSD 24(BX), Y14
+	VFMADD231PD  Y12, Y14, Y6
+	VFMADD231PD  Y13, Y14, Y7
+	VBROADCASTSD 24(BX)(DX*1), Y14
+	VFMADD231PD  Y12, Y14, Y8
+	VFMADD231PD  Y13, Y14, Y9
+	VBROADCASTSD 24(BX)(DX*2), Y14
+	VFMADD231PD  Y12, Y14, Y10
+	VFMADD231PD  Y13, Y14, Y11
+	ADDQ         $0x00000100, SI
+	ADDQ         $0x20, CX
+	ADDQ         $0x20, BX
+	SUBQ         $0x04, R9
+	JGE          loop3
+
+done4:
+	ADDQ $0x04, R9
+
+sparse2:
+	SUBQ $0x04, R9
+	JLT  done6
+
+loop5:
 	VMOVUPS      (SI), Y12
 	VMOVUPS      32(SI), Y13
 	ADDQ         DI, SI
@@ -25997,14 +27231,14 @@ loop2:
 	ADDQ         $0x20, CX
 	ADDQ         $0x20, BX
 	SUBQ         $0x04, R9
-	JGE          loop2
+	JGE          loop5
 
-done3:
+done6:
 	ADDQ $0x04, R9
 	SUBQ $0x01, R9
-	JLT  done5
+	JLT  done8
 
-loop4:
+loop7:
 	VMOVUPS      (SI), Y12
 	VMOVUPS      32(SI), Y13
 	ADDQ         DI, SI
@@ -26029,16 +27263,16 @@ loop4:
 	ADDQ         $0x08, CX
 	ADDQ         $0x08, BX
 	SUBQ         $0x01, R9
-	JGE          loop4
+	JGE          loop7
 
-done5:
+done8:
 	ADDQ    $0x01, R9
 	MOVQ    TileArgs_Last+0(AX), CX
 	CMPQ    CX, $0x04
-	JNE     ragged6
+	JNE     ragged9
 	MOVQ    TileArgs_Bias+0(AX), CX
 	TESTQ   CX, CX
-	JZ      absent8
+	JZ      absent11
 	VMOVUPS (CX), Y12
 	VMOVUPS 32(CX), Y13
 	VADDPD  Y12, Y0, Y0
@@ -26054,10 +27288,10 @@ done5:
 	VADDPD  Y12, Y10, Y10
 	VADDPD  Y13, Y11, Y11
 
-absent8:
+absent11:
 	MOVQ    TileArgs_Addend+0(AX), CX
 	TESTQ   CX, CX
-	JZ      absent9
+	JZ      absent12
 	VMOVUPS (CX), Y12
 	VMOVUPS 32(CX), Y13
 	VADDPD  Y12, Y0, Y0
@@ -26089,10 +27323,10 @@ absent8:
 	VADDPD  Y13, Y11, Y11
 	ADDQ    TileArgs_AddendRow+0(AX), CX
 
-absent9:
+absent12:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent10
+	JZ           absent13
 	VBROADCASTSD (CX), Y12
 	VBROADCASTSD 8(CX), Y13
 	VMAXPD       Y0, Y12, Y0
@@ -26120,7 +27354,7 @@ absent9:
 	VMAXPD       Y11, Y12, Y11
 	VMINPD       Y11, Y13, Y11
 
-absent10:
+absent13:
 	MOVQ    TileArgs_C+0(AX), CX
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
@@ -26140,15 +27374,15 @@ absent10:
 	VMOVUPS Y10, (CX)
 	VMOVUPS Y11, 32(CX)
 	ADDQ    TileArgs_CRow+0(AX), CX
-	JMP     done7
+	JMP     done10
 
-ragged6:
+ragged9:
 	LEAQ       onesThenZeros<>+32(SB), DX
 	NEGQ       CX
 	VMOVUPS    (DX)(CX*8), Y12
 	MOVQ       TileArgs_Bias+0(AX), CX
 	TESTQ      CX, CX
-	JZ         absent11
+	JZ         absent14
 	VMOVUPS    (CX), Y13
 	VMASKMOVPD 32(CX), Y12, Y14
 	VADDPD     Y13, Y0, Y0
@@ -26164,10 +27398,10 @@ ragged6:
 	VADDPD     Y13, Y10, Y10
 	VADDPD     Y14, Y11, Y11
 
-absent11:
+absent14:
 	MOVQ       TileArgs_Addend+0(AX), CX
 	TESTQ      CX, CX
-	JZ         absent12
+	JZ         absent15
 	VMOVUPS    (CX), Y13
 	VMASKMOVPD 32(CX), Y12, Y14
 	VADDPD     Y13, Y0, Y0
@@ -26199,10 +27433,10 @@ absent11:
 	VADDPD     Y14, Y11, Y11
 	ADDQ       TileArgs_AddendRow+0(AX), CX
 
-absent12:
+absent15:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent13
+	JZ           absent16
 	VBROADCASTSD (CX), Y13
 	VBROADCASTSD 8(CX), Y14
 	VMAXPD       Y0, Y13, Y0
@@ -26230,7 +27464,7 @@ absent12:
 	VMAXPD       Y11, Y13, Y11
 	VMINPD       Y11, Y14, Y11
 
-absent13:
+absent16:
 	MOVQ       TileArgs_C+0(AX), CX
 	VMOVUPS    Y0, (CX)
 	VMASKMOVPD Y1, Y12, 32(CX)
@@ -26251,13 +27485,13 @@ absent13:
 	VMASKMOVPD Y11, Y12, 32(CX)
 	ADDQ       TileArgs_CRow+0(AX), CX
 
-done7:
+done10:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent14
+	JZ       absent17
 	VLDMXCSR (SP)
 
-absent14:
+absent17:
 	VZEROUPPER
 	RET
 
@@ -26322,10 +27556,112 @@ tap2:
 	MOVQ 40(CX), R14
 	MOVQ TileArgs_Shift+0(AX), R8
 	MOVQ TileArgs_K+0(AX), R15
+	CMPQ SI, $0x00000040
+	JNE  sparse3
+	CMPQ TileArgs_Last+0(AX), $0x04
+	JNE  sparse3
+	CMPQ TileArgs_AheadStep+0(AX), $0x20
+	JGT  sparse3
 	SUBQ $0x04, R15
-	JLT  done4
+	JLT  done5
 
-loop3:
+loop4:
+	PREFETCHT1   (DI)
+	MOVQ         TileArgs_AheadStep+0(AX), BP
+	LEAQ         (DI)(BP*2), DI
+	VMOVUPS      (BX), Y12
+	VMOVUPS      32(BX), Y13
+	VBROADCASTSD (R9)(R8*1), Y14
+	VFMADD231PD  Y12, Y14, Y0
+	VFMADD231PD  Y13, Y14, Y1
+	VBROADCASTSD (R10)(R8*1), Y14
+	VFMADD231PD  Y12, Y14, Y2
+	VFMADD231PD  Y13, Y14, Y3
+	VBROADCASTSD (R11)(R8*1), Y14
+	VFMADD231PD  Y12, Y14, Y4
+	VFMADD231PD  Y13, Y14, Y5
+	VBROADCASTSD (R12)(R8*1), Y14
+	VFMADD231PD  Y12, Y14, Y6
+	VFMADD231PD  Y13, Y14, Y7
+	VBROADCASTSD (R13)(R8*1), Y14
+	VFMADD231PD  Y12, Y14, Y8
+	VFMADD231PD  Y13, Y14, Y9
+	VBROADCASTSD (R14)(R8*1), Y14
+	VFMADD231PD  Y12, Y14, Y10
+	VFMADD231PD  Y13, Y14, Y11
+	VMOVUPS      64(BX), Y12
+	VMOVUPS      96(BX), Y13
+	VBROADCASTSD 8(R9)(R8*1), Y14
+	VFMADD231PD  Y12, Y14, Y0
+	VFMADD231PD  Y13, Y14, Y1
+	VBROADCASTSD 8(R10)(R8*1), Y14
+	VFMADD231PD  Y12, Y14, Y2
+	VFMADD231PD  Y13, Y14, Y3
+	VBROADCASTSD 8(R11)(R8*1), Y14
+	VFMADD231PD  Y12, Y14, Y4
+	VFMADD231PD  Y13, Y14, Y5
+	VBROADCASTSD 8(R12)(R8*1), Y14
+	VFMADD231PD  Y12, Y14, Y6
+	VFMADD231PD  Y13, Y14, Y7
+	VBROADCASTSD 8(R13)(R8*1), Y14
+	VFMADD231PD  Y12, Y14, Y8
+	VFMADD231PD  Y13, Y14, Y9
+	VBROADCASTSD 8(R14)(R8*1), Y14
+	VFMADD231PD  Y12, Y14, Y10
+	VFMADD231PD  Y13, Y14, Y11
+	VMOVUPS      128(BX), Y12
+	VMOVUPS      160(BX), Y13
+	VBROADCASTSD 16(R9)(R8*1), Y14
+	VFMADD231PD  Y12, Y14, Y0
+	VFMADD231PD  Y13, Y14, Y1
+	VBROADCASTSD 16(R10)(R8*1), Y14
+	VFMADD231PD  Y12, Y14, Y2
+	VFMADD231PD  Y13, Y14, Y3
+	VBROADCASTSD 16(R11)(R8*1), Y14
+	VFMADD231PD  Y12, Y14, Y4
+	VFMADD231PD  Y13, Y14, Y5
+	VBROADCASTSD 16(R12)(R8*1), Y14
+	VFMADD231PD  Y12, Y14, Y6
+	VFMADD231PD  Y13, Y14, Y7
+	VBROADCASTSD 16(R13)(R8*1), Y14
+	VFMADD231PD  Y12, Y14, Y8
+	VFMADD231PD  Y13, Y14, Y9
+	VBROADCASTSD 16(R14)(R8*1), Y14
+	VFMADD231PD  Y12, Y14, Y10
+	VFMADD231PD  Y13, Y14, Y11
+	VMOVUPS      192(BX), Y12
+	VMOVUPS      224(BX), Y13
+	VBROADCASTSD 24(R9)(R8*1), Y14
+	VFMADD231PD  Y12, Y14, Y0
+	VFMADD231PD  Y13, Y14, Y1
+	VBROADCASTSD 24(R10)(R8*1), Y14
+	VFMADD231PD  Y12, Y14, Y2
+	VFMADD231PD  Y13, Y14, Y3
+	VBROADCASTSD 24(R11)(R8*1), Y14
+	VFMADD231PD  Y12, Y14, Y4
+	VFMADD231PD  Y13, Y14, Y5
+	VBROADCASTSD 24(R12)(R8*1), Y14
+	VFMADD231PD  Y12, Y14, Y6
+	VFMADD231PD  Y13, Y14, Y7
+	VBROADCASTSD 24(R13)(R8*1), Y14
+	VFMADD231PD  Y12, Y14, Y8
+	VFMADD231PD  Y13, Y14, Y9
+	VBROADCASTSD 24(R14)(R8*1), Y14
+	VFMADD231PD  Y12, Y14, Y10
+	VFMADD231PD  Y13, Y14, Y11
+	ADDQ         $0x00000100, BX
+	ADDQ         $0x20, R8
+	SUBQ         $0x04, R15
+	JGE          loop4
+
+done5:
+	ADDQ $0x04, R15
+
+sparse3:
+	SUBQ $0x04, R15
+	JLT  done7
+
+loop6:
 	VMOVUPS      (BX), Y12
 	VMOVUPS      32(BX), Y13
 	ADDQ         SI, BX
@@ -26416,14 +27752,14 @@ loop3:
 	VFMADD231PD  Y13, Y14, Y11
 	ADDQ         $0x20, R8
 	SUBQ         $0x04, R15
-	JGE          loop3
+	JGE          loop6
 
-done4:
+done7:
 	ADDQ $0x04, R15
 	SUBQ $0x01, R15
-	JLT  done6
+	JLT  done9
 
-loop5:
+loop8:
 	VMOVUPS      (BX), Y12
 	VMOVUPS      32(BX), Y13
 	ADDQ         SI, BX
@@ -26447,19 +27783,19 @@ loop5:
 	VFMADD231PD  Y13, Y14, Y11
 	ADDQ         $0x08, R8
 	SUBQ         $0x01, R15
-	JGE          loop5
+	JGE          loop8
 
-done6:
+done9:
 	ADDQ    $0x01, R15
 	ADDQ    TileArgs_ARow+0(AX), CX
 	DECQ    DX
 	JNZ     tap2
 	MOVQ    TileArgs_Last+0(AX), CX
 	CMPQ    CX, $0x04
-	JNE     ragged7
+	JNE     ragged10
 	MOVQ    TileArgs_Bias+0(AX), CX
 	TESTQ   CX, CX
-	JZ      absent9
+	JZ      absent12
 	VMOVUPS (CX), Y12
 	VMOVUPS 32(CX), Y13
 	VADDPD  Y12, Y0, Y0
@@ -26475,10 +27811,10 @@ done6:
 	VADDPD  Y12, Y10, Y10
 	VADDPD  Y13, Y11, Y11
 
-absent9:
+absent12:
 	MOVQ    TileArgs_Addend+0(AX), CX
 	TESTQ   CX, CX
-	JZ      absent10
+	JZ      absent13
 	VMOVUPS (CX), Y12
 	VMOVUPS 32(CX), Y13
 	VADDPD  Y12, Y0, Y0
@@ -26510,10 +27846,10 @@ absent9:
 	VADDPD  Y13, Y11, Y11
 	ADDQ    TileArgs_AddendRow+0(AX), CX
 
-absent10:
+absent13:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent11
+	JZ           absent14
 	VBROADCASTSD (CX), Y12
 	VBROADCASTSD 8(CX), Y13
 	VMAXPD       Y0, Y12, Y0
@@ -26541,7 +27877,7 @@ absent10:
 	VMAXPD       Y11, Y12, Y11
 	VMINPD       Y11, Y13, Y11
 
-absent11:
+absent14:
 	MOVQ    TileArgs_C+0(AX), CX
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
@@ -26561,15 +27897,15 @@ absent11:
 	VMOVUPS Y10, (CX)
 	VMOVUPS Y11, 32(CX)
 	ADDQ    TileArgs_CRow+0(AX), CX
-	JMP     done8
+	JMP     done11
 
-ragged7:
+ragged10:
 	LEAQ       onesThenZeros<>+32(SB), DX
 	NEGQ       CX
 	VMOVUPS    (DX)(CX*8), Y12
 	MOVQ       TileArgs_Bias+0(AX), CX
 	TESTQ      CX, CX
-	JZ         absent12
+	JZ         absent15
 	VMOVUPS    (CX), Y13
 	VMASKMOVPD 32(CX), Y12, Y14
 	VADDPD     Y13, Y0, Y0
@@ -26585,10 +27921,10 @@ ragged7:
 	VADDPD     Y13, Y10, Y10
 	VADDPD     Y14, Y11, Y11
 
-absent12:
+absent15:
 	MOVQ       TileArgs_Addend+0(AX), CX
 	TESTQ      CX, CX
-	JZ         absent13
+	JZ         absent16
 	VMOVUPS    (CX), Y13
 	VMASKMOVPD 32(CX), Y12, Y14
 	VADDPD     Y13, Y0, Y0
@@ -26620,10 +27956,10 @@ absent12:
 	VADDPD     Y14, Y11, Y11
 	ADDQ       TileArgs_AddendRow+0(AX), CX
 
-absent13:
+absent16:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent14
+	JZ           absent17
 	VBROADCASTSD (CX), Y13
 	VBROADCASTSD 8(CX), Y14
 	VMAXPD       Y0, Y13, Y0
@@ -26651,7 +27987,7 @@ absent13:
 	VMAXPD       Y11, Y13, Y11
 	VMINPD       Y11, Y14, Y11
 
-absent14:
+absent17:
 	MOVQ       TileArgs_C+0(AX), CX
 	VMOVUPS    Y0, (CX)
 	VMASKMOVPD Y1, Y12, 32(CX)
@@ -26672,13 +28008,13 @@ absent14:
 	VMASKMOVPD Y11, Y12, 32(CX)
 	ADDQ       TileArgs_CRow+0(AX), CX
 
-done8:
+done11:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent15
+	JZ       absent18
 	VLDMXCSR (SP)
 
-absent15:
+absent18:
 	VZEROUPPER
 	RET
 

@@ -236,7 +236,7 @@ func testGemm(t *testing.T, r testkit.Rand, e kernels.Entry) {
 	for i, tiles := range e.Gemm.Direct {
 		for j := range tiles {
 			for _, last := range []int{e.Gemm.Lanes, r.Between(1, e.Gemm.Lanes-1)} {
-				m, n, k, size := i+1, j*e.Gemm.Lanes+last, testkit.Pick(r, 3, 5), e.DType.Size()
+				m, n, k, size := i+1, j*e.Gemm.Lanes+last, testkit.Pick(r, 5, 7), e.DType.Size()
 				wide := r.Tensor(e.DType, m, 1+taps*k)
 				a, b, got := testkit.Must(wide.Slice(1, 1, 1+taps*k)), r.Tensor(e.DType, taps*k, (j+1)*e.Gemm.Lanes), guarded(t, e.DType, m, n)
 				addend, bias, limits := r.Tensor(e.DType, m, n), r.Tensor(e.DType, n), limitsOf(e.DType)
@@ -248,7 +248,7 @@ func testGemm(t *testing.T, r testkit.Rand, e kernels.Entry) {
 				}
 				direct := kernels.TileArgs{
 					K: taps * k, A: strided.Address(a), ARow: rowBytes(a), B: strided.Address(b), BRow: rowBytes(b),
-					C: strided.Address(got), CRow: rowBytes(got), Last: last, AheadStep: 64,
+					C: strided.Address(got), CRow: rowBytes(got), Last: last,
 				}
 				indirect := direct
 				indirect.Shift = size
@@ -258,6 +258,7 @@ func testGemm(t *testing.T, r testkit.Rand, e kernels.Entry) {
 					testkit.Close(t, got, product, 8)
 					args.Addend, args.AddendRow, args.Flush = strided.Address(addend), rowBytes(addend), 1
 					args.Bias, args.Limits = strided.Address(bias), strided.Address(limits)
+					args.AheadStep = 128 // so much prefetching takes another loop
 					tile(args)
 					testkit.Close(t, got, finished, 16)
 				}

@@ -135,25 +135,12 @@ func (t *tile) multiplyTaps() {
 // loopOverK adds K products to the sums. row addresses a row of a, by registers that move on with k.
 func (t *tile) loopOverK(b, bRow, ahead reg.Register, moving []reg.Register, row func(i int) operand.Mem) {
 	k, prefetches := t.load("K"), depthSteps*t.widestTile()*t.isa.bytes/(2*cacheLine)
-	for _, steps := range []int{depthSteps, 1} {
+	turns := func(steps int, turn func()) {
 		loop, done := t.newLabel("loop"), t.newLabel("done")
 		t.SUBQ(operand.U8(steps), k)
 		t.JLT(done)
 		t.here(loop)
-		for depth := range steps {
-			for range (depth+1)*prefetches/depthSteps - depth*prefetches/depthSteps {
-				t.PREFETCHT1(operand.Mem{Base: ahead})
-				t.ADDQ(field(t.args, "AheadStep"), ahead)
-			}
-			columns := t.loadRow(b, t.mask)
-			t.ADDQ(bRow, b)
-			for i, sums := range t.sums {
-				element := t.broadcast(row(i).Offset(depth * t.dtype.size))
-				for j, sum := range sums {
-					t.accumulate(sum, columns[j], element[0])
-				}
-			}
-		}
+		turn()
 		for _, r := range moving {
 			t.ADDQ(operand.U8(steps*t.dtype.size), r)
 		}
@@ -162,6 +149,69 @@ func (t *tile) loopOverK(b, bRow, ahead reg.Register, moving []reg.Register, row
 		t.here(done)
 		t.ADDQ(operand.U8(steps), k)
 	}
+	if len(t.sums) >= tileRows-1 {
+		t.ifDense(bRow, prefetches, func() { turns(depthSteps, func() { t.denseTurn(b, ahead, prefetches, row) }) })
+	}
+	for _, steps := range []int{depthSteps, 1} {
+		turns(steps, func() {
+			for depth := range steps {
+				for range (depth+1)*prefetches/depthSteps - depth*prefetches/depthSteps {
+					t.PREFETCHT1(operand.Mem{Base: ahead})
+					t.ADDQ(field(t.args, "AheadStep"), ahead)
+				}
+				columns := t.loadRow(b, t.mask)
+				t.ADDQ(bRow, b)
+				t.addProducts(columns, row, depth)
+			}
+		})
+	}
+}
+
+func (t *tile) addProducts(columns vec, row func(i int) operand.Mem, depth int) {
+	for i, sums := range t.sums {
+		element := t.broadcast(row(i).Offset(depth * t.dtype.size))
+		for j, sum := range sums {
+			t.accumulate(sum, columns[j], element[0])
+		}
+	}
+}
+
+func (t *tile) rowBytes() int { return len(t.sums[0]) * t.isa.bytes }
+
+// densePrefetches is the most lines of the next panel that a dense turn fetches.
+func (t *tile) densePrefetches() int { return t.isa.bytes / avx2.bytes }
+
+// ifDense emits code for a B of whole rows without gaps, in a strip tall enough that each tile prefetches little.
+func (t *tile) ifDense(bRow reg.Register, prefetches int, then func()) {
+	other := t.newLabel("sparse")
+	t.CMPQ(bRow, operand.U32(t.rowBytes()))
+	t.JNE(other)
+	t.CMPQ(field(t.args, "Last"), operand.U8(t.lanes()))
+	t.JNE(other)
+	t.CMPQ(field(t.args, "AheadStep"), operand.U8(t.densePrefetches()*cacheLine/prefetches))
+	t.JGT(other)
+	then()
+	t.here(other)
+}
+
+// denseTurn has as few instructions as can be: a core that two threads share issues only two a cycle for each.
+func (t *tile) denseTurn(b, ahead reg.Register, prefetches int, row func(i int) operand.Mem) {
+	const rowsAhead = 6
+	for line := range t.densePrefetches() {
+		t.PREFETCHT1(operand.Mem{Base: ahead, Disp: line * cacheLine})
+	}
+	step := t.load("AheadStep")
+	t.LEAQ(operand.Mem{Base: ahead, Index: step, Scale: uint8(prefetches)}, ahead)
+	for depth := range depthSteps {
+		t.addProducts(t.each(func(j int, r reg.Register) {
+			at := operand.Mem{Base: b, Disp: depth*t.rowBytes() + j*t.isa.bytes}
+			t.VMOVUPS(at, r)
+			if t.isa == avx512 { // the panel lies in L2, and goes by faster than the processor fetches it
+				t.PREFETCHT0(at.Offset(rowsAhead * t.rowBytes()))
+			}
+		}, t.sums[0]), row, depth)
+	}
+	t.ADDQ(operand.U32(depthSteps*t.rowBytes()), b)
 }
 
 // maskAt returns the mask if vector j is the last of a row.
