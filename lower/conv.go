@@ -180,7 +180,7 @@ func (c *convolution) fillTable(table []unsafe.Pointer, x, zeros unsafe.Pointer,
 func (b *builder) convByProducts(c *convolution, engine *gemm.Engine) {
 	const pointerSize = int(unsafe.Sizeof(unsafe.Pointer(nil)))
 	size, taps, features := c.dst.size(), c.outerTaps*c.last.Size, c.dst.Dims[1]/c.groups
-	work := &blocked{items: c.groups, m: c.dst.Dims[0], n: features, k: taps * c.channels}
+	work := &blocked{items: c.groups, m: c.dst.Dims[0], n: features, k: taps * c.channels, tallest: usualRows}
 	work.cut(engine, 1, 0, features)
 	b.uses(engine.String() + " on addresses of pixels" + c.describe())
 	out, weights := c.dst.matrices(), c.weights

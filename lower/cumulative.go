@@ -25,6 +25,8 @@ func (b *builder) cumulative(op prim.Cumulative, dst, src view) {
 		switch scan := lineScanner(f, src.DType, src.Dims[op.Axis]); {
 		case f != elem.None && hasRows:
 			b.scanRows(b.set.Map(f, src.DType), lines[0].transposed(), lines[1].transposed())
+		case f == elem.Add && scan != nil && src.Dims[op.Axis] >= longLine && across[0].Len() < 4*linesAbreast:
+			b.sumLongLines(lines[0], lines[1])
 		case scan != nil:
 			b.scanLines(scan, lines[0], lines[1])
 		default:
@@ -139,9 +141,8 @@ func scanLine[T, Total kernels.Ordered](f elem.Func, dst, src strided.Matrix, n 
 func sumLines[T, Total kernels.Ordered](dst, src strided.Matrix, rows, columns int) {
 	i := 0
 	for ; i+linesAbreast <= rows; i += linesAbreast {
-		// Adding to the negative of zero changes no number, and no sign of a zero.
-		var zero Total
-		t0, t1, t2, t3 := -zero, -zero, -zero, -zero
+		zero := emptySum[Total]()
+		t0, t1, t2, t3 := zero, zero, zero, zero
 		first, firstTotal := src.At(i, 0), dst.At(i, 0)
 		for j := range columns {
 			from, to := unsafe.Add(first, j*src.Column), unsafe.Add(firstTotal, j*dst.Column)

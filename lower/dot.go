@@ -55,7 +55,7 @@ func (b *builder) deepProduct(dst, lhs, rhs view) bool {
 	}
 	depths := cutEvenly(k, max(leastDepth, k/mostParts), 16)
 	partial := b.temp(dst.DType, depths.count, dst.Dims[0], dst.Dims[1])
-	b.together(func() {
+	b.together(func() { // results so small are never worth a phase of packing
 		for i := range depths.count {
 			first, depth := depths.block(i)
 			b.addBlocks(b.nativeProduct(unscaled, partial.slice(0, i, 1, 1).without(0), lhs.slice(1, first, depth, 1), rhs.slice(0, first, depth, 1)))

@@ -156,9 +156,11 @@ func (b *builder) evaluateInOrder(t *tape, views []view) {
 		for _, s := range slices.Concat(e.out, e.in) {
 			traffic += s.walk[0].Size * s.walk[0].Stride
 		}
-		if traffic > cacheBytes {
+		if traffic > cacheBytes && len(e.in) > 0 {
 			e.stream = b.set.Stream
 		}
+	} else {
+		e.findRepeats()
 	}
 	b.split(shape.CeilDiv(n, granule), granule*cost, func(w *sched.Worker, start, end int) error {
 		run(w, start*granule, min(end*granule, n))
@@ -170,6 +172,7 @@ type evaluation struct {
 	tape    *tape
 	out, in []stream
 	stream  kernels.Stream // for a result that could not stay in the cache anyway
+	periods []int          // of each operand that repeats: a tile of it is read once, and entered anywhere
 	tile    int
 	row     int // tiles end with rows, so that a broadcast row is read where it lies
 }
@@ -204,10 +207,26 @@ func (e *evaluation) runFlat(w *sched.Worker, start, end int) {
 		}
 		values[t.results[0]] = buffer
 		t.run(values, n)
-		e.stream(to, buffer, n*out.mover.Size/offheap.Alignment)
+		e.stream(to, buffer, n*out.mover.Size/offheap.Alignment, e.following(values, 0), e.following(values, len(e.in)-1))
 	}
 	if e.stream != nil {
-		e.stream(nil, nil, 0)
+		e.stream(nil, nil, 0, 0, 0)
+	}
+}
+
+// following returns where the next tile of an operand begins.
+func (e *evaluation) following(values []unsafe.Pointer, operand int) uintptr {
+	return uintptr(values[operand]) + uintptr(e.tile*e.in[operand].walk[0].Stride)
+}
+
+// findRepeats notes the operands that are one short row over and over.
+func (e *evaluation) findRepeats() {
+	for _, s := range e.in {
+		period := 0
+		if len(s.walk) == 2 && s.walk[1].Stride == 0 && s.walk[0].Size < longRow && e.tile >= 4*longRow && s.walk.Len() >= 2*e.tile {
+			period = s.walk[0].Size
+		}
+		e.periods = append(e.periods, period)
 	}
 }
 
@@ -215,16 +234,22 @@ func (e *evaluation) run(w *sched.Worker, start, end int) {
 	t := e.tape
 	scratch, values := w.Scratch(t.scratchBytes(e.tile)), w.Pointers(len(t.dtypes))
 	t.bind(values, scratch, e.tile)
+	longest := e.tile
 	for i := range e.in {
 		if s := &e.in[i]; s.walk.IsUniform() {
 			s.mover.Fill(values[i], s.at(w), min(e.tile, end-start))
+		} else if e.periods[i] > 0 {
+			s.mover.Read(values[i], s.at(w), s.walk, 0, e.tile)
+			longest = e.tile - longRow
 		}
 	}
 	for rowEnd := start - start%e.row + e.row; start < end; {
-		n := min(e.tile, end-start, rowEnd-start)
+		n := min(longest, end-start, rowEnd-start)
 		for i := range e.in {
-			if s := &e.in[i]; !s.walk.IsUniform() {
-				values[i] = s.read(w, t.buffer(scratch, e.tile, i), start, n)
+			if s, buffer, period := &e.in[i], t.buffer(scratch, e.tile, i), e.periods[i]; period > 0 {
+				values[i] = unsafe.Add(buffer, (start-strided.Quotient(start, period)*period)*s.mover.Size)
+			} else if !s.walk.IsUniform() {
+				values[i] = s.read(w, buffer, start, n)
 			}
 		}
 		for i, result := range t.results {

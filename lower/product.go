@@ -5,6 +5,7 @@ import (
 
 	"github.com/plait-go/plait/internal/elem"
 	"github.com/plait-go/plait/internal/gemm"
+	"github.com/plait-go/plait/internal/kernels"
 	"github.com/plait-go/plait/internal/sched"
 	"github.com/plait-go/plait/internal/shape"
 	"github.com/plait-go/plait/internal/strided"
@@ -13,6 +14,15 @@ import (
 
 // thin is the most rows or columns for which dot products beat tiles.
 const thin = 3
+
+const (
+	// residentBytes of a left operand stay in the smallest L2 in use, beside two panels.
+	residentBytes = 256 << 10
+	// usualRows is the height of a block, unless its sums are very long.
+	usualRows = 192
+	// enoughBlocks keep threads evenly busy.
+	enoughBlocks = 16
+)
 
 // streamedWidth is the bytes of each row that a streamed block reads: a page.
 const streamedWidth = 4096
@@ -36,7 +46,7 @@ type blocked struct {
 	items, m, n, k int
 	rows, columns  cut
 	blockCost      nanoseconds
-	tallest        int // rows in a block, if more than usual
+	tallest        int // rows in a block
 	// multiply computes the block of an item that begins at row i and column j.
 	multiply func(w *sched.Worker, item, i, j, height, width int)
 	// whole takes its place for items of one block.
@@ -46,7 +56,7 @@ type blocked struct {
 func newBlocked(dst, a view) *blocked {
 	rank := dst.Rank()
 	m, n := dst.Dims[rank-2], dst.Dims[rank-1]
-	return &blocked{items: dst.Len() / (m * n), m: m, n: n, k: a.Dims[rank-1]}
+	return &blocked{items: dst.Len() / (m * n), m: m, n: n, k: a.Dims[rank-1], tallest: usualRows}
 }
 
 func (p *blocked) blocks() int { return p.rows.count * p.columns.count }
@@ -82,13 +92,32 @@ func perMultiplyAdd(engine *gemm.Engine) nanoseconds { return 0.3 / float64(engi
 
 // cut chooses blocks of at least some columns, for products that take scale real multiply-adds for each of theirs.
 func (p *blocked) cut(engine *gemm.Engine, scale float64, leastColumns, mostColumns int) {
-	tallest := float64(max(p.tallest, 192))
+	tallest := float64(p.tallest)
 	perElement := scale * perMultiplyAdd(engine) * float64(p.k)
 	perRow := perElement * float64(max(engine.Columns, leastColumns))
 	p.rows = cutEvenly(p.m, max(int(min(2*longestPiece/perRow, tallest)), 4*engine.Rows), engine.Rows)
 	columns := min(max(int(shortestPiece/(perElement*float64(p.rows.size))), leastColumns), mostColumns)
 	p.columns = cutEvenly(p.n, max(columns/engine.Columns, 1)*engine.Columns, engine.Columns)
 	p.blockCost = 10*perCall + perElement*float64(max(p.rows.size, engine.Rows))*float64(max(p.columns.size, engine.Lanes))
+}
+
+// cutForCache makes blocks whose part of a stays in L2 while the panels of b go by. Where that part is only a
+// stretch of its rows, the next block would find it gone, so blocks are as wide as leaves enough of them.
+func (p *blocked) cutForCache(engine *gemm.Engine, size int) {
+	const widest = 384
+	p.tallest = min(p.tallest, residentBytes/min(p.k*size, gemm.DepthBytes))
+	columns := 0
+	if p.k*size > gemm.DepthBytes {
+		columns = min(p.n/shape.CeilDiv(enoughBlocks, p.items*shape.CeilDiv(p.m, p.tallest)), widest)
+	}
+	p.cut(engine, 1, columns, p.n)
+}
+
+// repaysPacking reports whether b is better packed once, beforehand, than a read from memory for each of its panels.
+func repaysPacking(p product) bool {
+	const manyRows, manyColumns, mostBytes = 512, 256, 64 << 20
+	return p.b.Rank() == 2 && p.a.hasAdjacentRows() && p.a.ByteSize() > 4*residentBytes && p.a.Dims[0] >= manyRows &&
+		p.b.Dims[1] >= manyColumns && p.b.ByteSize() <= mostBytes
 }
 
 func (b *builder) product(p product) *blocked {
@@ -100,16 +129,21 @@ func (b *builder) product(p product) *blocked {
 		b.asDots(work, p)
 		return work
 	}
+	if !p.packed && repaysPacking(p) {
+		width := engine.PanelWidth(work.n)
+		panels := b.temp(p.b.DType, shape.CeilDiv(work.n, width), work.k, width)
+		b.pack(panels, p.b)
+		p.b, p.packed = panels, true
+	}
 	streamed := !p.packed && isStreamed(p.a, p.b)
 	switch {
 	case streamed:
 		work.cut(engine, 1, streamedWidth/size, work.n)
+	case p.a.hasAdjacentRows() && p.packed:
+		work.cutForCache(engine, size)
 	case p.a.hasAdjacentRows():
 		// Each block also packs its part of b, so it is as tall as leaves enough blocks.
-		const enoughBlocks = 16
-		if !p.packed {
-			work.tallest = work.m / shape.CeilDiv(enoughBlocks, work.items*shape.CeilDiv(work.n, engine.Columns))
-		}
+		work.tallest = max(work.tallest, work.m/shape.CeilDiv(enoughBlocks, work.items*shape.CeilDiv(work.n, engine.Columns)))
 		work.cut(engine, 1, 0, work.n)
 	default:
 		// Each block copies the rows of a that are not adjacent, so blocks must be wide enough to repay that.
@@ -141,21 +175,31 @@ func (b *builder) asTiny(work *blocked, engine *gemm.Engine, p product) bool {
 	b.uses("one gemm tile" + p.describe())
 	dst, lhs, rhs := p.dst.matrices(), p.a.matrices(), p.b.matrices()
 	sizes.ARow, sizes.BRow, sizes.CRow, sizes.Limits = lhs.row, rhs.row, dst.row, p.limits
+	sizes.Next = kernels.TileSteps{A: lhs.batch[0].Stride, B: rhs.batch[0].Stride, C: dst.batch[0].Stride}
+	if p.addend != nil {
+		sizes.AddendRow, sizes.Next.Addend = p.addend.row, p.addend.batch[0].Stride
+	}
 	work.rows, work.columns = cutInto(work.m, work.m), cutInto(work.n, work.n)
 	work.blockCost = 2*perCall + perMultiplyAdd(engine)*float64(work.m*work.k*max(work.n, engine.Lanes))
 	work.whole = func(w *sched.Worker, start, end int) {
 		t := workspace(w, 0).Args
 		*t = sizes
 		t.Ahead, t.Bias = uintptr(rhs.at(w)), p.biasAt(w, 0)
-		for a, b, c := lhs.at(w), rhs.at(w), dst.at(w); start < end; start++ {
+		for a, b, c := lhs.at(w), rhs.at(w), dst.at(w); start < end; {
 			t.A, t.B, t.C = lhs.batch.At(a, start), rhs.batch.At(b, start), dst.batch.At(c, start)
+			count := end - start
+			if count > 1 {
+				count = min(count, lhs.batch.Run(start), rhs.batch.Run(start), dst.batch.Run(start))
+			}
 			if p.addend != nil {
-				t.Addend, t.AddendRow = p.addend.item(w, start).Data, p.addend.row
+				t.Addend, count = p.addend.item(w, start).Data, min(count, p.addend.batch.Run(start))
 			}
+			t.More = count - 1
 			tile(t)
-			if p.activation != nil { // even an idle call shows beside so little work
-				p.activate(strided.Matrix{Data: t.C, Row: dst.row, Column: dst.column}, work.m, work.n)
+			for item := start; item < start+count && p.activation != nil; item++ {
+				p.activate(strided.Matrix{Data: dst.batch.At(c, item), Row: dst.row, Column: dst.column}, work.m, work.n)
 			}
+			start += count
 		}
 	}
 	return true

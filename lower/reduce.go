@@ -195,6 +195,16 @@ func (b *builder) reduceAligned(f elem.Func, t *terms, dst, kept, along view) {
 // reduceRows gives each chunk to a kernel that reduces a row. Element i of chunk c goes to element c×kept.Len() + i.
 func (b *builder) reduceRows(f elem.Func, t *terms, dst, kept view, chunks cut) {
 	kernel, to, results := b.set.Reduce(f, dst.DType), dst.walk(), kept.Len()
+	if rows := t.kept[0]; chunks.count == 1 && len(t.tape.calls) == 0 && t.along[0].walk.IsDense(dst.size()) {
+		// Finding a row by way of the terms would cost as much as reducing a few hundred elements.
+		b.split(results, t.cost(chunks.size), func(w *sched.Worker, start, end int) error {
+			for out, in := dst.at(w), rows.at(w); start < end; start++ {
+				kernel(to.At(out, start), rows.walk.At(in, start), chunks.size)
+			}
+			return nil
+		})
+		return
+	}
 	b.split(results*chunks.count, perCall+t.cost(chunks.size), func(w *sched.Worker, start, end int) error {
 		buffer := w.Scratch(t.bufferBytes())
 		for i, chunk := start/chunks.count, start%chunks.count; start < end; start++ {

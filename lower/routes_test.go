@@ -20,6 +20,11 @@ func common(r tk.Rand) tensor.DType {
 	return tk.Pick(r, tensor.F32, tensor.F32, tensor.F64, tensor.I32, tensor.I64, tensor.U8, tensor.C128)
 }
 
+// wholeNumbers are so small that their sums are exact in any order.
+func wholeNumbers(r tk.Rand, dtype tensor.DType, dims ...int) *tensor.Tensor {
+	return tk.Must(fold.Convert(r.Indices(tensor.I32, -3, 3, dims...), dtype))
+}
+
 // routes have the shapes that get ways of their own, which small random ones seldom are.
 var routes = map[string]func(r tk.Rand) example{
 	"copies of short rows": func(r tk.Rand) example {
@@ -68,6 +73,10 @@ var routes = map[string]func(r tk.Rand) example{
 			return ops.Conv(in[0], in[1], ops.ConvOptions{Windows: windows, Groups: channels})
 		}, r.Operand(dtype, append(x, channels)...), r.Operand(dtype, append(kernel, 1, channels)...))
 	},
+	"a short row over and over": func(r tk.Rand) example {
+		dtype, columns := tk.Pick(r, tensor.F64, tensor.I64, tensor.C128), tk.Pick(r, 2, 3, 7, 63)
+		return exactly(func(in values) graph.Value { return ops.Sub(in[0], in[1]) }, r.Tensor(dtype, r.Between(1500, 3000)/columns, columns), r.Operand(dtype, columns))
+	},
 	"running totals": func(r tk.Rand) example {
 		x, axis := r.Tensor(common(r), r.Between(1, 3), r.Between(5, 20), tk.Pick(r, 3, 19, 70)), r.IntN(3)
 		return roughly(func(in values) graph.Value { return ops.CumSum(in[0], axis) }, x)
@@ -86,10 +95,7 @@ var routes = map[string]func(r tk.Rand) example{
 		if r.OneIn(8) { // streamed along the rows of the right operand, or by dot products with its columns
 			sizes = tk.Pick(r, []int{1, 515, 1027}, []int{2, 131, 1030})
 		}
-		// Sums of small whole numbers are exact in any order.
-		whole := func(dims ...int) *tensor.Tensor {
-			return tk.Must(fold.Convert(r.Indices(tensor.I32, -3, 3, dims...), dtype))
-		}
+		whole := func(dims ...int) *tensor.Tensor { return wholeNumbers(r, dtype, dims...) }
 		rhs := tk.Pick(r, whole(sizes[1:]...), tk.Must(whole(sizes[2], sizes[1]).Transpose(1, 0)))
 		return exactly(func(in values) graph.Value { return ops.MatMul(in[0], in[1]) }, whole(sizes[:2]...), rhs)
 	},

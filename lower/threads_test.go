@@ -28,6 +28,7 @@ func largeExamples() map[string]example {
 		"sum of rows":      exactly(func(in values) graph.Value { return ops.ReduceSum(in[0], 1) }, wide),
 		"sum of columns":   exactly(func(in values) graph.Value { return ops.ReduceSum(in[0], 0) }, wide),
 		"cumulative":       exactly(func(in values) graph.Value { return ops.CumSum(in[0], 1) }, wide),
+		"one running sum":  exactly(func(in values) graph.Value { return ops.CumSum(in[0], 0) }, long),
 		"gather":           exactly(func(in values) graph.Value { return ops.Take(in[0], in[1], 0) }, wide, indices),
 		"dynamic slice":    exactly(func(in values) graph.Value { return ops.DynamicSlice(in[0], in[1:], []int{n - 9}) }, long, start),
 		"dynamic update": exactly(func(in values) graph.Value {

@@ -14,6 +14,8 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/gofrs/flock"
+
+	"github.com/plait-go/plait/internal/digest"
 )
 
 const (
@@ -140,7 +142,7 @@ func (f *folder) checkRecord(now record) error {
 	for _, name := range slices.Sorted(maps.Keys(both)) {
 		switch was, is := before.Identity[name], now.Identity[name]; {
 		case was == is:
-		case strings.HasPrefix(was, "sha256:"):
+		case strings.HasPrefix(was, digest.Prefix):
 			changes = append(changes, "the "+name+" has changed")
 		default:
 			changes = append(changes, fmt.Sprintf("%s was %#q and is %#q", name, was, is))

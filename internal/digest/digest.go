@@ -3,21 +3,26 @@ package digest
 
 import (
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 
+	"github.com/zeebo/xxh3"
+
 	"github.com/plait-go/plait/internal/wholefile"
 )
 
-// Files returns a SHA-256 over the SHA-256 of each file, in order. Resume records hold it, so it must never change.
+// Prefix begins every digest.
+const Prefix = "xxh128:"
+
+// Files returns an XXH128 over that of each file, in order. It guards against mistakes, not forgery, and is fast enough
+// for whole inputs. Resume records hold it, so it must never change.
 func Files(ctx context.Context, paths ...string) (string, error) {
-	all := sha256.New()
+	all := xxh3.New128()
 	for _, path := range paths {
 		sum, err := wholefile.Read(path, func(f *os.File, _ int64) ([]byte, error) {
-			one := sha256.New()
+			one := xxh3.New128()
 			for ctx.Err() == nil {
 				if _, err := io.CopyN(one, f, 16<<20); errors.Is(err, io.EOF) {
 					return one.Sum(nil), nil
@@ -32,5 +37,5 @@ func Files(ctx context.Context, paths ...string) (string, error) {
 		}
 		all.Write(sum)
 	}
-	return fmt.Sprintf("sha256:%x", all.Sum(nil)), nil
+	return fmt.Sprintf("%s%x", Prefix, all.Sum(nil)), nil
 }

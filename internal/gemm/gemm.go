@@ -19,8 +19,8 @@ import (
 )
 
 const (
-	// depthBytes bounds the run of a row of A that one microkernel call reads: 512 f32 elements.
-	depthBytes = 2048
+	// DepthBytes bounds the run of a row of A that one microkernel call reads: 512 f32 elements.
+	DepthBytes = 2048
 	// MaxRows is the most rows that a block can have, unless the rows of its A are adjacent.
 	MaxRows = 256
 	// flushDepth is the depth from which a tile takes long enough to pay for having subnormals flushed.
@@ -115,7 +115,7 @@ func (e *Engine) pack(dst unsafe.Pointer, k, n int, fill func(panel strided.Matr
 func (e *Engine) readsRowsOf(width int) bool { return e.kernel.MasksB || width&(e.Lanes-1) == 0 }
 
 // ScratchBytes returns the scratch memory that [Engine.Multiply] needs.
-func (e *Engine) ScratchBytes() int { return (e.Columns + MaxRows) * depthBytes }
+func (e *Engine) ScratchBytes() int { return (e.Columns + MaxRows) * DepthBytes }
 
 // Tiny returns the one microkernel call that makes a whole product of m×k×n, and its sizes, if there is one.
 // Batches of such products need none of the bookkeeping of a block. A and B must have adjacent rows.
@@ -140,10 +140,10 @@ func (e *Engine) Multiply(b *Block, w Workspace) {
 	size, t := e.mover.Size, w.Args
 	// The sum is cut into stretches: of K, or else of whole taps.
 	total, unit, tiles := b.K, 1, e.kernel.Direct
-	stretch := evenly(total, depthBytes/size)
+	stretch := evenly(total, DepthBytes/size)
 	if b.Taps > 0 {
 		total, unit, tiles = b.Taps, b.K, e.kernel.Indirect
-		stretch = evenly(total, max(2*depthBytes/(b.K*size), 1))
+		stretch = evenly(total, max(2*DepthBytes/(b.K*size), 1))
 	}
 	if t.Flush = stretch * unit / flushDepth; b.Streamed {
 		stretch = streamedRows
@@ -155,7 +155,7 @@ func (e *Engine) Multiply(b *Block, w Workspace) {
 		case b.Taps > 0:
 			t.K, t.Taps, t.Shift, t.ARow, a = b.K, count, b.Shift, b.A.Row, b.A.From(p, 0).Transposed()
 		case a.Column != size && count > 1:
-			dense := strided.Matrix{Data: unsafe.Add(w.Scratch, e.Columns*depthBytes), Row: count * size, Column: size}
+			dense := strided.Matrix{Data: unsafe.Add(w.Scratch, e.Columns*DepthBytes), Row: count * size, Column: size}
 			e.mover.Copy(dense, a, b.M, count)
 			a, t.ARow = dense, dense.Row
 		default:
@@ -164,8 +164,9 @@ func (e *Engine) Multiply(b *Block, w Workspace) {
 		if t.Limits = nil; p+count == total {
 			t.Limits = b.Limits
 		}
-		for j, panel := 0, 0; j < b.N; j, panel = j+e.Columns, panel+1 {
-			s := strip{rows: b.M, width: min(e.Columns, b.N-j), depth: count * unit, a: a, c: b.C.From(0, j), tiles: tiles}
+		for panel := 0; panel*e.Columns < b.N; {
+			j := panel * e.Columns
+			s := strip{panels: 1, rows: b.M, width: min(e.Columns, b.N-j), depth: count * unit, a: a, c: b.C.From(0, j), tiles: tiles}
 			if t.Bias = nil; p > 0 {
 				s.addend = s.c
 			} else if b.Addend.Data != nil {
@@ -176,6 +177,7 @@ func (e *Engine) Multiply(b *Block, w Workspace) {
 			}
 			e.findPanel(&s, b, p*unit, panel, p+count == total, w.Scratch)
 			e.multiplyStrip(&s, t)
+			panel += s.panels
 		}
 	}
 }
@@ -183,6 +185,7 @@ func (e *Engine) Multiply(b *Block, w Workspace) {
 // strip is the product of all the rows of a block with one panel.
 type strip struct {
 	rows, width, depth int
+	panels             int // more than one only where a streamed B meets one tile
 	a, b, c, addend    strided.Matrix
 	tiles              [][]kernels.Tile
 	next               uintptr // the panel that is likely to be needed after this one
@@ -207,6 +210,9 @@ func (e *Engine) findPanel(s *strip, b *Block, p, panel int, deepest bool, buffe
 		// Each strip fetches a part of one row of the next stretch.
 		row := panel % streamedRows
 		s.b, s.next = b.B.From(p, j), uintptr(b.B.At(p, j-row*e.Columns))+uintptr((streamedRows+row)*b.B.Row)
+		if b.M <= e.Rows {
+			s.panels = max(min(strided.Quotient(b.N-j, e.Columns), streamedRows-row), 1)
+		}
 	case b.B.Column == e.mover.Size && e.readsRowsOf(s.width) && (b.M <= 2*e.Rows || shape.Abs(b.B.Row) <= 2*e.Columns*e.mover.Size):
 		// Packing would not be repaid, or would change little.
 		s.b = b.B.From(p, j)
@@ -215,27 +221,47 @@ func (e *Engine) findPanel(s *strip, b *Block, p, panel int, deepest bool, buffe
 	}
 }
 
-// partsOf is [shape.CeilDiv] for sizes within a block. Some processors take three times as long to divide 64 bits.
-func partsOf(n, size int) int { return int(uint32(n+size-1) / uint32(size)) }
+func partsOf(n, size int) int { return strided.Quotient(n+size-1, size) }
 
 func (e *Engine) multiplyStrip(s *strip, t *kernels.TileArgs) {
 	tiles, vectors := partsOf(s.rows, e.Rows), partsOf(s.width, e.Lanes)
-	t.B, t.BRow, t.CRow, t.Last = s.b.Data, s.b.Row, s.c.Row, s.width-(vectors-1)*e.Lanes
-	t.Addend, t.AddendRow, t.Ahead, t.AheadStep = nil, s.addend.Row, uintptr(s.b.Data), 0
+	t.BRow, t.CRow, t.Last = s.b.Row, s.c.Row, s.width-(vectors-1)*e.Lanes
+	t.B, t.Addend, t.AddendRow = s.b.Data, nil, s.addend.Row
 	// The tiles share the prefetching of the next panel evenly, so that memory is busy all the time.
 	const twoLines = 128
-	if s.next != 0 {
-		t.Ahead, t.AheadStep = s.next, partsOf(twoLines, tiles)
+	ahead := uintptr(s.b.Data)
+	if t.AheadStep = 0; s.next != 0 {
+		ahead, t.AheadStep = s.next, partsOf(twoLines, tiles)
 	}
-	share := uintptr(s.depth * e.Columns * e.mover.Size * t.AheadStep / twoLines)
+	share := s.depth * e.Columns * e.mover.Size * t.AheadStep / twoLines
 	// Tiles of nearly equal height are faster than full ones and a thin one.
-	height, taller := int(uint32(s.rows)/uint32(tiles)), int(uint32(s.rows)%uint32(tiles))
-	for i := 0; i < s.rows; taller-- {
-		rows := height + min(max(taller, 0), 1)
-		if t.A, t.C = s.a.At(i, 0), s.c.At(i, 0); s.addend.Data != nil {
+	height := strided.Quotient(s.rows, tiles)
+	taller, i := s.rows-height*tiles, 0
+	for extra, count := range [2]int{tiles - taller, taller} {
+		if count == 0 {
+			continue
+		}
+		rows := height + extra
+		if t.A, t.C, t.Ahead, t.More = s.a.At(i, 0), s.c.At(i, 0), ahead, count-1; s.addend.Data != nil {
 			t.Addend = s.addend.At(i, 0)
 		}
+		t.Next = kernels.TileSteps{A: rows * s.a.Row, C: rows * s.c.Row, Addend: rows * s.addend.Row, Ahead: share}
+		if s.panels > 1 {
+			e.repeatAcross(s, t)
+		}
 		s.tiles[rows-1][vectors-1](t)
-		i, t.Ahead = i+rows, t.Ahead+share
+		i, ahead = i+count*rows, ahead+uintptr(count*share)
+	}
+}
+
+// repeatAcross has a strip of one tile go on over its other panels.
+func (e *Engine) repeatAcross(s *strip, t *kernels.TileArgs) {
+	step := e.Columns * e.mover.Size
+	t.More, t.Next = s.panels-1, kernels.TileSteps{B: step, C: step, Ahead: s.b.Row}
+	if t.Addend != nil {
+		t.Next.Addend = step
+	}
+	if t.Bias != nil {
+		t.Next.Bias = step
 	}
 }

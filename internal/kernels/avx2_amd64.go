@@ -94,7 +94,7 @@ func avx2Entries() []Entry {
 		{ISA: AVX2, DType: tensor.F32, Softmax: softmaxF32AVX2},
 		{ISA: AVX2, DType: tensor.F32, LayerNorm: layerNormF32AVX2},
 		{ISA: AVX2, DType: tensor.F32, ShortRows: &ShortRows{Longest: 16, Softmax: shortSoftmaxF32AVX2, LayerNorm: shortLayerNormF32AVX2}},
-		{ISA: AVX2, DType: tensor.F32, Gemm: &Gemm{Lanes: 8, MasksB: false, Direct: [][]Tile{
+		{ISA: AVX2, DType: tensor.F32, Gemm: &Gemm{Lanes: 8, MasksB: false, Repeats: true, Direct: [][]Tile{
 			{gemm1x8F32AVX2, gemm1x16F32AVX2},
 			{gemm2x8F32AVX2, gemm2x16F32AVX2},
 			{gemm3x8F32AVX2, gemm3x16F32AVX2},
@@ -115,6 +115,7 @@ func avx2Entries() []Entry {
 		{ISA: AVX2, DType: tensor.F32, Sliding: &Sliding{Lanes: 8, Pixels: []Slide{slide1F32AVX2, slide2F32AVX2, slide3F32AVX2, slide4F32AVX2, slide5F32AVX2, slide6F32AVX2, slide7F32AVX2, slide8F32AVX2}}},
 		{ISA: AVX2, DType: tensor.F32, Transpose: &Transpose{Side: 8, Strip: transposeF32AVX2}},
 		{ISA: AVX2, DType: tensor.F32, Fill: fillF32AVX2},
+		{ISA: AVX2, DType: tensor.F32, Rows: rowsF32AVX2},
 		{ISA: AVX2, DType: tensor.F32, Weave: &Weave{Words: 8, Run: weaveF32AVX2}},
 		{ISA: AVX2, DType: tensor.F32, Func: elem.None, Runs: runsNoneF32AVX2},
 		{ISA: AVX2, DType: tensor.F32, Func: elem.Add, Runs: runsAddF32AVX2},
@@ -189,7 +190,7 @@ func avx2Entries() []Entry {
 		{ISA: AVX2, DType: tensor.F64, Softmax: softmaxF64AVX2},
 		{ISA: AVX2, DType: tensor.F64, LayerNorm: layerNormF64AVX2},
 		{ISA: AVX2, DType: tensor.F64, ShortRows: &ShortRows{Longest: 8, Softmax: shortSoftmaxF64AVX2, LayerNorm: shortLayerNormF64AVX2}},
-		{ISA: AVX2, DType: tensor.F64, Gemm: &Gemm{Lanes: 4, MasksB: false, Direct: [][]Tile{
+		{ISA: AVX2, DType: tensor.F64, Gemm: &Gemm{Lanes: 4, MasksB: false, Repeats: true, Direct: [][]Tile{
 			{gemm1x4F64AVX2, gemm1x8F64AVX2},
 			{gemm2x4F64AVX2, gemm2x8F64AVX2},
 			{gemm3x4F64AVX2, gemm3x8F64AVX2},
@@ -537,6 +538,9 @@ func transposeF32AVX2(dst unsafe.Pointer, dstRow int, src unsafe.Pointer, srcRow
 func fillF32AVX2(dst, value unsafe.Pointer, n int)
 
 //go:noescape
+func rowsF32AVX2(dst unsafe.Pointer, dstRow int, src unsafe.Pointer, srcRow, rows, n int)
+
+//go:noescape
 func weaveF32AVX2(dst unsafe.Pointer, dstStep int, src unsafe.Pointer, srcStep, count int, strands *Strand, n int)
 
 //go:noescape
@@ -546,7 +550,7 @@ func runsNoneF32AVX2(dst, src unsafe.Pointer, to, from *int, count, n int)
 func runsAddF32AVX2(dst, src unsafe.Pointer, to, from *int, count, n int)
 
 //go:noescape
-func streamF32AVX2(dst, src unsafe.Pointer, n int)
+func streamF32AVX2(dst, src unsafe.Pointer, n int, x, y uintptr)
 
 //go:noescape
 func negF64AVX2(dst, x, y, z unsafe.Pointer, n int)

@@ -5951,7 +5951,6 @@ wider3:
 // Requires: AVX, FMA3, MMX+
 TEXT ·gemm1x8F32AVX2(SB), NOSPLIT, $8-8
 	MOVQ     args+0(FP), AX
-	VXORPS   Y0, Y0, Y0
 	MOVQ     TileArgs_Flush+0(AX), CX
 	TESTQ    CX, CX
 	JZ       absent1
@@ -5962,6 +5961,8 @@ TEXT ·gemm1x8F32AVX2(SB), NOSPLIT, $8-8
 	VLDMXCSR 4(SP)
 
 absent1:
+tile2:
+	VXORPS     Y0, Y0, Y0
 	MOVQ       TileArgs_C+0(AX), CX
 	MOVQ       TileArgs_CRow+0(AX), DX
 	PREFETCHT0 (CX)
@@ -5973,9 +5974,9 @@ absent1:
 	MOVQ       TileArgs_Ahead+0(AX), SI
 	MOVQ       TileArgs_K+0(AX), DI
 	SUBQ       $0x04, DI
-	JLT        done3
+	JLT        done4
 
-loop2:
+loop3:
 	VMOVUPS      (DX), Y1
 	ADDQ         BX, DX
 	VBROADCASTSS (CX), Y2
@@ -5998,174 +5999,24 @@ loop2:
 	VFMADD231PS  Y1, Y2, Y0
 	ADDQ         $0x10, CX
 	SUBQ         $0x04, DI
-	JGE          loop2
+	JGE          loop3
 
-done3:
+done4:
 	ADDQ $0x04, DI
 	SUBQ $0x01, DI
-	JLT  done5
+	JLT  done6
 
-loop4:
+loop5:
 	VMOVUPS      (DX), Y1
 	ADDQ         BX, DX
 	VBROADCASTSS (CX), Y2
 	VFMADD231PS  Y1, Y2, Y0
 	ADDQ         $0x04, CX
 	SUBQ         $0x01, DI
-	JGE          loop4
-
-done5:
-	ADDQ    $0x01, DI
-	MOVQ    TileArgs_Last+0(AX), CX
-	CMPQ    CX, $0x08
-	JNE     ragged6
-	MOVQ    TileArgs_Bias+0(AX), CX
-	TESTQ   CX, CX
-	JZ      absent8
-	VMOVUPS (CX), Y1
-	VADDPS  Y1, Y0, Y0
-
-absent8:
-	MOVQ    TileArgs_Addend+0(AX), CX
-	TESTQ   CX, CX
-	JZ      absent9
-	VMOVUPS (CX), Y1
-	VADDPS  Y1, Y0, Y0
-	ADDQ    TileArgs_AddendRow+0(AX), CX
-
-absent9:
-	MOVQ         TileArgs_Limits+0(AX), CX
-	TESTQ        CX, CX
-	JZ           absent10
-	VBROADCASTSS (CX), Y1
-	VBROADCASTSS 4(CX), Y2
-	VMAXPS       Y0, Y1, Y0
-	VMINPS       Y0, Y2, Y0
-
-absent10:
-	MOVQ    TileArgs_C+0(AX), CX
-	VMOVUPS Y0, (CX)
-	ADDQ    TileArgs_CRow+0(AX), CX
-	JMP     done7
-
-ragged6:
-	LEAQ       onesThenZeros<>+32(SB), DX
-	NEGQ       CX
-	VMOVUPS    (DX)(CX*4), Y1
-	MOVQ       TileArgs_Bias+0(AX), CX
-	TESTQ      CX, CX
-	JZ         absent11
-	VMASKMOVPS (CX), Y1, Y2
-	VADDPS     Y2, Y0, Y0
-
-absent11:
-	MOVQ       TileArgs_Addend+0(AX), CX
-	TESTQ      CX, CX
-	JZ         absent12
-	VMASKMOVPS (CX), Y1, Y2
-	VADDPS     Y2, Y0, Y0
-	ADDQ       TileArgs_AddendRow+0(AX), CX
-
-absent12:
-	MOVQ         TileArgs_Limits+0(AX), CX
-	TESTQ        CX, CX
-	JZ           absent13
-	VBROADCASTSS (CX), Y2
-	VBROADCASTSS 4(CX), Y3
-	VMAXPS       Y0, Y2, Y0
-	VMINPS       Y0, Y3, Y0
-
-absent13:
-	MOVQ       TileArgs_C+0(AX), CX
-	VMASKMOVPS Y0, Y1, (CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-
-done7:
-	MOVQ     TileArgs_Flush+0(AX), AX
-	TESTQ    AX, AX
-	JZ       absent14
-	VLDMXCSR (SP)
-
-absent14:
-	VZEROUPPER
-	RET
-
-// func conv1x8F32AVX2(args *byte)
-// Requires: AVX, FMA3, MMX+
-TEXT ·conv1x8F32AVX2(SB), NOSPLIT, $8-8
-	MOVQ     args+0(FP), AX
-	VXORPS   Y0, Y0, Y0
-	MOVQ     TileArgs_Flush+0(AX), CX
-	TESTQ    CX, CX
-	JZ       absent1
-	VSTMXCSR (SP)
-	MOVL     (SP), CX
-	ORL      $0x00008040, CX
-	MOVL     CX, 4(SP)
-	VLDMXCSR 4(SP)
-
-absent1:
-	MOVQ       TileArgs_C+0(AX), CX
-	MOVQ       TileArgs_CRow+0(AX), DX
-	PREFETCHT0 (CX)
-	ADDQ       DX, CX
-	MOVQ       TileArgs_A+0(AX), CX
-	MOVQ       TileArgs_Taps+0(AX), DX
-	MOVQ       TileArgs_B+0(AX), BX
-	MOVQ       TileArgs_BRow+0(AX), SI
-	MOVQ       TileArgs_Ahead+0(AX), DI
-
-tap2:
-	MOVQ (CX), R9
-	MOVQ TileArgs_Shift+0(AX), R8
-	MOVQ TileArgs_K+0(AX), R10
-	SUBQ $0x04, R10
-	JLT  done4
-
-loop3:
-	VMOVUPS      (BX), Y1
-	ADDQ         SI, BX
-	VBROADCASTSS (R9)(R8*1), Y2
-	VFMADD231PS  Y1, Y2, Y0
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	VMOVUPS      (BX), Y1
-	ADDQ         SI, BX
-	VBROADCASTSS 4(R9)(R8*1), Y2
-	VFMADD231PS  Y1, Y2, Y0
-	VMOVUPS      (BX), Y1
-	ADDQ         SI, BX
-	VBROADCASTSS 8(R9)(R8*1), Y2
-	VFMADD231PS  Y1, Y2, Y0
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	VMOVUPS      (BX), Y1
-	ADDQ         SI, BX
-	VBROADCASTSS 12(R9)(R8*1), Y2
-	VFMADD231PS  Y1, Y2, Y0
-	ADDQ         $0x10, R8
-	SUBQ         $0x04, R10
-	JGE          loop3
-
-done4:
-	ADDQ $0x04, R10
-	SUBQ $0x01, R10
-	JLT  done6
-
-loop5:
-	VMOVUPS      (BX), Y1
-	ADDQ         SI, BX
-	VBROADCASTSS (R9)(R8*1), Y2
-	VFMADD231PS  Y1, Y2, Y0
-	ADDQ         $0x04, R8
-	SUBQ         $0x01, R10
 	JGE          loop5
 
 done6:
-	ADDQ    $0x01, R10
-	ADDQ    TileArgs_ARow+0(AX), CX
-	DECQ    DX
-	JNZ     tap2
+	ADDQ    $0x01, DI
 	MOVQ    TileArgs_Last+0(AX), CX
 	CMPQ    CX, $0x08
 	JNE     ragged7
@@ -6231,21 +6082,39 @@ absent14:
 	ADDQ       TileArgs_CRow+0(AX), CX
 
 done8:
-	MOVQ     TileArgs_Flush+0(AX), AX
-	TESTQ    AX, AX
-	JZ       absent15
-	VLDMXCSR (SP)
+	MOVQ  TileArgs_More+0(AX), CX
+	TESTQ CX, CX
+	JZ    absent15
+	DECQ  TileArgs_More+0(AX)
+	LEAQ  TileArgs_Next+0(AX), CX
+	MOVQ  TileSteps_A+0(CX), DX
+	ADDQ  DX, TileArgs_A+0(AX)
+	MOVQ  TileSteps_B+0(CX), DX
+	ADDQ  DX, TileArgs_B+0(AX)
+	MOVQ  TileSteps_C+0(CX), DX
+	ADDQ  DX, TileArgs_C+0(AX)
+	MOVQ  TileSteps_Addend+0(CX), DX
+	ADDQ  DX, TileArgs_Addend+0(AX)
+	MOVQ  TileSteps_Bias+0(CX), DX
+	ADDQ  DX, TileArgs_Bias+0(AX)
+	MOVQ  TileSteps_Ahead+0(CX), CX
+	ADDQ  CX, TileArgs_Ahead+0(AX)
+	JMP   tile2
 
 absent15:
+	MOVQ     TileArgs_Flush+0(AX), AX
+	TESTQ    AX, AX
+	JZ       absent16
+	VLDMXCSR (SP)
+
+absent16:
 	VZEROUPPER
 	RET
 
-// func gemm1x16F32AVX2(args *byte)
+// func conv1x8F32AVX2(args *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·gemm1x16F32AVX2(SB), NOSPLIT, $8-8
+TEXT ·conv1x8F32AVX2(SB), NOSPLIT, $8-8
 	MOVQ     args+0(FP), AX
-	VXORPS   Y0, Y0, Y0
-	VXORPS   Y1, Y1, Y1
 	MOVQ     TileArgs_Flush+0(AX), CX
 	TESTQ    CX, CX
 	JZ       absent1
@@ -6256,6 +6125,180 @@ TEXT ·gemm1x16F32AVX2(SB), NOSPLIT, $8-8
 	VLDMXCSR 4(SP)
 
 absent1:
+tile2:
+	VXORPS     Y0, Y0, Y0
+	MOVQ       TileArgs_C+0(AX), CX
+	MOVQ       TileArgs_CRow+0(AX), DX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	MOVQ       TileArgs_A+0(AX), CX
+	MOVQ       TileArgs_Taps+0(AX), DX
+	MOVQ       TileArgs_B+0(AX), BX
+	MOVQ       TileArgs_BRow+0(AX), SI
+	MOVQ       TileArgs_Ahead+0(AX), DI
+
+tap3:
+	MOVQ (CX), R9
+	MOVQ TileArgs_Shift+0(AX), R8
+	MOVQ TileArgs_K+0(AX), R10
+	SUBQ $0x04, R10
+	JLT  done5
+
+loop4:
+	VMOVUPS      (BX), Y1
+	ADDQ         SI, BX
+	VBROADCASTSS (R9)(R8*1), Y2
+	VFMADD231PS  Y1, Y2, Y0
+	PREFETCHT1   (DI)
+	ADDQ         TileArgs_AheadStep+0(AX), DI
+	VMOVUPS      (BX), Y1
+	ADDQ         SI, BX
+	VBROADCASTSS 4(R9)(R8*1), Y2
+	VFMADD231PS  Y1, Y2, Y0
+	VMOVUPS      (BX), Y1
+	ADDQ         SI, BX
+	VBROADCASTSS 8(R9)(R8*1), Y2
+	VFMADD231PS  Y1, Y2, Y0
+	PREFETCHT1   (DI)
+	ADDQ         TileArgs_AheadStep+0(AX), DI
+	VMOVUPS      (BX), Y1
+	ADDQ         SI, BX
+	VBROADCASTSS 12(R9)(R8*1), Y2
+	VFMADD231PS  Y1, Y2, Y0
+	ADDQ         $0x10, R8
+	SUBQ         $0x04, R10
+	JGE          loop4
+
+done5:
+	ADDQ $0x04, R10
+	SUBQ $0x01, R10
+	JLT  done7
+
+loop6:
+	VMOVUPS      (BX), Y1
+	ADDQ         SI, BX
+	VBROADCASTSS (R9)(R8*1), Y2
+	VFMADD231PS  Y1, Y2, Y0
+	ADDQ         $0x04, R8
+	SUBQ         $0x01, R10
+	JGE          loop6
+
+done7:
+	ADDQ    $0x01, R10
+	ADDQ    TileArgs_ARow+0(AX), CX
+	DECQ    DX
+	JNZ     tap3
+	MOVQ    TileArgs_Last+0(AX), CX
+	CMPQ    CX, $0x08
+	JNE     ragged8
+	MOVQ    TileArgs_Bias+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent10
+	VMOVUPS (CX), Y1
+	VADDPS  Y1, Y0, Y0
+
+absent10:
+	MOVQ    TileArgs_Addend+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent11
+	VMOVUPS (CX), Y1
+	VADDPS  Y1, Y0, Y0
+	ADDQ    TileArgs_AddendRow+0(AX), CX
+
+absent11:
+	MOVQ         TileArgs_Limits+0(AX), CX
+	TESTQ        CX, CX
+	JZ           absent12
+	VBROADCASTSS (CX), Y1
+	VBROADCASTSS 4(CX), Y2
+	VMAXPS       Y0, Y1, Y0
+	VMINPS       Y0, Y2, Y0
+
+absent12:
+	MOVQ    TileArgs_C+0(AX), CX
+	VMOVUPS Y0, (CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	JMP     done9
+
+ragged8:
+	LEAQ       onesThenZeros<>+32(SB), DX
+	NEGQ       CX
+	VMOVUPS    (DX)(CX*4), Y1
+	MOVQ       TileArgs_Bias+0(AX), CX
+	TESTQ      CX, CX
+	JZ         absent13
+	VMASKMOVPS (CX), Y1, Y2
+	VADDPS     Y2, Y0, Y0
+
+absent13:
+	MOVQ       TileArgs_Addend+0(AX), CX
+	TESTQ      CX, CX
+	JZ         absent14
+	VMASKMOVPS (CX), Y1, Y2
+	VADDPS     Y2, Y0, Y0
+	ADDQ       TileArgs_AddendRow+0(AX), CX
+
+absent14:
+	MOVQ         TileArgs_Limits+0(AX), CX
+	TESTQ        CX, CX
+	JZ           absent15
+	VBROADCASTSS (CX), Y2
+	VBROADCASTSS 4(CX), Y3
+	VMAXPS       Y0, Y2, Y0
+	VMINPS       Y0, Y3, Y0
+
+absent15:
+	MOVQ       TileArgs_C+0(AX), CX
+	VMASKMOVPS Y0, Y1, (CX)
+	ADDQ       TileArgs_CRow+0(AX), CX
+
+done9:
+	MOVQ  TileArgs_More+0(AX), CX
+	TESTQ CX, CX
+	JZ    absent16
+	DECQ  TileArgs_More+0(AX)
+	LEAQ  TileArgs_Next+0(AX), CX
+	MOVQ  TileSteps_A+0(CX), DX
+	ADDQ  DX, TileArgs_A+0(AX)
+	MOVQ  TileSteps_B+0(CX), DX
+	ADDQ  DX, TileArgs_B+0(AX)
+	MOVQ  TileSteps_C+0(CX), DX
+	ADDQ  DX, TileArgs_C+0(AX)
+	MOVQ  TileSteps_Addend+0(CX), DX
+	ADDQ  DX, TileArgs_Addend+0(AX)
+	MOVQ  TileSteps_Bias+0(CX), DX
+	ADDQ  DX, TileArgs_Bias+0(AX)
+	MOVQ  TileSteps_Ahead+0(CX), CX
+	ADDQ  CX, TileArgs_Ahead+0(AX)
+	JMP   tile2
+
+absent16:
+	MOVQ     TileArgs_Flush+0(AX), AX
+	TESTQ    AX, AX
+	JZ       absent17
+	VLDMXCSR (SP)
+
+absent17:
+	VZEROUPPER
+	RET
+
+// func gemm1x16F32AVX2(args *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·gemm1x16F32AVX2(SB), NOSPLIT, $8-8
+	MOVQ     args+0(FP), AX
+	MOVQ     TileArgs_Flush+0(AX), CX
+	TESTQ    CX, CX
+	JZ       absent1
+	VSTMXCSR (SP)
+	MOVL     (SP), CX
+	ORL      $0x00008040, CX
+	MOVL     CX, 4(SP)
+	VLDMXCSR 4(SP)
+
+absent1:
+tile2:
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
 	MOVQ       TileArgs_C+0(AX), CX
 	MOVQ       TileArgs_CRow+0(AX), DX
 	PREFETCHT0 (CX)
@@ -6268,9 +6311,9 @@ absent1:
 	MOVQ       TileArgs_Ahead+0(AX), SI
 	MOVQ       TileArgs_K+0(AX), DI
 	SUBQ       $0x04, DI
-	JLT        done3
+	JLT        done4
 
-loop2:
+loop3:
 	VMOVUPS      (DX), Y2
 	VMOVUPS      32(DX), Y3
 	ADDQ         BX, DX
@@ -6301,14 +6344,14 @@ loop2:
 	VFMADD231PS  Y3, Y4, Y1
 	ADDQ         $0x10, CX
 	SUBQ         $0x04, DI
-	JGE          loop2
+	JGE          loop3
 
-done3:
+done4:
 	ADDQ $0x04, DI
 	SUBQ $0x01, DI
-	JLT  done5
+	JLT  done6
 
-loop4:
+loop5:
 	VMOVUPS      (DX), Y2
 	VMOVUPS      32(DX), Y3
 	ADDQ         BX, DX
@@ -6317,35 +6360,35 @@ loop4:
 	VFMADD231PS  Y3, Y4, Y1
 	ADDQ         $0x04, CX
 	SUBQ         $0x01, DI
-	JGE          loop4
+	JGE          loop5
 
-done5:
+done6:
 	ADDQ    $0x01, DI
 	MOVQ    TileArgs_Last+0(AX), CX
 	CMPQ    CX, $0x08
-	JNE     ragged6
+	JNE     ragged7
 	MOVQ    TileArgs_Bias+0(AX), CX
-	TESTQ   CX, CX
-	JZ      absent8
-	VMOVUPS (CX), Y2
-	VMOVUPS 32(CX), Y3
-	VADDPS  Y2, Y0, Y0
-	VADDPS  Y3, Y1, Y1
-
-absent8:
-	MOVQ    TileArgs_Addend+0(AX), CX
 	TESTQ   CX, CX
 	JZ      absent9
 	VMOVUPS (CX), Y2
 	VMOVUPS 32(CX), Y3
 	VADDPS  Y2, Y0, Y0
 	VADDPS  Y3, Y1, Y1
-	ADDQ    TileArgs_AddendRow+0(AX), CX
 
 absent9:
+	MOVQ    TileArgs_Addend+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent10
+	VMOVUPS (CX), Y2
+	VMOVUPS 32(CX), Y3
+	VADDPS  Y2, Y0, Y0
+	VADDPS  Y3, Y1, Y1
+	ADDQ    TileArgs_AddendRow+0(AX), CX
+
+absent10:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent10
+	JZ           absent11
 	VBROADCASTSS (CX), Y2
 	VBROADCASTSS 4(CX), Y3
 	VMAXPS       Y0, Y2, Y0
@@ -6353,39 +6396,39 @@ absent9:
 	VMAXPS       Y1, Y2, Y1
 	VMINPS       Y1, Y3, Y1
 
-absent10:
+absent11:
 	MOVQ    TileArgs_C+0(AX), CX
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
 	ADDQ    TileArgs_CRow+0(AX), CX
-	JMP     done7
+	JMP     done8
 
-ragged6:
+ragged7:
 	LEAQ       onesThenZeros<>+32(SB), DX
 	NEGQ       CX
 	VMOVUPS    (DX)(CX*4), Y2
 	MOVQ       TileArgs_Bias+0(AX), CX
-	TESTQ      CX, CX
-	JZ         absent11
-	VMOVUPS    (CX), Y3
-	VMASKMOVPS 32(CX), Y2, Y4
-	VADDPS     Y3, Y0, Y0
-	VADDPS     Y4, Y1, Y1
-
-absent11:
-	MOVQ       TileArgs_Addend+0(AX), CX
 	TESTQ      CX, CX
 	JZ         absent12
 	VMOVUPS    (CX), Y3
 	VMASKMOVPS 32(CX), Y2, Y4
 	VADDPS     Y3, Y0, Y0
 	VADDPS     Y4, Y1, Y1
-	ADDQ       TileArgs_AddendRow+0(AX), CX
 
 absent12:
+	MOVQ       TileArgs_Addend+0(AX), CX
+	TESTQ      CX, CX
+	JZ         absent13
+	VMOVUPS    (CX), Y3
+	VMASKMOVPS 32(CX), Y2, Y4
+	VADDPS     Y3, Y0, Y0
+	VADDPS     Y4, Y1, Y1
+	ADDQ       TileArgs_AddendRow+0(AX), CX
+
+absent13:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent13
+	JZ           absent14
 	VBROADCASTSS (CX), Y3
 	VBROADCASTSS 4(CX), Y4
 	VMAXPS       Y0, Y3, Y0
@@ -6393,19 +6436,39 @@ absent12:
 	VMAXPS       Y1, Y3, Y1
 	VMINPS       Y1, Y4, Y1
 
-absent13:
+absent14:
 	MOVQ       TileArgs_C+0(AX), CX
 	VMOVUPS    Y0, (CX)
 	VMASKMOVPS Y1, Y2, 32(CX)
 	ADDQ       TileArgs_CRow+0(AX), CX
 
-done7:
+done8:
+	MOVQ  TileArgs_More+0(AX), CX
+	TESTQ CX, CX
+	JZ    absent15
+	DECQ  TileArgs_More+0(AX)
+	LEAQ  TileArgs_Next+0(AX), CX
+	MOVQ  TileSteps_A+0(CX), DX
+	ADDQ  DX, TileArgs_A+0(AX)
+	MOVQ  TileSteps_B+0(CX), DX
+	ADDQ  DX, TileArgs_B+0(AX)
+	MOVQ  TileSteps_C+0(CX), DX
+	ADDQ  DX, TileArgs_C+0(AX)
+	MOVQ  TileSteps_Addend+0(CX), DX
+	ADDQ  DX, TileArgs_Addend+0(AX)
+	MOVQ  TileSteps_Bias+0(CX), DX
+	ADDQ  DX, TileArgs_Bias+0(AX)
+	MOVQ  TileSteps_Ahead+0(CX), CX
+	ADDQ  CX, TileArgs_Ahead+0(AX)
+	JMP   tile2
+
+absent15:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent14
+	JZ       absent16
 	VLDMXCSR (SP)
 
-absent14:
+absent16:
 	VZEROUPPER
 	RET
 
@@ -6413,8 +6476,6 @@ absent14:
 // Requires: AVX, FMA3, MMX+
 TEXT ·conv1x16F32AVX2(SB), NOSPLIT, $8-8
 	MOVQ     args+0(FP), AX
-	VXORPS   Y0, Y0, Y0
-	VXORPS   Y1, Y1, Y1
 	MOVQ     TileArgs_Flush+0(AX), CX
 	TESTQ    CX, CX
 	JZ       absent1
@@ -6425,6 +6486,9 @@ TEXT ·conv1x16F32AVX2(SB), NOSPLIT, $8-8
 	VLDMXCSR 4(SP)
 
 absent1:
+tile2:
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
 	MOVQ       TileArgs_C+0(AX), CX
 	MOVQ       TileArgs_CRow+0(AX), DX
 	PREFETCHT0 (CX)
@@ -6436,14 +6500,14 @@ absent1:
 	MOVQ       TileArgs_BRow+0(AX), SI
 	MOVQ       TileArgs_Ahead+0(AX), DI
 
-tap2:
+tap3:
 	MOVQ (CX), R9
 	MOVQ TileArgs_Shift+0(AX), R8
 	MOVQ TileArgs_K+0(AX), R10
 	SUBQ $0x04, R10
-	JLT  done4
+	JLT  done5
 
-loop3:
+loop4:
 	VMOVUPS      (BX), Y2
 	VMOVUPS      32(BX), Y3
 	ADDQ         SI, BX
@@ -6474,14 +6538,14 @@ loop3:
 	VFMADD231PS  Y3, Y4, Y1
 	ADDQ         $0x10, R8
 	SUBQ         $0x04, R10
-	JGE          loop3
+	JGE          loop4
 
-done4:
+done5:
 	ADDQ $0x04, R10
 	SUBQ $0x01, R10
-	JLT  done6
+	JLT  done7
 
-loop5:
+loop6:
 	VMOVUPS      (BX), Y2
 	VMOVUPS      32(BX), Y3
 	ADDQ         SI, BX
@@ -6490,38 +6554,38 @@ loop5:
 	VFMADD231PS  Y3, Y4, Y1
 	ADDQ         $0x04, R8
 	SUBQ         $0x01, R10
-	JGE          loop5
+	JGE          loop6
 
-done6:
+done7:
 	ADDQ    $0x01, R10
 	ADDQ    TileArgs_ARow+0(AX), CX
 	DECQ    DX
-	JNZ     tap2
+	JNZ     tap3
 	MOVQ    TileArgs_Last+0(AX), CX
 	CMPQ    CX, $0x08
-	JNE     ragged7
+	JNE     ragged8
 	MOVQ    TileArgs_Bias+0(AX), CX
-	TESTQ   CX, CX
-	JZ      absent9
-	VMOVUPS (CX), Y2
-	VMOVUPS 32(CX), Y3
-	VADDPS  Y2, Y0, Y0
-	VADDPS  Y3, Y1, Y1
-
-absent9:
-	MOVQ    TileArgs_Addend+0(AX), CX
 	TESTQ   CX, CX
 	JZ      absent10
 	VMOVUPS (CX), Y2
 	VMOVUPS 32(CX), Y3
 	VADDPS  Y2, Y0, Y0
 	VADDPS  Y3, Y1, Y1
-	ADDQ    TileArgs_AddendRow+0(AX), CX
 
 absent10:
+	MOVQ    TileArgs_Addend+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent11
+	VMOVUPS (CX), Y2
+	VMOVUPS 32(CX), Y3
+	VADDPS  Y2, Y0, Y0
+	VADDPS  Y3, Y1, Y1
+	ADDQ    TileArgs_AddendRow+0(AX), CX
+
+absent11:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent11
+	JZ           absent12
 	VBROADCASTSS (CX), Y2
 	VBROADCASTSS 4(CX), Y3
 	VMAXPS       Y0, Y2, Y0
@@ -6529,39 +6593,39 @@ absent10:
 	VMAXPS       Y1, Y2, Y1
 	VMINPS       Y1, Y3, Y1
 
-absent11:
+absent12:
 	MOVQ    TileArgs_C+0(AX), CX
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
 	ADDQ    TileArgs_CRow+0(AX), CX
-	JMP     done8
+	JMP     done9
 
-ragged7:
+ragged8:
 	LEAQ       onesThenZeros<>+32(SB), DX
 	NEGQ       CX
 	VMOVUPS    (DX)(CX*4), Y2
 	MOVQ       TileArgs_Bias+0(AX), CX
-	TESTQ      CX, CX
-	JZ         absent12
-	VMOVUPS    (CX), Y3
-	VMASKMOVPS 32(CX), Y2, Y4
-	VADDPS     Y3, Y0, Y0
-	VADDPS     Y4, Y1, Y1
-
-absent12:
-	MOVQ       TileArgs_Addend+0(AX), CX
 	TESTQ      CX, CX
 	JZ         absent13
 	VMOVUPS    (CX), Y3
 	VMASKMOVPS 32(CX), Y2, Y4
 	VADDPS     Y3, Y0, Y0
 	VADDPS     Y4, Y1, Y1
-	ADDQ       TileArgs_AddendRow+0(AX), CX
 
 absent13:
+	MOVQ       TileArgs_Addend+0(AX), CX
+	TESTQ      CX, CX
+	JZ         absent14
+	VMOVUPS    (CX), Y3
+	VMASKMOVPS 32(CX), Y2, Y4
+	VADDPS     Y3, Y0, Y0
+	VADDPS     Y4, Y1, Y1
+	ADDQ       TileArgs_AddendRow+0(AX), CX
+
+absent14:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent14
+	JZ           absent15
 	VBROADCASTSS (CX), Y3
 	VBROADCASTSS 4(CX), Y4
 	VMAXPS       Y0, Y3, Y0
@@ -6569,19 +6633,39 @@ absent13:
 	VMAXPS       Y1, Y3, Y1
 	VMINPS       Y1, Y4, Y1
 
-absent14:
+absent15:
 	MOVQ       TileArgs_C+0(AX), CX
 	VMOVUPS    Y0, (CX)
 	VMASKMOVPS Y1, Y2, 32(CX)
 	ADDQ       TileArgs_CRow+0(AX), CX
 
-done8:
+done9:
+	MOVQ  TileArgs_More+0(AX), CX
+	TESTQ CX, CX
+	JZ    absent16
+	DECQ  TileArgs_More+0(AX)
+	LEAQ  TileArgs_Next+0(AX), CX
+	MOVQ  TileSteps_A+0(CX), DX
+	ADDQ  DX, TileArgs_A+0(AX)
+	MOVQ  TileSteps_B+0(CX), DX
+	ADDQ  DX, TileArgs_B+0(AX)
+	MOVQ  TileSteps_C+0(CX), DX
+	ADDQ  DX, TileArgs_C+0(AX)
+	MOVQ  TileSteps_Addend+0(CX), DX
+	ADDQ  DX, TileArgs_Addend+0(AX)
+	MOVQ  TileSteps_Bias+0(CX), DX
+	ADDQ  DX, TileArgs_Bias+0(AX)
+	MOVQ  TileSteps_Ahead+0(CX), CX
+	ADDQ  CX, TileArgs_Ahead+0(AX)
+	JMP   tile2
+
+absent16:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent15
+	JZ       absent17
 	VLDMXCSR (SP)
 
-absent15:
+absent17:
 	VZEROUPPER
 	RET
 
@@ -6589,8 +6673,6 @@ absent15:
 // Requires: AVX, FMA3, MMX+
 TEXT ·gemm2x8F32AVX2(SB), NOSPLIT, $8-8
 	MOVQ     args+0(FP), AX
-	VXORPS   Y0, Y0, Y0
-	VXORPS   Y1, Y1, Y1
 	MOVQ     TileArgs_Flush+0(AX), CX
 	TESTQ    CX, CX
 	JZ       absent1
@@ -6601,6 +6683,9 @@ TEXT ·gemm2x8F32AVX2(SB), NOSPLIT, $8-8
 	VLDMXCSR 4(SP)
 
 absent1:
+tile2:
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
 	MOVQ       TileArgs_C+0(AX), CX
 	MOVQ       TileArgs_CRow+0(AX), DX
 	PREFETCHT0 (CX)
@@ -6614,9 +6699,9 @@ absent1:
 	MOVQ       TileArgs_Ahead+0(AX), DI
 	MOVQ       TileArgs_K+0(AX), R8
 	SUBQ       $0x04, R8
-	JLT        done3
+	JLT        done4
 
-loop2:
+loop3:
 	VMOVUPS      (BX), Y2
 	ADDQ         SI, BX
 	VBROADCASTSS (CX), Y3
@@ -6647,14 +6732,14 @@ loop2:
 	VFMADD231PS  Y2, Y3, Y1
 	ADDQ         $0x10, CX
 	SUBQ         $0x04, R8
-	JGE          loop2
+	JGE          loop3
 
-done3:
+done4:
 	ADDQ $0x04, R8
 	SUBQ $0x01, R8
-	JLT  done5
+	JLT  done6
 
-loop4:
+loop5:
 	VMOVUPS      (BX), Y2
 	ADDQ         SI, BX
 	VBROADCASTSS (CX), Y3
@@ -6663,190 +6748,10 @@ loop4:
 	VFMADD231PS  Y2, Y3, Y1
 	ADDQ         $0x04, CX
 	SUBQ         $0x01, R8
-	JGE          loop4
-
-done5:
-	ADDQ    $0x01, R8
-	MOVQ    TileArgs_Last+0(AX), CX
-	CMPQ    CX, $0x08
-	JNE     ragged6
-	MOVQ    TileArgs_Bias+0(AX), CX
-	TESTQ   CX, CX
-	JZ      absent8
-	VMOVUPS (CX), Y2
-	VADDPS  Y2, Y0, Y0
-	VADDPS  Y2, Y1, Y1
-
-absent8:
-	MOVQ    TileArgs_Addend+0(AX), CX
-	TESTQ   CX, CX
-	JZ      absent9
-	VMOVUPS (CX), Y2
-	VADDPS  Y2, Y0, Y0
-	ADDQ    TileArgs_AddendRow+0(AX), CX
-	VMOVUPS (CX), Y2
-	VADDPS  Y2, Y1, Y1
-	ADDQ    TileArgs_AddendRow+0(AX), CX
-
-absent9:
-	MOVQ         TileArgs_Limits+0(AX), CX
-	TESTQ        CX, CX
-	JZ           absent10
-	VBROADCASTSS (CX), Y2
-	VBROADCASTSS 4(CX), Y3
-	VMAXPS       Y0, Y2, Y0
-	VMINPS       Y0, Y3, Y0
-	VMAXPS       Y1, Y2, Y1
-	VMINPS       Y1, Y3, Y1
-
-absent10:
-	MOVQ    TileArgs_C+0(AX), CX
-	VMOVUPS Y0, (CX)
-	ADDQ    TileArgs_CRow+0(AX), CX
-	VMOVUPS Y1, (CX)
-	ADDQ    TileArgs_CRow+0(AX), CX
-	JMP     done7
-
-ragged6:
-	LEAQ       onesThenZeros<>+32(SB), DX
-	NEGQ       CX
-	VMOVUPS    (DX)(CX*4), Y2
-	MOVQ       TileArgs_Bias+0(AX), CX
-	TESTQ      CX, CX
-	JZ         absent11
-	VMASKMOVPS (CX), Y2, Y3
-	VADDPS     Y3, Y0, Y0
-	VADDPS     Y3, Y1, Y1
-
-absent11:
-	MOVQ       TileArgs_Addend+0(AX), CX
-	TESTQ      CX, CX
-	JZ         absent12
-	VMASKMOVPS (CX), Y2, Y3
-	VADDPS     Y3, Y0, Y0
-	ADDQ       TileArgs_AddendRow+0(AX), CX
-	VMASKMOVPS (CX), Y2, Y3
-	VADDPS     Y3, Y1, Y1
-	ADDQ       TileArgs_AddendRow+0(AX), CX
-
-absent12:
-	MOVQ         TileArgs_Limits+0(AX), CX
-	TESTQ        CX, CX
-	JZ           absent13
-	VBROADCASTSS (CX), Y3
-	VBROADCASTSS 4(CX), Y4
-	VMAXPS       Y0, Y3, Y0
-	VMINPS       Y0, Y4, Y0
-	VMAXPS       Y1, Y3, Y1
-	VMINPS       Y1, Y4, Y1
-
-absent13:
-	MOVQ       TileArgs_C+0(AX), CX
-	VMASKMOVPS Y0, Y2, (CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMASKMOVPS Y1, Y2, (CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-
-done7:
-	MOVQ     TileArgs_Flush+0(AX), AX
-	TESTQ    AX, AX
-	JZ       absent14
-	VLDMXCSR (SP)
-
-absent14:
-	VZEROUPPER
-	RET
-
-// func conv2x8F32AVX2(args *byte)
-// Requires: AVX, FMA3, MMX+
-TEXT ·conv2x8F32AVX2(SB), NOSPLIT, $8-8
-	MOVQ     args+0(FP), AX
-	VXORPS   Y0, Y0, Y0
-	VXORPS   Y1, Y1, Y1
-	MOVQ     TileArgs_Flush+0(AX), CX
-	TESTQ    CX, CX
-	JZ       absent1
-	VSTMXCSR (SP)
-	MOVL     (SP), CX
-	ORL      $0x00008040, CX
-	MOVL     CX, 4(SP)
-	VLDMXCSR 4(SP)
-
-absent1:
-	MOVQ       TileArgs_C+0(AX), CX
-	MOVQ       TileArgs_CRow+0(AX), DX
-	PREFETCHT0 (CX)
-	ADDQ       DX, CX
-	PREFETCHT0 (CX)
-	ADDQ       DX, CX
-	MOVQ       TileArgs_A+0(AX), CX
-	MOVQ       TileArgs_Taps+0(AX), DX
-	MOVQ       TileArgs_B+0(AX), BX
-	MOVQ       TileArgs_BRow+0(AX), SI
-	MOVQ       TileArgs_Ahead+0(AX), DI
-
-tap2:
-	MOVQ (CX), R9
-	MOVQ 8(CX), R10
-	MOVQ TileArgs_Shift+0(AX), R8
-	MOVQ TileArgs_K+0(AX), R11
-	SUBQ $0x04, R11
-	JLT  done4
-
-loop3:
-	VMOVUPS      (BX), Y2
-	ADDQ         SI, BX
-	VBROADCASTSS (R9)(R8*1), Y3
-	VFMADD231PS  Y2, Y3, Y0
-	VBROADCASTSS (R10)(R8*1), Y3
-	VFMADD231PS  Y2, Y3, Y1
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	VMOVUPS      (BX), Y2
-	ADDQ         SI, BX
-	VBROADCASTSS 4(R9)(R8*1), Y3
-	VFMADD231PS  Y2, Y3, Y0
-	VBROADCASTSS 4(R10)(R8*1), Y3
-	VFMADD231PS  Y2, Y3, Y1
-	VMOVUPS      (BX), Y2
-	ADDQ         SI, BX
-	VBROADCASTSS 8(R9)(R8*1), Y3
-	VFMADD231PS  Y2, Y3, Y0
-	VBROADCASTSS 8(R10)(R8*1), Y3
-	VFMADD231PS  Y2, Y3, Y1
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	VMOVUPS      (BX), Y2
-	ADDQ         SI, BX
-	VBROADCASTSS 12(R9)(R8*1), Y3
-	VFMADD231PS  Y2, Y3, Y0
-	VBROADCASTSS 12(R10)(R8*1), Y3
-	VFMADD231PS  Y2, Y3, Y1
-	ADDQ         $0x10, R8
-	SUBQ         $0x04, R11
-	JGE          loop3
-
-done4:
-	ADDQ $0x04, R11
-	SUBQ $0x01, R11
-	JLT  done6
-
-loop5:
-	VMOVUPS      (BX), Y2
-	ADDQ         SI, BX
-	VBROADCASTSS (R9)(R8*1), Y3
-	VFMADD231PS  Y2, Y3, Y0
-	VBROADCASTSS (R10)(R8*1), Y3
-	VFMADD231PS  Y2, Y3, Y1
-	ADDQ         $0x04, R8
-	SUBQ         $0x01, R11
 	JGE          loop5
 
 done6:
-	ADDQ    $0x01, R11
-	ADDQ    TileArgs_ARow+0(AX), CX
-	DECQ    DX
-	JNZ     tap2
+	ADDQ    $0x01, R8
 	MOVQ    TileArgs_Last+0(AX), CX
 	CMPQ    CX, $0x08
 	JNE     ragged7
@@ -6928,23 +6833,39 @@ absent14:
 	ADDQ       TileArgs_CRow+0(AX), CX
 
 done8:
-	MOVQ     TileArgs_Flush+0(AX), AX
-	TESTQ    AX, AX
-	JZ       absent15
-	VLDMXCSR (SP)
+	MOVQ  TileArgs_More+0(AX), CX
+	TESTQ CX, CX
+	JZ    absent15
+	DECQ  TileArgs_More+0(AX)
+	LEAQ  TileArgs_Next+0(AX), CX
+	MOVQ  TileSteps_A+0(CX), DX
+	ADDQ  DX, TileArgs_A+0(AX)
+	MOVQ  TileSteps_B+0(CX), DX
+	ADDQ  DX, TileArgs_B+0(AX)
+	MOVQ  TileSteps_C+0(CX), DX
+	ADDQ  DX, TileArgs_C+0(AX)
+	MOVQ  TileSteps_Addend+0(CX), DX
+	ADDQ  DX, TileArgs_Addend+0(AX)
+	MOVQ  TileSteps_Bias+0(CX), DX
+	ADDQ  DX, TileArgs_Bias+0(AX)
+	MOVQ  TileSteps_Ahead+0(CX), CX
+	ADDQ  CX, TileArgs_Ahead+0(AX)
+	JMP   tile2
 
 absent15:
+	MOVQ     TileArgs_Flush+0(AX), AX
+	TESTQ    AX, AX
+	JZ       absent16
+	VLDMXCSR (SP)
+
+absent16:
 	VZEROUPPER
 	RET
 
-// func gemm2x16F32AVX2(args *byte)
+// func conv2x8F32AVX2(args *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·gemm2x16F32AVX2(SB), NOSPLIT, $8-8
+TEXT ·conv2x8F32AVX2(SB), NOSPLIT, $8-8
 	MOVQ     args+0(FP), AX
-	VXORPS   Y0, Y0, Y0
-	VXORPS   Y1, Y1, Y1
-	VXORPS   Y2, Y2, Y2
-	VXORPS   Y3, Y3, Y3
 	MOVQ     TileArgs_Flush+0(AX), CX
 	TESTQ    CX, CX
 	JZ       absent1
@@ -6955,6 +6876,212 @@ TEXT ·gemm2x16F32AVX2(SB), NOSPLIT, $8-8
 	VLDMXCSR 4(SP)
 
 absent1:
+tile2:
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	MOVQ       TileArgs_C+0(AX), CX
+	MOVQ       TileArgs_CRow+0(AX), DX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	MOVQ       TileArgs_A+0(AX), CX
+	MOVQ       TileArgs_Taps+0(AX), DX
+	MOVQ       TileArgs_B+0(AX), BX
+	MOVQ       TileArgs_BRow+0(AX), SI
+	MOVQ       TileArgs_Ahead+0(AX), DI
+
+tap3:
+	MOVQ (CX), R9
+	MOVQ 8(CX), R10
+	MOVQ TileArgs_Shift+0(AX), R8
+	MOVQ TileArgs_K+0(AX), R11
+	SUBQ $0x04, R11
+	JLT  done5
+
+loop4:
+	VMOVUPS      (BX), Y2
+	ADDQ         SI, BX
+	VBROADCASTSS (R9)(R8*1), Y3
+	VFMADD231PS  Y2, Y3, Y0
+	VBROADCASTSS (R10)(R8*1), Y3
+	VFMADD231PS  Y2, Y3, Y1
+	PREFETCHT1   (DI)
+	ADDQ         TileArgs_AheadStep+0(AX), DI
+	VMOVUPS      (BX), Y2
+	ADDQ         SI, BX
+	VBROADCASTSS 4(R9)(R8*1), Y3
+	VFMADD231PS  Y2, Y3, Y0
+	VBROADCASTSS 4(R10)(R8*1), Y3
+	VFMADD231PS  Y2, Y3, Y1
+	VMOVUPS      (BX), Y2
+	ADDQ         SI, BX
+	VBROADCASTSS 8(R9)(R8*1), Y3
+	VFMADD231PS  Y2, Y3, Y0
+	VBROADCASTSS 8(R10)(R8*1), Y3
+	VFMADD231PS  Y2, Y3, Y1
+	PREFETCHT1   (DI)
+	ADDQ         TileArgs_AheadStep+0(AX), DI
+	VMOVUPS      (BX), Y2
+	ADDQ         SI, BX
+	VBROADCASTSS 12(R9)(R8*1), Y3
+	VFMADD231PS  Y2, Y3, Y0
+	VBROADCASTSS 12(R10)(R8*1), Y3
+	VFMADD231PS  Y2, Y3, Y1
+	ADDQ         $0x10, R8
+	SUBQ         $0x04, R11
+	JGE          loop4
+
+done5:
+	ADDQ $0x04, R11
+	SUBQ $0x01, R11
+	JLT  done7
+
+loop6:
+	VMOVUPS      (BX), Y2
+	ADDQ         SI, BX
+	VBROADCASTSS (R9)(R8*1), Y3
+	VFMADD231PS  Y2, Y3, Y0
+	VBROADCASTSS (R10)(R8*1), Y3
+	VFMADD231PS  Y2, Y3, Y1
+	ADDQ         $0x04, R8
+	SUBQ         $0x01, R11
+	JGE          loop6
+
+done7:
+	ADDQ    $0x01, R11
+	ADDQ    TileArgs_ARow+0(AX), CX
+	DECQ    DX
+	JNZ     tap3
+	MOVQ    TileArgs_Last+0(AX), CX
+	CMPQ    CX, $0x08
+	JNE     ragged8
+	MOVQ    TileArgs_Bias+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent10
+	VMOVUPS (CX), Y2
+	VADDPS  Y2, Y0, Y0
+	VADDPS  Y2, Y1, Y1
+
+absent10:
+	MOVQ    TileArgs_Addend+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent11
+	VMOVUPS (CX), Y2
+	VADDPS  Y2, Y0, Y0
+	ADDQ    TileArgs_AddendRow+0(AX), CX
+	VMOVUPS (CX), Y2
+	VADDPS  Y2, Y1, Y1
+	ADDQ    TileArgs_AddendRow+0(AX), CX
+
+absent11:
+	MOVQ         TileArgs_Limits+0(AX), CX
+	TESTQ        CX, CX
+	JZ           absent12
+	VBROADCASTSS (CX), Y2
+	VBROADCASTSS 4(CX), Y3
+	VMAXPS       Y0, Y2, Y0
+	VMINPS       Y0, Y3, Y0
+	VMAXPS       Y1, Y2, Y1
+	VMINPS       Y1, Y3, Y1
+
+absent12:
+	MOVQ    TileArgs_C+0(AX), CX
+	VMOVUPS Y0, (CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Y1, (CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	JMP     done9
+
+ragged8:
+	LEAQ       onesThenZeros<>+32(SB), DX
+	NEGQ       CX
+	VMOVUPS    (DX)(CX*4), Y2
+	MOVQ       TileArgs_Bias+0(AX), CX
+	TESTQ      CX, CX
+	JZ         absent13
+	VMASKMOVPS (CX), Y2, Y3
+	VADDPS     Y3, Y0, Y0
+	VADDPS     Y3, Y1, Y1
+
+absent13:
+	MOVQ       TileArgs_Addend+0(AX), CX
+	TESTQ      CX, CX
+	JZ         absent14
+	VMASKMOVPS (CX), Y2, Y3
+	VADDPS     Y3, Y0, Y0
+	ADDQ       TileArgs_AddendRow+0(AX), CX
+	VMASKMOVPS (CX), Y2, Y3
+	VADDPS     Y3, Y1, Y1
+	ADDQ       TileArgs_AddendRow+0(AX), CX
+
+absent14:
+	MOVQ         TileArgs_Limits+0(AX), CX
+	TESTQ        CX, CX
+	JZ           absent15
+	VBROADCASTSS (CX), Y3
+	VBROADCASTSS 4(CX), Y4
+	VMAXPS       Y0, Y3, Y0
+	VMINPS       Y0, Y4, Y0
+	VMAXPS       Y1, Y3, Y1
+	VMINPS       Y1, Y4, Y1
+
+absent15:
+	MOVQ       TileArgs_C+0(AX), CX
+	VMASKMOVPS Y0, Y2, (CX)
+	ADDQ       TileArgs_CRow+0(AX), CX
+	VMASKMOVPS Y1, Y2, (CX)
+	ADDQ       TileArgs_CRow+0(AX), CX
+
+done9:
+	MOVQ  TileArgs_More+0(AX), CX
+	TESTQ CX, CX
+	JZ    absent16
+	DECQ  TileArgs_More+0(AX)
+	LEAQ  TileArgs_Next+0(AX), CX
+	MOVQ  TileSteps_A+0(CX), DX
+	ADDQ  DX, TileArgs_A+0(AX)
+	MOVQ  TileSteps_B+0(CX), DX
+	ADDQ  DX, TileArgs_B+0(AX)
+	MOVQ  TileSteps_C+0(CX), DX
+	ADDQ  DX, TileArgs_C+0(AX)
+	MOVQ  TileSteps_Addend+0(CX), DX
+	ADDQ  DX, TileArgs_Addend+0(AX)
+	MOVQ  TileSteps_Bias+0(CX), DX
+	ADDQ  DX, TileArgs_Bias+0(AX)
+	MOVQ  TileSteps_Ahead+0(CX), CX
+	ADDQ  CX, TileArgs_Ahead+0(AX)
+	JMP   tile2
+
+absent16:
+	MOVQ     TileArgs_Flush+0(AX), AX
+	TESTQ    AX, AX
+	JZ       absent17
+	VLDMXCSR (SP)
+
+absent17:
+	VZEROUPPER
+	RET
+
+// func gemm2x16F32AVX2(args *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·gemm2x16F32AVX2(SB), NOSPLIT, $8-8
+	MOVQ     args+0(FP), AX
+	MOVQ     TileArgs_Flush+0(AX), CX
+	TESTQ    CX, CX
+	JZ       absent1
+	VSTMXCSR (SP)
+	MOVL     (SP), CX
+	ORL      $0x00008040, CX
+	MOVL     CX, 4(SP)
+	VLDMXCSR 4(SP)
+
+absent1:
+tile2:
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
 	MOVQ       TileArgs_C+0(AX), CX
 	MOVQ       TileArgs_CRow+0(AX), DX
 	PREFETCHT0 (CX)
@@ -6970,9 +7097,9 @@ absent1:
 	MOVQ       TileArgs_Ahead+0(AX), DI
 	MOVQ       TileArgs_K+0(AX), R8
 	SUBQ       $0x04, R8
-	JLT        done3
+	JLT        done4
 
-loop2:
+loop3:
 	VMOVUPS      (BX), Y4
 	VMOVUPS      32(BX), Y5
 	ADDQ         SI, BX
@@ -7015,14 +7142,14 @@ loop2:
 	VFMADD231PS  Y5, Y6, Y3
 	ADDQ         $0x10, CX
 	SUBQ         $0x04, R8
-	JGE          loop2
+	JGE          loop3
 
-done3:
+done4:
 	ADDQ $0x04, R8
 	SUBQ $0x01, R8
-	JLT  done5
+	JLT  done6
 
-loop4:
+loop5:
 	VMOVUPS      (BX), Y4
 	VMOVUPS      32(BX), Y5
 	ADDQ         SI, BX
@@ -7034,31 +7161,31 @@ loop4:
 	VFMADD231PS  Y5, Y6, Y3
 	ADDQ         $0x04, CX
 	SUBQ         $0x01, R8
-	JGE          loop4
+	JGE          loop5
 
-done5:
+done6:
 	ADDQ    $0x01, R8
 	MOVQ    TileArgs_Last+0(AX), CX
 	CMPQ    CX, $0x08
-	JNE     ragged6
+	JNE     ragged7
 	MOVQ    TileArgs_Bias+0(AX), CX
-	TESTQ   CX, CX
-	JZ      absent8
-	VMOVUPS (CX), Y4
-	VMOVUPS 32(CX), Y5
-	VADDPS  Y4, Y0, Y0
-	VADDPS  Y5, Y1, Y1
-	VADDPS  Y4, Y2, Y2
-	VADDPS  Y5, Y3, Y3
-
-absent8:
-	MOVQ    TileArgs_Addend+0(AX), CX
 	TESTQ   CX, CX
 	JZ      absent9
 	VMOVUPS (CX), Y4
 	VMOVUPS 32(CX), Y5
 	VADDPS  Y4, Y0, Y0
 	VADDPS  Y5, Y1, Y1
+	VADDPS  Y4, Y2, Y2
+	VADDPS  Y5, Y3, Y3
+
+absent9:
+	MOVQ    TileArgs_Addend+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent10
+	VMOVUPS (CX), Y4
+	VMOVUPS 32(CX), Y5
+	VADDPS  Y4, Y0, Y0
+	VADDPS  Y5, Y1, Y1
 	ADDQ    TileArgs_AddendRow+0(AX), CX
 	VMOVUPS (CX), Y4
 	VMOVUPS 32(CX), Y5
@@ -7066,10 +7193,10 @@ absent8:
 	VADDPS  Y5, Y3, Y3
 	ADDQ    TileArgs_AddendRow+0(AX), CX
 
-absent9:
+absent10:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent10
+	JZ           absent11
 	VBROADCASTSS (CX), Y4
 	VBROADCASTSS 4(CX), Y5
 	VMAXPS       Y0, Y4, Y0
@@ -7081,7 +7208,7 @@ absent9:
 	VMAXPS       Y3, Y4, Y3
 	VMINPS       Y3, Y5, Y3
 
-absent10:
+absent11:
 	MOVQ    TileArgs_C+0(AX), CX
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
@@ -7089,30 +7216,30 @@ absent10:
 	VMOVUPS Y2, (CX)
 	VMOVUPS Y3, 32(CX)
 	ADDQ    TileArgs_CRow+0(AX), CX
-	JMP     done7
+	JMP     done8
 
-ragged6:
+ragged7:
 	LEAQ       onesThenZeros<>+32(SB), DX
 	NEGQ       CX
 	VMOVUPS    (DX)(CX*4), Y4
 	MOVQ       TileArgs_Bias+0(AX), CX
-	TESTQ      CX, CX
-	JZ         absent11
-	VMOVUPS    (CX), Y5
-	VMASKMOVPS 32(CX), Y4, Y6
-	VADDPS     Y5, Y0, Y0
-	VADDPS     Y6, Y1, Y1
-	VADDPS     Y5, Y2, Y2
-	VADDPS     Y6, Y3, Y3
-
-absent11:
-	MOVQ       TileArgs_Addend+0(AX), CX
 	TESTQ      CX, CX
 	JZ         absent12
 	VMOVUPS    (CX), Y5
 	VMASKMOVPS 32(CX), Y4, Y6
 	VADDPS     Y5, Y0, Y0
 	VADDPS     Y6, Y1, Y1
+	VADDPS     Y5, Y2, Y2
+	VADDPS     Y6, Y3, Y3
+
+absent12:
+	MOVQ       TileArgs_Addend+0(AX), CX
+	TESTQ      CX, CX
+	JZ         absent13
+	VMOVUPS    (CX), Y5
+	VMASKMOVPS 32(CX), Y4, Y6
+	VADDPS     Y5, Y0, Y0
+	VADDPS     Y6, Y1, Y1
 	ADDQ       TileArgs_AddendRow+0(AX), CX
 	VMOVUPS    (CX), Y5
 	VMASKMOVPS 32(CX), Y4, Y6
@@ -7120,10 +7247,10 @@ absent11:
 	VADDPS     Y6, Y3, Y3
 	ADDQ       TileArgs_AddendRow+0(AX), CX
 
-absent12:
+absent13:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent13
+	JZ           absent14
 	VBROADCASTSS (CX), Y5
 	VBROADCASTSS 4(CX), Y6
 	VMAXPS       Y0, Y5, Y0
@@ -7135,7 +7262,7 @@ absent12:
 	VMAXPS       Y3, Y5, Y3
 	VMINPS       Y3, Y6, Y3
 
-absent13:
+absent14:
 	MOVQ       TileArgs_C+0(AX), CX
 	VMOVUPS    Y0, (CX)
 	VMASKMOVPS Y1, Y4, 32(CX)
@@ -7144,13 +7271,33 @@ absent13:
 	VMASKMOVPS Y3, Y4, 32(CX)
 	ADDQ       TileArgs_CRow+0(AX), CX
 
-done7:
+done8:
+	MOVQ  TileArgs_More+0(AX), CX
+	TESTQ CX, CX
+	JZ    absent15
+	DECQ  TileArgs_More+0(AX)
+	LEAQ  TileArgs_Next+0(AX), CX
+	MOVQ  TileSteps_A+0(CX), DX
+	ADDQ  DX, TileArgs_A+0(AX)
+	MOVQ  TileSteps_B+0(CX), DX
+	ADDQ  DX, TileArgs_B+0(AX)
+	MOVQ  TileSteps_C+0(CX), DX
+	ADDQ  DX, TileArgs_C+0(AX)
+	MOVQ  TileSteps_Addend+0(CX), DX
+	ADDQ  DX, TileArgs_Addend+0(AX)
+	MOVQ  TileSteps_Bias+0(CX), DX
+	ADDQ  DX, TileArgs_Bias+0(AX)
+	MOVQ  TileSteps_Ahead+0(CX), CX
+	ADDQ  CX, TileArgs_Ahead+0(AX)
+	JMP   tile2
+
+absent15:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent14
+	JZ       absent16
 	VLDMXCSR (SP)
 
-absent14:
+absent16:
 	VZEROUPPER
 	RET
 
@@ -7158,10 +7305,6 @@ absent14:
 // Requires: AVX, FMA3, MMX+
 TEXT ·conv2x16F32AVX2(SB), NOSPLIT, $8-8
 	MOVQ     args+0(FP), AX
-	VXORPS   Y0, Y0, Y0
-	VXORPS   Y1, Y1, Y1
-	VXORPS   Y2, Y2, Y2
-	VXORPS   Y3, Y3, Y3
 	MOVQ     TileArgs_Flush+0(AX), CX
 	TESTQ    CX, CX
 	JZ       absent1
@@ -7172,6 +7315,11 @@ TEXT ·conv2x16F32AVX2(SB), NOSPLIT, $8-8
 	VLDMXCSR 4(SP)
 
 absent1:
+tile2:
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
 	MOVQ       TileArgs_C+0(AX), CX
 	MOVQ       TileArgs_CRow+0(AX), DX
 	PREFETCHT0 (CX)
@@ -7186,15 +7334,15 @@ absent1:
 	MOVQ       TileArgs_BRow+0(AX), SI
 	MOVQ       TileArgs_Ahead+0(AX), DI
 
-tap2:
+tap3:
 	MOVQ (CX), R9
 	MOVQ 8(CX), R10
 	MOVQ TileArgs_Shift+0(AX), R8
 	MOVQ TileArgs_K+0(AX), R11
 	SUBQ $0x04, R11
-	JLT  done4
+	JLT  done5
 
-loop3:
+loop4:
 	VMOVUPS      (BX), Y4
 	VMOVUPS      32(BX), Y5
 	ADDQ         SI, BX
@@ -7237,14 +7385,14 @@ loop3:
 	VFMADD231PS  Y5, Y6, Y3
 	ADDQ         $0x10, R8
 	SUBQ         $0x04, R11
-	JGE          loop3
+	JGE          loop4
 
-done4:
+done5:
 	ADDQ $0x04, R11
 	SUBQ $0x01, R11
-	JLT  done6
+	JLT  done7
 
-loop5:
+loop6:
 	VMOVUPS      (BX), Y4
 	VMOVUPS      32(BX), Y5
 	ADDQ         SI, BX
@@ -7256,34 +7404,34 @@ loop5:
 	VFMADD231PS  Y5, Y6, Y3
 	ADDQ         $0x04, R8
 	SUBQ         $0x01, R11
-	JGE          loop5
+	JGE          loop6
 
-done6:
+done7:
 	ADDQ    $0x01, R11
 	ADDQ    TileArgs_ARow+0(AX), CX
 	DECQ    DX
-	JNZ     tap2
+	JNZ     tap3
 	MOVQ    TileArgs_Last+0(AX), CX
 	CMPQ    CX, $0x08
-	JNE     ragged7
+	JNE     ragged8
 	MOVQ    TileArgs_Bias+0(AX), CX
-	TESTQ   CX, CX
-	JZ      absent9
-	VMOVUPS (CX), Y4
-	VMOVUPS 32(CX), Y5
-	VADDPS  Y4, Y0, Y0
-	VADDPS  Y5, Y1, Y1
-	VADDPS  Y4, Y2, Y2
-	VADDPS  Y5, Y3, Y3
-
-absent9:
-	MOVQ    TileArgs_Addend+0(AX), CX
 	TESTQ   CX, CX
 	JZ      absent10
 	VMOVUPS (CX), Y4
 	VMOVUPS 32(CX), Y5
 	VADDPS  Y4, Y0, Y0
 	VADDPS  Y5, Y1, Y1
+	VADDPS  Y4, Y2, Y2
+	VADDPS  Y5, Y3, Y3
+
+absent10:
+	MOVQ    TileArgs_Addend+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent11
+	VMOVUPS (CX), Y4
+	VMOVUPS 32(CX), Y5
+	VADDPS  Y4, Y0, Y0
+	VADDPS  Y5, Y1, Y1
 	ADDQ    TileArgs_AddendRow+0(AX), CX
 	VMOVUPS (CX), Y4
 	VMOVUPS 32(CX), Y5
@@ -7291,10 +7439,10 @@ absent9:
 	VADDPS  Y5, Y3, Y3
 	ADDQ    TileArgs_AddendRow+0(AX), CX
 
-absent10:
+absent11:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent11
+	JZ           absent12
 	VBROADCASTSS (CX), Y4
 	VBROADCASTSS 4(CX), Y5
 	VMAXPS       Y0, Y4, Y0
@@ -7306,7 +7454,7 @@ absent10:
 	VMAXPS       Y3, Y4, Y3
 	VMINPS       Y3, Y5, Y3
 
-absent11:
+absent12:
 	MOVQ    TileArgs_C+0(AX), CX
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
@@ -7314,30 +7462,30 @@ absent11:
 	VMOVUPS Y2, (CX)
 	VMOVUPS Y3, 32(CX)
 	ADDQ    TileArgs_CRow+0(AX), CX
-	JMP     done8
+	JMP     done9
 
-ragged7:
+ragged8:
 	LEAQ       onesThenZeros<>+32(SB), DX
 	NEGQ       CX
 	VMOVUPS    (DX)(CX*4), Y4
 	MOVQ       TileArgs_Bias+0(AX), CX
-	TESTQ      CX, CX
-	JZ         absent12
-	VMOVUPS    (CX), Y5
-	VMASKMOVPS 32(CX), Y4, Y6
-	VADDPS     Y5, Y0, Y0
-	VADDPS     Y6, Y1, Y1
-	VADDPS     Y5, Y2, Y2
-	VADDPS     Y6, Y3, Y3
-
-absent12:
-	MOVQ       TileArgs_Addend+0(AX), CX
 	TESTQ      CX, CX
 	JZ         absent13
 	VMOVUPS    (CX), Y5
 	VMASKMOVPS 32(CX), Y4, Y6
 	VADDPS     Y5, Y0, Y0
 	VADDPS     Y6, Y1, Y1
+	VADDPS     Y5, Y2, Y2
+	VADDPS     Y6, Y3, Y3
+
+absent13:
+	MOVQ       TileArgs_Addend+0(AX), CX
+	TESTQ      CX, CX
+	JZ         absent14
+	VMOVUPS    (CX), Y5
+	VMASKMOVPS 32(CX), Y4, Y6
+	VADDPS     Y5, Y0, Y0
+	VADDPS     Y6, Y1, Y1
 	ADDQ       TileArgs_AddendRow+0(AX), CX
 	VMOVUPS    (CX), Y5
 	VMASKMOVPS 32(CX), Y4, Y6
@@ -7345,10 +7493,10 @@ absent12:
 	VADDPS     Y6, Y3, Y3
 	ADDQ       TileArgs_AddendRow+0(AX), CX
 
-absent13:
+absent14:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent14
+	JZ           absent15
 	VBROADCASTSS (CX), Y5
 	VBROADCASTSS 4(CX), Y6
 	VMAXPS       Y0, Y5, Y0
@@ -7360,7 +7508,7 @@ absent13:
 	VMAXPS       Y3, Y5, Y3
 	VMINPS       Y3, Y6, Y3
 
-absent14:
+absent15:
 	MOVQ       TileArgs_C+0(AX), CX
 	VMOVUPS    Y0, (CX)
 	VMASKMOVPS Y1, Y4, 32(CX)
@@ -7369,13 +7517,33 @@ absent14:
 	VMASKMOVPS Y3, Y4, 32(CX)
 	ADDQ       TileArgs_CRow+0(AX), CX
 
-done8:
+done9:
+	MOVQ  TileArgs_More+0(AX), CX
+	TESTQ CX, CX
+	JZ    absent16
+	DECQ  TileArgs_More+0(AX)
+	LEAQ  TileArgs_Next+0(AX), CX
+	MOVQ  TileSteps_A+0(CX), DX
+	ADDQ  DX, TileArgs_A+0(AX)
+	MOVQ  TileSteps_B+0(CX), DX
+	ADDQ  DX, TileArgs_B+0(AX)
+	MOVQ  TileSteps_C+0(CX), DX
+	ADDQ  DX, TileArgs_C+0(AX)
+	MOVQ  TileSteps_Addend+0(CX), DX
+	ADDQ  DX, TileArgs_Addend+0(AX)
+	MOVQ  TileSteps_Bias+0(CX), DX
+	ADDQ  DX, TileArgs_Bias+0(AX)
+	MOVQ  TileSteps_Ahead+0(CX), CX
+	ADDQ  CX, TileArgs_Ahead+0(AX)
+	JMP   tile2
+
+absent16:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent15
+	JZ       absent17
 	VLDMXCSR (SP)
 
-absent15:
+absent17:
 	VZEROUPPER
 	RET
 
@@ -7383,9 +7551,6 @@ absent15:
 // Requires: AVX, FMA3, MMX+
 TEXT ·gemm3x8F32AVX2(SB), NOSPLIT, $8-8
 	MOVQ     args+0(FP), AX
-	VXORPS   Y0, Y0, Y0
-	VXORPS   Y1, Y1, Y1
-	VXORPS   Y2, Y2, Y2
 	MOVQ     TileArgs_Flush+0(AX), CX
 	TESTQ    CX, CX
 	JZ       absent1
@@ -7396,6 +7561,10 @@ TEXT ·gemm3x8F32AVX2(SB), NOSPLIT, $8-8
 	VLDMXCSR 4(SP)
 
 absent1:
+tile2:
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
 	MOVQ       TileArgs_C+0(AX), CX
 	MOVQ       TileArgs_CRow+0(AX), DX
 	PREFETCHT0 (CX)
@@ -7411,9 +7580,9 @@ absent1:
 	MOVQ       TileArgs_Ahead+0(AX), DI
 	MOVQ       TileArgs_K+0(AX), R8
 	SUBQ       $0x04, R8
-	JLT        done3
+	JLT        done4
 
-loop2:
+loop3:
 	VMOVUPS      (BX), Y3
 	ADDQ         SI, BX
 	VBROADCASTSS (CX), Y4
@@ -7452,14 +7621,14 @@ loop2:
 	VFMADD231PS  Y3, Y4, Y2
 	ADDQ         $0x10, CX
 	SUBQ         $0x04, R8
-	JGE          loop2
+	JGE          loop3
 
-done3:
+done4:
 	ADDQ $0x04, R8
 	SUBQ $0x01, R8
-	JLT  done5
+	JLT  done6
 
-loop4:
+loop5:
 	VMOVUPS      (BX), Y3
 	ADDQ         SI, BX
 	VBROADCASTSS (CX), Y4
@@ -7470,220 +7639,10 @@ loop4:
 	VFMADD231PS  Y3, Y4, Y2
 	ADDQ         $0x04, CX
 	SUBQ         $0x01, R8
-	JGE          loop4
-
-done5:
-	ADDQ    $0x01, R8
-	MOVQ    TileArgs_Last+0(AX), CX
-	CMPQ    CX, $0x08
-	JNE     ragged6
-	MOVQ    TileArgs_Bias+0(AX), CX
-	TESTQ   CX, CX
-	JZ      absent8
-	VMOVUPS (CX), Y3
-	VADDPS  Y3, Y0, Y0
-	VADDPS  Y3, Y1, Y1
-	VADDPS  Y3, Y2, Y2
-
-absent8:
-	MOVQ    TileArgs_Addend+0(AX), CX
-	TESTQ   CX, CX
-	JZ      absent9
-	VMOVUPS (CX), Y3
-	VADDPS  Y3, Y0, Y0
-	ADDQ    TileArgs_AddendRow+0(AX), CX
-	VMOVUPS (CX), Y3
-	VADDPS  Y3, Y1, Y1
-	ADDQ    TileArgs_AddendRow+0(AX), CX
-	VMOVUPS (CX), Y3
-	VADDPS  Y3, Y2, Y2
-	ADDQ    TileArgs_AddendRow+0(AX), CX
-
-absent9:
-	MOVQ         TileArgs_Limits+0(AX), CX
-	TESTQ        CX, CX
-	JZ           absent10
-	VBROADCASTSS (CX), Y3
-	VBROADCASTSS 4(CX), Y4
-	VMAXPS       Y0, Y3, Y0
-	VMINPS       Y0, Y4, Y0
-	VMAXPS       Y1, Y3, Y1
-	VMINPS       Y1, Y4, Y1
-	VMAXPS       Y2, Y3, Y2
-	VMINPS       Y2, Y4, Y2
-
-absent10:
-	MOVQ    TileArgs_C+0(AX), CX
-	VMOVUPS Y0, (CX)
-	ADDQ    TileArgs_CRow+0(AX), CX
-	VMOVUPS Y1, (CX)
-	ADDQ    TileArgs_CRow+0(AX), CX
-	VMOVUPS Y2, (CX)
-	ADDQ    TileArgs_CRow+0(AX), CX
-	JMP     done7
-
-ragged6:
-	LEAQ       onesThenZeros<>+32(SB), DX
-	NEGQ       CX
-	VMOVUPS    (DX)(CX*4), Y3
-	MOVQ       TileArgs_Bias+0(AX), CX
-	TESTQ      CX, CX
-	JZ         absent11
-	VMASKMOVPS (CX), Y3, Y4
-	VADDPS     Y4, Y0, Y0
-	VADDPS     Y4, Y1, Y1
-	VADDPS     Y4, Y2, Y2
-
-absent11:
-	MOVQ       TileArgs_Addend+0(AX), CX
-	TESTQ      CX, CX
-	JZ         absent12
-	VMASKMOVPS (CX), Y3, Y4
-	VADDPS     Y4, Y0, Y0
-	ADDQ       TileArgs_AddendRow+0(AX), CX
-	VMASKMOVPS (CX), Y3, Y4
-	VADDPS     Y4, Y1, Y1
-	ADDQ       TileArgs_AddendRow+0(AX), CX
-	VMASKMOVPS (CX), Y3, Y4
-	VADDPS     Y4, Y2, Y2
-	ADDQ       TileArgs_AddendRow+0(AX), CX
-
-absent12:
-	MOVQ         TileArgs_Limits+0(AX), CX
-	TESTQ        CX, CX
-	JZ           absent13
-	VBROADCASTSS (CX), Y4
-	VBROADCASTSS 4(CX), Y5
-	VMAXPS       Y0, Y4, Y0
-	VMINPS       Y0, Y5, Y0
-	VMAXPS       Y1, Y4, Y1
-	VMINPS       Y1, Y5, Y1
-	VMAXPS       Y2, Y4, Y2
-	VMINPS       Y2, Y5, Y2
-
-absent13:
-	MOVQ       TileArgs_C+0(AX), CX
-	VMASKMOVPS Y0, Y3, (CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMASKMOVPS Y1, Y3, (CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMASKMOVPS Y2, Y3, (CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-
-done7:
-	MOVQ     TileArgs_Flush+0(AX), AX
-	TESTQ    AX, AX
-	JZ       absent14
-	VLDMXCSR (SP)
-
-absent14:
-	VZEROUPPER
-	RET
-
-// func conv3x8F32AVX2(args *byte)
-// Requires: AVX, FMA3, MMX+
-TEXT ·conv3x8F32AVX2(SB), NOSPLIT, $8-8
-	MOVQ     args+0(FP), AX
-	VXORPS   Y0, Y0, Y0
-	VXORPS   Y1, Y1, Y1
-	VXORPS   Y2, Y2, Y2
-	MOVQ     TileArgs_Flush+0(AX), CX
-	TESTQ    CX, CX
-	JZ       absent1
-	VSTMXCSR (SP)
-	MOVL     (SP), CX
-	ORL      $0x00008040, CX
-	MOVL     CX, 4(SP)
-	VLDMXCSR 4(SP)
-
-absent1:
-	MOVQ       TileArgs_C+0(AX), CX
-	MOVQ       TileArgs_CRow+0(AX), DX
-	PREFETCHT0 (CX)
-	ADDQ       DX, CX
-	PREFETCHT0 (CX)
-	ADDQ       DX, CX
-	PREFETCHT0 (CX)
-	ADDQ       DX, CX
-	MOVQ       TileArgs_A+0(AX), CX
-	MOVQ       TileArgs_Taps+0(AX), DX
-	MOVQ       TileArgs_B+0(AX), BX
-	MOVQ       TileArgs_BRow+0(AX), SI
-	MOVQ       TileArgs_Ahead+0(AX), DI
-
-tap2:
-	MOVQ (CX), R9
-	MOVQ 8(CX), R10
-	MOVQ 16(CX), R11
-	MOVQ TileArgs_Shift+0(AX), R8
-	MOVQ TileArgs_K+0(AX), R12
-	SUBQ $0x04, R12
-	JLT  done4
-
-loop3:
-	VMOVUPS      (BX), Y3
-	ADDQ         SI, BX
-	VBROADCASTSS (R9)(R8*1), Y4
-	VFMADD231PS  Y3, Y4, Y0
-	VBROADCASTSS (R10)(R8*1), Y4
-	VFMADD231PS  Y3, Y4, Y1
-	VBROADCASTSS (R11)(R8*1), Y4
-	VFMADD231PS  Y3, Y4, Y2
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	VMOVUPS      (BX), Y3
-	ADDQ         SI, BX
-	VBROADCASTSS 4(R9)(R8*1), Y4
-	VFMADD231PS  Y3, Y4, Y0
-	VBROADCASTSS 4(R10)(R8*1), Y4
-	VFMADD231PS  Y3, Y4, Y1
-	VBROADCASTSS 4(R11)(R8*1), Y4
-	VFMADD231PS  Y3, Y4, Y2
-	VMOVUPS      (BX), Y3
-	ADDQ         SI, BX
-	VBROADCASTSS 8(R9)(R8*1), Y4
-	VFMADD231PS  Y3, Y4, Y0
-	VBROADCASTSS 8(R10)(R8*1), Y4
-	VFMADD231PS  Y3, Y4, Y1
-	VBROADCASTSS 8(R11)(R8*1), Y4
-	VFMADD231PS  Y3, Y4, Y2
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	VMOVUPS      (BX), Y3
-	ADDQ         SI, BX
-	VBROADCASTSS 12(R9)(R8*1), Y4
-	VFMADD231PS  Y3, Y4, Y0
-	VBROADCASTSS 12(R10)(R8*1), Y4
-	VFMADD231PS  Y3, Y4, Y1
-	VBROADCASTSS 12(R11)(R8*1), Y4
-	VFMADD231PS  Y3, Y4, Y2
-	ADDQ         $0x10, R8
-	SUBQ         $0x04, R12
-	JGE          loop3
-
-done4:
-	ADDQ $0x04, R12
-	SUBQ $0x01, R12
-	JLT  done6
-
-loop5:
-	VMOVUPS      (BX), Y3
-	ADDQ         SI, BX
-	VBROADCASTSS (R9)(R8*1), Y4
-	VFMADD231PS  Y3, Y4, Y0
-	VBROADCASTSS (R10)(R8*1), Y4
-	VFMADD231PS  Y3, Y4, Y1
-	VBROADCASTSS (R11)(R8*1), Y4
-	VFMADD231PS  Y3, Y4, Y2
-	ADDQ         $0x04, R8
-	SUBQ         $0x01, R12
 	JGE          loop5
 
 done6:
-	ADDQ    $0x01, R12
-	ADDQ    TileArgs_ARow+0(AX), CX
-	DECQ    DX
-	JNZ     tap2
+	ADDQ    $0x01, R8
 	MOVQ    TileArgs_Last+0(AX), CX
 	CMPQ    CX, $0x08
 	JNE     ragged7
@@ -7781,25 +7740,39 @@ absent14:
 	ADDQ       TileArgs_CRow+0(AX), CX
 
 done8:
-	MOVQ     TileArgs_Flush+0(AX), AX
-	TESTQ    AX, AX
-	JZ       absent15
-	VLDMXCSR (SP)
+	MOVQ  TileArgs_More+0(AX), CX
+	TESTQ CX, CX
+	JZ    absent15
+	DECQ  TileArgs_More+0(AX)
+	LEAQ  TileArgs_Next+0(AX), CX
+	MOVQ  TileSteps_A+0(CX), DX
+	ADDQ  DX, TileArgs_A+0(AX)
+	MOVQ  TileSteps_B+0(CX), DX
+	ADDQ  DX, TileArgs_B+0(AX)
+	MOVQ  TileSteps_C+0(CX), DX
+	ADDQ  DX, TileArgs_C+0(AX)
+	MOVQ  TileSteps_Addend+0(CX), DX
+	ADDQ  DX, TileArgs_Addend+0(AX)
+	MOVQ  TileSteps_Bias+0(CX), DX
+	ADDQ  DX, TileArgs_Bias+0(AX)
+	MOVQ  TileSteps_Ahead+0(CX), CX
+	ADDQ  CX, TileArgs_Ahead+0(AX)
+	JMP   tile2
 
 absent15:
+	MOVQ     TileArgs_Flush+0(AX), AX
+	TESTQ    AX, AX
+	JZ       absent16
+	VLDMXCSR (SP)
+
+absent16:
 	VZEROUPPER
 	RET
 
-// func gemm3x16F32AVX2(args *byte)
+// func conv3x8F32AVX2(args *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·gemm3x16F32AVX2(SB), NOSPLIT, $8-8
+TEXT ·conv3x8F32AVX2(SB), NOSPLIT, $8-8
 	MOVQ     args+0(FP), AX
-	VXORPS   Y0, Y0, Y0
-	VXORPS   Y1, Y1, Y1
-	VXORPS   Y2, Y2, Y2
-	VXORPS   Y3, Y3, Y3
-	VXORPS   Y4, Y4, Y4
-	VXORPS   Y5, Y5, Y5
 	MOVQ     TileArgs_Flush+0(AX), CX
 	TESTQ    CX, CX
 	JZ       absent1
@@ -7810,6 +7783,244 @@ TEXT ·gemm3x16F32AVX2(SB), NOSPLIT, $8-8
 	VLDMXCSR 4(SP)
 
 absent1:
+tile2:
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	MOVQ       TileArgs_C+0(AX), CX
+	MOVQ       TileArgs_CRow+0(AX), DX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	MOVQ       TileArgs_A+0(AX), CX
+	MOVQ       TileArgs_Taps+0(AX), DX
+	MOVQ       TileArgs_B+0(AX), BX
+	MOVQ       TileArgs_BRow+0(AX), SI
+	MOVQ       TileArgs_Ahead+0(AX), DI
+
+tap3:
+	MOVQ (CX), R9
+	MOVQ 8(CX), R10
+	MOVQ 16(CX), R11
+	MOVQ TileArgs_Shift+0(AX), R8
+	MOVQ TileArgs_K+0(AX), R12
+	SUBQ $0x04, R12
+	JLT  done5
+
+loop4:
+	VMOVUPS      (BX), Y3
+	ADDQ         SI, BX
+	VBROADCASTSS (R9)(R8*1), Y4
+	VFMADD231PS  Y3, Y4, Y0
+	VBROADCASTSS (R10)(R8*1), Y4
+	VFMADD231PS  Y3, Y4, Y1
+	VBROADCASTSS (R11)(R8*1), Y4
+	VFMADD231PS  Y3, Y4, Y2
+	PREFETCHT1   (DI)
+	ADDQ         TileArgs_AheadStep+0(AX), DI
+	VMOVUPS      (BX), Y3
+	ADDQ         SI, BX
+	VBROADCASTSS 4(R9)(R8*1), Y4
+	VFMADD231PS  Y3, Y4, Y0
+	VBROADCASTSS 4(R10)(R8*1), Y4
+	VFMADD231PS  Y3, Y4, Y1
+	VBROADCASTSS 4(R11)(R8*1), Y4
+	VFMADD231PS  Y3, Y4, Y2
+	VMOVUPS      (BX), Y3
+	ADDQ         SI, BX
+	VBROADCASTSS 8(R9)(R8*1), Y4
+	VFMADD231PS  Y3, Y4, Y0
+	VBROADCASTSS 8(R10)(R8*1), Y4
+	VFMADD231PS  Y3, Y4, Y1
+	VBROADCASTSS 8(R11)(R8*1), Y4
+	VFMADD231PS  Y3, Y4, Y2
+	PREFETCHT1   (DI)
+	ADDQ         TileArgs_AheadStep+0(AX), DI
+	VMOVUPS      (BX), Y3
+	ADDQ         SI, BX
+	VBROADCASTSS 12(R9)(R8*1), Y4
+	VFMADD231PS  Y3, Y4, Y0
+	VBROADCASTSS 12(R10)(R8*1), Y4
+	VFMADD231PS  Y3, Y4, Y1
+	VBROADCASTSS 12(R11)(R8*1), Y4
+	VFMADD231PS  Y3, Y4, Y2
+	ADDQ         $0x10, R8
+	SUBQ         $0x04, R12
+	JGE          loop4
+
+done5:
+	ADDQ $0x04, R12
+	SUBQ $0x01, R12
+	JLT  done7
+
+loop6:
+	VMOVUPS      (BX), Y3
+	ADDQ         SI, BX
+	VBROADCASTSS (R9)(R8*1), Y4
+	VFMADD231PS  Y3, Y4, Y0
+	VBROADCASTSS (R10)(R8*1), Y4
+	VFMADD231PS  Y3, Y4, Y1
+	VBROADCASTSS (R11)(R8*1), Y4
+	VFMADD231PS  Y3, Y4, Y2
+	ADDQ         $0x04, R8
+	SUBQ         $0x01, R12
+	JGE          loop6
+
+done7:
+	ADDQ    $0x01, R12
+	ADDQ    TileArgs_ARow+0(AX), CX
+	DECQ    DX
+	JNZ     tap3
+	MOVQ    TileArgs_Last+0(AX), CX
+	CMPQ    CX, $0x08
+	JNE     ragged8
+	MOVQ    TileArgs_Bias+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent10
+	VMOVUPS (CX), Y3
+	VADDPS  Y3, Y0, Y0
+	VADDPS  Y3, Y1, Y1
+	VADDPS  Y3, Y2, Y2
+
+absent10:
+	MOVQ    TileArgs_Addend+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent11
+	VMOVUPS (CX), Y3
+	VADDPS  Y3, Y0, Y0
+	ADDQ    TileArgs_AddendRow+0(AX), CX
+	VMOVUPS (CX), Y3
+	VADDPS  Y3, Y1, Y1
+	ADDQ    TileArgs_AddendRow+0(AX), CX
+	VMOVUPS (CX), Y3
+	VADDPS  Y3, Y2, Y2
+	ADDQ    TileArgs_AddendRow+0(AX), CX
+
+absent11:
+	MOVQ         TileArgs_Limits+0(AX), CX
+	TESTQ        CX, CX
+	JZ           absent12
+	VBROADCASTSS (CX), Y3
+	VBROADCASTSS 4(CX), Y4
+	VMAXPS       Y0, Y3, Y0
+	VMINPS       Y0, Y4, Y0
+	VMAXPS       Y1, Y3, Y1
+	VMINPS       Y1, Y4, Y1
+	VMAXPS       Y2, Y3, Y2
+	VMINPS       Y2, Y4, Y2
+
+absent12:
+	MOVQ    TileArgs_C+0(AX), CX
+	VMOVUPS Y0, (CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Y1, (CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Y2, (CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	JMP     done9
+
+ragged8:
+	LEAQ       onesThenZeros<>+32(SB), DX
+	NEGQ       CX
+	VMOVUPS    (DX)(CX*4), Y3
+	MOVQ       TileArgs_Bias+0(AX), CX
+	TESTQ      CX, CX
+	JZ         absent13
+	VMASKMOVPS (CX), Y3, Y4
+	VADDPS     Y4, Y0, Y0
+	VADDPS     Y4, Y1, Y1
+	VADDPS     Y4, Y2, Y2
+
+absent13:
+	MOVQ       TileArgs_Addend+0(AX), CX
+	TESTQ      CX, CX
+	JZ         absent14
+	VMASKMOVPS (CX), Y3, Y4
+	VADDPS     Y4, Y0, Y0
+	ADDQ       TileArgs_AddendRow+0(AX), CX
+	VMASKMOVPS (CX), Y3, Y4
+	VADDPS     Y4, Y1, Y1
+	ADDQ       TileArgs_AddendRow+0(AX), CX
+	VMASKMOVPS (CX), Y3, Y4
+	VADDPS     Y4, Y2, Y2
+	ADDQ       TileArgs_AddendRow+0(AX), CX
+
+absent14:
+	MOVQ         TileArgs_Limits+0(AX), CX
+	TESTQ        CX, CX
+	JZ           absent15
+	VBROADCASTSS (CX), Y4
+	VBROADCASTSS 4(CX), Y5
+	VMAXPS       Y0, Y4, Y0
+	VMINPS       Y0, Y5, Y0
+	VMAXPS       Y1, Y4, Y1
+	VMINPS       Y1, Y5, Y1
+	VMAXPS       Y2, Y4, Y2
+	VMINPS       Y2, Y5, Y2
+
+absent15:
+	MOVQ       TileArgs_C+0(AX), CX
+	VMASKMOVPS Y0, Y3, (CX)
+	ADDQ       TileArgs_CRow+0(AX), CX
+	VMASKMOVPS Y1, Y3, (CX)
+	ADDQ       TileArgs_CRow+0(AX), CX
+	VMASKMOVPS Y2, Y3, (CX)
+	ADDQ       TileArgs_CRow+0(AX), CX
+
+done9:
+	MOVQ  TileArgs_More+0(AX), CX
+	TESTQ CX, CX
+	JZ    absent16
+	DECQ  TileArgs_More+0(AX)
+	LEAQ  TileArgs_Next+0(AX), CX
+	MOVQ  TileSteps_A+0(CX), DX
+	ADDQ  DX, TileArgs_A+0(AX)
+	MOVQ  TileSteps_B+0(CX), DX
+	ADDQ  DX, TileArgs_B+0(AX)
+	MOVQ  TileSteps_C+0(CX), DX
+	ADDQ  DX, TileArgs_C+0(AX)
+	MOVQ  TileSteps_Addend+0(CX), DX
+	ADDQ  DX, TileArgs_Addend+0(AX)
+	MOVQ  TileSteps_Bias+0(CX), DX
+	ADDQ  DX, TileArgs_Bias+0(AX)
+	MOVQ  TileSteps_Ahead+0(CX), CX
+	ADDQ  CX, TileArgs_Ahead+0(AX)
+	JMP   tile2
+
+absent16:
+	MOVQ     TileArgs_Flush+0(AX), AX
+	TESTQ    AX, AX
+	JZ       absent17
+	VLDMXCSR (SP)
+
+absent17:
+	VZEROUPPER
+	RET
+
+// func gemm3x16F32AVX2(args *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·gemm3x16F32AVX2(SB), NOSPLIT, $8-8
+	MOVQ     args+0(FP), AX
+	MOVQ     TileArgs_Flush+0(AX), CX
+	TESTQ    CX, CX
+	JZ       absent1
+	VSTMXCSR (SP)
+	MOVL     (SP), CX
+	ORL      $0x00008040, CX
+	MOVL     CX, 4(SP)
+	VLDMXCSR 4(SP)
+
+absent1:
+tile2:
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	VXORPS     Y4, Y4, Y4
+	VXORPS     Y5, Y5, Y5
 	MOVQ       TileArgs_C+0(AX), CX
 	MOVQ       TileArgs_CRow+0(AX), DX
 	PREFETCHT0 (CX)
@@ -7828,9 +8039,9 @@ absent1:
 	MOVQ       TileArgs_Ahead+0(AX), DI
 	MOVQ       TileArgs_K+0(AX), R8
 	SUBQ       $0x04, R8
-	JLT        done3
+	JLT        done4
 
-loop2:
+loop3:
 	VMOVUPS      (BX), Y6
 	VMOVUPS      32(BX), Y7
 	ADDQ         SI, BX
@@ -7885,14 +8096,14 @@ loop2:
 	VFMADD231PS  Y7, Y8, Y5
 	ADDQ         $0x10, CX
 	SUBQ         $0x04, R8
-	JGE          loop2
+	JGE          loop3
 
-done3:
+done4:
 	ADDQ $0x04, R8
 	SUBQ $0x01, R8
-	JLT  done5
+	JLT  done6
 
-loop4:
+loop5:
 	VMOVUPS      (BX), Y6
 	VMOVUPS      32(BX), Y7
 	ADDQ         SI, BX
@@ -7907,33 +8118,33 @@ loop4:
 	VFMADD231PS  Y7, Y8, Y5
 	ADDQ         $0x04, CX
 	SUBQ         $0x01, R8
-	JGE          loop4
+	JGE          loop5
 
-done5:
+done6:
 	ADDQ    $0x01, R8
 	MOVQ    TileArgs_Last+0(AX), CX
 	CMPQ    CX, $0x08
-	JNE     ragged6
+	JNE     ragged7
 	MOVQ    TileArgs_Bias+0(AX), CX
-	TESTQ   CX, CX
-	JZ      absent8
-	VMOVUPS (CX), Y6
-	VMOVUPS 32(CX), Y7
-	VADDPS  Y6, Y0, Y0
-	VADDPS  Y7, Y1, Y1
-	VADDPS  Y6, Y2, Y2
-	VADDPS  Y7, Y3, Y3
-	VADDPS  Y6, Y4, Y4
-	VADDPS  Y7, Y5, Y5
-
-absent8:
-	MOVQ    TileArgs_Addend+0(AX), CX
 	TESTQ   CX, CX
 	JZ      absent9
 	VMOVUPS (CX), Y6
 	VMOVUPS 32(CX), Y7
 	VADDPS  Y6, Y0, Y0
 	VADDPS  Y7, Y1, Y1
+	VADDPS  Y6, Y2, Y2
+	VADDPS  Y7, Y3, Y3
+	VADDPS  Y6, Y4, Y4
+	VADDPS  Y7, Y5, Y5
+
+absent9:
+	MOVQ    TileArgs_Addend+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent10
+	VMOVUPS (CX), Y6
+	VMOVUPS 32(CX), Y7
+	VADDPS  Y6, Y0, Y0
+	VADDPS  Y7, Y1, Y1
 	ADDQ    TileArgs_AddendRow+0(AX), CX
 	VMOVUPS (CX), Y6
 	VMOVUPS 32(CX), Y7
@@ -7946,10 +8157,10 @@ absent8:
 	VADDPS  Y7, Y5, Y5
 	ADDQ    TileArgs_AddendRow+0(AX), CX
 
-absent9:
+absent10:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent10
+	JZ           absent11
 	VBROADCASTSS (CX), Y6
 	VBROADCASTSS 4(CX), Y7
 	VMAXPS       Y0, Y6, Y0
@@ -7965,7 +8176,7 @@ absent9:
 	VMAXPS       Y5, Y6, Y5
 	VMINPS       Y5, Y7, Y5
 
-absent10:
+absent11:
 	MOVQ    TileArgs_C+0(AX), CX
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
@@ -7976,32 +8187,32 @@ absent10:
 	VMOVUPS Y4, (CX)
 	VMOVUPS Y5, 32(CX)
 	ADDQ    TileArgs_CRow+0(AX), CX
-	JMP     done7
+	JMP     done8
 
-ragged6:
+ragged7:
 	LEAQ       onesThenZeros<>+32(SB), DX
 	NEGQ       CX
 	VMOVUPS    (DX)(CX*4), Y6
 	MOVQ       TileArgs_Bias+0(AX), CX
-	TESTQ      CX, CX
-	JZ         absent11
-	VMOVUPS    (CX), Y7
-	VMASKMOVPS 32(CX), Y6, Y8
-	VADDPS     Y7, Y0, Y0
-	VADDPS     Y8, Y1, Y1
-	VADDPS     Y7, Y2, Y2
-	VADDPS     Y8, Y3, Y3
-	VADDPS     Y7, Y4, Y4
-	VADDPS     Y8, Y5, Y5
-
-absent11:
-	MOVQ       TileArgs_Addend+0(AX), CX
 	TESTQ      CX, CX
 	JZ         absent12
 	VMOVUPS    (CX), Y7
 	VMASKMOVPS 32(CX), Y6, Y8
 	VADDPS     Y7, Y0, Y0
 	VADDPS     Y8, Y1, Y1
+	VADDPS     Y7, Y2, Y2
+	VADDPS     Y8, Y3, Y3
+	VADDPS     Y7, Y4, Y4
+	VADDPS     Y8, Y5, Y5
+
+absent12:
+	MOVQ       TileArgs_Addend+0(AX), CX
+	TESTQ      CX, CX
+	JZ         absent13
+	VMOVUPS    (CX), Y7
+	VMASKMOVPS 32(CX), Y6, Y8
+	VADDPS     Y7, Y0, Y0
+	VADDPS     Y8, Y1, Y1
 	ADDQ       TileArgs_AddendRow+0(AX), CX
 	VMOVUPS    (CX), Y7
 	VMASKMOVPS 32(CX), Y6, Y8
@@ -8014,10 +8225,10 @@ absent11:
 	VADDPS     Y8, Y5, Y5
 	ADDQ       TileArgs_AddendRow+0(AX), CX
 
-absent12:
+absent13:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent13
+	JZ           absent14
 	VBROADCASTSS (CX), Y7
 	VBROADCASTSS 4(CX), Y8
 	VMAXPS       Y0, Y7, Y0
@@ -8033,7 +8244,7 @@ absent12:
 	VMAXPS       Y5, Y7, Y5
 	VMINPS       Y5, Y8, Y5
 
-absent13:
+absent14:
 	MOVQ       TileArgs_C+0(AX), CX
 	VMOVUPS    Y0, (CX)
 	VMASKMOVPS Y1, Y6, 32(CX)
@@ -8045,13 +8256,33 @@ absent13:
 	VMASKMOVPS Y5, Y6, 32(CX)
 	ADDQ       TileArgs_CRow+0(AX), CX
 
-done7:
+done8:
+	MOVQ  TileArgs_More+0(AX), CX
+	TESTQ CX, CX
+	JZ    absent15
+	DECQ  TileArgs_More+0(AX)
+	LEAQ  TileArgs_Next+0(AX), CX
+	MOVQ  TileSteps_A+0(CX), DX
+	ADDQ  DX, TileArgs_A+0(AX)
+	MOVQ  TileSteps_B+0(CX), DX
+	ADDQ  DX, TileArgs_B+0(AX)
+	MOVQ  TileSteps_C+0(CX), DX
+	ADDQ  DX, TileArgs_C+0(AX)
+	MOVQ  TileSteps_Addend+0(CX), DX
+	ADDQ  DX, TileArgs_Addend+0(AX)
+	MOVQ  TileSteps_Bias+0(CX), DX
+	ADDQ  DX, TileArgs_Bias+0(AX)
+	MOVQ  TileSteps_Ahead+0(CX), CX
+	ADDQ  CX, TileArgs_Ahead+0(AX)
+	JMP   tile2
+
+absent15:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent14
+	JZ       absent16
 	VLDMXCSR (SP)
 
-absent14:
+absent16:
 	VZEROUPPER
 	RET
 
@@ -8059,12 +8290,6 @@ absent14:
 // Requires: AVX, FMA3, MMX+
 TEXT ·conv3x16F32AVX2(SB), NOSPLIT, $8-8
 	MOVQ     args+0(FP), AX
-	VXORPS   Y0, Y0, Y0
-	VXORPS   Y1, Y1, Y1
-	VXORPS   Y2, Y2, Y2
-	VXORPS   Y3, Y3, Y3
-	VXORPS   Y4, Y4, Y4
-	VXORPS   Y5, Y5, Y5
 	MOVQ     TileArgs_Flush+0(AX), CX
 	TESTQ    CX, CX
 	JZ       absent1
@@ -8075,6 +8300,13 @@ TEXT ·conv3x16F32AVX2(SB), NOSPLIT, $8-8
 	VLDMXCSR 4(SP)
 
 absent1:
+tile2:
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	VXORPS     Y4, Y4, Y4
+	VXORPS     Y5, Y5, Y5
 	MOVQ       TileArgs_C+0(AX), CX
 	MOVQ       TileArgs_CRow+0(AX), DX
 	PREFETCHT0 (CX)
@@ -8092,16 +8324,16 @@ absent1:
 	MOVQ       TileArgs_BRow+0(AX), SI
 	MOVQ       TileArgs_Ahead+0(AX), DI
 
-tap2:
+tap3:
 	MOVQ (CX), R9
 	MOVQ 8(CX), R10
 	MOVQ 16(CX), R11
 	MOVQ TileArgs_Shift+0(AX), R8
 	MOVQ TileArgs_K+0(AX), R12
 	SUBQ $0x04, R12
-	JLT  done4
+	JLT  done5
 
-loop3:
+loop4:
 	VMOVUPS      (BX), Y6
 	VMOVUPS      32(BX), Y7
 	ADDQ         SI, BX
@@ -8156,14 +8388,14 @@ loop3:
 	VFMADD231PS  Y7, Y8, Y5
 	ADDQ         $0x10, R8
 	SUBQ         $0x04, R12
-	JGE          loop3
+	JGE          loop4
 
-done4:
+done5:
 	ADDQ $0x04, R12
 	SUBQ $0x01, R12
-	JLT  done6
+	JLT  done7
 
-loop5:
+loop6:
 	VMOVUPS      (BX), Y6
 	VMOVUPS      32(BX), Y7
 	ADDQ         SI, BX
@@ -8178,36 +8410,36 @@ loop5:
 	VFMADD231PS  Y7, Y8, Y5
 	ADDQ         $0x04, R8
 	SUBQ         $0x01, R12
-	JGE          loop5
+	JGE          loop6
 
-done6:
+done7:
 	ADDQ    $0x01, R12
 	ADDQ    TileArgs_ARow+0(AX), CX
 	DECQ    DX
-	JNZ     tap2
+	JNZ     tap3
 	MOVQ    TileArgs_Last+0(AX), CX
 	CMPQ    CX, $0x08
-	JNE     ragged7
+	JNE     ragged8
 	MOVQ    TileArgs_Bias+0(AX), CX
-	TESTQ   CX, CX
-	JZ      absent9
-	VMOVUPS (CX), Y6
-	VMOVUPS 32(CX), Y7
-	VADDPS  Y6, Y0, Y0
-	VADDPS  Y7, Y1, Y1
-	VADDPS  Y6, Y2, Y2
-	VADDPS  Y7, Y3, Y3
-	VADDPS  Y6, Y4, Y4
-	VADDPS  Y7, Y5, Y5
-
-absent9:
-	MOVQ    TileArgs_Addend+0(AX), CX
 	TESTQ   CX, CX
 	JZ      absent10
 	VMOVUPS (CX), Y6
 	VMOVUPS 32(CX), Y7
 	VADDPS  Y6, Y0, Y0
 	VADDPS  Y7, Y1, Y1
+	VADDPS  Y6, Y2, Y2
+	VADDPS  Y7, Y3, Y3
+	VADDPS  Y6, Y4, Y4
+	VADDPS  Y7, Y5, Y5
+
+absent10:
+	MOVQ    TileArgs_Addend+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent11
+	VMOVUPS (CX), Y6
+	VMOVUPS 32(CX), Y7
+	VADDPS  Y6, Y0, Y0
+	VADDPS  Y7, Y1, Y1
 	ADDQ    TileArgs_AddendRow+0(AX), CX
 	VMOVUPS (CX), Y6
 	VMOVUPS 32(CX), Y7
@@ -8220,10 +8452,10 @@ absent9:
 	VADDPS  Y7, Y5, Y5
 	ADDQ    TileArgs_AddendRow+0(AX), CX
 
-absent10:
+absent11:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent11
+	JZ           absent12
 	VBROADCASTSS (CX), Y6
 	VBROADCASTSS 4(CX), Y7
 	VMAXPS       Y0, Y6, Y0
@@ -8239,7 +8471,7 @@ absent10:
 	VMAXPS       Y5, Y6, Y5
 	VMINPS       Y5, Y7, Y5
 
-absent11:
+absent12:
 	MOVQ    TileArgs_C+0(AX), CX
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
@@ -8250,32 +8482,32 @@ absent11:
 	VMOVUPS Y4, (CX)
 	VMOVUPS Y5, 32(CX)
 	ADDQ    TileArgs_CRow+0(AX), CX
-	JMP     done8
+	JMP     done9
 
-ragged7:
+ragged8:
 	LEAQ       onesThenZeros<>+32(SB), DX
 	NEGQ       CX
 	VMOVUPS    (DX)(CX*4), Y6
 	MOVQ       TileArgs_Bias+0(AX), CX
-	TESTQ      CX, CX
-	JZ         absent12
-	VMOVUPS    (CX), Y7
-	VMASKMOVPS 32(CX), Y6, Y8
-	VADDPS     Y7, Y0, Y0
-	VADDPS     Y8, Y1, Y1
-	VADDPS     Y7, Y2, Y2
-	VADDPS     Y8, Y3, Y3
-	VADDPS     Y7, Y4, Y4
-	VADDPS     Y8, Y5, Y5
-
-absent12:
-	MOVQ       TileArgs_Addend+0(AX), CX
 	TESTQ      CX, CX
 	JZ         absent13
 	VMOVUPS    (CX), Y7
 	VMASKMOVPS 32(CX), Y6, Y8
 	VADDPS     Y7, Y0, Y0
 	VADDPS     Y8, Y1, Y1
+	VADDPS     Y7, Y2, Y2
+	VADDPS     Y8, Y3, Y3
+	VADDPS     Y7, Y4, Y4
+	VADDPS     Y8, Y5, Y5
+
+absent13:
+	MOVQ       TileArgs_Addend+0(AX), CX
+	TESTQ      CX, CX
+	JZ         absent14
+	VMOVUPS    (CX), Y7
+	VMASKMOVPS 32(CX), Y6, Y8
+	VADDPS     Y7, Y0, Y0
+	VADDPS     Y8, Y1, Y1
 	ADDQ       TileArgs_AddendRow+0(AX), CX
 	VMOVUPS    (CX), Y7
 	VMASKMOVPS 32(CX), Y6, Y8
@@ -8288,10 +8520,10 @@ absent12:
 	VADDPS     Y8, Y5, Y5
 	ADDQ       TileArgs_AddendRow+0(AX), CX
 
-absent13:
+absent14:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent14
+	JZ           absent15
 	VBROADCASTSS (CX), Y7
 	VBROADCASTSS 4(CX), Y8
 	VMAXPS       Y0, Y7, Y0
@@ -8307,7 +8539,7 @@ absent13:
 	VMAXPS       Y5, Y7, Y5
 	VMINPS       Y5, Y8, Y5
 
-absent14:
+absent15:
 	MOVQ       TileArgs_C+0(AX), CX
 	VMOVUPS    Y0, (CX)
 	VMASKMOVPS Y1, Y6, 32(CX)
@@ -8319,13 +8551,33 @@ absent14:
 	VMASKMOVPS Y5, Y6, 32(CX)
 	ADDQ       TileArgs_CRow+0(AX), CX
 
-done8:
+done9:
+	MOVQ  TileArgs_More+0(AX), CX
+	TESTQ CX, CX
+	JZ    absent16
+	DECQ  TileArgs_More+0(AX)
+	LEAQ  TileArgs_Next+0(AX), CX
+	MOVQ  TileSteps_A+0(CX), DX
+	ADDQ  DX, TileArgs_A+0(AX)
+	MOVQ  TileSteps_B+0(CX), DX
+	ADDQ  DX, TileArgs_B+0(AX)
+	MOVQ  TileSteps_C+0(CX), DX
+	ADDQ  DX, TileArgs_C+0(AX)
+	MOVQ  TileSteps_Addend+0(CX), DX
+	ADDQ  DX, TileArgs_Addend+0(AX)
+	MOVQ  TileSteps_Bias+0(CX), DX
+	ADDQ  DX, TileArgs_Bias+0(AX)
+	MOVQ  TileSteps_Ahead+0(CX), CX
+	ADDQ  CX, TileArgs_Ahead+0(AX)
+	JMP   tile2
+
+absent16:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent15
+	JZ       absent17
 	VLDMXCSR (SP)
 
-absent15:
+absent17:
 	VZEROUPPER
 	RET
 
@@ -8333,10 +8585,6 @@ absent15:
 // Requires: AVX, FMA3, MMX+
 TEXT ·gemm4x8F32AVX2(SB), NOSPLIT, $8-8
 	MOVQ     args+0(FP), AX
-	VXORPS   Y0, Y0, Y0
-	VXORPS   Y1, Y1, Y1
-	VXORPS   Y2, Y2, Y2
-	VXORPS   Y3, Y3, Y3
 	MOVQ     TileArgs_Flush+0(AX), CX
 	TESTQ    CX, CX
 	JZ       absent1
@@ -8347,6 +8595,11 @@ TEXT ·gemm4x8F32AVX2(SB), NOSPLIT, $8-8
 	VLDMXCSR 4(SP)
 
 absent1:
+tile2:
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
 	MOVQ       TileArgs_C+0(AX), CX
 	MOVQ       TileArgs_CRow+0(AX), DX
 	PREFETCHT0 (CX)
@@ -8366,9 +8619,9 @@ absent1:
 	MOVQ       TileArgs_Ahead+0(AX), R8
 	MOVQ       TileArgs_K+0(AX), R9
 	SUBQ       $0x04, R9
-	JLT        done3
+	JLT        done4
 
-loop2:
+loop3:
 	VMOVUPS      (SI), Y4
 	ADDQ         DI, SI
 	VBROADCASTSS (CX), Y5
@@ -8416,14 +8669,14 @@ loop2:
 	ADDQ         $0x10, CX
 	ADDQ         $0x10, BX
 	SUBQ         $0x04, R9
-	JGE          loop2
+	JGE          loop3
 
-done3:
+done4:
 	ADDQ $0x04, R9
 	SUBQ $0x01, R9
-	JLT  done5
+	JLT  done6
 
-loop4:
+loop5:
 	VMOVUPS      (SI), Y4
 	ADDQ         DI, SI
 	VBROADCASTSS (CX), Y5
@@ -8437,250 +8690,10 @@ loop4:
 	ADDQ         $0x04, CX
 	ADDQ         $0x04, BX
 	SUBQ         $0x01, R9
-	JGE          loop4
-
-done5:
-	ADDQ    $0x01, R9
-	MOVQ    TileArgs_Last+0(AX), CX
-	CMPQ    CX, $0x08
-	JNE     ragged6
-	MOVQ    TileArgs_Bias+0(AX), CX
-	TESTQ   CX, CX
-	JZ      absent8
-	VMOVUPS (CX), Y4
-	VADDPS  Y4, Y0, Y0
-	VADDPS  Y4, Y1, Y1
-	VADDPS  Y4, Y2, Y2
-	VADDPS  Y4, Y3, Y3
-
-absent8:
-	MOVQ    TileArgs_Addend+0(AX), CX
-	TESTQ   CX, CX
-	JZ      absent9
-	VMOVUPS (CX), Y4
-	VADDPS  Y4, Y0, Y0
-	ADDQ    TileArgs_AddendRow+0(AX), CX
-	VMOVUPS (CX), Y4
-	VADDPS  Y4, Y1, Y1
-	ADDQ    TileArgs_AddendRow+0(AX), CX
-	VMOVUPS (CX), Y4
-	VADDPS  Y4, Y2, Y2
-	ADDQ    TileArgs_AddendRow+0(AX), CX
-	VMOVUPS (CX), Y4
-	VADDPS  Y4, Y3, Y3
-	ADDQ    TileArgs_AddendRow+0(AX), CX
-
-absent9:
-	MOVQ         TileArgs_Limits+0(AX), CX
-	TESTQ        CX, CX
-	JZ           absent10
-	VBROADCASTSS (CX), Y4
-	VBROADCASTSS 4(CX), Y5
-	VMAXPS       Y0, Y4, Y0
-	VMINPS       Y0, Y5, Y0
-	VMAXPS       Y1, Y4, Y1
-	VMINPS       Y1, Y5, Y1
-	VMAXPS       Y2, Y4, Y2
-	VMINPS       Y2, Y5, Y2
-	VMAXPS       Y3, Y4, Y3
-	VMINPS       Y3, Y5, Y3
-
-absent10:
-	MOVQ    TileArgs_C+0(AX), CX
-	VMOVUPS Y0, (CX)
-	ADDQ    TileArgs_CRow+0(AX), CX
-	VMOVUPS Y1, (CX)
-	ADDQ    TileArgs_CRow+0(AX), CX
-	VMOVUPS Y2, (CX)
-	ADDQ    TileArgs_CRow+0(AX), CX
-	VMOVUPS Y3, (CX)
-	ADDQ    TileArgs_CRow+0(AX), CX
-	JMP     done7
-
-ragged6:
-	LEAQ       onesThenZeros<>+32(SB), DX
-	NEGQ       CX
-	VMOVUPS    (DX)(CX*4), Y4
-	MOVQ       TileArgs_Bias+0(AX), CX
-	TESTQ      CX, CX
-	JZ         absent11
-	VMASKMOVPS (CX), Y4, Y5
-	VADDPS     Y5, Y0, Y0
-	VADDPS     Y5, Y1, Y1
-	VADDPS     Y5, Y2, Y2
-	VADDPS     Y5, Y3, Y3
-
-absent11:
-	MOVQ       TileArgs_Addend+0(AX), CX
-	TESTQ      CX, CX
-	JZ         absent12
-	VMASKMOVPS (CX), Y4, Y5
-	VADDPS     Y5, Y0, Y0
-	ADDQ       TileArgs_AddendRow+0(AX), CX
-	VMASKMOVPS (CX), Y4, Y5
-	VADDPS     Y5, Y1, Y1
-	ADDQ       TileArgs_AddendRow+0(AX), CX
-	VMASKMOVPS (CX), Y4, Y5
-	VADDPS     Y5, Y2, Y2
-	ADDQ       TileArgs_AddendRow+0(AX), CX
-	VMASKMOVPS (CX), Y4, Y5
-	VADDPS     Y5, Y3, Y3
-	ADDQ       TileArgs_AddendRow+0(AX), CX
-
-absent12:
-	MOVQ         TileArgs_Limits+0(AX), CX
-	TESTQ        CX, CX
-	JZ           absent13
-	VBROADCASTSS (CX), Y5
-	VBROADCASTSS 4(CX), Y6
-	VMAXPS       Y0, Y5, Y0
-	VMINPS       Y0, Y6, Y0
-	VMAXPS       Y1, Y5, Y1
-	VMINPS       Y1, Y6, Y1
-	VMAXPS       Y2, Y5, Y2
-	VMINPS       Y2, Y6, Y2
-	VMAXPS       Y3, Y5, Y3
-	VMINPS       Y3, Y6, Y3
-
-absent13:
-	MOVQ       TileArgs_C+0(AX), CX
-	VMASKMOVPS Y0, Y4, (CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMASKMOVPS Y1, Y4, (CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMASKMOVPS Y2, Y4, (CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMASKMOVPS Y3, Y4, (CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-
-done7:
-	MOVQ     TileArgs_Flush+0(AX), AX
-	TESTQ    AX, AX
-	JZ       absent14
-	VLDMXCSR (SP)
-
-absent14:
-	VZEROUPPER
-	RET
-
-// func conv4x8F32AVX2(args *byte)
-// Requires: AVX, FMA3, MMX+
-TEXT ·conv4x8F32AVX2(SB), NOSPLIT, $8-8
-	MOVQ     args+0(FP), AX
-	VXORPS   Y0, Y0, Y0
-	VXORPS   Y1, Y1, Y1
-	VXORPS   Y2, Y2, Y2
-	VXORPS   Y3, Y3, Y3
-	MOVQ     TileArgs_Flush+0(AX), CX
-	TESTQ    CX, CX
-	JZ       absent1
-	VSTMXCSR (SP)
-	MOVL     (SP), CX
-	ORL      $0x00008040, CX
-	MOVL     CX, 4(SP)
-	VLDMXCSR 4(SP)
-
-absent1:
-	MOVQ       TileArgs_C+0(AX), CX
-	MOVQ       TileArgs_CRow+0(AX), DX
-	PREFETCHT0 (CX)
-	ADDQ       DX, CX
-	PREFETCHT0 (CX)
-	ADDQ       DX, CX
-	PREFETCHT0 (CX)
-	ADDQ       DX, CX
-	PREFETCHT0 (CX)
-	ADDQ       DX, CX
-	MOVQ       TileArgs_A+0(AX), CX
-	MOVQ       TileArgs_Taps+0(AX), DX
-	MOVQ       TileArgs_B+0(AX), BX
-	MOVQ       TileArgs_BRow+0(AX), SI
-	MOVQ       TileArgs_Ahead+0(AX), DI
-
-tap2:
-	MOVQ (CX), R9
-	MOVQ 8(CX), R10
-	MOVQ 16(CX), R11
-	MOVQ 24(CX), R12
-	MOVQ TileArgs_Shift+0(AX), R8
-	MOVQ TileArgs_K+0(AX), R13
-	SUBQ $0x04, R13
-	JLT  done4
-
-loop3:
-	VMOVUPS      (BX), Y4
-	ADDQ         SI, BX
-	VBROADCASTSS (R9)(R8*1), Y5
-	VFMADD231PS  Y4, Y5, Y0
-	VBROADCASTSS (R10)(R8*1), Y5
-	VFMADD231PS  Y4, Y5, Y1
-	VBROADCASTSS (R11)(R8*1), Y5
-	VFMADD231PS  Y4, Y5, Y2
-	VBROADCASTSS (R12)(R8*1), Y5
-	VFMADD231PS  Y4, Y5, Y3
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	VMOVUPS      (BX), Y4
-	ADDQ         SI, BX
-	VBROADCASTSS 4(R9)(R8*1), Y5
-	VFMADD231PS  Y4, Y5, Y0
-	VBROADCASTSS 4(R10)(R8*1), Y5
-	VFMADD231PS  Y4, Y5, Y1
-	VBROADCASTSS 4(R11)(R8*1), Y5
-	VFMADD231PS  Y4, Y5, Y2
-	VBROADCASTSS 4(R12)(R8*1), Y5
-	VFMADD231PS  Y4, Y5, Y3
-	VMOVUPS      (BX), Y4
-	ADDQ         SI, BX
-	VBROADCASTSS 8(R9)(R8*1), Y5
-	VFMADD231PS  Y4, Y5, Y0
-	VBROADCASTSS 8(R10)(R8*1), Y5
-	VFMADD231PS  Y4, Y5, Y1
-	VBROADCASTSS 8(R11)(R8*1), Y5
-	VFMADD231PS  Y4, Y5, Y2
-	VBROADCASTSS 8(R12)(R8*1), Y5
-	VFMADD231PS  Y4, Y5, Y3
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	VMOVUPS      (BX), Y4
-	ADDQ         SI, BX
-	VBROADCASTSS 12(R9)(R8*1), Y5
-	VFMADD231PS  Y4, Y5, Y0
-	VBROADCASTSS 12(R10)(R8*1), Y5
-	VFMADD231PS  Y4, Y5, Y1
-	VBROADCASTSS 12(R11)(R8*1), Y5
-	VFMADD231PS  Y4, Y5, Y2
-	VBROADCASTSS 12(R12)(R8*1), Y5
-	VFMADD231PS  Y4, Y5, Y3
-	ADDQ         $0x10, R8
-	SUBQ         $0x04, R13
-	JGE          loop3
-
-done4:
-	ADDQ $0x04, R13
-	SUBQ $0x01, R13
-	JLT  done6
-
-loop5:
-	VMOVUPS      (BX), Y4
-	ADDQ         SI, BX
-	VBROADCASTSS (R9)(R8*1), Y5
-	VFMADD231PS  Y4, Y5, Y0
-	VBROADCASTSS (R10)(R8*1), Y5
-	VFMADD231PS  Y4, Y5, Y1
-	VBROADCASTSS (R11)(R8*1), Y5
-	VFMADD231PS  Y4, Y5, Y2
-	VBROADCASTSS (R12)(R8*1), Y5
-	VFMADD231PS  Y4, Y5, Y3
-	ADDQ         $0x04, R8
-	SUBQ         $0x01, R13
 	JGE          loop5
 
 done6:
-	ADDQ    $0x01, R13
-	ADDQ    TileArgs_ARow+0(AX), CX
-	DECQ    DX
-	JNZ     tap2
+	ADDQ    $0x01, R9
 	MOVQ    TileArgs_Last+0(AX), CX
 	CMPQ    CX, $0x08
 	JNE     ragged7
@@ -8794,27 +8807,39 @@ absent14:
 	ADDQ       TileArgs_CRow+0(AX), CX
 
 done8:
-	MOVQ     TileArgs_Flush+0(AX), AX
-	TESTQ    AX, AX
-	JZ       absent15
-	VLDMXCSR (SP)
+	MOVQ  TileArgs_More+0(AX), CX
+	TESTQ CX, CX
+	JZ    absent15
+	DECQ  TileArgs_More+0(AX)
+	LEAQ  TileArgs_Next+0(AX), CX
+	MOVQ  TileSteps_A+0(CX), DX
+	ADDQ  DX, TileArgs_A+0(AX)
+	MOVQ  TileSteps_B+0(CX), DX
+	ADDQ  DX, TileArgs_B+0(AX)
+	MOVQ  TileSteps_C+0(CX), DX
+	ADDQ  DX, TileArgs_C+0(AX)
+	MOVQ  TileSteps_Addend+0(CX), DX
+	ADDQ  DX, TileArgs_Addend+0(AX)
+	MOVQ  TileSteps_Bias+0(CX), DX
+	ADDQ  DX, TileArgs_Bias+0(AX)
+	MOVQ  TileSteps_Ahead+0(CX), CX
+	ADDQ  CX, TileArgs_Ahead+0(AX)
+	JMP   tile2
 
 absent15:
+	MOVQ     TileArgs_Flush+0(AX), AX
+	TESTQ    AX, AX
+	JZ       absent16
+	VLDMXCSR (SP)
+
+absent16:
 	VZEROUPPER
 	RET
 
-// func gemm4x16F32AVX2(args *byte)
+// func conv4x8F32AVX2(args *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·gemm4x16F32AVX2(SB), NOSPLIT, $8-8
+TEXT ·conv4x8F32AVX2(SB), NOSPLIT, $8-8
 	MOVQ     args+0(FP), AX
-	VXORPS   Y0, Y0, Y0
-	VXORPS   Y1, Y1, Y1
-	VXORPS   Y2, Y2, Y2
-	VXORPS   Y3, Y3, Y3
-	VXORPS   Y4, Y4, Y4
-	VXORPS   Y5, Y5, Y5
-	VXORPS   Y6, Y6, Y6
-	VXORPS   Y7, Y7, Y7
 	MOVQ     TileArgs_Flush+0(AX), CX
 	TESTQ    CX, CX
 	JZ       absent1
@@ -8825,6 +8850,276 @@ TEXT ·gemm4x16F32AVX2(SB), NOSPLIT, $8-8
 	VLDMXCSR 4(SP)
 
 absent1:
+tile2:
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	MOVQ       TileArgs_C+0(AX), CX
+	MOVQ       TileArgs_CRow+0(AX), DX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	MOVQ       TileArgs_A+0(AX), CX
+	MOVQ       TileArgs_Taps+0(AX), DX
+	MOVQ       TileArgs_B+0(AX), BX
+	MOVQ       TileArgs_BRow+0(AX), SI
+	MOVQ       TileArgs_Ahead+0(AX), DI
+
+tap3:
+	MOVQ (CX), R9
+	MOVQ 8(CX), R10
+	MOVQ 16(CX), R11
+	MOVQ 24(CX), R12
+	MOVQ TileArgs_Shift+0(AX), R8
+	MOVQ TileArgs_K+0(AX), R13
+	SUBQ $0x04, R13
+	JLT  done5
+
+loop4:
+	VMOVUPS      (BX), Y4
+	ADDQ         SI, BX
+	VBROADCASTSS (R9)(R8*1), Y5
+	VFMADD231PS  Y4, Y5, Y0
+	VBROADCASTSS (R10)(R8*1), Y5
+	VFMADD231PS  Y4, Y5, Y1
+	VBROADCASTSS (R11)(R8*1), Y5
+	VFMADD231PS  Y4, Y5, Y2
+	VBROADCASTSS (R12)(R8*1), Y5
+	VFMADD231PS  Y4, Y5, Y3
+	PREFETCHT1   (DI)
+	ADDQ         TileArgs_AheadStep+0(AX), DI
+	VMOVUPS      (BX), Y4
+	ADDQ         SI, BX
+	VBROADCASTSS 4(R9)(R8*1), Y5
+	VFMADD231PS  Y4, Y5, Y0
+	VBROADCASTSS 4(R10)(R8*1), Y5
+	VFMADD231PS  Y4, Y5, Y1
+	VBROADCASTSS 4(R11)(R8*1), Y5
+	VFMADD231PS  Y4, Y5, Y2
+	VBROADCASTSS 4(R12)(R8*1), Y5
+	VFMADD231PS  Y4, Y5, Y3
+	VMOVUPS      (BX), Y4
+	ADDQ         SI, BX
+	VBROADCASTSS 8(R9)(R8*1), Y5
+	VFMADD231PS  Y4, Y5, Y0
+	VBROADCASTSS 8(R10)(R8*1), Y5
+	VFMADD231PS  Y4, Y5, Y1
+	VBROADCASTSS 8(R11)(R8*1), Y5
+	VFMADD231PS  Y4, Y5, Y2
+	VBROADCASTSS 8(R12)(R8*1), Y5
+	VFMADD231PS  Y4, Y5, Y3
+	PREFETCHT1   (DI)
+	ADDQ         TileArgs_AheadStep+0(AX), DI
+	VMOVUPS      (BX), Y4
+	ADDQ         SI, BX
+	VBROADCASTSS 12(R9)(R8*1), Y5
+	VFMADD231PS  Y4, Y5, Y0
+	VBROADCASTSS 12(R10)(R8*1), Y5
+	VFMADD231PS  Y4, Y5, Y1
+	VBROADCASTSS 12(R11)(R8*1), Y5
+	VFMADD231PS  Y4, Y5, Y2
+	VBROADCASTSS 12(R12)(R8*1), Y5
+	VFMADD231PS  Y4, Y5, Y3
+	ADDQ         $0x10, R8
+	SUBQ         $0x04, R13
+	JGE          loop4
+
+done5:
+	ADDQ $0x04, R13
+	SUBQ $0x01, R13
+	JLT  done7
+
+loop6:
+	VMOVUPS      (BX), Y4
+	ADDQ         SI, BX
+	VBROADCASTSS (R9)(R8*1), Y5
+	VFMADD231PS  Y4, Y5, Y0
+	VBROADCASTSS (R10)(R8*1), Y5
+	VFMADD231PS  Y4, Y5, Y1
+	VBROADCASTSS (R11)(R8*1), Y5
+	VFMADD231PS  Y4, Y5, Y2
+	VBROADCASTSS (R12)(R8*1), Y5
+	VFMADD231PS  Y4, Y5, Y3
+	ADDQ         $0x04, R8
+	SUBQ         $0x01, R13
+	JGE          loop6
+
+done7:
+	ADDQ    $0x01, R13
+	ADDQ    TileArgs_ARow+0(AX), CX
+	DECQ    DX
+	JNZ     tap3
+	MOVQ    TileArgs_Last+0(AX), CX
+	CMPQ    CX, $0x08
+	JNE     ragged8
+	MOVQ    TileArgs_Bias+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent10
+	VMOVUPS (CX), Y4
+	VADDPS  Y4, Y0, Y0
+	VADDPS  Y4, Y1, Y1
+	VADDPS  Y4, Y2, Y2
+	VADDPS  Y4, Y3, Y3
+
+absent10:
+	MOVQ    TileArgs_Addend+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent11
+	VMOVUPS (CX), Y4
+	VADDPS  Y4, Y0, Y0
+	ADDQ    TileArgs_AddendRow+0(AX), CX
+	VMOVUPS (CX), Y4
+	VADDPS  Y4, Y1, Y1
+	ADDQ    TileArgs_AddendRow+0(AX), CX
+	VMOVUPS (CX), Y4
+	VADDPS  Y4, Y2, Y2
+	ADDQ    TileArgs_AddendRow+0(AX), CX
+	VMOVUPS (CX), Y4
+	VADDPS  Y4, Y3, Y3
+	ADDQ    TileArgs_AddendRow+0(AX), CX
+
+absent11:
+	MOVQ         TileArgs_Limits+0(AX), CX
+	TESTQ        CX, CX
+	JZ           absent12
+	VBROADCASTSS (CX), Y4
+	VBROADCASTSS 4(CX), Y5
+	VMAXPS       Y0, Y4, Y0
+	VMINPS       Y0, Y5, Y0
+	VMAXPS       Y1, Y4, Y1
+	VMINPS       Y1, Y5, Y1
+	VMAXPS       Y2, Y4, Y2
+	VMINPS       Y2, Y5, Y2
+	VMAXPS       Y3, Y4, Y3
+	VMINPS       Y3, Y5, Y3
+
+absent12:
+	MOVQ    TileArgs_C+0(AX), CX
+	VMOVUPS Y0, (CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Y1, (CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Y2, (CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Y3, (CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	JMP     done9
+
+ragged8:
+	LEAQ       onesThenZeros<>+32(SB), DX
+	NEGQ       CX
+	VMOVUPS    (DX)(CX*4), Y4
+	MOVQ       TileArgs_Bias+0(AX), CX
+	TESTQ      CX, CX
+	JZ         absent13
+	VMASKMOVPS (CX), Y4, Y5
+	VADDPS     Y5, Y0, Y0
+	VADDPS     Y5, Y1, Y1
+	VADDPS     Y5, Y2, Y2
+	VADDPS     Y5, Y3, Y3
+
+absent13:
+	MOVQ       TileArgs_Addend+0(AX), CX
+	TESTQ      CX, CX
+	JZ         absent14
+	VMASKMOVPS (CX), Y4, Y5
+	VADDPS     Y5, Y0, Y0
+	ADDQ       TileArgs_AddendRow+0(AX), CX
+	VMASKMOVPS (CX), Y4, Y5
+	VADDPS     Y5, Y1, Y1
+	ADDQ       TileArgs_AddendRow+0(AX), CX
+	VMASKMOVPS (CX), Y4, Y5
+	VADDPS     Y5, Y2, Y2
+	ADDQ       TileArgs_AddendRow+0(AX), CX
+	VMASKMOVPS (CX), Y4, Y5
+	VADDPS     Y5, Y3, Y3
+	ADDQ       TileArgs_AddendRow+0(AX), CX
+
+absent14:
+	MOVQ         TileArgs_Limits+0(AX), CX
+	TESTQ        CX, CX
+	JZ           absent15
+	VBROADCASTSS (CX), Y5
+	VBROADCASTSS 4(CX), Y6
+	VMAXPS       Y0, Y5, Y0
+	VMINPS       Y0, Y6, Y0
+	VMAXPS       Y1, Y5, Y1
+	VMINPS       Y1, Y6, Y1
+	VMAXPS       Y2, Y5, Y2
+	VMINPS       Y2, Y6, Y2
+	VMAXPS       Y3, Y5, Y3
+	VMINPS       Y3, Y6, Y3
+
+absent15:
+	MOVQ       TileArgs_C+0(AX), CX
+	VMASKMOVPS Y0, Y4, (CX)
+	ADDQ       TileArgs_CRow+0(AX), CX
+	VMASKMOVPS Y1, Y4, (CX)
+	ADDQ       TileArgs_CRow+0(AX), CX
+	VMASKMOVPS Y2, Y4, (CX)
+	ADDQ       TileArgs_CRow+0(AX), CX
+	VMASKMOVPS Y3, Y4, (CX)
+	ADDQ       TileArgs_CRow+0(AX), CX
+
+done9:
+	MOVQ  TileArgs_More+0(AX), CX
+	TESTQ CX, CX
+	JZ    absent16
+	DECQ  TileArgs_More+0(AX)
+	LEAQ  TileArgs_Next+0(AX), CX
+	MOVQ  TileSteps_A+0(CX), DX
+	ADDQ  DX, TileArgs_A+0(AX)
+	MOVQ  TileSteps_B+0(CX), DX
+	ADDQ  DX, TileArgs_B+0(AX)
+	MOVQ  TileSteps_C+0(CX), DX
+	ADDQ  DX, TileArgs_C+0(AX)
+	MOVQ  TileSteps_Addend+0(CX), DX
+	ADDQ  DX, TileArgs_Addend+0(AX)
+	MOVQ  TileSteps_Bias+0(CX), DX
+	ADDQ  DX, TileArgs_Bias+0(AX)
+	MOVQ  TileSteps_Ahead+0(CX), CX
+	ADDQ  CX, TileArgs_Ahead+0(AX)
+	JMP   tile2
+
+absent16:
+	MOVQ     TileArgs_Flush+0(AX), AX
+	TESTQ    AX, AX
+	JZ       absent17
+	VLDMXCSR (SP)
+
+absent17:
+	VZEROUPPER
+	RET
+
+// func gemm4x16F32AVX2(args *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·gemm4x16F32AVX2(SB), NOSPLIT, $8-8
+	MOVQ     args+0(FP), AX
+	MOVQ     TileArgs_Flush+0(AX), CX
+	TESTQ    CX, CX
+	JZ       absent1
+	VSTMXCSR (SP)
+	MOVL     (SP), CX
+	ORL      $0x00008040, CX
+	MOVL     CX, 4(SP)
+	VLDMXCSR 4(SP)
+
+absent1:
+tile2:
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	VXORPS     Y4, Y4, Y4
+	VXORPS     Y5, Y5, Y5
+	VXORPS     Y6, Y6, Y6
+	VXORPS     Y7, Y7, Y7
 	MOVQ       TileArgs_C+0(AX), CX
 	MOVQ       TileArgs_CRow+0(AX), DX
 	PREFETCHT0 (CX)
@@ -8848,9 +9143,9 @@ absent1:
 	MOVQ       TileArgs_Ahead+0(AX), R8
 	MOVQ       TileArgs_K+0(AX), R9
 	SUBQ       $0x04, R9
-	JLT        done3
+	JLT        done4
 
-loop2:
+loop3:
 	VMOVUPS      (SI), Y8
 	VMOVUPS      32(SI), Y9
 	ADDQ         DI, SI
@@ -8918,14 +9213,14 @@ loop2:
 	ADDQ         $0x10, CX
 	ADDQ         $0x10, BX
 	SUBQ         $0x04, R9
-	JGE          loop2
+	JGE          loop3
 
-done3:
+done4:
 	ADDQ $0x04, R9
 	SUBQ $0x01, R9
-	JLT  done5
+	JLT  done6
 
-loop4:
+loop5:
 	VMOVUPS      (SI), Y8
 	VMOVUPS      32(SI), Y9
 	ADDQ         DI, SI
@@ -8944,333 +9239,10 @@ loop4:
 	ADDQ         $0x04, CX
 	ADDQ         $0x04, BX
 	SUBQ         $0x01, R9
-	JGE          loop4
-
-done5:
-	ADDQ    $0x01, R9
-	MOVQ    TileArgs_Last+0(AX), CX
-	CMPQ    CX, $0x08
-	JNE     ragged6
-	MOVQ    TileArgs_Bias+0(AX), CX
-	TESTQ   CX, CX
-	JZ      absent8
-	VMOVUPS (CX), Y8
-	VMOVUPS 32(CX), Y9
-	VADDPS  Y8, Y0, Y0
-	VADDPS  Y9, Y1, Y1
-	VADDPS  Y8, Y2, Y2
-	VADDPS  Y9, Y3, Y3
-	VADDPS  Y8, Y4, Y4
-	VADDPS  Y9, Y5, Y5
-	VADDPS  Y8, Y6, Y6
-	VADDPS  Y9, Y7, Y7
-
-absent8:
-	MOVQ    TileArgs_Addend+0(AX), CX
-	TESTQ   CX, CX
-	JZ      absent9
-	VMOVUPS (CX), Y8
-	VMOVUPS 32(CX), Y9
-	VADDPS  Y8, Y0, Y0
-	VADDPS  Y9, Y1, Y1
-	ADDQ    TileArgs_AddendRow+0(AX), CX
-	VMOVUPS (CX), Y8
-	VMOVUPS 32(CX), Y9
-	VADDPS  Y8, Y2, Y2
-	VADDPS  Y9, Y3, Y3
-	ADDQ    TileArgs_AddendRow+0(AX), CX
-	VMOVUPS (CX), Y8
-	VMOVUPS 32(CX), Y9
-	VADDPS  Y8, Y4, Y4
-	VADDPS  Y9, Y5, Y5
-	ADDQ    TileArgs_AddendRow+0(AX), CX
-	VMOVUPS (CX), Y8
-	VMOVUPS 32(CX), Y9
-	VADDPS  Y8, Y6, Y6
-	VADDPS  Y9, Y7, Y7
-	ADDQ    TileArgs_AddendRow+0(AX), CX
-
-absent9:
-	MOVQ         TileArgs_Limits+0(AX), CX
-	TESTQ        CX, CX
-	JZ           absent10
-	VBROADCASTSS (CX), Y8
-	VBROADCASTSS 4(CX), Y9
-	VMAXPS       Y0, Y8, Y0
-	VMINPS       Y0, Y9, Y0
-	VMAXPS       Y1, Y8, Y1
-	VMINPS       Y1, Y9, Y1
-	VMAXPS       Y2, Y8, Y2
-	VMINPS       Y2, Y9, Y2
-	VMAXPS       Y3, Y8, Y3
-	VMINPS       Y3, Y9, Y3
-	VMAXPS       Y4, Y8, Y4
-	VMINPS       Y4, Y9, Y4
-	VMAXPS       Y5, Y8, Y5
-	VMINPS       Y5, Y9, Y5
-	VMAXPS       Y6, Y8, Y6
-	VMINPS       Y6, Y9, Y6
-	VMAXPS       Y7, Y8, Y7
-	VMINPS       Y7, Y9, Y7
-
-absent10:
-	MOVQ    TileArgs_C+0(AX), CX
-	VMOVUPS Y0, (CX)
-	VMOVUPS Y1, 32(CX)
-	ADDQ    TileArgs_CRow+0(AX), CX
-	VMOVUPS Y2, (CX)
-	VMOVUPS Y3, 32(CX)
-	ADDQ    TileArgs_CRow+0(AX), CX
-	VMOVUPS Y4, (CX)
-	VMOVUPS Y5, 32(CX)
-	ADDQ    TileArgs_CRow+0(AX), CX
-	VMOVUPS Y6, (CX)
-	VMOVUPS Y7, 32(CX)
-	ADDQ    TileArgs_CRow+0(AX), CX
-	JMP     done7
-
-ragged6:
-	LEAQ       onesThenZeros<>+32(SB), DX
-	NEGQ       CX
-	VMOVUPS    (DX)(CX*4), Y8
-	MOVQ       TileArgs_Bias+0(AX), CX
-	TESTQ      CX, CX
-	JZ         absent11
-	VMOVUPS    (CX), Y9
-	VMASKMOVPS 32(CX), Y8, Y10
-	VADDPS     Y9, Y0, Y0
-	VADDPS     Y10, Y1, Y1
-	VADDPS     Y9, Y2, Y2
-	VADDPS     Y10, Y3, Y3
-	VADDPS     Y9, Y4, Y4
-	VADDPS     Y10, Y5, Y5
-	VADDPS     Y9, Y6, Y6
-	VADDPS     Y10, Y7, Y7
-
-absent11:
-	MOVQ       TileArgs_Addend+0(AX), CX
-	TESTQ      CX, CX
-	JZ         absent12
-	VMOVUPS    (CX), Y9
-	VMASKMOVPS 32(CX), Y8, Y10
-	VADDPS     Y9, Y0, Y0
-	VADDPS     Y10, Y1, Y1
-	ADDQ       TileArgs_AddendRow+0(AX), CX
-	VMOVUPS    (CX), Y9
-	VMASKMOVPS 32(CX), Y8, Y10
-	VADDPS     Y9, Y2, Y2
-	VADDPS     Y10, Y3, Y3
-	ADDQ       TileArgs_AddendRow+0(AX), CX
-	VMOVUPS    (CX), Y9
-	VMASKMOVPS 32(CX), Y8, Y10
-	VADDPS     Y9, Y4, Y4
-	VADDPS     Y10, Y5, Y5
-	ADDQ       TileArgs_AddendRow+0(AX), CX
-	VMOVUPS    (CX), Y9
-	VMASKMOVPS 32(CX), Y8, Y10
-	VADDPS     Y9, Y6, Y6
-	VADDPS     Y10, Y7, Y7
-	ADDQ       TileArgs_AddendRow+0(AX), CX
-
-absent12:
-	MOVQ         TileArgs_Limits+0(AX), CX
-	TESTQ        CX, CX
-	JZ           absent13
-	VBROADCASTSS (CX), Y9
-	VBROADCASTSS 4(CX), Y10
-	VMAXPS       Y0, Y9, Y0
-	VMINPS       Y0, Y10, Y0
-	VMAXPS       Y1, Y9, Y1
-	VMINPS       Y1, Y10, Y1
-	VMAXPS       Y2, Y9, Y2
-	VMINPS       Y2, Y10, Y2
-	VMAXPS       Y3, Y9, Y3
-	VMINPS       Y3, Y10, Y3
-	VMAXPS       Y4, Y9, Y4
-	VMINPS       Y4, Y10, Y4
-	VMAXPS       Y5, Y9, Y5
-	VMINPS       Y5, Y10, Y5
-	VMAXPS       Y6, Y9, Y6
-	VMINPS       Y6, Y10, Y6
-	VMAXPS       Y7, Y9, Y7
-	VMINPS       Y7, Y10, Y7
-
-absent13:
-	MOVQ       TileArgs_C+0(AX), CX
-	VMOVUPS    Y0, (CX)
-	VMASKMOVPS Y1, Y8, 32(CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMOVUPS    Y2, (CX)
-	VMASKMOVPS Y3, Y8, 32(CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMOVUPS    Y4, (CX)
-	VMASKMOVPS Y5, Y8, 32(CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMOVUPS    Y6, (CX)
-	VMASKMOVPS Y7, Y8, 32(CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-
-done7:
-	MOVQ     TileArgs_Flush+0(AX), AX
-	TESTQ    AX, AX
-	JZ       absent14
-	VLDMXCSR (SP)
-
-absent14:
-	VZEROUPPER
-	RET
-
-// func conv4x16F32AVX2(args *byte)
-// Requires: AVX, FMA3, MMX+
-TEXT ·conv4x16F32AVX2(SB), NOSPLIT, $8-8
-	MOVQ     args+0(FP), AX
-	VXORPS   Y0, Y0, Y0
-	VXORPS   Y1, Y1, Y1
-	VXORPS   Y2, Y2, Y2
-	VXORPS   Y3, Y3, Y3
-	VXORPS   Y4, Y4, Y4
-	VXORPS   Y5, Y5, Y5
-	VXORPS   Y6, Y6, Y6
-	VXORPS   Y7, Y7, Y7
-	MOVQ     TileArgs_Flush+0(AX), CX
-	TESTQ    CX, CX
-	JZ       absent1
-	VSTMXCSR (SP)
-	MOVL     (SP), CX
-	ORL      $0x00008040, CX
-	MOVL     CX, 4(SP)
-	VLDMXCSR 4(SP)
-
-absent1:
-	MOVQ       TileArgs_C+0(AX), CX
-	MOVQ       TileArgs_CRow+0(AX), DX
-	PREFETCHT0 (CX)
-	PREFETCHT0 32(CX)
-	ADDQ       DX, CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 32(CX)
-	ADDQ       DX, CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 32(CX)
-	ADDQ       DX, CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 32(CX)
-	ADDQ       DX, CX
-	MOVQ       TileArgs_A+0(AX), CX
-	MOVQ       TileArgs_Taps+0(AX), DX
-	MOVQ       TileArgs_B+0(AX), BX
-	MOVQ       TileArgs_BRow+0(AX), SI
-	MOVQ       TileArgs_Ahead+0(AX), DI
-
-tap2:
-	MOVQ (CX), R9
-	MOVQ 8(CX), R10
-	MOVQ 16(CX), R11
-	MOVQ 24(CX), R12
-	MOVQ TileArgs_Shift+0(AX), R8
-	MOVQ TileArgs_K+0(AX), R13
-	SUBQ $0x04, R13
-	JLT  done4
-
-loop3:
-	VMOVUPS      (BX), Y8
-	VMOVUPS      32(BX), Y9
-	ADDQ         SI, BX
-	VBROADCASTSS (R9)(R8*1), Y10
-	VFMADD231PS  Y8, Y10, Y0
-	VFMADD231PS  Y9, Y10, Y1
-	VBROADCASTSS (R10)(R8*1), Y10
-	VFMADD231PS  Y8, Y10, Y2
-	VFMADD231PS  Y9, Y10, Y3
-	VBROADCASTSS (R11)(R8*1), Y10
-	VFMADD231PS  Y8, Y10, Y4
-	VFMADD231PS  Y9, Y10, Y5
-	VBROADCASTSS (R12)(R8*1), Y10
-	VFMADD231PS  Y8, Y10, Y6
-	VFMADD231PS  Y9, Y10, Y7
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	VMOVUPS      (BX), Y8
-	VMOVUPS      32(BX), Y9
-	ADDQ         SI, BX
-	VBROADCASTSS 4(R9)(R8*1), Y10
-	VFMADD231PS  Y8, Y10, Y0
-	VFMADD231PS  Y9, Y10, Y1
-	VBROADCASTSS 4(R10)(R8*1), Y10
-	VFMADD231PS  Y8, Y10, Y2
-	VFMADD231PS  Y9, Y10, Y3
-	VBROADCASTSS 4(R11)(R8*1), Y10
-	VFMADD231PS  Y8, Y10, Y4
-	VFMADD231PS  Y9, Y10, Y5
-	VBROADCASTSS 4(R12)(R8*1), Y10
-	VFMADD231PS  Y8, Y10, Y6
-	VFMADD231PS  Y9, Y10, Y7
-	VMOVUPS      (BX), Y8
-	VMOVUPS      32(BX), Y9
-	ADDQ         SI, BX
-	VBROADCASTSS 8(R9)(R8*1), Y10
-	VFMADD231PS  Y8, Y10, Y0
-	VFMADD231PS  Y9, Y10, Y1
-	VBROADCASTSS 8(R10)(R8*1), Y10
-	VFMADD231PS  Y8, Y10, Y2
-	VFMADD231PS  Y9, Y10, Y3
-	VBROADCASTSS 8(R11)(R8*1), Y10
-	VFMADD231PS  Y8, Y10, Y4
-	VFMADD231PS  Y9, Y10, Y5
-	VBROADCASTSS 8(R12)(R8*1), Y10
-	VFMADD231PS  Y8, Y10, Y6
-	VFMADD231PS  Y9, Y10, Y7
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	VMOVUPS      (BX), Y8
-	VMOVUPS      32(BX), Y9
-	ADDQ         SI, BX
-	VBROADCASTSS 12(R9)(R8*1), Y10
-	VFMADD231PS  Y8, Y10, Y0
-	VFMADD231PS  Y9, Y10, Y1
-	VBROADCASTSS 12(R10)(R8*1), Y10
-	VFMADD231PS  Y8, Y10, Y2
-	VFMADD231PS  Y9, Y10, Y3
-	VBROADCASTSS 12(R11)(R8*1), Y10
-	VFMADD231PS  Y8, Y10, Y4
-	VFMADD231PS  Y9, Y10, Y5
-	VBROADCASTSS 12(R12)(R8*1), Y10
-	VFMADD231PS  Y8, Y10, Y6
-	VFMADD231PS  Y9, Y10, Y7
-	ADDQ         $0x10, R8
-	SUBQ         $0x04, R13
-	JGE          loop3
-
-done4:
-	ADDQ $0x04, R13
-	SUBQ $0x01, R13
-	JLT  done6
-
-loop5:
-	VMOVUPS      (BX), Y8
-	VMOVUPS      32(BX), Y9
-	ADDQ         SI, BX
-	VBROADCASTSS (R9)(R8*1), Y10
-	VFMADD231PS  Y8, Y10, Y0
-	VFMADD231PS  Y9, Y10, Y1
-	VBROADCASTSS (R10)(R8*1), Y10
-	VFMADD231PS  Y8, Y10, Y2
-	VFMADD231PS  Y9, Y10, Y3
-	VBROADCASTSS (R11)(R8*1), Y10
-	VFMADD231PS  Y8, Y10, Y4
-	VFMADD231PS  Y9, Y10, Y5
-	VBROADCASTSS (R12)(R8*1), Y10
-	VFMADD231PS  Y8, Y10, Y6
-	VFMADD231PS  Y9, Y10, Y7
-	ADDQ         $0x04, R8
-	SUBQ         $0x01, R13
 	JGE          loop5
 
 done6:
-	ADDQ    $0x01, R13
-	ADDQ    TileArgs_ARow+0(AX), CX
-	DECQ    DX
-	JNZ     tap2
+	ADDQ    $0x01, R9
 	MOVQ    TileArgs_Last+0(AX), CX
 	CMPQ    CX, $0x08
 	JNE     ragged7
@@ -9434,24 +9406,39 @@ absent14:
 	ADDQ       TileArgs_CRow+0(AX), CX
 
 done8:
-	MOVQ     TileArgs_Flush+0(AX), AX
-	TESTQ    AX, AX
-	JZ       absent15
-	VLDMXCSR (SP)
+	MOVQ  TileArgs_More+0(AX), CX
+	TESTQ CX, CX
+	JZ    absent15
+	DECQ  TileArgs_More+0(AX)
+	LEAQ  TileArgs_Next+0(AX), CX
+	MOVQ  TileSteps_A+0(CX), DX
+	ADDQ  DX, TileArgs_A+0(AX)
+	MOVQ  TileSteps_B+0(CX), DX
+	ADDQ  DX, TileArgs_B+0(AX)
+	MOVQ  TileSteps_C+0(CX), DX
+	ADDQ  DX, TileArgs_C+0(AX)
+	MOVQ  TileSteps_Addend+0(CX), DX
+	ADDQ  DX, TileArgs_Addend+0(AX)
+	MOVQ  TileSteps_Bias+0(CX), DX
+	ADDQ  DX, TileArgs_Bias+0(AX)
+	MOVQ  TileSteps_Ahead+0(CX), CX
+	ADDQ  CX, TileArgs_Ahead+0(AX)
+	JMP   tile2
 
 absent15:
+	MOVQ     TileArgs_Flush+0(AX), AX
+	TESTQ    AX, AX
+	JZ       absent16
+	VLDMXCSR (SP)
+
+absent16:
 	VZEROUPPER
 	RET
 
-// func gemm5x8F32AVX2(args *byte)
+// func conv4x16F32AVX2(args *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·gemm5x8F32AVX2(SB), NOSPLIT, $8-8
+TEXT ·conv4x16F32AVX2(SB), NOSPLIT, $8-8
 	MOVQ     args+0(FP), AX
-	VXORPS   Y0, Y0, Y0
-	VXORPS   Y1, Y1, Y1
-	VXORPS   Y2, Y2, Y2
-	VXORPS   Y3, Y3, Y3
-	VXORPS   Y4, Y4, Y4
 	MOVQ     TileArgs_Flush+0(AX), CX
 	TESTQ    CX, CX
 	JZ       absent1
@@ -9462,6 +9449,356 @@ TEXT ·gemm5x8F32AVX2(SB), NOSPLIT, $8-8
 	VLDMXCSR 4(SP)
 
 absent1:
+tile2:
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	VXORPS     Y4, Y4, Y4
+	VXORPS     Y5, Y5, Y5
+	VXORPS     Y6, Y6, Y6
+	VXORPS     Y7, Y7, Y7
+	MOVQ       TileArgs_C+0(AX), CX
+	MOVQ       TileArgs_CRow+0(AX), DX
+	PREFETCHT0 (CX)
+	PREFETCHT0 32(CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 32(CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 32(CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 32(CX)
+	ADDQ       DX, CX
+	MOVQ       TileArgs_A+0(AX), CX
+	MOVQ       TileArgs_Taps+0(AX), DX
+	MOVQ       TileArgs_B+0(AX), BX
+	MOVQ       TileArgs_BRow+0(AX), SI
+	MOVQ       TileArgs_Ahead+0(AX), DI
+
+tap3:
+	MOVQ (CX), R9
+	MOVQ 8(CX), R10
+	MOVQ 16(CX), R11
+	MOVQ 24(CX), R12
+	MOVQ TileArgs_Shift+0(AX), R8
+	MOVQ TileArgs_K+0(AX), R13
+	SUBQ $0x04, R13
+	JLT  done5
+
+loop4:
+	VMOVUPS      (BX), Y8
+	VMOVUPS      32(BX), Y9
+	ADDQ         SI, BX
+	VBROADCASTSS (R9)(R8*1), Y10
+	VFMADD231PS  Y8, Y10, Y0
+	VFMADD231PS  Y9, Y10, Y1
+	VBROADCASTSS (R10)(R8*1), Y10
+	VFMADD231PS  Y8, Y10, Y2
+	VFMADD231PS  Y9, Y10, Y3
+	VBROADCASTSS (R11)(R8*1), Y10
+	VFMADD231PS  Y8, Y10, Y4
+	VFMADD231PS  Y9, Y10, Y5
+	VBROADCASTSS (R12)(R8*1), Y10
+	VFMADD231PS  Y8, Y10, Y6
+	VFMADD231PS  Y9, Y10, Y7
+	PREFETCHT1   (DI)
+	ADDQ         TileArgs_AheadStep+0(AX), DI
+	VMOVUPS      (BX), Y8
+	VMOVUPS      32(BX), Y9
+	ADDQ         SI, BX
+	VBROADCASTSS 4(R9)(R8*1), Y10
+	VFMADD231PS  Y8, Y10, Y0
+	VFMADD231PS  Y9, Y10, Y1
+	VBROADCASTSS 4(R10)(R8*1), Y10
+	VFMADD231PS  Y8, Y10, Y2
+	VFMADD231PS  Y9, Y10, Y3
+	VBROADCASTSS 4(R11)(R8*1), Y10
+	VFMADD231PS  Y8, Y10, Y4
+	VFMADD231PS  Y9, Y10, Y5
+	VBROADCASTSS 4(R12)(R8*1), Y10
+	VFMADD231PS  Y8, Y10, Y6
+	VFMADD231PS  Y9, Y10, Y7
+	VMOVUPS      (BX), Y8
+	VMOVUPS      32(BX), Y9
+	ADDQ         SI, BX
+	VBROADCASTSS 8(R9)(R8*1), Y10
+	VFMADD231PS  Y8, Y10, Y0
+	VFMADD231PS  Y9, Y10, Y1
+	VBROADCASTSS 8(R10)(R8*1), Y10
+	VFMADD231PS  Y8, Y10, Y2
+	VFMADD231PS  Y9, Y10, Y3
+	VBROADCASTSS 8(R11)(R8*1), Y10
+	VFMADD231PS  Y8, Y10, Y4
+	VFMADD231PS  Y9, Y10, Y5
+	VBROADCASTSS 8(R12)(R8*1), Y10
+	VFMADD231PS  Y8, Y10, Y6
+	VFMADD231PS  Y9, Y10, Y7
+	PREFETCHT1   (DI)
+	ADDQ         TileArgs_AheadStep+0(AX), DI
+	VMOVUPS      (BX), Y8
+	VMOVUPS      32(BX), Y9
+	ADDQ         SI, BX
+	VBROADCASTSS 12(R9)(R8*1), Y10
+	VFMADD231PS  Y8, Y10, Y0
+	VFMADD231PS  Y9, Y10, Y1
+	VBROADCASTSS 12(R10)(R8*1), Y10
+	VFMADD231PS  Y8, Y10, Y2
+	VFMADD231PS  Y9, Y10, Y3
+	VBROADCASTSS 12(R11)(R8*1), Y10
+	VFMADD231PS  Y8, Y10, Y4
+	VFMADD231PS  Y9, Y10, Y5
+	VBROADCASTSS 12(R12)(R8*1), Y10
+	VFMADD231PS  Y8, Y10, Y6
+	VFMADD231PS  Y9, Y10, Y7
+	ADDQ         $0x10, R8
+	SUBQ         $0x04, R13
+	JGE          loop4
+
+done5:
+	ADDQ $0x04, R13
+	SUBQ $0x01, R13
+	JLT  done7
+
+loop6:
+	VMOVUPS      (BX), Y8
+	VMOVUPS      32(BX), Y9
+	ADDQ         SI, BX
+	VBROADCASTSS (R9)(R8*1), Y10
+	VFMADD231PS  Y8, Y10, Y0
+	VFMADD231PS  Y9, Y10, Y1
+	VBROADCASTSS (R10)(R8*1), Y10
+	VFMADD231PS  Y8, Y10, Y2
+	VFMADD231PS  Y9, Y10, Y3
+	VBROADCASTSS (R11)(R8*1), Y10
+	VFMADD231PS  Y8, Y10, Y4
+	VFMADD231PS  Y9, Y10, Y5
+	VBROADCASTSS (R12)(R8*1), Y10
+	VFMADD231PS  Y8, Y10, Y6
+	VFMADD231PS  Y9, Y10, Y7
+	ADDQ         $0x04, R8
+	SUBQ         $0x01, R13
+	JGE          loop6
+
+done7:
+	ADDQ    $0x01, R13
+	ADDQ    TileArgs_ARow+0(AX), CX
+	DECQ    DX
+	JNZ     tap3
+	MOVQ    TileArgs_Last+0(AX), CX
+	CMPQ    CX, $0x08
+	JNE     ragged8
+	MOVQ    TileArgs_Bias+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent10
+	VMOVUPS (CX), Y8
+	VMOVUPS 32(CX), Y9
+	VADDPS  Y8, Y0, Y0
+	VADDPS  Y9, Y1, Y1
+	VADDPS  Y8, Y2, Y2
+	VADDPS  Y9, Y3, Y3
+	VADDPS  Y8, Y4, Y4
+	VADDPS  Y9, Y5, Y5
+	VADDPS  Y8, Y6, Y6
+	VADDPS  Y9, Y7, Y7
+
+absent10:
+	MOVQ    TileArgs_Addend+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent11
+	VMOVUPS (CX), Y8
+	VMOVUPS 32(CX), Y9
+	VADDPS  Y8, Y0, Y0
+	VADDPS  Y9, Y1, Y1
+	ADDQ    TileArgs_AddendRow+0(AX), CX
+	VMOVUPS (CX), Y8
+	VMOVUPS 32(CX), Y9
+	VADDPS  Y8, Y2, Y2
+	VADDPS  Y9, Y3, Y3
+	ADDQ    TileArgs_AddendRow+0(AX), CX
+	VMOVUPS (CX), Y8
+	VMOVUPS 32(CX), Y9
+	VADDPS  Y8, Y4, Y4
+	VADDPS  Y9, Y5, Y5
+	ADDQ    TileArgs_AddendRow+0(AX), CX
+	VMOVUPS (CX), Y8
+	VMOVUPS 32(CX), Y9
+	VADDPS  Y8, Y6, Y6
+	VADDPS  Y9, Y7, Y7
+	ADDQ    TileArgs_AddendRow+0(AX), CX
+
+absent11:
+	MOVQ         TileArgs_Limits+0(AX), CX
+	TESTQ        CX, CX
+	JZ           absent12
+	VBROADCASTSS (CX), Y8
+	VBROADCASTSS 4(CX), Y9
+	VMAXPS       Y0, Y8, Y0
+	VMINPS       Y0, Y9, Y0
+	VMAXPS       Y1, Y8, Y1
+	VMINPS       Y1, Y9, Y1
+	VMAXPS       Y2, Y8, Y2
+	VMINPS       Y2, Y9, Y2
+	VMAXPS       Y3, Y8, Y3
+	VMINPS       Y3, Y9, Y3
+	VMAXPS       Y4, Y8, Y4
+	VMINPS       Y4, Y9, Y4
+	VMAXPS       Y5, Y8, Y5
+	VMINPS       Y5, Y9, Y5
+	VMAXPS       Y6, Y8, Y6
+	VMINPS       Y6, Y9, Y6
+	VMAXPS       Y7, Y8, Y7
+	VMINPS       Y7, Y9, Y7
+
+absent12:
+	MOVQ    TileArgs_C+0(AX), CX
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, 32(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Y2, (CX)
+	VMOVUPS Y3, 32(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Y4, (CX)
+	VMOVUPS Y5, 32(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Y6, (CX)
+	VMOVUPS Y7, 32(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	JMP     done9
+
+ragged8:
+	LEAQ       onesThenZeros<>+32(SB), DX
+	NEGQ       CX
+	VMOVUPS    (DX)(CX*4), Y8
+	MOVQ       TileArgs_Bias+0(AX), CX
+	TESTQ      CX, CX
+	JZ         absent13
+	VMOVUPS    (CX), Y9
+	VMASKMOVPS 32(CX), Y8, Y10
+	VADDPS     Y9, Y0, Y0
+	VADDPS     Y10, Y1, Y1
+	VADDPS     Y9, Y2, Y2
+	VADDPS     Y10, Y3, Y3
+	VADDPS     Y9, Y4, Y4
+	VADDPS     Y10, Y5, Y5
+	VADDPS     Y9, Y6, Y6
+	VADDPS     Y10, Y7, Y7
+
+absent13:
+	MOVQ       TileArgs_Addend+0(AX), CX
+	TESTQ      CX, CX
+	JZ         absent14
+	VMOVUPS    (CX), Y9
+	VMASKMOVPS 32(CX), Y8, Y10
+	VADDPS     Y9, Y0, Y0
+	VADDPS     Y10, Y1, Y1
+	ADDQ       TileArgs_AddendRow+0(AX), CX
+	VMOVUPS    (CX), Y9
+	VMASKMOVPS 32(CX), Y8, Y10
+	VADDPS     Y9, Y2, Y2
+	VADDPS     Y10, Y3, Y3
+	ADDQ       TileArgs_AddendRow+0(AX), CX
+	VMOVUPS    (CX), Y9
+	VMASKMOVPS 32(CX), Y8, Y10
+	VADDPS     Y9, Y4, Y4
+	VADDPS     Y10, Y5, Y5
+	ADDQ       TileArgs_AddendRow+0(AX), CX
+	VMOVUPS    (CX), Y9
+	VMASKMOVPS 32(CX), Y8, Y10
+	VADDPS     Y9, Y6, Y6
+	VADDPS     Y10, Y7, Y7
+	ADDQ       TileArgs_AddendRow+0(AX), CX
+
+absent14:
+	MOVQ         TileArgs_Limits+0(AX), CX
+	TESTQ        CX, CX
+	JZ           absent15
+	VBROADCASTSS (CX), Y9
+	VBROADCASTSS 4(CX), Y10
+	VMAXPS       Y0, Y9, Y0
+	VMINPS       Y0, Y10, Y0
+	VMAXPS       Y1, Y9, Y1
+	VMINPS       Y1, Y10, Y1
+	VMAXPS       Y2, Y9, Y2
+	VMINPS       Y2, Y10, Y2
+	VMAXPS       Y3, Y9, Y3
+	VMINPS       Y3, Y10, Y3
+	VMAXPS       Y4, Y9, Y4
+	VMINPS       Y4, Y10, Y4
+	VMAXPS       Y5, Y9, Y5
+	VMINPS       Y5, Y10, Y5
+	VMAXPS       Y6, Y9, Y6
+	VMINPS       Y6, Y10, Y6
+	VMAXPS       Y7, Y9, Y7
+	VMINPS       Y7, Y10, Y7
+
+absent15:
+	MOVQ       TileArgs_C+0(AX), CX
+	VMOVUPS    Y0, (CX)
+	VMASKMOVPS Y1, Y8, 32(CX)
+	ADDQ       TileArgs_CRow+0(AX), CX
+	VMOVUPS    Y2, (CX)
+	VMASKMOVPS Y3, Y8, 32(CX)
+	ADDQ       TileArgs_CRow+0(AX), CX
+	VMOVUPS    Y4, (CX)
+	VMASKMOVPS Y5, Y8, 32(CX)
+	ADDQ       TileArgs_CRow+0(AX), CX
+	VMOVUPS    Y6, (CX)
+	VMASKMOVPS Y7, Y8, 32(CX)
+	ADDQ       TileArgs_CRow+0(AX), CX
+
+done9:
+	MOVQ  TileArgs_More+0(AX), CX
+	TESTQ CX, CX
+	JZ    absent16
+	DECQ  TileArgs_More+0(AX)
+	LEAQ  TileArgs_Next+0(AX), CX
+	MOVQ  TileSteps_A+0(CX), DX
+	ADDQ  DX, TileArgs_A+0(AX)
+	MOVQ  TileSteps_B+0(CX), DX
+	ADDQ  DX, TileArgs_B+0(AX)
+	MOVQ  TileSteps_C+0(CX), DX
+	ADDQ  DX, TileArgs_C+0(AX)
+	MOVQ  TileSteps_Addend+0(CX), DX
+	ADDQ  DX, TileArgs_Addend+0(AX)
+	MOVQ  TileSteps_Bias+0(CX), DX
+	ADDQ  DX, TileArgs_Bias+0(AX)
+	MOVQ  TileSteps_Ahead+0(CX), CX
+	ADDQ  CX, TileArgs_Ahead+0(AX)
+	JMP   tile2
+
+absent16:
+	MOVQ     TileArgs_Flush+0(AX), AX
+	TESTQ    AX, AX
+	JZ       absent17
+	VLDMXCSR (SP)
+
+absent17:
+	VZEROUPPER
+	RET
+
+// func gemm5x8F32AVX2(args *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·gemm5x8F32AVX2(SB), NOSPLIT, $8-8
+	MOVQ     args+0(FP), AX
+	MOVQ     TileArgs_Flush+0(AX), CX
+	TESTQ    CX, CX
+	JZ       absent1
+	VSTMXCSR (SP)
+	MOVL     (SP), CX
+	ORL      $0x00008040, CX
+	MOVL     CX, 4(SP)
+	VLDMXCSR 4(SP)
+
+absent1:
+tile2:
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	VXORPS     Y4, Y4, Y4
 	MOVQ       TileArgs_C+0(AX), CX
 	MOVQ       TileArgs_CRow+0(AX), DX
 	PREFETCHT0 (CX)
@@ -9483,15 +9820,15 @@ absent1:
 	MOVQ       TileArgs_Ahead+0(AX), R8
 	MOVQ       TileArgs_K+0(AX), R9
 	CMPQ       DI, $0x00000020
-	JNE        sparse2
+	JNE        sparse3
 	CMPQ       TileArgs_Last+0(AX), $0x08
-	JNE        sparse2
+	JNE        sparse3
 	CMPQ       TileArgs_AheadStep+0(AX), $0x20
-	JGT        sparse2
+	JGT        sparse3
 	SUBQ       $0x04, R9
-	JLT        done4
+	JLT        done5
 
-loop3:
+loop4:
 	PREFETCHT1   (R8)
 	MOVQ         TileArgs_AheadStep+0(AX), R10
 	LEAQ         (R8)(R10*2), R8
@@ -9543,16 +9880,16 @@ loop3:
 	ADDQ         $0x10, CX
 	ADDQ         $0x10, BX
 	SUBQ         $0x04, R9
-	JGE          loop3
+	JGE          loop4
 
-done4:
+done5:
 	ADDQ $0x04, R9
 
-sparse2:
+sparse3:
 	SUBQ $0x04, R9
-	JLT  done6
+	JLT  done7
 
-loop5:
+loop6:
 	VMOVUPS      (SI), Y5
 	ADDQ         DI, SI
 	VBROADCASTSS (CX), Y6
@@ -9608,14 +9945,14 @@ loop5:
 	ADDQ         $0x10, CX
 	ADDQ         $0x10, BX
 	SUBQ         $0x04, R9
-	JGE          loop5
+	JGE          loop6
 
-done6:
+done7:
 	ADDQ $0x04, R9
 	SUBQ $0x01, R9
-	JLT  done8
+	JLT  done9
 
-loop7:
+loop8:
 	VMOVUPS      (SI), Y5
 	ADDQ         DI, SI
 	VBROADCASTSS (CX), Y6
@@ -9631,346 +9968,10 @@ loop7:
 	ADDQ         $0x04, CX
 	ADDQ         $0x04, BX
 	SUBQ         $0x01, R9
-	JGE          loop7
-
-done8:
-	ADDQ    $0x01, R9
-	MOVQ    TileArgs_Last+0(AX), CX
-	CMPQ    CX, $0x08
-	JNE     ragged9
-	MOVQ    TileArgs_Bias+0(AX), CX
-	TESTQ   CX, CX
-	JZ      absent11
-	VMOVUPS (CX), Y5
-	VADDPS  Y5, Y0, Y0
-	VADDPS  Y5, Y1, Y1
-	VADDPS  Y5, Y2, Y2
-	VADDPS  Y5, Y3, Y3
-	VADDPS  Y5, Y4, Y4
-
-absent11:
-	MOVQ    TileArgs_Addend+0(AX), CX
-	TESTQ   CX, CX
-	JZ      absent12
-	VMOVUPS (CX), Y5
-	VADDPS  Y5, Y0, Y0
-	ADDQ    TileArgs_AddendRow+0(AX), CX
-	VMOVUPS (CX), Y5
-	VADDPS  Y5, Y1, Y1
-	ADDQ    TileArgs_AddendRow+0(AX), CX
-	VMOVUPS (CX), Y5
-	VADDPS  Y5, Y2, Y2
-	ADDQ    TileArgs_AddendRow+0(AX), CX
-	VMOVUPS (CX), Y5
-	VADDPS  Y5, Y3, Y3
-	ADDQ    TileArgs_AddendRow+0(AX), CX
-	VMOVUPS (CX), Y5
-	VADDPS  Y5, Y4, Y4
-	ADDQ    TileArgs_AddendRow+0(AX), CX
-
-absent12:
-	MOVQ         TileArgs_Limits+0(AX), CX
-	TESTQ        CX, CX
-	JZ           absent13
-	VBROADCASTSS (CX), Y5
-	VBROADCASTSS 4(CX), Y6
-	VMAXPS       Y0, Y5, Y0
-	VMINPS       Y0, Y6, Y0
-	VMAXPS       Y1, Y5, Y1
-	VMINPS       Y1, Y6, Y1
-	VMAXPS       Y2, Y5, Y2
-	VMINPS       Y2, Y6, Y2
-	VMAXPS       Y3, Y5, Y3
-	VMINPS       Y3, Y6, Y3
-	VMAXPS       Y4, Y5, Y4
-	VMINPS       Y4, Y6, Y4
-
-absent13:
-	MOVQ    TileArgs_C+0(AX), CX
-	VMOVUPS Y0, (CX)
-	ADDQ    TileArgs_CRow+0(AX), CX
-	VMOVUPS Y1, (CX)
-	ADDQ    TileArgs_CRow+0(AX), CX
-	VMOVUPS Y2, (CX)
-	ADDQ    TileArgs_CRow+0(AX), CX
-	VMOVUPS Y3, (CX)
-	ADDQ    TileArgs_CRow+0(AX), CX
-	VMOVUPS Y4, (CX)
-	ADDQ    TileArgs_CRow+0(AX), CX
-	JMP     done10
-
-ragged9:
-	LEAQ       onesThenZeros<>+32(SB), DX
-	NEGQ       CX
-	VMOVUPS    (DX)(CX*4), Y5
-	MOVQ       TileArgs_Bias+0(AX), CX
-	TESTQ      CX, CX
-	JZ         absent14
-	VMASKMOVPS (CX), Y5, Y6
-	VADDPS     Y6, Y0, Y0
-	VADDPS     Y6, Y1, Y1
-	VADDPS     Y6, Y2, Y2
-	VADDPS     Y6, Y3, Y3
-	VADDPS     Y6, Y4, Y4
-
-absent14:
-	MOVQ       TileArgs_Addend+0(AX), CX
-	TESTQ      CX, CX
-	JZ         absent15
-	VMASKMOVPS (CX), Y5, Y6
-	VADDPS     Y6, Y0, Y0
-	ADDQ       TileArgs_AddendRow+0(AX), CX
-	VMASKMOVPS (CX), Y5, Y6
-	VADDPS     Y6, Y1, Y1
-	ADDQ       TileArgs_AddendRow+0(AX), CX
-	VMASKMOVPS (CX), Y5, Y6
-	VADDPS     Y6, Y2, Y2
-	ADDQ       TileArgs_AddendRow+0(AX), CX
-	VMASKMOVPS (CX), Y5, Y6
-	VADDPS     Y6, Y3, Y3
-	ADDQ       TileArgs_AddendRow+0(AX), CX
-	VMASKMOVPS (CX), Y5, Y6
-	VADDPS     Y6, Y4, Y4
-	ADDQ       TileArgs_AddendRow+0(AX), CX
-
-absent15:
-	MOVQ         TileArgs_Limits+0(AX), CX
-	TESTQ        CX, CX
-	JZ           absent16
-	VBROADCASTSS (CX), Y6
-	VBROADCASTSS 4(CX), Y7
-	VMAXPS       Y0, Y6, Y0
-	VMINPS       Y0, Y7, Y0
-	VMAXPS       Y1, Y6, Y1
-	VMINPS       Y1, Y7, Y1
-	VMAXPS       Y2, Y6, Y2
-	VMINPS       Y2, Y7, Y2
-	VMAXPS       Y3, Y6, Y3
-	VMINPS       Y3, Y7, Y3
-	VMAXPS       Y4, Y6, Y4
-	VMINPS       Y4, Y7, Y4
-
-absent16:
-	MOVQ       TileArgs_C+0(AX), CX
-	VMASKMOVPS Y0, Y5, (CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMASKMOVPS Y1, Y5, (CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMASKMOVPS Y2, Y5, (CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMASKMOVPS Y3, Y5, (CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMASKMOVPS Y4, Y5, (CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-
-done10:
-	MOVQ     TileArgs_Flush+0(AX), AX
-	TESTQ    AX, AX
-	JZ       absent17
-	VLDMXCSR (SP)
-
-absent17:
-	VZEROUPPER
-	RET
-
-// func conv5x8F32AVX2(args *byte)
-// Requires: AVX, FMA3, MMX+
-TEXT ·conv5x8F32AVX2(SB), NOSPLIT, $8-8
-	MOVQ     args+0(FP), AX
-	VXORPS   Y0, Y0, Y0
-	VXORPS   Y1, Y1, Y1
-	VXORPS   Y2, Y2, Y2
-	VXORPS   Y3, Y3, Y3
-	VXORPS   Y4, Y4, Y4
-	MOVQ     TileArgs_Flush+0(AX), CX
-	TESTQ    CX, CX
-	JZ       absent1
-	VSTMXCSR (SP)
-	MOVL     (SP), CX
-	ORL      $0x00008040, CX
-	MOVL     CX, 4(SP)
-	VLDMXCSR 4(SP)
-
-absent1:
-	MOVQ       TileArgs_C+0(AX), CX
-	MOVQ       TileArgs_CRow+0(AX), DX
-	PREFETCHT0 (CX)
-	ADDQ       DX, CX
-	PREFETCHT0 (CX)
-	ADDQ       DX, CX
-	PREFETCHT0 (CX)
-	ADDQ       DX, CX
-	PREFETCHT0 (CX)
-	ADDQ       DX, CX
-	PREFETCHT0 (CX)
-	ADDQ       DX, CX
-	MOVQ       TileArgs_A+0(AX), CX
-	MOVQ       TileArgs_Taps+0(AX), DX
-	MOVQ       TileArgs_B+0(AX), BX
-	MOVQ       TileArgs_BRow+0(AX), SI
-	MOVQ       TileArgs_Ahead+0(AX), DI
-
-tap2:
-	MOVQ (CX), R9
-	MOVQ 8(CX), R10
-	MOVQ 16(CX), R11
-	MOVQ 24(CX), R12
-	MOVQ 32(CX), R13
-	MOVQ TileArgs_Shift+0(AX), R8
-	MOVQ TileArgs_K+0(AX), R14
-	CMPQ SI, $0x00000020
-	JNE  sparse3
-	CMPQ TileArgs_Last+0(AX), $0x08
-	JNE  sparse3
-	CMPQ TileArgs_AheadStep+0(AX), $0x20
-	JGT  sparse3
-	SUBQ $0x04, R14
-	JLT  done5
-
-loop4:
-	PREFETCHT1   (DI)
-	MOVQ         TileArgs_AheadStep+0(AX), R15
-	LEAQ         (DI)(R15*2), DI
-	VMOVUPS      (BX), Y5
-	VBROADCASTSS (R9)(R8*1), Y6
-	VFMADD231PS  Y5, Y6, Y0
-	VBROADCASTSS (R10)(R8*1), Y6
-	VFMADD231PS  Y5, Y6, Y1
-	VBROADCASTSS (R11)(R8*1), Y6
-	VFMADD231PS  Y5, Y6, Y2
-	VBROADCASTSS (R12)(R8*1), Y6
-	VFMADD231PS  Y5, Y6, Y3
-	VBROADCASTSS (R13)(R8*1), Y6
-	VFMADD231PS  Y5, Y6, Y4
-	VMOVUPS      32(BX), Y5
-	VBROADCASTSS 4(R9)(R8*1), Y6
-	VFMADD231PS  Y5, Y6, Y0
-	VBROADCASTSS 4(R10)(R8*1), Y6
-	VFMADD231PS  Y5, Y6, Y1
-	VBROADCASTSS 4(R11)(R8*1), Y6
-	VFMADD231PS  Y5, Y6, Y2
-	VBROADCASTSS 4(R12)(R8*1), Y6
-	VFMADD231PS  Y5, Y6, Y3
-	VBROADCASTSS 4(R13)(R8*1), Y6
-	VFMADD231PS  Y5, Y6, Y4
-	VMOVUPS      64(BX), Y5
-	VBROADCASTSS 8(R9)(R8*1), Y6
-	VFMADD231PS  Y5, Y6, Y0
-	VBROADCASTSS 8(R10)(R8*1), Y6
-	VFMADD231PS  Y5, Y6, Y1
-	VBROADCASTSS 8(R11)(R8*1), Y6
-	VFMADD231PS  Y5, Y6, Y2
-	VBROADCASTSS 8(R12)(R8*1), Y6
-	VFMADD231PS  Y5, Y6, Y3
-	VBROADCASTSS 8(R13)(R8*1), Y6
-	VFMADD231PS  Y5, Y6, Y4
-	VMOVUPS      96(BX), Y5
-	VBROADCASTSS 12(R9)(R8*1), Y6
-	VFMADD231PS  Y5, Y6, Y0
-	VBROADCASTSS 12(R10)(R8*1), Y6
-	VFMADD231PS  Y5, Y6, Y1
-	VBROADCASTSS 12(R11)(R8*1), Y6
-	VFMADD231PS  Y5, Y6, Y2
-	VBROADCASTSS 12(R12)(R8*1), Y6
-	VFMADD231PS  Y5, Y6, Y3
-	VBROADCASTSS 12(R13)(R8*1), Y6
-	VFMADD231PS  Y5, Y6, Y4
-	ADDQ         $0x00000080, BX
-	ADDQ         $0x10, R8
-	SUBQ         $0x04, R14
-	JGE          loop4
-
-done5:
-	ADDQ $0x04, R14
-
-sparse3:
-	SUBQ $0x04, R14
-	JLT  done7
-
-loop6:
-	VMOVUPS      (BX), Y5
-	ADDQ         SI, BX
-	VBROADCASTSS (R9)(R8*1), Y6
-	VFMADD231PS  Y5, Y6, Y0
-	VBROADCASTSS (R10)(R8*1), Y6
-	VFMADD231PS  Y5, Y6, Y1
-	VBROADCASTSS (R11)(R8*1), Y6
-	VFMADD231PS  Y5, Y6, Y2
-	VBROADCASTSS (R12)(R8*1), Y6
-	VFMADD231PS  Y5, Y6, Y3
-	VBROADCASTSS (R13)(R8*1), Y6
-	VFMADD231PS  Y5, Y6, Y4
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	VMOVUPS      (BX), Y5
-	ADDQ         SI, BX
-	VBROADCASTSS 4(R9)(R8*1), Y6
-	VFMADD231PS  Y5, Y6, Y0
-	VBROADCASTSS 4(R10)(R8*1), Y6
-	VFMADD231PS  Y5, Y6, Y1
-	VBROADCASTSS 4(R11)(R8*1), Y6
-	VFMADD231PS  Y5, Y6, Y2
-	VBROADCASTSS 4(R12)(R8*1), Y6
-	VFMADD231PS  Y5, Y6, Y3
-	VBROADCASTSS 4(R13)(R8*1), Y6
-	VFMADD231PS  Y5, Y6, Y4
-	VMOVUPS      (BX), Y5
-	ADDQ         SI, BX
-	VBROADCASTSS 8(R9)(R8*1), Y6
-	VFMADD231PS  Y5, Y6, Y0
-	VBROADCASTSS 8(R10)(R8*1), Y6
-	VFMADD231PS  Y5, Y6, Y1
-	VBROADCASTSS 8(R11)(R8*1), Y6
-	VFMADD231PS  Y5, Y6, Y2
-	VBROADCASTSS 8(R12)(R8*1), Y6
-	VFMADD231PS  Y5, Y6, Y3
-	VBROADCASTSS 8(R13)(R8*1), Y6
-	VFMADD231PS  Y5, Y6, Y4
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	VMOVUPS      (BX), Y5
-	ADDQ         SI, BX
-	VBROADCASTSS 12(R9)(R8*1), Y6
-	VFMADD231PS  Y5, Y6, Y0
-	VBROADCASTSS 12(R10)(R8*1), Y6
-	VFMADD231PS  Y5, Y6, Y1
-	VBROADCASTSS 12(R11)(R8*1), Y6
-	VFMADD231PS  Y5, Y6, Y2
-	VBROADCASTSS 12(R12)(R8*1), Y6
-	VFMADD231PS  Y5, Y6, Y3
-	VBROADCASTSS 12(R13)(R8*1), Y6
-	VFMADD231PS  Y5, Y6, Y4
-	ADDQ         $0x10, R8
-	SUBQ         $0x04, R14
-	JGE          loop6
-
-done7:
-	ADDQ $0x04, R14
-	SUBQ $0x01, R14
-	JLT  done9
-
-loop8:
-	VMOVUPS      (BX), Y5
-	ADDQ         SI, BX
-	VBROADCASTSS (R9)(R8*1), Y6
-	VFMADD231PS  Y5, Y6, Y0
-	VBROADCASTSS (R10)(R8*1), Y6
-	VFMADD231PS  Y5, Y6, Y1
-	VBROADCASTSS (R11)(R8*1), Y6
-	VFMADD231PS  Y5, Y6, Y2
-	VBROADCASTSS (R12)(R8*1), Y6
-	VFMADD231PS  Y5, Y6, Y3
-	VBROADCASTSS (R13)(R8*1), Y6
-	VFMADD231PS  Y5, Y6, Y4
-	ADDQ         $0x04, R8
-	SUBQ         $0x01, R14
 	JGE          loop8
 
 done9:
-	ADDQ    $0x01, R14
-	ADDQ    TileArgs_ARow+0(AX), CX
-	DECQ    DX
-	JNZ     tap2
+	ADDQ    $0x01, R9
 	MOVQ    TileArgs_Last+0(AX), CX
 	CMPQ    CX, $0x08
 	JNE     ragged10
@@ -10100,29 +10101,39 @@ absent17:
 	ADDQ       TileArgs_CRow+0(AX), CX
 
 done11:
-	MOVQ     TileArgs_Flush+0(AX), AX
-	TESTQ    AX, AX
-	JZ       absent18
-	VLDMXCSR (SP)
+	MOVQ  TileArgs_More+0(AX), CX
+	TESTQ CX, CX
+	JZ    absent18
+	DECQ  TileArgs_More+0(AX)
+	LEAQ  TileArgs_Next+0(AX), CX
+	MOVQ  TileSteps_A+0(CX), DX
+	ADDQ  DX, TileArgs_A+0(AX)
+	MOVQ  TileSteps_B+0(CX), DX
+	ADDQ  DX, TileArgs_B+0(AX)
+	MOVQ  TileSteps_C+0(CX), DX
+	ADDQ  DX, TileArgs_C+0(AX)
+	MOVQ  TileSteps_Addend+0(CX), DX
+	ADDQ  DX, TileArgs_Addend+0(AX)
+	MOVQ  TileSteps_Bias+0(CX), DX
+	ADDQ  DX, TileArgs_Bias+0(AX)
+	MOVQ  TileSteps_Ahead+0(CX), CX
+	ADDQ  CX, TileArgs_Ahead+0(AX)
+	JMP   tile2
 
 absent18:
+	MOVQ     TileArgs_Flush+0(AX), AX
+	TESTQ    AX, AX
+	JZ       absent19
+	VLDMXCSR (SP)
+
+absent19:
 	VZEROUPPER
 	RET
 
-// func gemm5x16F32AVX2(args *byte)
+// func conv5x8F32AVX2(args *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·gemm5x16F32AVX2(SB), NOSPLIT, $8-8
+TEXT ·conv5x8F32AVX2(SB), NOSPLIT, $8-8
 	MOVQ     args+0(FP), AX
-	VXORPS   Y0, Y0, Y0
-	VXORPS   Y1, Y1, Y1
-	VXORPS   Y2, Y2, Y2
-	VXORPS   Y3, Y3, Y3
-	VXORPS   Y4, Y4, Y4
-	VXORPS   Y5, Y5, Y5
-	VXORPS   Y6, Y6, Y6
-	VXORPS   Y7, Y7, Y7
-	VXORPS   Y8, Y8, Y8
-	VXORPS   Y9, Y9, Y9
 	MOVQ     TileArgs_Flush+0(AX), CX
 	TESTQ    CX, CX
 	JZ       absent1
@@ -10133,6 +10144,374 @@ TEXT ·gemm5x16F32AVX2(SB), NOSPLIT, $8-8
 	VLDMXCSR 4(SP)
 
 absent1:
+tile2:
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	VXORPS     Y4, Y4, Y4
+	MOVQ       TileArgs_C+0(AX), CX
+	MOVQ       TileArgs_CRow+0(AX), DX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	MOVQ       TileArgs_A+0(AX), CX
+	MOVQ       TileArgs_Taps+0(AX), DX
+	MOVQ       TileArgs_B+0(AX), BX
+	MOVQ       TileArgs_BRow+0(AX), SI
+	MOVQ       TileArgs_Ahead+0(AX), DI
+
+tap3:
+	MOVQ (CX), R9
+	MOVQ 8(CX), R10
+	MOVQ 16(CX), R11
+	MOVQ 24(CX), R12
+	MOVQ 32(CX), R13
+	MOVQ TileArgs_Shift+0(AX), R8
+	MOVQ TileArgs_K+0(AX), R14
+	CMPQ SI, $0x00000020
+	JNE  sparse4
+	CMPQ TileArgs_Last+0(AX), $0x08
+	JNE  sparse4
+	CMPQ TileArgs_AheadStep+0(AX), $0x20
+	JGT  sparse4
+	SUBQ $0x04, R14
+	JLT  done6
+
+loop5:
+	PREFETCHT1   (DI)
+	MOVQ         TileArgs_AheadStep+0(AX), R15
+	LEAQ         (DI)(R15*2), DI
+	VMOVUPS      (BX), Y5
+	VBROADCASTSS (R9)(R8*1), Y6
+	VFMADD231PS  Y5, Y6, Y0
+	VBROADCASTSS (R10)(R8*1), Y6
+	VFMADD231PS  Y5, Y6, Y1
+	VBROADCASTSS (R11)(R8*1), Y6
+	VFMADD231PS  Y5, Y6, Y2
+	VBROADCASTSS (R12)(R8*1), Y6
+	VFMADD231PS  Y5, Y6, Y3
+	VBROADCASTSS (R13)(R8*1), Y6
+	VFMADD231PS  Y5, Y6, Y4
+	VMOVUPS      32(BX), Y5
+	VBROADCASTSS 4(R9)(R8*1), Y6
+	VFMADD231PS  Y5, Y6, Y0
+	VBROADCASTSS 4(R10)(R8*1), Y6
+	VFMADD231PS  Y5, Y6, Y1
+	VBROADCASTSS 4(R11)(R8*1), Y6
+	VFMADD231PS  Y5, Y6, Y2
+	VBROADCASTSS 4(R12)(R8*1), Y6
+	VFMADD231PS  Y5, Y6, Y3
+	VBROADCASTSS 4(R13)(R8*1), Y6
+	VFMADD231PS  Y5, Y6, Y4
+	VMOVUPS      64(BX), Y5
+	VBROADCASTSS 8(R9)(R8*1), Y6
+	VFMADD231PS  Y5, Y6, Y0
+	VBROADCASTSS 8(R10)(R8*1), Y6
+	VFMADD231PS  Y5, Y6, Y1
+	VBROADCASTSS 8(R11)(R8*1), Y6
+	VFMADD231PS  Y5, Y6, Y2
+	VBROADCASTSS 8(R12)(R8*1), Y6
+	VFMADD231PS  Y5, Y6, Y3
+	VBROADCASTSS 8(R13)(R8*1), Y6
+	VFMADD231PS  Y5, Y6, Y4
+	VMOVUPS      96(BX), Y5
+	VBROADCASTSS 12(R9)(R8*1), Y6
+	VFMADD231PS  Y5, Y6, Y0
+	VBROADCASTSS 12(R10)(R8*1), Y6
+	VFMADD231PS  Y5, Y6, Y1
+	VBROADCASTSS 12(R11)(R8*1), Y6
+	VFMADD231PS  Y5, Y6, Y2
+	VBROADCASTSS 12(R12)(R8*1), Y6
+	VFMADD231PS  Y5, Y6, Y3
+	VBROADCASTSS 12(R13)(R8*1), Y6
+	VFMADD231PS  Y5, Y6, Y4
+	ADDQ         $0x00000080, BX
+	ADDQ         $0x10, R8
+	SUBQ         $0x04, R14
+	JGE          loop5
+
+done6:
+	ADDQ $0x04, R14
+
+sparse4:
+	SUBQ $0x04, R14
+	JLT  done8
+
+loop7:
+	VMOVUPS      (BX), Y5
+	ADDQ         SI, BX
+	VBROADCASTSS (R9)(R8*1), Y6
+	VFMADD231PS  Y5, Y6, Y0
+	VBROADCASTSS (R10)(R8*1), Y6
+	VFMADD231PS  Y5, Y6, Y1
+	VBROADCASTSS (R11)(R8*1), Y6
+	VFMADD231PS  Y5, Y6, Y2
+	VBROADCASTSS (R12)(R8*1), Y6
+	VFMADD231PS  Y5, Y6, Y3
+	VBROADCASTSS (R13)(R8*1), Y6
+	VFMADD231PS  Y5, Y6, Y4
+	PREFETCHT1   (DI)
+	ADDQ         TileArgs_AheadStep+0(AX), DI
+	VMOVUPS      (BX), Y5
+	ADDQ         SI, BX
+	VBROADCASTSS 4(R9)(R8*1), Y6
+	VFMADD231PS  Y5, Y6, Y0
+	VBROADCASTSS 4(R10)(R8*1), Y6
+	VFMADD231PS  Y5, Y6, Y1
+	VBROADCASTSS 4(R11)(R8*1), Y6
+	VFMADD231PS  Y5, Y6, Y2
+	VBROADCASTSS 4(R12)(R8*1), Y6
+	VFMADD231PS  Y5, Y6, Y3
+	VBROADCASTSS 4(R13)(R8*1), Y6
+	VFMADD231PS  Y5, Y6, Y4
+	VMOVUPS      (BX), Y5
+	ADDQ         SI, BX
+	VBROADCASTSS 8(R9)(R8*1), Y6
+	VFMADD231PS  Y5, Y6, Y0
+	VBROADCASTSS 8(R10)(R8*1), Y6
+	VFMADD231PS  Y5, Y6, Y1
+	VBROADCASTSS 8(R11)(R8*1), Y6
+	VFMADD231PS  Y5, Y6, Y2
+	VBROADCASTSS 8(R12)(R8*1), Y6
+	VFMADD231PS  Y5, Y6, Y3
+	VBROADCASTSS 8(R13)(R8*1), Y6
+	VFMADD231PS  Y5, Y6, Y4
+	PREFETCHT1   (DI)
+	ADDQ         TileArgs_AheadStep+0(AX), DI
+	VMOVUPS      (BX), Y5
+	ADDQ         SI, BX
+	VBROADCASTSS 12(R9)(R8*1), Y6
+	VFMADD231PS  Y5, Y6, Y0
+	VBROADCASTSS 12(R10)(R8*1), Y6
+	VFMADD231PS  Y5, Y6, Y1
+	VBROADCASTSS 12(R11)(R8*1), Y6
+	VFMADD231PS  Y5, Y6, Y2
+	VBROADCASTSS 12(R12)(R8*1), Y6
+	VFMADD231PS  Y5, Y6, Y3
+	VBROADCASTSS 12(R13)(R8*1), Y6
+	VFMADD231PS  Y5, Y6, Y4
+	ADDQ         $0x10, R8
+	SUBQ         $0x04, R14
+	JGE          loop7
+
+done8:
+	ADDQ $0x04, R14
+	SUBQ $0x01, R14
+	JLT  done10
+
+loop9:
+	VMOVUPS      (BX), Y5
+	ADDQ         SI, BX
+	VBROADCASTSS (R9)(R8*1), Y6
+	VFMADD231PS  Y5, Y6, Y0
+	VBROADCASTSS (R10)(R8*1), Y6
+	VFMADD231PS  Y5, Y6, Y1
+	VBROADCASTSS (R11)(R8*1), Y6
+	VFMADD231PS  Y5, Y6, Y2
+	VBROADCASTSS (R12)(R8*1), Y6
+	VFMADD231PS  Y5, Y6, Y3
+	VBROADCASTSS (R13)(R8*1), Y6
+	VFMADD231PS  Y5, Y6, Y4
+	ADDQ         $0x04, R8
+	SUBQ         $0x01, R14
+	JGE          loop9
+
+done10:
+	ADDQ    $0x01, R14
+	ADDQ    TileArgs_ARow+0(AX), CX
+	DECQ    DX
+	JNZ     tap3
+	MOVQ    TileArgs_Last+0(AX), CX
+	CMPQ    CX, $0x08
+	JNE     ragged11
+	MOVQ    TileArgs_Bias+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent13
+	VMOVUPS (CX), Y5
+	VADDPS  Y5, Y0, Y0
+	VADDPS  Y5, Y1, Y1
+	VADDPS  Y5, Y2, Y2
+	VADDPS  Y5, Y3, Y3
+	VADDPS  Y5, Y4, Y4
+
+absent13:
+	MOVQ    TileArgs_Addend+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent14
+	VMOVUPS (CX), Y5
+	VADDPS  Y5, Y0, Y0
+	ADDQ    TileArgs_AddendRow+0(AX), CX
+	VMOVUPS (CX), Y5
+	VADDPS  Y5, Y1, Y1
+	ADDQ    TileArgs_AddendRow+0(AX), CX
+	VMOVUPS (CX), Y5
+	VADDPS  Y5, Y2, Y2
+	ADDQ    TileArgs_AddendRow+0(AX), CX
+	VMOVUPS (CX), Y5
+	VADDPS  Y5, Y3, Y3
+	ADDQ    TileArgs_AddendRow+0(AX), CX
+	VMOVUPS (CX), Y5
+	VADDPS  Y5, Y4, Y4
+	ADDQ    TileArgs_AddendRow+0(AX), CX
+
+absent14:
+	MOVQ         TileArgs_Limits+0(AX), CX
+	TESTQ        CX, CX
+	JZ           absent15
+	VBROADCASTSS (CX), Y5
+	VBROADCASTSS 4(CX), Y6
+	VMAXPS       Y0, Y5, Y0
+	VMINPS       Y0, Y6, Y0
+	VMAXPS       Y1, Y5, Y1
+	VMINPS       Y1, Y6, Y1
+	VMAXPS       Y2, Y5, Y2
+	VMINPS       Y2, Y6, Y2
+	VMAXPS       Y3, Y5, Y3
+	VMINPS       Y3, Y6, Y3
+	VMAXPS       Y4, Y5, Y4
+	VMINPS       Y4, Y6, Y4
+
+absent15:
+	MOVQ    TileArgs_C+0(AX), CX
+	VMOVUPS Y0, (CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Y1, (CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Y2, (CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Y3, (CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Y4, (CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	JMP     done12
+
+ragged11:
+	LEAQ       onesThenZeros<>+32(SB), DX
+	NEGQ       CX
+	VMOVUPS    (DX)(CX*4), Y5
+	MOVQ       TileArgs_Bias+0(AX), CX
+	TESTQ      CX, CX
+	JZ         absent16
+	VMASKMOVPS (CX), Y5, Y6
+	VADDPS     Y6, Y0, Y0
+	VADDPS     Y6, Y1, Y1
+	VADDPS     Y6, Y2, Y2
+	VADDPS     Y6, Y3, Y3
+	VADDPS     Y6, Y4, Y4
+
+absent16:
+	MOVQ       TileArgs_Addend+0(AX), CX
+	TESTQ      CX, CX
+	JZ         absent17
+	VMASKMOVPS (CX), Y5, Y6
+	VADDPS     Y6, Y0, Y0
+	ADDQ       TileArgs_AddendRow+0(AX), CX
+	VMASKMOVPS (CX), Y5, Y6
+	VADDPS     Y6, Y1, Y1
+	ADDQ       TileArgs_AddendRow+0(AX), CX
+	VMASKMOVPS (CX), Y5, Y6
+	VADDPS     Y6, Y2, Y2
+	ADDQ       TileArgs_AddendRow+0(AX), CX
+	VMASKMOVPS (CX), Y5, Y6
+	VADDPS     Y6, Y3, Y3
+	ADDQ       TileArgs_AddendRow+0(AX), CX
+	VMASKMOVPS (CX), Y5, Y6
+	VADDPS     Y6, Y4, Y4
+	ADDQ       TileArgs_AddendRow+0(AX), CX
+
+absent17:
+	MOVQ         TileArgs_Limits+0(AX), CX
+	TESTQ        CX, CX
+	JZ           absent18
+	VBROADCASTSS (CX), Y6
+	VBROADCASTSS 4(CX), Y7
+	VMAXPS       Y0, Y6, Y0
+	VMINPS       Y0, Y7, Y0
+	VMAXPS       Y1, Y6, Y1
+	VMINPS       Y1, Y7, Y1
+	VMAXPS       Y2, Y6, Y2
+	VMINPS       Y2, Y7, Y2
+	VMAXPS       Y3, Y6, Y3
+	VMINPS       Y3, Y7, Y3
+	VMAXPS       Y4, Y6, Y4
+	VMINPS       Y4, Y7, Y4
+
+absent18:
+	MOVQ       TileArgs_C+0(AX), CX
+	VMASKMOVPS Y0, Y5, (CX)
+	ADDQ       TileArgs_CRow+0(AX), CX
+	VMASKMOVPS Y1, Y5, (CX)
+	ADDQ       TileArgs_CRow+0(AX), CX
+	VMASKMOVPS Y2, Y5, (CX)
+	ADDQ       TileArgs_CRow+0(AX), CX
+	VMASKMOVPS Y3, Y5, (CX)
+	ADDQ       TileArgs_CRow+0(AX), CX
+	VMASKMOVPS Y4, Y5, (CX)
+	ADDQ       TileArgs_CRow+0(AX), CX
+
+done12:
+	MOVQ  TileArgs_More+0(AX), CX
+	TESTQ CX, CX
+	JZ    absent19
+	DECQ  TileArgs_More+0(AX)
+	LEAQ  TileArgs_Next+0(AX), CX
+	MOVQ  TileSteps_A+0(CX), DX
+	ADDQ  DX, TileArgs_A+0(AX)
+	MOVQ  TileSteps_B+0(CX), DX
+	ADDQ  DX, TileArgs_B+0(AX)
+	MOVQ  TileSteps_C+0(CX), DX
+	ADDQ  DX, TileArgs_C+0(AX)
+	MOVQ  TileSteps_Addend+0(CX), DX
+	ADDQ  DX, TileArgs_Addend+0(AX)
+	MOVQ  TileSteps_Bias+0(CX), DX
+	ADDQ  DX, TileArgs_Bias+0(AX)
+	MOVQ  TileSteps_Ahead+0(CX), CX
+	ADDQ  CX, TileArgs_Ahead+0(AX)
+	JMP   tile2
+
+absent19:
+	MOVQ     TileArgs_Flush+0(AX), AX
+	TESTQ    AX, AX
+	JZ       absent20
+	VLDMXCSR (SP)
+
+absent20:
+	VZEROUPPER
+	RET
+
+// func gemm5x16F32AVX2(args *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·gemm5x16F32AVX2(SB), NOSPLIT, $8-8
+	MOVQ     args+0(FP), AX
+	MOVQ     TileArgs_Flush+0(AX), CX
+	TESTQ    CX, CX
+	JZ       absent1
+	VSTMXCSR (SP)
+	MOVL     (SP), CX
+	ORL      $0x00008040, CX
+	MOVL     CX, 4(SP)
+	VLDMXCSR 4(SP)
+
+absent1:
+tile2:
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	VXORPS     Y4, Y4, Y4
+	VXORPS     Y5, Y5, Y5
+	VXORPS     Y6, Y6, Y6
+	VXORPS     Y7, Y7, Y7
+	VXORPS     Y8, Y8, Y8
+	VXORPS     Y9, Y9, Y9
 	MOVQ       TileArgs_C+0(AX), CX
 	MOVQ       TileArgs_CRow+0(AX), DX
 	PREFETCHT0 (CX)
@@ -10159,15 +10538,15 @@ absent1:
 	MOVQ       TileArgs_Ahead+0(AX), R8
 	MOVQ       TileArgs_K+0(AX), R9
 	CMPQ       DI, $0x00000040
-	JNE        sparse2
+	JNE        sparse3
 	CMPQ       TileArgs_Last+0(AX), $0x08
-	JNE        sparse2
+	JNE        sparse3
 	CMPQ       TileArgs_AheadStep+0(AX), $0x20
-	JGT        sparse2
+	JGT        sparse3
 	SUBQ       $0x04, R9
-	JLT        done4
+	JLT        done5
 
-loop3:
+loop4:
 	PREFETCHT1   (R8)
 	MOVQ         TileArgs_AheadStep+0(AX), R10
 	LEAQ         (R8)(R10*2), R8
@@ -10243,16 +10622,16 @@ loop3:
 	ADDQ         $0x10, CX
 	ADDQ         $0x10, BX
 	SUBQ         $0x04, R9
-	JGE          loop3
+	JGE          loop4
 
-done4:
+done5:
 	ADDQ $0x04, R9
 
-sparse2:
+sparse3:
 	SUBQ $0x04, R9
-	JLT  done6
+	JLT  done7
 
-loop5:
+loop6:
 	VMOVUPS      (SI), Y10
 	VMOVUPS      32(SI), Y11
 	ADDQ         DI, SI
@@ -10332,14 +10711,14 @@ loop5:
 	ADDQ         $0x10, CX
 	ADDQ         $0x10, BX
 	SUBQ         $0x04, R9
-	JGE          loop5
+	JGE          loop6
 
-done6:
+done7:
 	ADDQ $0x04, R9
 	SUBQ $0x01, R9
-	JLT  done8
+	JLT  done9
 
-loop7:
+loop8:
 	VMOVUPS      (SI), Y10
 	VMOVUPS      32(SI), Y11
 	ADDQ         DI, SI
@@ -10361,37 +10740,37 @@ loop7:
 	ADDQ         $0x04, CX
 	ADDQ         $0x04, BX
 	SUBQ         $0x01, R9
-	JGE          loop7
+	JGE          loop8
 
-done8:
+done9:
 	ADDQ    $0x01, R9
 	MOVQ    TileArgs_Last+0(AX), CX
 	CMPQ    CX, $0x08
-	JNE     ragged9
+	JNE     ragged10
 	MOVQ    TileArgs_Bias+0(AX), CX
-	TESTQ   CX, CX
-	JZ      absent11
-	VMOVUPS (CX), Y10
-	VMOVUPS 32(CX), Y11
-	VADDPS  Y10, Y0, Y0
-	VADDPS  Y11, Y1, Y1
-	VADDPS  Y10, Y2, Y2
-	VADDPS  Y11, Y3, Y3
-	VADDPS  Y10, Y4, Y4
-	VADDPS  Y11, Y5, Y5
-	VADDPS  Y10, Y6, Y6
-	VADDPS  Y11, Y7, Y7
-	VADDPS  Y10, Y8, Y8
-	VADDPS  Y11, Y9, Y9
-
-absent11:
-	MOVQ    TileArgs_Addend+0(AX), CX
 	TESTQ   CX, CX
 	JZ      absent12
 	VMOVUPS (CX), Y10
 	VMOVUPS 32(CX), Y11
 	VADDPS  Y10, Y0, Y0
 	VADDPS  Y11, Y1, Y1
+	VADDPS  Y10, Y2, Y2
+	VADDPS  Y11, Y3, Y3
+	VADDPS  Y10, Y4, Y4
+	VADDPS  Y11, Y5, Y5
+	VADDPS  Y10, Y6, Y6
+	VADDPS  Y11, Y7, Y7
+	VADDPS  Y10, Y8, Y8
+	VADDPS  Y11, Y9, Y9
+
+absent12:
+	MOVQ    TileArgs_Addend+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent13
+	VMOVUPS (CX), Y10
+	VMOVUPS 32(CX), Y11
+	VADDPS  Y10, Y0, Y0
+	VADDPS  Y11, Y1, Y1
 	ADDQ    TileArgs_AddendRow+0(AX), CX
 	VMOVUPS (CX), Y10
 	VMOVUPS 32(CX), Y11
@@ -10414,10 +10793,10 @@ absent11:
 	VADDPS  Y11, Y9, Y9
 	ADDQ    TileArgs_AddendRow+0(AX), CX
 
-absent12:
+absent13:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent13
+	JZ           absent14
 	VBROADCASTSS (CX), Y10
 	VBROADCASTSS 4(CX), Y11
 	VMAXPS       Y0, Y10, Y0
@@ -10441,7 +10820,7 @@ absent12:
 	VMAXPS       Y9, Y10, Y9
 	VMINPS       Y9, Y11, Y9
 
-absent13:
+absent14:
 	MOVQ    TileArgs_C+0(AX), CX
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
@@ -10458,36 +10837,36 @@ absent13:
 	VMOVUPS Y8, (CX)
 	VMOVUPS Y9, 32(CX)
 	ADDQ    TileArgs_CRow+0(AX), CX
-	JMP     done10
+	JMP     done11
 
-ragged9:
+ragged10:
 	LEAQ       onesThenZeros<>+32(SB), DX
 	NEGQ       CX
 	VMOVUPS    (DX)(CX*4), Y10
 	MOVQ       TileArgs_Bias+0(AX), CX
-	TESTQ      CX, CX
-	JZ         absent14
-	VMOVUPS    (CX), Y11
-	VMASKMOVPS 32(CX), Y10, Y12
-	VADDPS     Y11, Y0, Y0
-	VADDPS     Y12, Y1, Y1
-	VADDPS     Y11, Y2, Y2
-	VADDPS     Y12, Y3, Y3
-	VADDPS     Y11, Y4, Y4
-	VADDPS     Y12, Y5, Y5
-	VADDPS     Y11, Y6, Y6
-	VADDPS     Y12, Y7, Y7
-	VADDPS     Y11, Y8, Y8
-	VADDPS     Y12, Y9, Y9
-
-absent14:
-	MOVQ       TileArgs_Addend+0(AX), CX
 	TESTQ      CX, CX
 	JZ         absent15
 	VMOVUPS    (CX), Y11
 	VMASKMOVPS 32(CX), Y10, Y12
 	VADDPS     Y11, Y0, Y0
 	VADDPS     Y12, Y1, Y1
+	VADDPS     Y11, Y2, Y2
+	VADDPS     Y12, Y3, Y3
+	VADDPS     Y11, Y4, Y4
+	VADDPS     Y12, Y5, Y5
+	VADDPS     Y11, Y6, Y6
+	VADDPS     Y12, Y7, Y7
+	VADDPS     Y11, Y8, Y8
+	VADDPS     Y12, Y9, Y9
+
+absent15:
+	MOVQ       TileArgs_Addend+0(AX), CX
+	TESTQ      CX, CX
+	JZ         absent16
+	VMOVUPS    (CX), Y11
+	VMASKMOVPS 32(CX), Y10, Y12
+	VADDPS     Y11, Y0, Y0
+	VADDPS     Y12, Y1, Y1
 	ADDQ       TileArgs_AddendRow+0(AX), CX
 	VMOVUPS    (CX), Y11
 	VMASKMOVPS 32(CX), Y10, Y12
@@ -10510,10 +10889,10 @@ absent14:
 	VADDPS     Y12, Y9, Y9
 	ADDQ       TileArgs_AddendRow+0(AX), CX
 
-absent15:
+absent16:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent16
+	JZ           absent17
 	VBROADCASTSS (CX), Y11
 	VBROADCASTSS 4(CX), Y12
 	VMAXPS       Y0, Y11, Y0
@@ -10537,7 +10916,7 @@ absent15:
 	VMAXPS       Y9, Y11, Y9
 	VMINPS       Y9, Y12, Y9
 
-absent16:
+absent17:
 	MOVQ       TileArgs_C+0(AX), CX
 	VMOVUPS    Y0, (CX)
 	VMASKMOVPS Y1, Y10, 32(CX)
@@ -10555,13 +10934,33 @@ absent16:
 	VMASKMOVPS Y9, Y10, 32(CX)
 	ADDQ       TileArgs_CRow+0(AX), CX
 
-done10:
+done11:
+	MOVQ  TileArgs_More+0(AX), CX
+	TESTQ CX, CX
+	JZ    absent18
+	DECQ  TileArgs_More+0(AX)
+	LEAQ  TileArgs_Next+0(AX), CX
+	MOVQ  TileSteps_A+0(CX), DX
+	ADDQ  DX, TileArgs_A+0(AX)
+	MOVQ  TileSteps_B+0(CX), DX
+	ADDQ  DX, TileArgs_B+0(AX)
+	MOVQ  TileSteps_C+0(CX), DX
+	ADDQ  DX, TileArgs_C+0(AX)
+	MOVQ  TileSteps_Addend+0(CX), DX
+	ADDQ  DX, TileArgs_Addend+0(AX)
+	MOVQ  TileSteps_Bias+0(CX), DX
+	ADDQ  DX, TileArgs_Bias+0(AX)
+	MOVQ  TileSteps_Ahead+0(CX), CX
+	ADDQ  CX, TileArgs_Ahead+0(AX)
+	JMP   tile2
+
+absent18:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent17
+	JZ       absent19
 	VLDMXCSR (SP)
 
-absent17:
+absent19:
 	VZEROUPPER
 	RET
 
@@ -10569,16 +10968,6 @@ absent17:
 // Requires: AVX, FMA3, MMX+
 TEXT ·conv5x16F32AVX2(SB), NOSPLIT, $8-8
 	MOVQ     args+0(FP), AX
-	VXORPS   Y0, Y0, Y0
-	VXORPS   Y1, Y1, Y1
-	VXORPS   Y2, Y2, Y2
-	VXORPS   Y3, Y3, Y3
-	VXORPS   Y4, Y4, Y4
-	VXORPS   Y5, Y5, Y5
-	VXORPS   Y6, Y6, Y6
-	VXORPS   Y7, Y7, Y7
-	VXORPS   Y8, Y8, Y8
-	VXORPS   Y9, Y9, Y9
 	MOVQ     TileArgs_Flush+0(AX), CX
 	TESTQ    CX, CX
 	JZ       absent1
@@ -10589,6 +10978,17 @@ TEXT ·conv5x16F32AVX2(SB), NOSPLIT, $8-8
 	VLDMXCSR 4(SP)
 
 absent1:
+tile2:
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	VXORPS     Y4, Y4, Y4
+	VXORPS     Y5, Y5, Y5
+	VXORPS     Y6, Y6, Y6
+	VXORPS     Y7, Y7, Y7
+	VXORPS     Y8, Y8, Y8
+	VXORPS     Y9, Y9, Y9
 	MOVQ       TileArgs_C+0(AX), CX
 	MOVQ       TileArgs_CRow+0(AX), DX
 	PREFETCHT0 (CX)
@@ -10612,7 +11012,7 @@ absent1:
 	MOVQ       TileArgs_BRow+0(AX), SI
 	MOVQ       TileArgs_Ahead+0(AX), DI
 
-tap2:
+tap3:
 	MOVQ (CX), R9
 	MOVQ 8(CX), R10
 	MOVQ 16(CX), R11
@@ -10621,15 +11021,15 @@ tap2:
 	MOVQ TileArgs_Shift+0(AX), R8
 	MOVQ TileArgs_K+0(AX), R14
 	CMPQ SI, $0x00000040
-	JNE  sparse3
+	JNE  sparse4
 	CMPQ TileArgs_Last+0(AX), $0x08
-	JNE  sparse3
+	JNE  sparse4
 	CMPQ TileArgs_AheadStep+0(AX), $0x20
-	JGT  sparse3
+	JGT  sparse4
 	SUBQ $0x04, R14
-	JLT  done5
+	JLT  done6
 
-loop4:
+loop5:
 	PREFETCHT1   (DI)
 	MOVQ         TileArgs_AheadStep+0(AX), R15
 	LEAQ         (DI)(R15*2), DI
@@ -10704,16 +11104,16 @@ loop4:
 	ADDQ         $0x00000100, BX
 	ADDQ         $0x10, R8
 	SUBQ         $0x04, R14
-	JGE          loop4
+	JGE          loop5
 
-done5:
+done6:
 	ADDQ $0x04, R14
 
-sparse3:
+sparse4:
 	SUBQ $0x04, R14
-	JLT  done7
+	JLT  done8
 
-loop6:
+loop7:
 	VMOVUPS      (BX), Y10
 	VMOVUPS      32(BX), Y11
 	ADDQ         SI, BX
@@ -10792,14 +11192,14 @@ loop6:
 	VFMADD231PS  Y11, Y12, Y9
 	ADDQ         $0x10, R8
 	SUBQ         $0x04, R14
-	JGE          loop6
+	JGE          loop7
 
-done7:
+done8:
 	ADDQ $0x04, R14
 	SUBQ $0x01, R14
-	JLT  done9
+	JLT  done10
 
-loop8:
+loop9:
 	VMOVUPS      (BX), Y10
 	VMOVUPS      32(BX), Y11
 	ADDQ         SI, BX
@@ -10820,40 +11220,40 @@ loop8:
 	VFMADD231PS  Y11, Y12, Y9
 	ADDQ         $0x04, R8
 	SUBQ         $0x01, R14
-	JGE          loop8
+	JGE          loop9
 
-done9:
+done10:
 	ADDQ    $0x01, R14
 	ADDQ    TileArgs_ARow+0(AX), CX
 	DECQ    DX
-	JNZ     tap2
+	JNZ     tap3
 	MOVQ    TileArgs_Last+0(AX), CX
 	CMPQ    CX, $0x08
-	JNE     ragged10
+	JNE     ragged11
 	MOVQ    TileArgs_Bias+0(AX), CX
-	TESTQ   CX, CX
-	JZ      absent12
-	VMOVUPS (CX), Y10
-	VMOVUPS 32(CX), Y11
-	VADDPS  Y10, Y0, Y0
-	VADDPS  Y11, Y1, Y1
-	VADDPS  Y10, Y2, Y2
-	VADDPS  Y11, Y3, Y3
-	VADDPS  Y10, Y4, Y4
-	VADDPS  Y11, Y5, Y5
-	VADDPS  Y10, Y6, Y6
-	VADDPS  Y11, Y7, Y7
-	VADDPS  Y10, Y8, Y8
-	VADDPS  Y11, Y9, Y9
-
-absent12:
-	MOVQ    TileArgs_Addend+0(AX), CX
 	TESTQ   CX, CX
 	JZ      absent13
 	VMOVUPS (CX), Y10
 	VMOVUPS 32(CX), Y11
 	VADDPS  Y10, Y0, Y0
 	VADDPS  Y11, Y1, Y1
+	VADDPS  Y10, Y2, Y2
+	VADDPS  Y11, Y3, Y3
+	VADDPS  Y10, Y4, Y4
+	VADDPS  Y11, Y5, Y5
+	VADDPS  Y10, Y6, Y6
+	VADDPS  Y11, Y7, Y7
+	VADDPS  Y10, Y8, Y8
+	VADDPS  Y11, Y9, Y9
+
+absent13:
+	MOVQ    TileArgs_Addend+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent14
+	VMOVUPS (CX), Y10
+	VMOVUPS 32(CX), Y11
+	VADDPS  Y10, Y0, Y0
+	VADDPS  Y11, Y1, Y1
 	ADDQ    TileArgs_AddendRow+0(AX), CX
 	VMOVUPS (CX), Y10
 	VMOVUPS 32(CX), Y11
@@ -10876,10 +11276,10 @@ absent12:
 	VADDPS  Y11, Y9, Y9
 	ADDQ    TileArgs_AddendRow+0(AX), CX
 
-absent13:
+absent14:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent14
+	JZ           absent15
 	VBROADCASTSS (CX), Y10
 	VBROADCASTSS 4(CX), Y11
 	VMAXPS       Y0, Y10, Y0
@@ -10903,7 +11303,7 @@ absent13:
 	VMAXPS       Y9, Y10, Y9
 	VMINPS       Y9, Y11, Y9
 
-absent14:
+absent15:
 	MOVQ    TileArgs_C+0(AX), CX
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
@@ -10920,36 +11320,36 @@ absent14:
 	VMOVUPS Y8, (CX)
 	VMOVUPS Y9, 32(CX)
 	ADDQ    TileArgs_CRow+0(AX), CX
-	JMP     done11
+	JMP     done12
 
-ragged10:
+ragged11:
 	LEAQ       onesThenZeros<>+32(SB), DX
 	NEGQ       CX
 	VMOVUPS    (DX)(CX*4), Y10
 	MOVQ       TileArgs_Bias+0(AX), CX
-	TESTQ      CX, CX
-	JZ         absent15
-	VMOVUPS    (CX), Y11
-	VMASKMOVPS 32(CX), Y10, Y12
-	VADDPS     Y11, Y0, Y0
-	VADDPS     Y12, Y1, Y1
-	VADDPS     Y11, Y2, Y2
-	VADDPS     Y12, Y3, Y3
-	VADDPS     Y11, Y4, Y4
-	VADDPS     Y12, Y5, Y5
-	VADDPS     Y11, Y6, Y6
-	VADDPS     Y12, Y7, Y7
-	VADDPS     Y11, Y8, Y8
-	VADDPS     Y12, Y9, Y9
-
-absent15:
-	MOVQ       TileArgs_Addend+0(AX), CX
 	TESTQ      CX, CX
 	JZ         absent16
 	VMOVUPS    (CX), Y11
 	VMASKMOVPS 32(CX), Y10, Y12
 	VADDPS     Y11, Y0, Y0
 	VADDPS     Y12, Y1, Y1
+	VADDPS     Y11, Y2, Y2
+	VADDPS     Y12, Y3, Y3
+	VADDPS     Y11, Y4, Y4
+	VADDPS     Y12, Y5, Y5
+	VADDPS     Y11, Y6, Y6
+	VADDPS     Y12, Y7, Y7
+	VADDPS     Y11, Y8, Y8
+	VADDPS     Y12, Y9, Y9
+
+absent16:
+	MOVQ       TileArgs_Addend+0(AX), CX
+	TESTQ      CX, CX
+	JZ         absent17
+	VMOVUPS    (CX), Y11
+	VMASKMOVPS 32(CX), Y10, Y12
+	VADDPS     Y11, Y0, Y0
+	VADDPS     Y12, Y1, Y1
 	ADDQ       TileArgs_AddendRow+0(AX), CX
 	VMOVUPS    (CX), Y11
 	VMASKMOVPS 32(CX), Y10, Y12
@@ -10972,10 +11372,10 @@ absent15:
 	VADDPS     Y12, Y9, Y9
 	ADDQ       TileArgs_AddendRow+0(AX), CX
 
-absent16:
+absent17:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent17
+	JZ           absent18
 	VBROADCASTSS (CX), Y11
 	VBROADCASTSS 4(CX), Y12
 	VMAXPS       Y0, Y11, Y0
@@ -10999,7 +11399,7 @@ absent16:
 	VMAXPS       Y9, Y11, Y9
 	VMINPS       Y9, Y12, Y9
 
-absent17:
+absent18:
 	MOVQ       TileArgs_C+0(AX), CX
 	VMOVUPS    Y0, (CX)
 	VMASKMOVPS Y1, Y10, 32(CX)
@@ -11017,13 +11417,33 @@ absent17:
 	VMASKMOVPS Y9, Y10, 32(CX)
 	ADDQ       TileArgs_CRow+0(AX), CX
 
-done11:
+done12:
+	MOVQ  TileArgs_More+0(AX), CX
+	TESTQ CX, CX
+	JZ    absent19
+	DECQ  TileArgs_More+0(AX)
+	LEAQ  TileArgs_Next+0(AX), CX
+	MOVQ  TileSteps_A+0(CX), DX
+	ADDQ  DX, TileArgs_A+0(AX)
+	MOVQ  TileSteps_B+0(CX), DX
+	ADDQ  DX, TileArgs_B+0(AX)
+	MOVQ  TileSteps_C+0(CX), DX
+	ADDQ  DX, TileArgs_C+0(AX)
+	MOVQ  TileSteps_Addend+0(CX), DX
+	ADDQ  DX, TileArgs_Addend+0(AX)
+	MOVQ  TileSteps_Bias+0(CX), DX
+	ADDQ  DX, TileArgs_Bias+0(AX)
+	MOVQ  TileSteps_Ahead+0(CX), CX
+	ADDQ  CX, TileArgs_Ahead+0(AX)
+	JMP   tile2
+
+absent19:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent18
+	JZ       absent20
 	VLDMXCSR (SP)
 
-absent18:
+absent20:
 	VZEROUPPER
 	RET
 
@@ -11031,12 +11451,6 @@ absent18:
 // Requires: AVX, FMA3, MMX+
 TEXT ·gemm6x8F32AVX2(SB), NOSPLIT, $8-8
 	MOVQ     args+0(FP), AX
-	VXORPS   Y0, Y0, Y0
-	VXORPS   Y1, Y1, Y1
-	VXORPS   Y2, Y2, Y2
-	VXORPS   Y3, Y3, Y3
-	VXORPS   Y4, Y4, Y4
-	VXORPS   Y5, Y5, Y5
 	MOVQ     TileArgs_Flush+0(AX), CX
 	TESTQ    CX, CX
 	JZ       absent1
@@ -11047,6 +11461,13 @@ TEXT ·gemm6x8F32AVX2(SB), NOSPLIT, $8-8
 	VLDMXCSR 4(SP)
 
 absent1:
+tile2:
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	VXORPS     Y4, Y4, Y4
+	VXORPS     Y5, Y5, Y5
 	MOVQ       TileArgs_C+0(AX), CX
 	MOVQ       TileArgs_CRow+0(AX), DX
 	PREFETCHT0 (CX)
@@ -11070,15 +11491,15 @@ absent1:
 	MOVQ       TileArgs_Ahead+0(AX), R8
 	MOVQ       TileArgs_K+0(AX), R9
 	CMPQ       DI, $0x00000020
-	JNE        sparse2
+	JNE        sparse3
 	CMPQ       TileArgs_Last+0(AX), $0x08
-	JNE        sparse2
+	JNE        sparse3
 	CMPQ       TileArgs_AheadStep+0(AX), $0x20
-	JGT        sparse2
+	JGT        sparse3
 	SUBQ       $0x04, R9
-	JLT        done4
+	JLT        done5
 
-loop3:
+loop4:
 	PREFETCHT1   (R8)
 	MOVQ         TileArgs_AheadStep+0(AX), R10
 	LEAQ         (R8)(R10*2), R8
@@ -11138,16 +11559,16 @@ loop3:
 	ADDQ         $0x10, CX
 	ADDQ         $0x10, BX
 	SUBQ         $0x04, R9
-	JGE          loop3
+	JGE          loop4
 
-done4:
+done5:
 	ADDQ $0x04, R9
 
-sparse2:
+sparse3:
 	SUBQ $0x04, R9
-	JLT  done6
+	JLT  done7
 
-loop5:
+loop6:
 	VMOVUPS      (SI), Y6
 	ADDQ         DI, SI
 	VBROADCASTSS (CX), Y7
@@ -11211,14 +11632,14 @@ loop5:
 	ADDQ         $0x10, CX
 	ADDQ         $0x10, BX
 	SUBQ         $0x04, R9
-	JGE          loop5
+	JGE          loop6
 
-done6:
+done7:
 	ADDQ $0x04, R9
 	SUBQ $0x01, R9
-	JLT  done8
+	JLT  done9
 
-loop7:
+loop8:
 	VMOVUPS      (SI), Y6
 	ADDQ         DI, SI
 	VBROADCASTSS (CX), Y7
@@ -11236,384 +11657,10 @@ loop7:
 	ADDQ         $0x04, CX
 	ADDQ         $0x04, BX
 	SUBQ         $0x01, R9
-	JGE          loop7
-
-done8:
-	ADDQ    $0x01, R9
-	MOVQ    TileArgs_Last+0(AX), CX
-	CMPQ    CX, $0x08
-	JNE     ragged9
-	MOVQ    TileArgs_Bias+0(AX), CX
-	TESTQ   CX, CX
-	JZ      absent11
-	VMOVUPS (CX), Y6
-	VADDPS  Y6, Y0, Y0
-	VADDPS  Y6, Y1, Y1
-	VADDPS  Y6, Y2, Y2
-	VADDPS  Y6, Y3, Y3
-	VADDPS  Y6, Y4, Y4
-	VADDPS  Y6, Y5, Y5
-
-absent11:
-	MOVQ    TileArgs_Addend+0(AX), CX
-	TESTQ   CX, CX
-	JZ      absent12
-	VMOVUPS (CX), Y6
-	VADDPS  Y6, Y0, Y0
-	ADDQ    TileArgs_AddendRow+0(AX), CX
-	VMOVUPS (CX), Y6
-	VADDPS  Y6, Y1, Y1
-	ADDQ    TileArgs_AddendRow+0(AX), CX
-	VMOVUPS (CX), Y6
-	VADDPS  Y6, Y2, Y2
-	ADDQ    TileArgs_AddendRow+0(AX), CX
-	VMOVUPS (CX), Y6
-	VADDPS  Y6, Y3, Y3
-	ADDQ    TileArgs_AddendRow+0(AX), CX
-	VMOVUPS (CX), Y6
-	VADDPS  Y6, Y4, Y4
-	ADDQ    TileArgs_AddendRow+0(AX), CX
-	VMOVUPS (CX), Y6
-	VADDPS  Y6, Y5, Y5
-	ADDQ    TileArgs_AddendRow+0(AX), CX
-
-absent12:
-	MOVQ         TileArgs_Limits+0(AX), CX
-	TESTQ        CX, CX
-	JZ           absent13
-	VBROADCASTSS (CX), Y6
-	VBROADCASTSS 4(CX), Y7
-	VMAXPS       Y0, Y6, Y0
-	VMINPS       Y0, Y7, Y0
-	VMAXPS       Y1, Y6, Y1
-	VMINPS       Y1, Y7, Y1
-	VMAXPS       Y2, Y6, Y2
-	VMINPS       Y2, Y7, Y2
-	VMAXPS       Y3, Y6, Y3
-	VMINPS       Y3, Y7, Y3
-	VMAXPS       Y4, Y6, Y4
-	VMINPS       Y4, Y7, Y4
-	VMAXPS       Y5, Y6, Y5
-	VMINPS       Y5, Y7, Y5
-
-absent13:
-	MOVQ    TileArgs_C+0(AX), CX
-	VMOVUPS Y0, (CX)
-	ADDQ    TileArgs_CRow+0(AX), CX
-	VMOVUPS Y1, (CX)
-	ADDQ    TileArgs_CRow+0(AX), CX
-	VMOVUPS Y2, (CX)
-	ADDQ    TileArgs_CRow+0(AX), CX
-	VMOVUPS Y3, (CX)
-	ADDQ    TileArgs_CRow+0(AX), CX
-	VMOVUPS Y4, (CX)
-	ADDQ    TileArgs_CRow+0(AX), CX
-	VMOVUPS Y5, (CX)
-	ADDQ    TileArgs_CRow+0(AX), CX
-	JMP     done10
-
-ragged9:
-	LEAQ       onesThenZeros<>+32(SB), DX
-	NEGQ       CX
-	VMOVUPS    (DX)(CX*4), Y6
-	MOVQ       TileArgs_Bias+0(AX), CX
-	TESTQ      CX, CX
-	JZ         absent14
-	VMASKMOVPS (CX), Y6, Y7
-	VADDPS     Y7, Y0, Y0
-	VADDPS     Y7, Y1, Y1
-	VADDPS     Y7, Y2, Y2
-	VADDPS     Y7, Y3, Y3
-	VADDPS     Y7, Y4, Y4
-	VADDPS     Y7, Y5, Y5
-
-absent14:
-	MOVQ       TileArgs_Addend+0(AX), CX
-	TESTQ      CX, CX
-	JZ         absent15
-	VMASKMOVPS (CX), Y6, Y7
-	VADDPS     Y7, Y0, Y0
-	ADDQ       TileArgs_AddendRow+0(AX), CX
-	VMASKMOVPS (CX), Y6, Y7
-	VADDPS     Y7, Y1, Y1
-	ADDQ       TileArgs_AddendRow+0(AX), CX
-	VMASKMOVPS (CX), Y6, Y7
-	VADDPS     Y7, Y2, Y2
-	ADDQ       TileArgs_AddendRow+0(AX), CX
-	VMASKMOVPS (CX), Y6, Y7
-	VADDPS     Y7, Y3, Y3
-	ADDQ       TileArgs_AddendRow+0(AX), CX
-	VMASKMOVPS (CX), Y6, Y7
-	VADDPS     Y7, Y4, Y4
-	ADDQ       TileArgs_AddendRow+0(AX), CX
-	VMASKMOVPS (CX), Y6, Y7
-	VADDPS     Y7, Y5, Y5
-	ADDQ       TileArgs_AddendRow+0(AX), CX
-
-absent15:
-	MOVQ         TileArgs_Limits+0(AX), CX
-	TESTQ        CX, CX
-	JZ           absent16
-	VBROADCASTSS (CX), Y7
-	VBROADCASTSS 4(CX), Y8
-	VMAXPS       Y0, Y7, Y0
-	VMINPS       Y0, Y8, Y0
-	VMAXPS       Y1, Y7, Y1
-	VMINPS       Y1, Y8, Y1
-	VMAXPS       Y2, Y7, Y2
-	VMINPS       Y2, Y8, Y2
-	VMAXPS       Y3, Y7, Y3
-	VMINPS       Y3, Y8, Y3
-	VMAXPS       Y4, Y7, Y4
-	VMINPS       Y4, Y8, Y4
-	VMAXPS       Y5, Y7, Y5
-	VMINPS       Y5, Y8, Y5
-
-absent16:
-	MOVQ       TileArgs_C+0(AX), CX
-	VMASKMOVPS Y0, Y6, (CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMASKMOVPS Y1, Y6, (CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMASKMOVPS Y2, Y6, (CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMASKMOVPS Y3, Y6, (CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMASKMOVPS Y4, Y6, (CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMASKMOVPS Y5, Y6, (CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-
-done10:
-	MOVQ     TileArgs_Flush+0(AX), AX
-	TESTQ    AX, AX
-	JZ       absent17
-	VLDMXCSR (SP)
-
-absent17:
-	VZEROUPPER
-	RET
-
-// func conv6x8F32AVX2(args *byte)
-// Requires: AVX, FMA3, MMX+
-TEXT ·conv6x8F32AVX2(SB), NOSPLIT, $8-8
-	MOVQ     args+0(FP), AX
-	VXORPS   Y0, Y0, Y0
-	VXORPS   Y1, Y1, Y1
-	VXORPS   Y2, Y2, Y2
-	VXORPS   Y3, Y3, Y3
-	VXORPS   Y4, Y4, Y4
-	VXORPS   Y5, Y5, Y5
-	MOVQ     TileArgs_Flush+0(AX), CX
-	TESTQ    CX, CX
-	JZ       absent1
-	VSTMXCSR (SP)
-	MOVL     (SP), CX
-	ORL      $0x00008040, CX
-	MOVL     CX, 4(SP)
-	VLDMXCSR 4(SP)
-
-absent1:
-	MOVQ       TileArgs_C+0(AX), CX
-	MOVQ       TileArgs_CRow+0(AX), DX
-	PREFETCHT0 (CX)
-	ADDQ       DX, CX
-	PREFETCHT0 (CX)
-	ADDQ       DX, CX
-	PREFETCHT0 (CX)
-	ADDQ       DX, CX
-	PREFETCHT0 (CX)
-	ADDQ       DX, CX
-	PREFETCHT0 (CX)
-	ADDQ       DX, CX
-	PREFETCHT0 (CX)
-	ADDQ       DX, CX
-	MOVQ       TileArgs_A+0(AX), CX
-	MOVQ       TileArgs_Taps+0(AX), DX
-	MOVQ       TileArgs_B+0(AX), BX
-	MOVQ       TileArgs_BRow+0(AX), SI
-	MOVQ       TileArgs_Ahead+0(AX), DI
-
-tap2:
-	MOVQ (CX), R9
-	MOVQ 8(CX), R10
-	MOVQ 16(CX), R11
-	MOVQ 24(CX), R12
-	MOVQ 32(CX), R13
-	MOVQ 40(CX), R14
-	MOVQ TileArgs_Shift+0(AX), R8
-	MOVQ TileArgs_K+0(AX), R15
-	CMPQ SI, $0x00000020
-	JNE  sparse3
-	CMPQ TileArgs_Last+0(AX), $0x08
-	JNE  sparse3
-	CMPQ TileArgs_AheadStep+0(AX), $0x20
-	JGT  sparse3
-	SUBQ $0x04, R15
-	JLT  done5
-
-loop4:
-	PREFETCHT1   (DI)
-	MOVQ         TileArgs_AheadStep+0(AX), BP
-	LEAQ         (DI)(BP*2), DI
-	VMOVUPS      (BX), Y6
-	VBROADCASTSS (R9)(R8*1), Y7
-	VFMADD231PS  Y6, Y7, Y0
-	VBROADCASTSS (R10)(R8*1), Y7
-	VFMADD231PS  Y6, Y7, Y1
-	VBROADCASTSS (R11)(R8*1), Y7
-	VFMADD231PS  Y6, Y7, Y2
-	VBROADCASTSS (R12)(R8*1), Y7
-	VFMADD231PS  Y6, Y7, Y3
-	VBROADCASTSS (R13)(R8*1), Y7
-	VFMADD231PS  Y6, Y7, Y4
-	VBROADCASTSS (R14)(R8*1), Y7
-	VFMADD231PS  Y6, Y7, Y5
-	VMOVUPS      32(BX), Y6
-	VBROADCASTSS 4(R9)(R8*1), Y7
-	VFMADD231PS  Y6, Y7, Y0
-	VBROADCASTSS 4(R10)(R8*1), Y7
-	VFMADD231PS  Y6, Y7, Y1
-	VBROADCASTSS 4(R11)(R8*1), Y7
-	VFMADD231PS  Y6, Y7, Y2
-	VBROADCASTSS 4(R12)(R8*1), Y7
-	VFMADD231PS  Y6, Y7, Y3
-	VBROADCASTSS 4(R13)(R8*1), Y7
-	VFMADD231PS  Y6, Y7, Y4
-	VBROADCASTSS 4(R14)(R8*1), Y7
-	VFMADD231PS  Y6, Y7, Y5
-	VMOVUPS      64(BX), Y6
-	VBROADCASTSS 8(R9)(R8*1), Y7
-	VFMADD231PS  Y6, Y7, Y0
-	VBROADCASTSS 8(R10)(R8*1), Y7
-	VFMADD231PS  Y6, Y7, Y1
-	VBROADCASTSS 8(R11)(R8*1), Y7
-	VFMADD231PS  Y6, Y7, Y2
-	VBROADCASTSS 8(R12)(R8*1), Y7
-	VFMADD231PS  Y6, Y7, Y3
-	VBROADCASTSS 8(R13)(R8*1), Y7
-	VFMADD231PS  Y6, Y7, Y4
-	VBROADCASTSS 8(R14)(R8*1), Y7
-	VFMADD231PS  Y6, Y7, Y5
-	VMOVUPS      96(BX), Y6
-	VBROADCASTSS 12(R9)(R8*1), Y7
-	VFMADD231PS  Y6, Y7, Y0
-	VBROADCASTSS 12(R10)(R8*1), Y7
-	VFMADD231PS  Y6, Y7, Y1
-	VBROADCASTSS 12(R11)(R8*1), Y7
-	VFMADD231PS  Y6, Y7, Y2
-	VBROADCASTSS 12(R12)(R8*1), Y7
-	VFMADD231PS  Y6, Y7, Y3
-	VBROADCASTSS 12(R13)(R8*1), Y7
-	VFMADD231PS  Y6, Y7, Y4
-	VBROADCASTSS 12(R14)(R8*1), Y7
-	VFMADD231PS  Y6, Y7, Y5
-	ADDQ         $0x00000080, BX
-	ADDQ         $0x10, R8
-	SUBQ         $0x04, R15
-	JGE          loop4
-
-done5:
-	ADDQ $0x04, R15
-
-sparse3:
-	SUBQ $0x04, R15
-	JLT  done7
-
-loop6:
-	VMOVUPS      (BX), Y6
-	ADDQ         SI, BX
-	VBROADCASTSS (R9)(R8*1), Y7
-	VFMADD231PS  Y6, Y7, Y0
-	VBROADCASTSS (R10)(R8*1), Y7
-	VFMADD231PS  Y6, Y7, Y1
-	VBROADCASTSS (R11)(R8*1), Y7
-	VFMADD231PS  Y6, Y7, Y2
-	VBROADCASTSS (R12)(R8*1), Y7
-	VFMADD231PS  Y6, Y7, Y3
-	VBROADCASTSS (R13)(R8*1), Y7
-	VFMADD231PS  Y6, Y7, Y4
-	VBROADCASTSS (R14)(R8*1), Y7
-	VFMADD231PS  Y6, Y7, Y5
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	VMOVUPS      (BX), Y6
-	ADDQ         SI, BX
-	VBROADCASTSS 4(R9)(R8*1), Y7
-	VFMADD231PS  Y6, Y7, Y0
-	VBROADCASTSS 4(R10)(R8*1), Y7
-	VFMADD231PS  Y6, Y7, Y1
-	VBROADCASTSS 4(R11)(R8*1), Y7
-	VFMADD231PS  Y6, Y7, Y2
-	VBROADCASTSS 4(R12)(R8*1), Y7
-	VFMADD231PS  Y6, Y7, Y3
-	VBROADCASTSS 4(R13)(R8*1), Y7
-	VFMADD231PS  Y6, Y7, Y4
-	VBROADCASTSS 4(R14)(R8*1), Y7
-	VFMADD231PS  Y6, Y7, Y5
-	VMOVUPS      (BX), Y6
-	ADDQ         SI, BX
-	VBROADCASTSS 8(R9)(R8*1), Y7
-	VFMADD231PS  Y6, Y7, Y0
-	VBROADCASTSS 8(R10)(R8*1), Y7
-	VFMADD231PS  Y6, Y7, Y1
-	VBROADCASTSS 8(R11)(R8*1), Y7
-	VFMADD231PS  Y6, Y7, Y2
-	VBROADCASTSS 8(R12)(R8*1), Y7
-	VFMADD231PS  Y6, Y7, Y3
-	VBROADCASTSS 8(R13)(R8*1), Y7
-	VFMADD231PS  Y6, Y7, Y4
-	VBROADCASTSS 8(R14)(R8*1), Y7
-	VFMADD231PS  Y6, Y7, Y5
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	VMOVUPS      (BX), Y6
-	ADDQ         SI, BX
-	VBROADCASTSS 12(R9)(R8*1), Y7
-	VFMADD231PS  Y6, Y7, Y0
-	VBROADCASTSS 12(R10)(R8*1), Y7
-	VFMADD231PS  Y6, Y7, Y1
-	VBROADCASTSS 12(R11)(R8*1), Y7
-	VFMADD231PS  Y6, Y7, Y2
-	VBROADCASTSS 12(R12)(R8*1), Y7
-	VFMADD231PS  Y6, Y7, Y3
-	VBROADCASTSS 12(R13)(R8*1), Y7
-	VFMADD231PS  Y6, Y7, Y4
-	VBROADCASTSS 12(R14)(R8*1), Y7
-	VFMADD231PS  Y6, Y7, Y5
-	ADDQ         $0x10, R8
-	SUBQ         $0x04, R15
-	JGE          loop6
-
-done7:
-	ADDQ $0x04, R15
-	SUBQ $0x01, R15
-	JLT  done9
-
-loop8:
-	VMOVUPS      (BX), Y6
-	ADDQ         SI, BX
-	VBROADCASTSS (R9)(R8*1), Y7
-	VFMADD231PS  Y6, Y7, Y0
-	VBROADCASTSS (R10)(R8*1), Y7
-	VFMADD231PS  Y6, Y7, Y1
-	VBROADCASTSS (R11)(R8*1), Y7
-	VFMADD231PS  Y6, Y7, Y2
-	VBROADCASTSS (R12)(R8*1), Y7
-	VFMADD231PS  Y6, Y7, Y3
-	VBROADCASTSS (R13)(R8*1), Y7
-	VFMADD231PS  Y6, Y7, Y4
-	VBROADCASTSS (R14)(R8*1), Y7
-	VFMADD231PS  Y6, Y7, Y5
-	ADDQ         $0x04, R8
-	SUBQ         $0x01, R15
 	JGE          loop8
 
 done9:
-	ADDQ    $0x01, R15
-	ADDQ    TileArgs_ARow+0(AX), CX
-	DECQ    DX
-	JNZ     tap2
+	ADDQ    $0x01, R9
 	MOVQ    TileArgs_Last+0(AX), CX
 	CMPQ    CX, $0x08
 	JNE     ragged10
@@ -11759,31 +11806,39 @@ absent17:
 	ADDQ       TileArgs_CRow+0(AX), CX
 
 done11:
-	MOVQ     TileArgs_Flush+0(AX), AX
-	TESTQ    AX, AX
-	JZ       absent18
-	VLDMXCSR (SP)
+	MOVQ  TileArgs_More+0(AX), CX
+	TESTQ CX, CX
+	JZ    absent18
+	DECQ  TileArgs_More+0(AX)
+	LEAQ  TileArgs_Next+0(AX), CX
+	MOVQ  TileSteps_A+0(CX), DX
+	ADDQ  DX, TileArgs_A+0(AX)
+	MOVQ  TileSteps_B+0(CX), DX
+	ADDQ  DX, TileArgs_B+0(AX)
+	MOVQ  TileSteps_C+0(CX), DX
+	ADDQ  DX, TileArgs_C+0(AX)
+	MOVQ  TileSteps_Addend+0(CX), DX
+	ADDQ  DX, TileArgs_Addend+0(AX)
+	MOVQ  TileSteps_Bias+0(CX), DX
+	ADDQ  DX, TileArgs_Bias+0(AX)
+	MOVQ  TileSteps_Ahead+0(CX), CX
+	ADDQ  CX, TileArgs_Ahead+0(AX)
+	JMP   tile2
 
 absent18:
+	MOVQ     TileArgs_Flush+0(AX), AX
+	TESTQ    AX, AX
+	JZ       absent19
+	VLDMXCSR (SP)
+
+absent19:
 	VZEROUPPER
 	RET
 
-// func gemm6x16F32AVX2(args *byte)
+// func conv6x8F32AVX2(args *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·gemm6x16F32AVX2(SB), NOSPLIT, $8-8
+TEXT ·conv6x8F32AVX2(SB), NOSPLIT, $8-8
 	MOVQ     args+0(FP), AX
-	VXORPS   Y0, Y0, Y0
-	VXORPS   Y1, Y1, Y1
-	VXORPS   Y2, Y2, Y2
-	VXORPS   Y3, Y3, Y3
-	VXORPS   Y4, Y4, Y4
-	VXORPS   Y5, Y5, Y5
-	VXORPS   Y6, Y6, Y6
-	VXORPS   Y7, Y7, Y7
-	VXORPS   Y8, Y8, Y8
-	VXORPS   Y9, Y9, Y9
-	VXORPS   Y10, Y10, Y10
-	VXORPS   Y11, Y11, Y11
 	MOVQ     TileArgs_Flush+0(AX), CX
 	TESTQ    CX, CX
 	JZ       absent1
@@ -11794,6 +11849,414 @@ TEXT ·gemm6x16F32AVX2(SB), NOSPLIT, $8-8
 	VLDMXCSR 4(SP)
 
 absent1:
+tile2:
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	VXORPS     Y4, Y4, Y4
+	VXORPS     Y5, Y5, Y5
+	MOVQ       TileArgs_C+0(AX), CX
+	MOVQ       TileArgs_CRow+0(AX), DX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	MOVQ       TileArgs_A+0(AX), CX
+	MOVQ       TileArgs_Taps+0(AX), DX
+	MOVQ       TileArgs_B+0(AX), BX
+	MOVQ       TileArgs_BRow+0(AX), SI
+	MOVQ       TileArgs_Ahead+0(AX), DI
+
+tap3:
+	MOVQ (CX), R9
+	MOVQ 8(CX), R10
+	MOVQ 16(CX), R11
+	MOVQ 24(CX), R12
+	MOVQ 32(CX), R13
+	MOVQ 40(CX), R14
+	MOVQ TileArgs_Shift+0(AX), R8
+	MOVQ TileArgs_K+0(AX), R15
+	CMPQ SI, $0x00000020
+	JNE  sparse4
+	CMPQ TileArgs_Last+0(AX), $0x08
+	JNE  sparse4
+	CMPQ TileArgs_AheadStep+0(AX), $0x20
+	JGT  sparse4
+	SUBQ $0x04, R15
+	JLT  done6
+
+loop5:
+	PREFETCHT1   (DI)
+	MOVQ         TileArgs_AheadStep+0(AX), BP
+	LEAQ         (DI)(BP*2), DI
+	VMOVUPS      (BX), Y6
+	VBROADCASTSS (R9)(R8*1), Y7
+	VFMADD231PS  Y6, Y7, Y0
+	VBROADCASTSS (R10)(R8*1), Y7
+	VFMADD231PS  Y6, Y7, Y1
+	VBROADCASTSS (R11)(R8*1), Y7
+	VFMADD231PS  Y6, Y7, Y2
+	VBROADCASTSS (R12)(R8*1), Y7
+	VFMADD231PS  Y6, Y7, Y3
+	VBROADCASTSS (R13)(R8*1), Y7
+	VFMADD231PS  Y6, Y7, Y4
+	VBROADCASTSS (R14)(R8*1), Y7
+	VFMADD231PS  Y6, Y7, Y5
+	VMOVUPS      32(BX), Y6
+	VBROADCASTSS 4(R9)(R8*1), Y7
+	VFMADD231PS  Y6, Y7, Y0
+	VBROADCASTSS 4(R10)(R8*1), Y7
+	VFMADD231PS  Y6, Y7, Y1
+	VBROADCASTSS 4(R11)(R8*1), Y7
+	VFMADD231PS  Y6, Y7, Y2
+	VBROADCASTSS 4(R12)(R8*1), Y7
+	VFMADD231PS  Y6, Y7, Y3
+	VBROADCASTSS 4(R13)(R8*1), Y7
+	VFMADD231PS  Y6, Y7, Y4
+	VBROADCASTSS 4(R14)(R8*1), Y7
+	VFMADD231PS  Y6, Y7, Y5
+	VMOVUPS      64(BX), Y6
+	VBROADCASTSS 8(R9)(R8*1), Y7
+	VFMADD231PS  Y6, Y7, Y0
+	VBROADCASTSS 8(R10)(R8*1), Y7
+	VFMADD231PS  Y6, Y7, Y1
+	VBROADCASTSS 8(R11)(R8*1), Y7
+	VFMADD231PS  Y6, Y7, Y2
+	VBROADCASTSS 8(R12)(R8*1), Y7
+	VFMADD231PS  Y6, Y7, Y3
+	VBROADCASTSS 8(R13)(R8*1), Y7
+	VFMADD231PS  Y6, Y7, Y4
+	VBROADCASTSS 8(R14)(R8*1), Y7
+	VFMADD231PS  Y6, Y7, Y5
+	VMOVUPS      96(BX), Y6
+	VBROADCASTSS 12(R9)(R8*1), Y7
+	VFMADD231PS  Y6, Y7, Y0
+	VBROADCASTSS 12(R10)(R8*1), Y7
+	VFMADD231PS  Y6, Y7, Y1
+	VBROADCASTSS 12(R11)(R8*1), Y7
+	VFMADD231PS  Y6, Y7, Y2
+	VBROADCASTSS 12(R12)(R8*1), Y7
+	VFMADD231PS  Y6, Y7, Y3
+	VBROADCASTSS 12(R13)(R8*1), Y7
+	VFMADD231PS  Y6, Y7, Y4
+	VBROADCASTSS 12(R14)(R8*1), Y7
+	VFMADD231PS  Y6, Y7, Y5
+	ADDQ         $0x00000080, BX
+	ADDQ         $0x10, R8
+	SUBQ         $0x04, R15
+	JGE          loop5
+
+done6:
+	ADDQ $0x04, R15
+
+sparse4:
+	SUBQ $0x04, R15
+	JLT  done8
+
+loop7:
+	VMOVUPS      (BX), Y6
+	ADDQ         SI, BX
+	VBROADCASTSS (R9)(R8*1), Y7
+	VFMADD231PS  Y6, Y7, Y0
+	VBROADCASTSS (R10)(R8*1), Y7
+	VFMADD231PS  Y6, Y7, Y1
+	VBROADCASTSS (R11)(R8*1), Y7
+	VFMADD231PS  Y6, Y7, Y2
+	VBROADCASTSS (R12)(R8*1), Y7
+	VFMADD231PS  Y6, Y7, Y3
+	VBROADCASTSS (R13)(R8*1), Y7
+	VFMADD231PS  Y6, Y7, Y4
+	VBROADCASTSS (R14)(R8*1), Y7
+	VFMADD231PS  Y6, Y7, Y5
+	PREFETCHT1   (DI)
+	ADDQ         TileArgs_AheadStep+0(AX), DI
+	VMOVUPS      (BX), Y6
+	ADDQ         SI, BX
+	VBROADCASTSS 4(R9)(R8*1), Y7
+	VFMADD231PS  Y6, Y7, Y0
+	VBROADCASTSS 4(R10)(R8*1), Y7
+	VFMADD231PS  Y6, Y7, Y1
+	VBROADCASTSS 4(R11)(R8*1), Y7
+	VFMADD231PS  Y6, Y7, Y2
+	VBROADCASTSS 4(R12)(R8*1), Y7
+	VFMADD231PS  Y6, Y7, Y3
+	VBROADCASTSS 4(R13)(R8*1), Y7
+	VFMADD231PS  Y6, Y7, Y4
+	VBROADCASTSS 4(R14)(R8*1), Y7
+	VFMADD231PS  Y6, Y7, Y5
+	VMOVUPS      (BX), Y6
+	ADDQ         SI, BX
+	VBROADCASTSS 8(R9)(R8*1), Y7
+	VFMADD231PS  Y6, Y7, Y0
+	VBROADCASTSS 8(R10)(R8*1), Y7
+	VFMADD231PS  Y6, Y7, Y1
+	VBROADCASTSS 8(R11)(R8*1), Y7
+	VFMADD231PS  Y6, Y7, Y2
+	VBROADCASTSS 8(R12)(R8*1), Y7
+	VFMADD231PS  Y6, Y7, Y3
+	VBROADCASTSS 8(R13)(R8*1), Y7
+	VFMADD231PS  Y6, Y7, Y4
+	VBROADCASTSS 8(R14)(R8*1), Y7
+	VFMADD231PS  Y6, Y7, Y5
+	PREFETCHT1   (DI)
+	ADDQ         TileArgs_AheadStep+0(AX), DI
+	VMOVUPS      (BX), Y6
+	ADDQ         SI, BX
+	VBROADCASTSS 12(R9)(R8*1), Y7
+	VFMADD231PS  Y6, Y7, Y0
+	VBROADCASTSS 12(R10)(R8*1), Y7
+	VFMADD231PS  Y6, Y7, Y1
+	VBROADCASTSS 12(R11)(R8*1), Y7
+	VFMADD231PS  Y6, Y7, Y2
+	VBROADCASTSS 12(R12)(R8*1), Y7
+	VFMADD231PS  Y6, Y7, Y3
+	VBROADCASTSS 12(R13)(R8*1), Y7
+	VFMADD231PS  Y6, Y7, Y4
+	VBROADCASTSS 12(R14)(R8*1), Y7
+	VFMADD231PS  Y6, Y7, Y5
+	ADDQ         $0x10, R8
+	SUBQ         $0x04, R15
+	JGE          loop7
+
+done8:
+	ADDQ $0x04, R15
+	SUBQ $0x01, R15
+	JLT  done10
+
+loop9:
+	VMOVUPS      (BX), Y6
+	ADDQ         SI, BX
+	VBROADCASTSS (R9)(R8*1), Y7
+	VFMADD231PS  Y6, Y7, Y0
+	VBROADCASTSS (R10)(R8*1), Y7
+	VFMADD231PS  Y6, Y7, Y1
+	VBROADCASTSS (R11)(R8*1), Y7
+	VFMADD231PS  Y6, Y7, Y2
+	VBROADCASTSS (R12)(R8*1), Y7
+	VFMADD231PS  Y6, Y7, Y3
+	VBROADCASTSS (R13)(R8*1), Y7
+	VFMADD231PS  Y6, Y7, Y4
+	VBROADCASTSS (R14)(R8*1), Y7
+	VFMADD231PS  Y6, Y7, Y5
+	ADDQ         $0x04, R8
+	SUBQ         $0x01, R15
+	JGE          loop9
+
+done10:
+	ADDQ    $0x01, R15
+	ADDQ    TileArgs_ARow+0(AX), CX
+	DECQ    DX
+	JNZ     tap3
+	MOVQ    TileArgs_Last+0(AX), CX
+	CMPQ    CX, $0x08
+	JNE     ragged11
+	MOVQ    TileArgs_Bias+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent13
+	VMOVUPS (CX), Y6
+	VADDPS  Y6, Y0, Y0
+	VADDPS  Y6, Y1, Y1
+	VADDPS  Y6, Y2, Y2
+	VADDPS  Y6, Y3, Y3
+	VADDPS  Y6, Y4, Y4
+	VADDPS  Y6, Y5, Y5
+
+absent13:
+	MOVQ    TileArgs_Addend+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent14
+	VMOVUPS (CX), Y6
+	VADDPS  Y6, Y0, Y0
+	ADDQ    TileArgs_AddendRow+0(AX), CX
+	VMOVUPS (CX), Y6
+	VADDPS  Y6, Y1, Y1
+	ADDQ    TileArgs_AddendRow+0(AX), CX
+	VMOVUPS (CX), Y6
+	VADDPS  Y6, Y2, Y2
+	ADDQ    TileArgs_AddendRow+0(AX), CX
+	VMOVUPS (CX), Y6
+	VADDPS  Y6, Y3, Y3
+	ADDQ    TileArgs_AddendRow+0(AX), CX
+	VMOVUPS (CX), Y6
+	VADDPS  Y6, Y4, Y4
+	ADDQ    TileArgs_AddendRow+0(AX), CX
+	VMOVUPS (CX), Y6
+	VADDPS  Y6, Y5, Y5
+	ADDQ    TileArgs_AddendRow+0(AX), CX
+
+absent14:
+	MOVQ         TileArgs_Limits+0(AX), CX
+	TESTQ        CX, CX
+	JZ           absent15
+	VBROADCASTSS (CX), Y6
+	VBROADCASTSS 4(CX), Y7
+	VMAXPS       Y0, Y6, Y0
+	VMINPS       Y0, Y7, Y0
+	VMAXPS       Y1, Y6, Y1
+	VMINPS       Y1, Y7, Y1
+	VMAXPS       Y2, Y6, Y2
+	VMINPS       Y2, Y7, Y2
+	VMAXPS       Y3, Y6, Y3
+	VMINPS       Y3, Y7, Y3
+	VMAXPS       Y4, Y6, Y4
+	VMINPS       Y4, Y7, Y4
+	VMAXPS       Y5, Y6, Y5
+	VMINPS       Y5, Y7, Y5
+
+absent15:
+	MOVQ    TileArgs_C+0(AX), CX
+	VMOVUPS Y0, (CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Y1, (CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Y2, (CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Y3, (CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Y4, (CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Y5, (CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	JMP     done12
+
+ragged11:
+	LEAQ       onesThenZeros<>+32(SB), DX
+	NEGQ       CX
+	VMOVUPS    (DX)(CX*4), Y6
+	MOVQ       TileArgs_Bias+0(AX), CX
+	TESTQ      CX, CX
+	JZ         absent16
+	VMASKMOVPS (CX), Y6, Y7
+	VADDPS     Y7, Y0, Y0
+	VADDPS     Y7, Y1, Y1
+	VADDPS     Y7, Y2, Y2
+	VADDPS     Y7, Y3, Y3
+	VADDPS     Y7, Y4, Y4
+	VADDPS     Y7, Y5, Y5
+
+absent16:
+	MOVQ       TileArgs_Addend+0(AX), CX
+	TESTQ      CX, CX
+	JZ         absent17
+	VMASKMOVPS (CX), Y6, Y7
+	VADDPS     Y7, Y0, Y0
+	ADDQ       TileArgs_AddendRow+0(AX), CX
+	VMASKMOVPS (CX), Y6, Y7
+	VADDPS     Y7, Y1, Y1
+	ADDQ       TileArgs_AddendRow+0(AX), CX
+	VMASKMOVPS (CX), Y6, Y7
+	VADDPS     Y7, Y2, Y2
+	ADDQ       TileArgs_AddendRow+0(AX), CX
+	VMASKMOVPS (CX), Y6, Y7
+	VADDPS     Y7, Y3, Y3
+	ADDQ       TileArgs_AddendRow+0(AX), CX
+	VMASKMOVPS (CX), Y6, Y7
+	VADDPS     Y7, Y4, Y4
+	ADDQ       TileArgs_AddendRow+0(AX), CX
+	VMASKMOVPS (CX), Y6, Y7
+	VADDPS     Y7, Y5, Y5
+	ADDQ       TileArgs_AddendRow+0(AX), CX
+
+absent17:
+	MOVQ         TileArgs_Limits+0(AX), CX
+	TESTQ        CX, CX
+	JZ           absent18
+	VBROADCASTSS (CX), Y7
+	VBROADCASTSS 4(CX), Y8
+	VMAXPS       Y0, Y7, Y0
+	VMINPS       Y0, Y8, Y0
+	VMAXPS       Y1, Y7, Y1
+	VMINPS       Y1, Y8, Y1
+	VMAXPS       Y2, Y7, Y2
+	VMINPS       Y2, Y8, Y2
+	VMAXPS       Y3, Y7, Y3
+	VMINPS       Y3, Y8, Y3
+	VMAXPS       Y4, Y7, Y4
+	VMINPS       Y4, Y8, Y4
+	VMAXPS       Y5, Y7, Y5
+	VMINPS       Y5, Y8, Y5
+
+absent18:
+	MOVQ       TileArgs_C+0(AX), CX
+	VMASKMOVPS Y0, Y6, (CX)
+	ADDQ       TileArgs_CRow+0(AX), CX
+	VMASKMOVPS Y1, Y6, (CX)
+	ADDQ       TileArgs_CRow+0(AX), CX
+	VMASKMOVPS Y2, Y6, (CX)
+	ADDQ       TileArgs_CRow+0(AX), CX
+	VMASKMOVPS Y3, Y6, (CX)
+	ADDQ       TileArgs_CRow+0(AX), CX
+	VMASKMOVPS Y4, Y6, (CX)
+	ADDQ       TileArgs_CRow+0(AX), CX
+	VMASKMOVPS Y5, Y6, (CX)
+	ADDQ       TileArgs_CRow+0(AX), CX
+
+done12:
+	MOVQ  TileArgs_More+0(AX), CX
+	TESTQ CX, CX
+	JZ    absent19
+	DECQ  TileArgs_More+0(AX)
+	LEAQ  TileArgs_Next+0(AX), CX
+	MOVQ  TileSteps_A+0(CX), DX
+	ADDQ  DX, TileArgs_A+0(AX)
+	MOVQ  TileSteps_B+0(CX), DX
+	ADDQ  DX, TileArgs_B+0(AX)
+	MOVQ  TileSteps_C+0(CX), DX
+	ADDQ  DX, TileArgs_C+0(AX)
+	MOVQ  TileSteps_Addend+0(CX), DX
+	ADDQ  DX, TileArgs_Addend+0(AX)
+	MOVQ  TileSteps_Bias+0(CX), DX
+	ADDQ  DX, TileArgs_Bias+0(AX)
+	MOVQ  TileSteps_Ahead+0(CX), CX
+	ADDQ  CX, TileArgs_Ahead+0(AX)
+	JMP   tile2
+
+absent19:
+	MOVQ     TileArgs_Flush+0(AX), AX
+	TESTQ    AX, AX
+	JZ       absent20
+	VLDMXCSR (SP)
+
+absent20:
+	VZEROUPPER
+	RET
+
+// func gemm6x16F32AVX2(args *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·gemm6x16F32AVX2(SB), NOSPLIT, $8-8
+	MOVQ     args+0(FP), AX
+	MOVQ     TileArgs_Flush+0(AX), CX
+	TESTQ    CX, CX
+	JZ       absent1
+	VSTMXCSR (SP)
+	MOVL     (SP), CX
+	ORL      $0x00008040, CX
+	MOVL     CX, 4(SP)
+	VLDMXCSR 4(SP)
+
+absent1:
+tile2:
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	VXORPS     Y4, Y4, Y4
+	VXORPS     Y5, Y5, Y5
+	VXORPS     Y6, Y6, Y6
+	VXORPS     Y7, Y7, Y7
+	VXORPS     Y8, Y8, Y8
+	VXORPS     Y9, Y9, Y9
+	VXORPS     Y10, Y10, Y10
+	VXORPS     Y11, Y11, Y11
 	MOVQ       TileArgs_C+0(AX), CX
 	MOVQ       TileArgs_CRow+0(AX), DX
 	PREFETCHT0 (CX)
@@ -11823,15 +12286,15 @@ absent1:
 	MOVQ       TileArgs_Ahead+0(AX), R8
 	MOVQ       TileArgs_K+0(AX), R9
 	CMPQ       DI, $0x00000040
-	JNE        sparse2
+	JNE        sparse3
 	CMPQ       TileArgs_Last+0(AX), $0x08
-	JNE        sparse2
+	JNE        sparse3
 	CMPQ       TileArgs_AheadStep+0(AX), $0x20
-	JGT        sparse2
+	JGT        sparse3
 	SUBQ       $0x04, R9
-	JLT        done4
+	JLT        done5
 
-loop3:
+loop4:
 	PREFETCHT1   (R8)
 	MOVQ         TileArgs_AheadStep+0(AX), R10
 	LEAQ         (R8)(R10*2), R8
@@ -11919,16 +12382,16 @@ loop3:
 	ADDQ         $0x10, CX
 	ADDQ         $0x10, BX
 	SUBQ         $0x04, R9
-	JGE          loop3
+	JGE          loop4
 
-done4:
+done5:
 	ADDQ $0x04, R9
 
-sparse2:
+sparse3:
 	SUBQ $0x04, R9
-	JLT  done6
+	JLT  done7
 
-loop5:
+loop6:
 	VMOVUPS      (SI), Y12
 	VMOVUPS      32(SI), Y13
 	ADDQ         DI, SI
@@ -12020,14 +12483,14 @@ loop5:
 	ADDQ         $0x10, CX
 	ADDQ         $0x10, BX
 	SUBQ         $0x04, R9
-	JGE          loop5
+	JGE          loop6
 
-done6:
+done7:
 	ADDQ $0x04, R9
 	SUBQ $0x01, R9
-	JLT  done8
+	JLT  done9
 
-loop7:
+loop8:
 	VMOVUPS      (SI), Y12
 	VMOVUPS      32(SI), Y13
 	ADDQ         DI, SI
@@ -12052,533 +12515,10 @@ loop7:
 	ADDQ         $0x04, CX
 	ADDQ         $0x04, BX
 	SUBQ         $0x01, R9
-	JGE          loop7
-
-done8:
-	ADDQ    $0x01, R9
-	MOVQ    TileArgs_Last+0(AX), CX
-	CMPQ    CX, $0x08
-	JNE     ragged9
-	MOVQ    TileArgs_Bias+0(AX), CX
-	TESTQ   CX, CX
-	JZ      absent11
-	VMOVUPS (CX), Y12
-	VMOVUPS 32(CX), Y13
-	VADDPS  Y12, Y0, Y0
-	VADDPS  Y13, Y1, Y1
-	VADDPS  Y12, Y2, Y2
-	VADDPS  Y13, Y3, Y3
-	VADDPS  Y12, Y4, Y4
-	VADDPS  Y13, Y5, Y5
-	VADDPS  Y12, Y6, Y6
-	VADDPS  Y13, Y7, Y7
-	VADDPS  Y12, Y8, Y8
-	VADDPS  Y13, Y9, Y9
-	VADDPS  Y12, Y10, Y10
-	VADDPS  Y13, Y11, Y11
-
-absent11:
-	MOVQ    TileArgs_Addend+0(AX), CX
-	TESTQ   CX, CX
-	JZ      absent12
-	VMOVUPS (CX), Y12
-	VMOVUPS 32(CX), Y13
-	VADDPS  Y12, Y0, Y0
-	VADDPS  Y13, Y1, Y1
-	ADDQ    TileArgs_AddendRow+0(AX), CX
-	VMOVUPS (CX), Y12
-	VMOVUPS 32(CX), Y13
-	VADDPS  Y12, Y2, Y2
-	VADDPS  Y13, Y3, Y3
-	ADDQ    TileArgs_AddendRow+0(AX), CX
-	VMOVUPS (CX), Y12
-	VMOVUPS 32(CX), Y13
-	VADDPS  Y12, Y4, Y4
-	VADDPS  Y13, Y5, Y5
-	ADDQ    TileArgs_AddendRow+0(AX), CX
-	VMOVUPS (CX), Y12
-	VMOVUPS 32(CX), Y13
-	VADDPS  Y12, Y6, Y6
-	VADDPS  Y13, Y7, Y7
-	ADDQ    TileArgs_AddendRow+0(AX), CX
-	VMOVUPS (CX), Y12
-	VMOVUPS 32(CX), Y13
-	VADDPS  Y12, Y8, Y8
-	VADDPS  Y13, Y9, Y9
-	ADDQ    TileArgs_AddendRow+0(AX), CX
-	VMOVUPS (CX), Y12
-	VMOVUPS 32(CX), Y13
-	VADDPS  Y12, Y10, Y10
-	VADDPS  Y13, Y11, Y11
-	ADDQ    TileArgs_AddendRow+0(AX), CX
-
-absent12:
-	MOVQ         TileArgs_Limits+0(AX), CX
-	TESTQ        CX, CX
-	JZ           absent13
-	VBROADCASTSS (CX), Y12
-	VBROADCASTSS 4(CX), Y13
-	VMAXPS       Y0, Y12, Y0
-	VMINPS       Y0, Y13, Y0
-	VMAXPS       Y1, Y12, Y1
-	VMINPS       Y1, Y13, Y1
-	VMAXPS       Y2, Y12, Y2
-	VMINPS       Y2, Y13, Y2
-	VMAXPS       Y3, Y12, Y3
-	VMINPS       Y3, Y13, Y3
-	VMAXPS       Y4, Y12, Y4
-	VMINPS       Y4, Y13, Y4
-	VMAXPS       Y5, Y12, Y5
-	VMINPS       Y5, Y13, Y5
-	VMAXPS       Y6, Y12, Y6
-	VMINPS       Y6, Y13, Y6
-	VMAXPS       Y7, Y12, Y7
-	VMINPS       Y7, Y13, Y7
-	VMAXPS       Y8, Y12, Y8
-	VMINPS       Y8, Y13, Y8
-	VMAXPS       Y9, Y12, Y9
-	VMINPS       Y9, Y13, Y9
-	VMAXPS       Y10, Y12, Y10
-	VMINPS       Y10, Y13, Y10
-	VMAXPS       Y11, Y12, Y11
-	VMINPS       Y11, Y13, Y11
-
-absent13:
-	MOVQ    TileArgs_C+0(AX), CX
-	VMOVUPS Y0, (CX)
-	VMOVUPS Y1, 32(CX)
-	ADDQ    TileArgs_CRow+0(AX), CX
-	VMOVUPS Y2, (CX)
-	VMOVUPS Y3, 32(CX)
-	ADDQ    TileArgs_CRow+0(AX), CX
-	VMOVUPS Y4, (CX)
-	VMOVUPS Y5, 32(CX)
-	ADDQ    TileArgs_CRow+0(AX), CX
-	VMOVUPS Y6, (CX)
-	VMOVUPS Y7, 32(CX)
-	ADDQ    TileArgs_CRow+0(AX), CX
-	VMOVUPS Y8, (CX)
-	VMOVUPS Y9, 32(CX)
-	ADDQ    TileArgs_CRow+0(AX), CX
-	VMOVUPS Y10, (CX)
-	VMOVUPS Y11, 32(CX)
-	ADDQ    TileArgs_CRow+0(AX), CX
-	JMP     done10
-
-ragged9:
-	LEAQ       onesThenZeros<>+32(SB), DX
-	NEGQ       CX
-	VMOVUPS    (DX)(CX*4), Y12
-	MOVQ       TileArgs_Bias+0(AX), CX
-	TESTQ      CX, CX
-	JZ         absent14
-	VMOVUPS    (CX), Y13
-	VMASKMOVPS 32(CX), Y12, Y14
-	VADDPS     Y13, Y0, Y0
-	VADDPS     Y14, Y1, Y1
-	VADDPS     Y13, Y2, Y2
-	VADDPS     Y14, Y3, Y3
-	VADDPS     Y13, Y4, Y4
-	VADDPS     Y14, Y5, Y5
-	VADDPS     Y13, Y6, Y6
-	VADDPS     Y14, Y7, Y7
-	VADDPS     Y13, Y8, Y8
-	VADDPS     Y14, Y9, Y9
-	VADDPS     Y13, Y10, Y10
-	VADDPS     Y14, Y11, Y11
-
-absent14:
-	MOVQ       TileArgs_Addend+0(AX), CX
-	TESTQ      CX, CX
-	JZ         absent15
-	VMOVUPS    (CX), Y13
-	VMASKMOVPS 32(CX), Y12, Y14
-	VADDPS     Y13, Y0, Y0
-	VADDPS     Y14, Y1, Y1
-	ADDQ       TileArgs_AddendRow+0(AX), CX
-	VMOVUPS    (CX), Y13
-	VMASKMOVPS 32(CX), Y12, Y14
-	VADDPS     Y13, Y2, Y2
-	VADDPS     Y14, Y3, Y3
-	ADDQ       TileArgs_AddendRow+0(AX), CX
-	VMOVUPS    (CX), Y13
-	VMASKMOVPS 32(CX), Y12, Y14
-	VADDPS     Y13, Y4, Y4
-	VADDPS     Y14, Y5, Y5
-	ADDQ       TileArgs_AddendRow+0(AX), CX
-	VMOVUPS    (CX), Y13
-	VMASKMOVPS 32(CX), Y12, Y14
-	VADDPS     Y13, Y6, Y6
-	VADDPS     Y14, Y7, Y7
-	ADDQ       TileArgs_AddendRow+0(AX), CX
-	VMOVUPS    (CX), Y13
-	VMASKMOVPS 32(CX), Y12, Y14
-	VADDPS     Y13, Y8, Y8
-	VADDPS     Y14, Y9, Y9
-	ADDQ       TileArgs_AddendRow+0(AX), CX
-	VMOVUPS    (CX), Y13
-	VMASKMOVPS 32(CX), Y12, Y14
-	VADDPS     Y13, Y10, Y10
-	VADDPS     Y14, Y11, Y11
-	ADDQ       TileArgs_AddendRow+0(AX), CX
-
-absent15:
-	MOVQ         TileArgs_Limits+0(AX), CX
-	TESTQ        CX, CX
-	JZ           absent16
-	VBROADCASTSS (CX), Y13
-	VBROADCASTSS 4(CX), Y14
-	VMAXPS       Y0, Y13, Y0
-	VMINPS       Y0, Y14, Y0
-	VMAXPS       Y1, Y13, Y1
-	VMINPS       Y1, Y14, Y1
-	VMAXPS       Y2, Y13, Y2
-	VMINPS       Y2, Y14, Y2
-	VMAXPS       Y3, Y13, Y3
-	VMINPS       Y3, Y14, Y3
-	VMAXPS       Y4, Y13, Y4
-	VMINPS       Y4, Y14, Y4
-	VMAXPS       Y5, Y13, Y5
-	VMINPS       Y5, Y14, Y5
-	VMAXPS       Y6, Y13, Y6
-	VMINPS       Y6, Y14, Y6
-	VMAXPS       Y7, Y13, Y7
-	VMINPS       Y7, Y14, Y7
-	VMAXPS       Y8, Y13, Y8
-	VMINPS       Y8, Y14, Y8
-	VMAXPS       Y9, Y13, Y9
-	VMINPS       Y9, Y14, Y9
-	VMAXPS       Y10, Y13, Y10
-	VMINPS       Y10, Y14, Y10
-	VMAXPS       Y11, Y13, Y11
-	VMINPS       Y11, Y14, Y11
-
-absent16:
-	MOVQ       TileArgs_C+0(AX), CX
-	VMOVUPS    Y0, (CX)
-	VMASKMOVPS Y1, Y12, 32(CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMOVUPS    Y2, (CX)
-	VMASKMOVPS Y3, Y12, 32(CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMOVUPS    Y4, (CX)
-	VMASKMOVPS Y5, Y12, 32(CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMOVUPS    Y6, (CX)
-	VMASKMOVPS Y7, Y12, 32(CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMOVUPS    Y8, (CX)
-	VMASKMOVPS Y9, Y12, 32(CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMOVUPS    Y10, (CX)
-	VMASKMOVPS Y11, Y12, 32(CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-
-done10:
-	MOVQ     TileArgs_Flush+0(AX), AX
-	TESTQ    AX, AX
-	JZ       absent17
-	VLDMXCSR (SP)
-
-absent17:
-	VZEROUPPER
-	RET
-
-// func conv6x16F32AVX2(args *byte)
-// Requires: AVX, FMA3, MMX+
-TEXT ·conv6x16F32AVX2(SB), NOSPLIT, $8-8
-	MOVQ     args+0(FP), AX
-	VXORPS   Y0, Y0, Y0
-	VXORPS   Y1, Y1, Y1
-	VXORPS   Y2, Y2, Y2
-	VXORPS   Y3, Y3, Y3
-	VXORPS   Y4, Y4, Y4
-	VXORPS   Y5, Y5, Y5
-	VXORPS   Y6, Y6, Y6
-	VXORPS   Y7, Y7, Y7
-	VXORPS   Y8, Y8, Y8
-	VXORPS   Y9, Y9, Y9
-	VXORPS   Y10, Y10, Y10
-	VXORPS   Y11, Y11, Y11
-	MOVQ     TileArgs_Flush+0(AX), CX
-	TESTQ    CX, CX
-	JZ       absent1
-	VSTMXCSR (SP)
-	MOVL     (SP), CX
-	ORL      $0x00008040, CX
-	MOVL     CX, 4(SP)
-	VLDMXCSR 4(SP)
-
-absent1:
-	MOVQ       TileArgs_C+0(AX), CX
-	MOVQ       TileArgs_CRow+0(AX), DX
-	PREFETCHT0 (CX)
-	PREFETCHT0 32(CX)
-	ADDQ       DX, CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 32(CX)
-	ADDQ       DX, CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 32(CX)
-	ADDQ       DX, CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 32(CX)
-	ADDQ       DX, CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 32(CX)
-	ADDQ       DX, CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 32(CX)
-	ADDQ       DX, CX
-	MOVQ       TileArgs_A+0(AX), CX
-	MOVQ       TileArgs_Taps+0(AX), DX
-	MOVQ       TileArgs_B+0(AX), BX
-	MOVQ       TileArgs_BRow+0(AX), SI
-	MOVQ       TileArgs_Ahead+0(AX), DI
-
-tap2:
-	MOVQ (CX), R9
-	MOVQ 8(CX), R10
-	MOVQ 16(CX), R11
-	MOVQ 24(CX), R12
-	MOVQ 32(CX), R13
-	MOVQ 40(CX), R14
-	MOVQ TileArgs_Shift+0(AX), R8
-	MOVQ TileArgs_K+0(AX), R15
-	CMPQ SI, $0x00000040
-	JNE  sparse3
-	CMPQ TileArgs_Last+0(AX), $0x08
-	JNE  sparse3
-	CMPQ TileArgs_AheadStep+0(AX), $0x20
-	JGT  sparse3
-	SUBQ $0x04, R15
-	JLT  done5
-
-loop4:
-	PREFETCHT1   (DI)
-	MOVQ         TileArgs_AheadStep+0(AX), BP
-	LEAQ         (DI)(BP*2), DI
-	VMOVUPS      (BX), Y12
-	VMOVUPS      32(BX), Y13
-	VBROADCASTSS (R9)(R8*1), Y14
-	VFMADD231PS  Y12, Y14, Y0
-	VFMADD231PS  Y13, Y14, Y1
-	VBROADCASTSS (R10)(R8*1), Y14
-	VFMADD231PS  Y12, Y14, Y2
-	VFMADD231PS  Y13, Y14, Y3
-	VBROADCASTSS (R11)(R8*1), Y14
-	VFMADD231PS  Y12, Y14, Y4
-	VFMADD231PS  Y13, Y14, Y5
-	VBROADCASTSS (R12)(R8*1), Y14
-	VFMADD231PS  Y12, Y14, Y6
-	VFMADD231PS  Y13, Y14, Y7
-	VBROADCASTSS (R13)(R8*1), Y14
-	VFMADD231PS  Y12, Y14, Y8
-	VFMADD231PS  Y13, Y14, Y9
-	VBROADCASTSS (R14)(R8*1), Y14
-	VFMADD231PS  Y12, Y14, Y10
-	VFMADD231PS  Y13, Y14, Y11
-	VMOVUPS      64(BX), Y12
-	VMOVUPS      96(BX), Y13
-	VBROADCASTSS 4(R9)(R8*1), Y14
-	VFMADD231PS  Y12, Y14, Y0
-	VFMADD231PS  Y13, Y14, Y1
-	VBROADCASTSS 4(R10)(R8*1), Y14
-	VFMADD231PS  Y12, Y14, Y2
-	VFMADD231PS  Y13, Y14, Y3
-	VBROADCASTSS 4(R11)(R8*1), Y14
-	VFMADD231PS  Y12, Y14, Y4
-	VFMADD231PS  Y13, Y14, Y5
-	VBROADCASTSS 4(R12)(R8*1), Y14
-	VFMADD231PS  Y12, Y14, Y6
-	VFMADD231PS  Y13, Y14, Y7
-	VBROADCASTSS 4(R13)(R8*1), Y14
-	VFMADD231PS  Y12, Y14, Y8
-	VFMADD231PS  Y13, Y14, Y9
-	VBROADCASTSS 4(R14)(R8*1), Y14
-	VFMADD231PS  Y12, Y14, Y10
-	VFMADD231PS  Y13, Y14, Y11
-	VMOVUPS      128(BX), Y12
-	VMOVUPS      160(BX), Y13
-	VBROADCASTSS 8(R9)(R8*1), Y14
-	VFMADD231PS  Y12, Y14, Y0
-	VFMADD231PS  Y13, Y14, Y1
-	VBROADCASTSS 8(R10)(R8*1), Y14
-	VFMADD231PS  Y12, Y14, Y2
-	VFMADD231PS  Y13, Y14, Y3
-	VBROADCASTSS 8(R11)(R8*1), Y14
-	VFMADD231PS  Y12, Y14, Y4
-	VFMADD231PS  Y13, Y14, Y5
-	VBROADCASTSS 8(R12)(R8*1), Y14
-	VFMADD231PS  Y12, Y14, Y6
-	VFMADD231PS  Y13, Y14, Y7
-	VBROADCASTSS 8(R13)(R8*1), Y14
-	VFMADD231PS  Y12, Y14, Y8
-	VFMADD231PS  Y13, Y14, Y9
-	VBROADCASTSS 8(R14)(R8*1), Y14
-	VFMADD231PS  Y12, Y14, Y10
-	VFMADD231PS  Y13, Y14, Y11
-	VMOVUPS      192(BX), Y12
-	VMOVUPS      224(BX), Y13
-	VBROADCASTSS 12(R9)(R8*1), Y14
-	VFMADD231PS  Y12, Y14, Y0
-	VFMADD231PS  Y13, Y14, Y1
-	VBROADCASTSS 12(R10)(R8*1), Y14
-	VFMADD231PS  Y12, Y14, Y2
-	VFMADD231PS  Y13, Y14, Y3
-	VBROADCASTSS 12(R11)(R8*1), Y14
-	VFMADD231PS  Y12, Y14, Y4
-	VFMADD231PS  Y13, Y14, Y5
-	VBROADCASTSS 12(R12)(R8*1), Y14
-	VFMADD231PS  Y12, Y14, Y6
-	VFMADD231PS  Y13, Y14, Y7
-	VBROADCASTSS 12(R13)(R8*1), Y14
-	VFMADD231PS  Y12, Y14, Y8
-	VFMADD231PS  Y13, Y14, Y9
-	VBROADCASTSS 12(R14)(R8*1), Y14
-	VFMADD231PS  Y12, Y14, Y10
-	VFMADD231PS  Y13, Y14, Y11
-	ADDQ         $0x00000100, BX
-	ADDQ         $0x10, R8
-	SUBQ         $0x04, R15
-	JGE          loop4
-
-done5:
-	ADDQ $0x04, R15
-
-sparse3:
-	SUBQ $0x04, R15
-	JLT  done7
-
-loop6:
-	VMOVUPS      (BX), Y12
-	VMOVUPS      32(BX), Y13
-	ADDQ         SI, BX
-	VBROADCASTSS (R9)(R8*1), Y14
-	VFMADD231PS  Y12, Y14, Y0
-	VFMADD231PS  Y13, Y14, Y1
-	VBROADCASTSS (R10)(R8*1), Y14
-	VFMADD231PS  Y12, Y14, Y2
-	VFMADD231PS  Y13, Y14, Y3
-	VBROADCASTSS (R11)(R8*1), Y14
-	VFMADD231PS  Y12, Y14, Y4
-	VFMADD231PS  Y13, Y14, Y5
-	VBROADCASTSS (R12)(R8*1), Y14
-	VFMADD231PS  Y12, Y14, Y6
-	VFMADD231PS  Y13, Y14, Y7
-	VBROADCASTSS (R13)(R8*1), Y14
-	VFMADD231PS  Y12, Y14, Y8
-	VFMADD231PS  Y13, Y14, Y9
-	VBROADCASTSS (R14)(R8*1), Y14
-	VFMADD231PS  Y12, Y14, Y10
-	VFMADD231PS  Y13, Y14, Y11
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	VMOVUPS      (BX), Y12
-	VMOVUPS      32(BX), Y13
-	ADDQ         SI, BX
-	VBROADCASTSS 4(R9)(R8*1), Y14
-	VFMADD231PS  Y12, Y14, Y0
-	VFMADD231PS  Y13, Y14, Y1
-	VBROADCASTSS 4(R10)(R8*1), Y14
-	VFMADD231PS  Y12, Y14, Y2
-	VFMADD231PS  Y13, Y14, Y3
-	VBROADCASTSS 4(R11)(R8*1), Y14
-	VFMADD231PS  Y12, Y14, Y4
-	VFMADD231PS  Y13, Y14, Y5
-	VBROADCASTSS 4(R12)(R8*1), Y14
-	VFMADD231PS  Y12, Y14, Y6
-	VFMADD231PS  Y13, Y14, Y7
-	VBROADCASTSS 4(R13)(R8*1), Y14
-	VFMADD231PS  Y12, Y14, Y8
-	VFMADD231PS  Y13, Y14, Y9
-	VBROADCASTSS 4(R14)(R8*1), Y14
-	VFMADD231PS  Y12, Y14, Y10
-	VFMADD231PS  Y13, Y14, Y11
-	VMOVUPS      (BX), Y12
-	VMOVUPS      32(BX), Y13
-	ADDQ         SI, BX
-	VBROADCASTSS 8(R9)(R8*1), Y14
-	VFMADD231PS  Y12, Y14, Y0
-	VFMADD231PS  Y13, Y14, Y1
-	VBROADCASTSS 8(R10)(R8*1), Y14
-	VFMADD231PS  Y12, Y14, Y2
-	VFMADD231PS  Y13, Y14, Y3
-	VBROADCASTSS 8(R11)(R8*1), Y14
-	VFMADD231PS  Y12, Y14, Y4
-	VFMADD231PS  Y13, Y14, Y5
-	VBROADCASTSS 8(R12)(R8*1), Y14
-	VFMADD231PS  Y12, Y14, Y6
-	VFMADD231PS  Y13, Y14, Y7
-	VBROADCASTSS 8(R13)(R8*1), Y14
-	VFMADD231PS  Y12, Y14, Y8
-	VFMADD231PS  Y13, Y14, Y9
-	VBROADCASTSS 8(R14)(R8*1), Y14
-	VFMADD231PS  Y12, Y14, Y10
-	VFMADD231PS  Y13, Y14, Y11
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	VMOVUPS      (BX), Y12
-	VMOVUPS      32(BX), Y13
-	ADDQ         SI, BX
-	VBROADCASTSS 12(R9)(R8*1), Y14
-	VFMADD231PS  Y12, Y14, Y0
-	VFMADD231PS  Y13, Y14, Y1
-	VBROADCASTSS 12(R10)(R8*1), Y14
-	VFMADD231PS  Y12, Y14, Y2
-	VFMADD231PS  Y13, Y14, Y3
-	VBROADCASTSS 12(R11)(R8*1), Y14
-	VFMADD231PS  Y12, Y14, Y4
-	VFMADD231PS  Y13, Y14, Y5
-	VBROADCASTSS 12(R12)(R8*1), Y14
-	VFMADD231PS  Y12, Y14, Y6
-	VFMADD231PS  Y13, Y14, Y7
-	VBROADCASTSS 12(R13)(R8*1), Y14
-	VFMADD231PS  Y12, Y14, Y8
-	VFMADD231PS  Y13, Y14, Y9
-	VBROADCASTSS 12(R14)(R8*1), Y14
-	VFMADD231PS  Y12, Y14, Y10
-	VFMADD231PS  Y13, Y14, Y11
-	ADDQ         $0x10, R8
-	SUBQ         $0x04, R15
-	JGE          loop6
-
-done7:
-	ADDQ $0x04, R15
-	SUBQ $0x01, R15
-	JLT  done9
-
-loop8:
-	VMOVUPS      (BX), Y12
-	VMOVUPS      32(BX), Y13
-	ADDQ         SI, BX
-	VBROADCASTSS (R9)(R8*1), Y14
-	VFMADD231PS  Y12, Y14, Y0
-	VFMADD231PS  Y13, Y14, Y1
-	VBROADCASTSS (R10)(R8*1), Y14
-	VFMADD231PS  Y12, Y14, Y2
-	VFMADD231PS  Y13, Y14, Y3
-	VBROADCASTSS (R11)(R8*1), Y14
-	VFMADD231PS  Y12, Y14, Y4
-	VFMADD231PS  Y13, Y14, Y5
-	VBROADCASTSS (R12)(R8*1), Y14
-	VFMADD231PS  Y12, Y14, Y6
-	VFMADD231PS  Y13, Y14, Y7
-	VBROADCASTSS (R13)(R8*1), Y14
-	VFMADD231PS  Y12, Y14, Y8
-	VFMADD231PS  Y13, Y14, Y9
-	VBROADCASTSS (R14)(R8*1), Y14
-	VFMADD231PS  Y12, Y14, Y10
-	VFMADD231PS  Y13, Y14, Y11
-	ADDQ         $0x04, R8
-	SUBQ         $0x01, R15
 	JGE          loop8
 
 done9:
-	ADDQ    $0x01, R15
-	ADDQ    TileArgs_ARow+0(AX), CX
-	DECQ    DX
-	JNZ     tap2
+	ADDQ    $0x01, R9
 	MOVQ    TileArgs_Last+0(AX), CX
 	CMPQ    CX, $0x08
 	JNE     ragged10
@@ -12798,27 +12738,591 @@ absent17:
 	ADDQ       TileArgs_CRow+0(AX), CX
 
 done11:
-	MOVQ     TileArgs_Flush+0(AX), AX
-	TESTQ    AX, AX
-	JZ       absent18
-	VLDMXCSR (SP)
+	MOVQ  TileArgs_More+0(AX), CX
+	TESTQ CX, CX
+	JZ    absent18
+	DECQ  TileArgs_More+0(AX)
+	LEAQ  TileArgs_Next+0(AX), CX
+	MOVQ  TileSteps_A+0(CX), DX
+	ADDQ  DX, TileArgs_A+0(AX)
+	MOVQ  TileSteps_B+0(CX), DX
+	ADDQ  DX, TileArgs_B+0(AX)
+	MOVQ  TileSteps_C+0(CX), DX
+	ADDQ  DX, TileArgs_C+0(AX)
+	MOVQ  TileSteps_Addend+0(CX), DX
+	ADDQ  DX, TileArgs_Addend+0(AX)
+	MOVQ  TileSteps_Bias+0(CX), DX
+	ADDQ  DX, TileArgs_Bias+0(AX)
+	MOVQ  TileSteps_Ahead+0(CX), CX
+	ADDQ  CX, TileArgs_Ahead+0(AX)
+	JMP   tile2
 
 absent18:
+	MOVQ     TileArgs_Flush+0(AX), AX
+	TESTQ    AX, AX
+	JZ       absent19
+	VLDMXCSR (SP)
+
+absent19:
+	VZEROUPPER
+	RET
+
+// func conv6x16F32AVX2(args *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·conv6x16F32AVX2(SB), NOSPLIT, $8-8
+	MOVQ     args+0(FP), AX
+	MOVQ     TileArgs_Flush+0(AX), CX
+	TESTQ    CX, CX
+	JZ       absent1
+	VSTMXCSR (SP)
+	MOVL     (SP), CX
+	ORL      $0x00008040, CX
+	MOVL     CX, 4(SP)
+	VLDMXCSR 4(SP)
+
+absent1:
+tile2:
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	VXORPS     Y4, Y4, Y4
+	VXORPS     Y5, Y5, Y5
+	VXORPS     Y6, Y6, Y6
+	VXORPS     Y7, Y7, Y7
+	VXORPS     Y8, Y8, Y8
+	VXORPS     Y9, Y9, Y9
+	VXORPS     Y10, Y10, Y10
+	VXORPS     Y11, Y11, Y11
+	MOVQ       TileArgs_C+0(AX), CX
+	MOVQ       TileArgs_CRow+0(AX), DX
+	PREFETCHT0 (CX)
+	PREFETCHT0 32(CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 32(CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 32(CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 32(CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 32(CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 32(CX)
+	ADDQ       DX, CX
+	MOVQ       TileArgs_A+0(AX), CX
+	MOVQ       TileArgs_Taps+0(AX), DX
+	MOVQ       TileArgs_B+0(AX), BX
+	MOVQ       TileArgs_BRow+0(AX), SI
+	MOVQ       TileArgs_Ahead+0(AX), DI
+
+tap3:
+	MOVQ (CX), R9
+	MOVQ 8(CX), R10
+	MOVQ 16(CX), R11
+	MOVQ 24(CX), R12
+	MOVQ 32(CX), R13
+	MOVQ 40(CX), R14
+	MOVQ TileArgs_Shift+0(AX), R8
+	MOVQ TileArgs_K+0(AX), R15
+	CMPQ SI, $0x00000040
+	JNE  sparse4
+	CMPQ TileArgs_Last+0(AX), $0x08
+	JNE  sparse4
+	CMPQ TileArgs_AheadStep+0(AX), $0x20
+	JGT  sparse4
+	SUBQ $0x04, R15
+	JLT  done6
+
+loop5:
+	PREFETCHT1   (DI)
+	MOVQ         TileArgs_AheadStep+0(AX), BP
+	LEAQ         (DI)(BP*2), DI
+	VMOVUPS      (BX), Y12
+	VMOVUPS      32(BX), Y13
+	VBROADCASTSS (R9)(R8*1), Y14
+	VFMADD231PS  Y12, Y14, Y0
+	VFMADD231PS  Y13, Y14, Y1
+	VBROADCASTSS (R10)(R8*1), Y14
+	VFMADD231PS  Y12, Y14, Y2
+	VFMADD231PS  Y13, Y14, Y3
+	VBROADCASTSS (R11)(R8*1), Y14
+	VFMADD231PS  Y12, Y14, Y4
+	VFMADD231PS  Y13, Y14, Y5
+	VBROADCASTSS (R12)(R8*1), Y14
+	VFMADD231PS  Y12, Y14, Y6
+	VFMADD231PS  Y13, Y14, Y7
+	VBROADCASTSS (R13)(R8*1), Y14
+	VFMADD231PS  Y12, Y14, Y8
+	VFMADD231PS  Y13, Y14, Y9
+	VBROADCASTSS (R14)(R8*1), Y14
+	VFMADD231PS  Y12, Y14, Y10
+	VFMADD231PS  Y13, Y14, Y11
+	VMOVUPS      64(BX), Y12
+	VMOVUPS      96(BX), Y13
+	VBROADCASTSS 4(R9)(R8*1), Y14
+	VFMADD231PS  Y12, Y14, Y0
+	VFMADD231PS  Y13, Y14, Y1
+	VBROADCASTSS 4(R10)(R8*1), Y14
+	VFMADD231PS  Y12, Y14, Y2
+	VFMADD231PS  Y13, Y14, Y3
+	VBROADCASTSS 4(R11)(R8*1), Y14
+	VFMADD231PS  Y12, Y14, Y4
+	VFMADD231PS  Y13, Y14, Y5
+	VBROADCASTSS 4(R12)(R8*1), Y14
+	VFMADD231PS  Y12, Y14, Y6
+	VFMADD231PS  Y13, Y14, Y7
+	VBROADCASTSS 4(R13)(R8*1), Y14
+	VFMADD231PS  Y12, Y14, Y8
+	VFMADD231PS  Y13, Y14, Y9
+	VBROADCASTSS 4(R14)(R8*1), Y14
+	VFMADD231PS  Y12, Y14, Y10
+	VFMADD231PS  Y13, Y14, Y11
+	VMOVUPS      128(BX), Y12
+	VMOVUPS      160(BX), Y13
+	VBROADCASTSS 8(R9)(R8*1), Y14
+	VFMADD231PS  Y12, Y14, Y0
+	VFMADD231PS  Y13, Y14, Y1
+	VBROADCASTSS 8(R10)(R8*1), Y14
+	VFMADD231PS  Y12, Y14, Y2
+	VFMADD231PS  Y13, Y14, Y3
+	VBROADCASTSS 8(R11)(R8*1), Y14
+	VFMADD231PS  Y12, Y14, Y4
+	VFMADD231PS  Y13, Y14, Y5
+	VBROADCASTSS 8(R12)(R8*1), Y14
+	VFMADD231PS  Y12, Y14, Y6
+	VFMADD231PS  Y13, Y14, Y7
+	VBROADCASTSS 8(R13)(R8*1), Y14
+	VFMADD231PS  Y12, Y14, Y8
+	VFMADD231PS  Y13, Y14, Y9
+	VBROADCASTSS 8(R14)(R8*1), Y14
+	VFMADD231PS  Y12, Y14, Y10
+	VFMADD231PS  Y13, Y14, Y11
+	VMOVUPS      192(BX), Y12
+	VMOVUPS      224(BX), Y13
+	VBROADCASTSS 12(R9)(R8*1), Y14
+	VFMADD231PS  Y12, Y14, Y0
+	VFMADD231PS  Y13, Y14, Y1
+	VBROADCASTSS 12(R10)(R8*1), Y14
+	VFMADD231PS  Y12, Y14, Y2
+	VFMADD231PS  Y13, Y14, Y3
+	VBROADCASTSS 12(R11)(R8*1), Y14
+	VFMADD231PS  Y12, Y14, Y4
+	VFMADD231PS  Y13, Y14, Y5
+	VBROADCASTSS 12(R12)(R8*1), Y14
+	VFMADD231PS  Y12, Y14, Y6
+	VFMADD231PS  Y13, Y14, Y7
+	VBROADCASTSS 12(R13)(R8*1), Y14
+	VFMADD231PS  Y12, Y14, Y8
+	VFMADD231PS  Y13, Y14, Y9
+	VBROADCASTSS 12(R14)(R8*1), Y14
+	VFMADD231PS  Y12, Y14, Y10
+	VFMADD231PS  Y13, Y14, Y11
+	ADDQ         $0x00000100, BX
+	ADDQ         $0x10, R8
+	SUBQ         $0x04, R15
+	JGE          loop5
+
+done6:
+	ADDQ $0x04, R15
+
+sparse4:
+	SUBQ $0x04, R15
+	JLT  done8
+
+loop7:
+	VMOVUPS      (BX), Y12
+	VMOVUPS      32(BX), Y13
+	ADDQ         SI, BX
+	VBROADCASTSS (R9)(R8*1), Y14
+	VFMADD231PS  Y12, Y14, Y0
+	VFMADD231PS  Y13, Y14, Y1
+	VBROADCASTSS (R10)(R8*1), Y14
+	VFMADD231PS  Y12, Y14, Y2
+	VFMADD231PS  Y13, Y14, Y3
+	VBROADCASTSS (R11)(R8*1), Y14
+	VFMADD231PS  Y12, Y14, Y4
+	VFMADD231PS  Y13, Y14, Y5
+	VBROADCASTSS (R12)(R8*1), Y14
+	VFMADD231PS  Y12, Y14, Y6
+	VFMADD231PS  Y13, Y14, Y7
+	VBROADCASTSS (R13)(R8*1), Y14
+	VFMADD231PS  Y12, Y14, Y8
+	VFMADD231PS  Y13, Y14, Y9
+	VBROADCASTSS (R14)(R8*1), Y14
+	VFMADD231PS  Y12, Y14, Y10
+	VFMADD231PS  Y13, Y14, Y11
+	PREFETCHT1   (DI)
+	ADDQ         TileArgs_AheadStep+0(AX), DI
+	VMOVUPS      (BX), Y12
+	VMOVUPS      32(BX), Y13
+	ADDQ         SI, BX
+	VBROADCASTSS 4(R9)(R8*1), Y14
+	VFMADD231PS  Y12, Y14, Y0
+	VFMADD231PS  Y13, Y14, Y1
+	VBROADCASTSS 4(R10)(R8*1), Y14
+	VFMADD231PS  Y12, Y14, Y2
+	VFMADD231PS  Y13, Y14, Y3
+	VBROADCASTSS 4(R11)(R8*1), Y14
+	VFMADD231PS  Y12, Y14, Y4
+	VFMADD231PS  Y13, Y14, Y5
+	VBROADCASTSS 4(R12)(R8*1), Y14
+	VFMADD231PS  Y12, Y14, Y6
+	VFMADD231PS  Y13, Y14, Y7
+	VBROADCASTSS 4(R13)(R8*1), Y14
+	VFMADD231PS  Y12, Y14, Y8
+	VFMADD231PS  Y13, Y14, Y9
+	VBROADCASTSS 4(R14)(R8*1), Y14
+	VFMADD231PS  Y12, Y14, Y10
+	VFMADD231PS  Y13, Y14, Y11
+	VMOVUPS      (BX), Y12
+	VMOVUPS      32(BX), Y13
+	ADDQ         SI, BX
+	VBROADCASTSS 8(R9)(R8*1), Y14
+	VFMADD231PS  Y12, Y14, Y0
+	VFMADD231PS  Y13, Y14, Y1
+	VBROADCASTSS 8(R10)(R8*1), Y14
+	VFMADD231PS  Y12, Y14, Y2
+	VFMADD231PS  Y13, Y14, Y3
+	VBROADCASTSS 8(R11)(R8*1), Y14
+	VFMADD231PS  Y12, Y14, Y4
+	VFMADD231PS  Y13, Y14, Y5
+	VBROADCASTSS 8(R12)(R8*1), Y14
+	VFMADD231PS  Y12, Y14, Y6
+	VFMADD231PS  Y13, Y14, Y7
+	VBROADCASTSS 8(R13)(R8*1), Y14
+	VFMADD231PS  Y12, Y14, Y8
+	VFMADD231PS  Y13, Y14, Y9
+	VBROADCASTSS 8(R14)(R8*1), Y14
+	VFMADD231PS  Y12, Y14, Y10
+	VFMADD231PS  Y13, Y14, Y11
+	PREFETCHT1   (DI)
+	ADDQ         TileArgs_AheadStep+0(AX), DI
+	VMOVUPS      (BX), Y12
+	VMOVUPS      32(BX), Y13
+	ADDQ         SI, BX
+	VBROADCASTSS 12(R9)(R8*1), Y14
+	VFMADD231PS  Y12, Y14, Y0
+	VFMADD231PS  Y13, Y14, Y1
+	VBROADCASTSS 12(R10)(R8*1), Y14
+	VFMADD231PS  Y12, Y14, Y2
+	VFMADD231PS  Y13, Y14, Y3
+	VBROADCASTSS 12(R11)(R8*1), Y14
+	VFMADD231PS  Y12, Y14, Y4
+	VFMADD231PS  Y13, Y14, Y5
+	VBROADCASTSS 12(R12)(R8*1), Y14
+	VFMADD231PS  Y12, Y14, Y6
+	VFMADD231PS  Y13, Y14, Y7
+	VBROADCASTSS 12(R13)(R8*1), Y14
+	VFMADD231PS  Y12, Y14, Y8
+	VFMADD231PS  Y13, Y14, Y9
+	VBROADCASTSS 12(R14)(R8*1), Y14
+	VFMADD231PS  Y12, Y14, Y10
+	VFMADD231PS  Y13, Y14, Y11
+	ADDQ         $0x10, R8
+	SUBQ         $0x04, R15
+	JGE          loop7
+
+done8:
+	ADDQ $0x04, R15
+	SUBQ $0x01, R15
+	JLT  done10
+
+loop9:
+	VMOVUPS      (BX), Y12
+	VMOVUPS      32(BX), Y13
+	ADDQ         SI, BX
+	VBROADCASTSS (R9)(R8*1), Y14
+	VFMADD231PS  Y12, Y14, Y0
+	VFMADD231PS  Y13, Y14, Y1
+	VBROADCASTSS (R10)(R8*1), Y14
+	VFMADD231PS  Y12, Y14, Y2
+	VFMADD231PS  Y13, Y14, Y3
+	VBROADCASTSS (R11)(R8*1), Y14
+	VFMADD231PS  Y12, Y14, Y4
+	VFMADD231PS  Y13, Y14, Y5
+	VBROADCASTSS (R12)(R8*1), Y14
+	VFMADD231PS  Y12, Y14, Y6
+	VFMADD231PS  Y13, Y14, Y7
+	VBROADCASTSS (R13)(R8*1), Y14
+	VFMADD231PS  Y12, Y14, Y8
+	VFMADD231PS  Y13, Y14, Y9
+	VBROADCASTSS (R14)(R8*1), Y14
+	VFMADD231PS  Y12, Y14, Y10
+	VFMADD231PS  Y13, Y14, Y11
+	ADDQ         $0x04, R8
+	SUBQ         $0x01, R15
+	JGE          loop9
+
+done10:
+	ADDQ    $0x01, R15
+	ADDQ    TileArgs_ARow+0(AX), CX
+	DECQ    DX
+	JNZ     tap3
+	MOVQ    TileArgs_Last+0(AX), CX
+	CMPQ    CX, $0x08
+	JNE     ragged11
+	MOVQ    TileArgs_Bias+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent13
+	VMOVUPS (CX), Y12
+	VMOVUPS 32(CX), Y13
+	VADDPS  Y12, Y0, Y0
+	VADDPS  Y13, Y1, Y1
+	VADDPS  Y12, Y2, Y2
+	VADDPS  Y13, Y3, Y3
+	VADDPS  Y12, Y4, Y4
+	VADDPS  Y13, Y5, Y5
+	VADDPS  Y12, Y6, Y6
+	VADDPS  Y13, Y7, Y7
+	VADDPS  Y12, Y8, Y8
+	VADDPS  Y13, Y9, Y9
+	VADDPS  Y12, Y10, Y10
+	VADDPS  Y13, Y11, Y11
+
+absent13:
+	MOVQ    TileArgs_Addend+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent14
+	VMOVUPS (CX), Y12
+	VMOVUPS 32(CX), Y13
+	VADDPS  Y12, Y0, Y0
+	VADDPS  Y13, Y1, Y1
+	ADDQ    TileArgs_AddendRow+0(AX), CX
+	VMOVUPS (CX), Y12
+	VMOVUPS 32(CX), Y13
+	VADDPS  Y12, Y2, Y2
+	VADDPS  Y13, Y3, Y3
+	ADDQ    TileArgs_AddendRow+0(AX), CX
+	VMOVUPS (CX), Y12
+	VMOVUPS 32(CX), Y13
+	VADDPS  Y12, Y4, Y4
+	VADDPS  Y13, Y5, Y5
+	ADDQ    TileArgs_AddendRow+0(AX), CX
+	VMOVUPS (CX), Y12
+	VMOVUPS 32(CX), Y13
+	VADDPS  Y12, Y6, Y6
+	VADDPS  Y13, Y7, Y7
+	ADDQ    TileArgs_AddendRow+0(AX), CX
+	VMOVUPS (CX), Y12
+	VMOVUPS 32(CX), Y13
+	VADDPS  Y12, Y8, Y8
+	VADDPS  Y13, Y9, Y9
+	ADDQ    TileArgs_AddendRow+0(AX), CX
+	VMOVUPS (CX), Y12
+	VMOVUPS 32(CX), Y13
+	VADDPS  Y12, Y10, Y10
+	VADDPS  Y13, Y11, Y11
+	ADDQ    TileArgs_AddendRow+0(AX), CX
+
+absent14:
+	MOVQ         TileArgs_Limits+0(AX), CX
+	TESTQ        CX, CX
+	JZ           absent15
+	VBROADCASTSS (CX), Y12
+	VBROADCASTSS 4(CX), Y13
+	VMAXPS       Y0, Y12, Y0
+	VMINPS       Y0, Y13, Y0
+	VMAXPS       Y1, Y12, Y1
+	VMINPS       Y1, Y13, Y1
+	VMAXPS       Y2, Y12, Y2
+	VMINPS       Y2, Y13, Y2
+	VMAXPS       Y3, Y12, Y3
+	VMINPS       Y3, Y13, Y3
+	VMAXPS       Y4, Y12, Y4
+	VMINPS       Y4, Y13, Y4
+	VMAXPS       Y5, Y12, Y5
+	VMINPS       Y5, Y13, Y5
+	VMAXPS       Y6, Y12, Y6
+	VMINPS       Y6, Y13, Y6
+	VMAXPS       Y7, Y12, Y7
+	VMINPS       Y7, Y13, Y7
+	VMAXPS       Y8, Y12, Y8
+	VMINPS       Y8, Y13, Y8
+	VMAXPS       Y9, Y12, Y9
+	VMINPS       Y9, Y13, Y9
+	VMAXPS       Y10, Y12, Y10
+	VMINPS       Y10, Y13, Y10
+	VMAXPS       Y11, Y12, Y11
+	VMINPS       Y11, Y13, Y11
+
+absent15:
+	MOVQ    TileArgs_C+0(AX), CX
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, 32(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Y2, (CX)
+	VMOVUPS Y3, 32(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Y4, (CX)
+	VMOVUPS Y5, 32(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Y6, (CX)
+	VMOVUPS Y7, 32(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Y8, (CX)
+	VMOVUPS Y9, 32(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Y10, (CX)
+	VMOVUPS Y11, 32(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	JMP     done12
+
+ragged11:
+	LEAQ       onesThenZeros<>+32(SB), DX
+	NEGQ       CX
+	VMOVUPS    (DX)(CX*4), Y12
+	MOVQ       TileArgs_Bias+0(AX), CX
+	TESTQ      CX, CX
+	JZ         absent16
+	VMOVUPS    (CX), Y13
+	VMASKMOVPS 32(CX), Y12, Y14
+	VADDPS     Y13, Y0, Y0
+	VADDPS     Y14, Y1, Y1
+	VADDPS     Y13, Y2, Y2
+	VADDPS     Y14, Y3, Y3
+	VADDPS     Y13, Y4, Y4
+	VADDPS     Y14, Y5, Y5
+	VADDPS     Y13, Y6, Y6
+	VADDPS     Y14, Y7, Y7
+	VADDPS     Y13, Y8, Y8
+	VADDPS     Y14, Y9, Y9
+	VADDPS     Y13, Y10, Y10
+	VADDPS     Y14, Y11, Y11
+
+absent16:
+	MOVQ       TileArgs_Addend+0(AX), CX
+	TESTQ      CX, CX
+	JZ         absent17
+	VMOVUPS    (CX), Y13
+	VMASKMOVPS 32(CX), Y12, Y14
+	VADDPS     Y13, Y0, Y0
+	VADDPS     Y14, Y1, Y1
+	ADDQ       TileArgs_AddendRow+0(AX), CX
+	VMOVUPS    (CX), Y13
+	VMASKMOVPS 32(CX), Y12, Y14
+	VADDPS     Y13, Y2, Y2
+	VADDPS     Y14, Y3, Y3
+	ADDQ       TileArgs_AddendRow+0(AX), CX
+	VMOVUPS    (CX), Y13
+	VMASKMOVPS 32(CX), Y12, Y14
+	VADDPS     Y13, Y4, Y4
+	VADDPS     Y14, Y5, Y5
+	ADDQ       TileArgs_AddendRow+0(AX), CX
+	VMOVUPS    (CX), Y13
+	VMASKMOVPS 32(CX), Y12, Y14
+	VADDPS     Y13, Y6, Y6
+	VADDPS     Y14, Y7, Y7
+	ADDQ       TileArgs_AddendRow+0(AX), CX
+	VMOVUPS    (CX), Y13
+	VMASKMOVPS 32(CX), Y12, Y14
+	VADDPS     Y13, Y8, Y8
+	VADDPS     Y14, Y9, Y9
+	ADDQ       TileArgs_AddendRow+0(AX), CX
+	VMOVUPS    (CX), Y13
+	VMASKMOVPS 32(CX), Y12, Y14
+	VADDPS     Y13, Y10, Y10
+	VADDPS     Y14, Y11, Y11
+	ADDQ       TileArgs_AddendRow+0(AX), CX
+
+absent17:
+	MOVQ         TileArgs_Limits+0(AX), CX
+	TESTQ        CX, CX
+	JZ           absent18
+	VBROADCASTSS (CX), Y13
+	VBROADCASTSS 4(CX), Y14
+	VMAXPS       Y0, Y13, Y0
+	VMINPS       Y0, Y14, Y0
+	VMAXPS       Y1, Y13, Y1
+	VMINPS       Y1, Y14, Y1
+	VMAXPS       Y2, Y13, Y2
+	VMINPS       Y2, Y14, Y2
+	VMAXPS       Y3, Y13, Y3
+	VMINPS       Y3, Y14, Y3
+	VMAXPS       Y4, Y13, Y4
+	VMINPS       Y4, Y14, Y4
+	VMAXPS       Y5, Y13, Y5
+	VMINPS       Y5, Y14, Y5
+	VMAXPS       Y6, Y13, Y6
+	VMINPS       Y6, Y14, Y6
+	VMAXPS       Y7, Y13, Y7
+	VMINPS       Y7, Y14, Y7
+	VMAXPS       Y8, Y13, Y8
+	VMINPS       Y8, Y14, Y8
+	VMAXPS       Y9, Y13, Y9
+	VMINPS       Y9, Y14, Y9
+	VMAXPS       Y10, Y13, Y10
+	VMINPS       Y10, Y14, Y10
+	VMAXPS       Y11, Y13, Y11
+	VMINPS       Y11, Y14, Y11
+
+absent18:
+	MOVQ       TileArgs_C+0(AX), CX
+	VMOVUPS    Y0, (CX)
+	VMASKMOVPS Y1, Y12, 32(CX)
+	ADDQ       TileArgs_CRow+0(AX), CX
+	VMOVUPS    Y2, (CX)
+	VMASKMOVPS Y3, Y12, 32(CX)
+	ADDQ       TileArgs_CRow+0(AX), CX
+	VMOVUPS    Y4, (CX)
+	VMASKMOVPS Y5, Y12, 32(CX)
+	ADDQ       TileArgs_CRow+0(AX), CX
+	VMOVUPS    Y6, (CX)
+	VMASKMOVPS Y7, Y12, 32(CX)
+	ADDQ       TileArgs_CRow+0(AX), CX
+	VMOVUPS    Y8, (CX)
+	VMASKMOVPS Y9, Y12, 32(CX)
+	ADDQ       TileArgs_CRow+0(AX), CX
+	VMOVUPS    Y10, (CX)
+	VMASKMOVPS Y11, Y12, 32(CX)
+	ADDQ       TileArgs_CRow+0(AX), CX
+
+done12:
+	MOVQ  TileArgs_More+0(AX), CX
+	TESTQ CX, CX
+	JZ    absent19
+	DECQ  TileArgs_More+0(AX)
+	LEAQ  TileArgs_Next+0(AX), CX
+	MOVQ  TileSteps_A+0(CX), DX
+	ADDQ  DX, TileArgs_A+0(AX)
+	MOVQ  TileSteps_B+0(CX), DX
+	ADDQ  DX, TileArgs_B+0(AX)
+	MOVQ  TileSteps_C+0(CX), DX
+	ADDQ  DX, TileArgs_C+0(AX)
+	MOVQ  TileSteps_Addend+0(CX), DX
+	ADDQ  DX, TileArgs_Addend+0(AX)
+	MOVQ  TileSteps_Bias+0(CX), DX
+	ADDQ  DX, TileArgs_Bias+0(AX)
+	MOVQ  TileSteps_Ahead+0(CX), CX
+	ADDQ  CX, TileArgs_Ahead+0(AX)
+	JMP   tile2
+
+absent19:
+	MOVQ     TileArgs_Flush+0(AX), AX
+	TESTQ    AX, AX
+	JZ       absent20
+	VLDMXCSR (SP)
+
+absent20:
 	VZEROUPPER
 	RET
 
 // func expandF32AVX2(dst *byte, dstRow int, src *byte, srcRow int, rows int, n int)
 // Requires: AVX, MMX+
 TEXT ·expandF32AVX2(SB), NOSPLIT, $0-48
+	VBROADCASTSS f32_80000000<>+0(SB), Y0
+	VXORPS       Y1, Y1, Y1
+	VUNPCKLPS    Y1, Y0, Y0
 	MOVQ         dst+0(FP), AX
 	MOVQ         dstRow+8(FP), CX
 	MOVQ         src+16(FP), DX
 	MOVQ         srcRow+24(FP), BX
 	MOVQ         rows+32(FP), SI
 	MOVQ         n+40(FP), DI
-	VBROADCASTSS f32_80000000<>+0(SB), Y0
-	VXORPS       Y1, Y1, Y1
-	VUNPCKLPS    Y1, Y0, Y0
 
 row1:
 	LEAQ (AX)(CX*1), R8
@@ -14590,6 +15094,66 @@ absent5:
 	VZEROUPPER
 	RET
 
+// func rowsF32AVX2(dst *byte, dstRow int, src *byte, srcRow int, rows int, n int)
+// Requires: AVX, MMX+
+TEXT ·rowsF32AVX2(SB), NOSPLIT, $0-48
+	MOVQ dst+0(FP), AX
+	MOVQ dstRow+8(FP), CX
+	MOVQ src+16(FP), DX
+	MOVQ srcRow+24(FP), BX
+	MOVQ rows+32(FP), SI
+	MOVQ n+40(FP), DI
+
+row1:
+	LEAQ (AX)(CX*1), R8
+	LEAQ (DX)(BX*8), R8
+	XORQ R9, R9
+	MOVQ DI, R10
+	CMPQ R10, $0x00000010
+	JLT  done3
+
+loop2:
+	PREFETCHT0 (R8)(R9*4)
+	VMOVUPS    (DX)(R9*4), Y0
+	VMOVUPS    32(DX)(R9*4), Y1
+	VMOVUPS    Y0, (AX)(R9*4)
+	VMOVUPS    Y1, 32(AX)(R9*4)
+	ADDQ       $0x00000010, R9
+	SUBQ       $0x00000010, R10
+	CMPQ       R10, $0x00000010
+	JGE        loop2
+
+done3:
+	CMPQ R10, $0x00000008
+	JLT  done5
+
+loop4:
+	PREFETCHT0 (R8)(R9*4)
+	VMOVUPS    (DX)(R9*4), Y0
+	VMOVUPS    Y0, (AX)(R9*4)
+	ADDQ       $0x00000008, R9
+	SUBQ       $0x00000008, R10
+	CMPQ       R10, $0x00000008
+	JGE        loop4
+
+done5:
+	TESTQ      R10, R10
+	JZ         absent6
+	LEAQ       onesThenZeros<>+32(SB), R11
+	NEGQ       R10
+	VMOVUPS    (R11)(R10*4), Y0
+	PREFETCHT0 (R8)(R9*4)
+	VMASKMOVPS (DX)(R9*4), Y0, Y1
+	VMASKMOVPS Y1, Y0, (AX)(R9*4)
+
+absent6:
+	LEAQ (AX)(CX*1), AX
+	ADDQ BX, DX
+	DECQ SI
+	JNZ  row1
+	VZEROUPPER
+	RET
+
 // func weaveF32AVX2(dst *byte, dstStep int, src *byte, srcStep int, count int, strands *byte, n int)
 // Requires: AVX, AVX2
 TEXT ·weaveF32AVX2(SB), NOSPLIT, $0-56
@@ -14835,26 +15399,32 @@ absent6:
 	VZEROUPPER
 	RET
 
-// func streamF32AVX2(dst *byte, src *byte, n int)
+// func streamF32AVX2(dst *byte, src *byte, n int, x uintptr, y uintptr)
 // Requires: AVX, MMX+
-TEXT ·streamF32AVX2(SB), NOSPLIT, $0-24
-	MOVQ  dst+0(FP), AX
-	MOVQ  src+8(FP), CX
-	MOVQ  n+16(FP), DX
-	TESTQ DX, DX
+TEXT ·streamF32AVX2(SB), NOSPLIT, $0-40
+	MOVQ  x+24(FP), AX
+	MOVQ  y+32(FP), CX
+	MOVQ  dst+0(FP), DX
+	MOVQ  src+8(FP), BX
+	MOVQ  n+16(FP), SI
+	TESTQ SI, SI
 	JNZ   loop1
 	SFENCE
 	RET
 
 loop1:
-	VMOVUPS  (CX), Y0
-	VMOVNTPS Y0, (AX)
-	VMOVUPS  32(CX), Y0
-	VMOVNTPS Y0, 32(AX)
-	ADDQ     $0x40, CX
-	ADDQ     $0x40, AX
-	DECQ     DX
-	JNZ      loop1
+	VMOVUPS    (BX), Y0
+	VMOVNTPS   Y0, (DX)
+	VMOVUPS    32(BX), Y0
+	VMOVNTPS   Y0, 32(DX)
+	PREFETCHT1 (AX)
+	ADDQ       $0x40, AX
+	PREFETCHT1 (CX)
+	ADDQ       $0x40, CX
+	ADDQ       $0x40, BX
+	ADDQ       $0x40, DX
+	DECQ       SI
+	JNZ        loop1
 	VZEROUPPER
 	RET
 
@@ -21162,7 +21732,6 @@ wider3:
 // Requires: AVX, FMA3, MMX+
 TEXT ·gemm1x4F64AVX2(SB), NOSPLIT, $8-8
 	MOVQ     args+0(FP), AX
-	VXORPS   Y0, Y0, Y0
 	MOVQ     TileArgs_Flush+0(AX), CX
 	TESTQ    CX, CX
 	JZ       absent1
@@ -21173,6 +21742,8 @@ TEXT ·gemm1x4F64AVX2(SB), NOSPLIT, $8-8
 	VLDMXCSR 4(SP)
 
 absent1:
+tile2:
+	VXORPS     Y0, Y0, Y0
 	MOVQ       TileArgs_C+0(AX), CX
 	MOVQ       TileArgs_CRow+0(AX), DX
 	PREFETCHT0 (CX)
@@ -21184,9 +21755,9 @@ absent1:
 	MOVQ       TileArgs_Ahead+0(AX), SI
 	MOVQ       TileArgs_K+0(AX), DI
 	SUBQ       $0x04, DI
-	JLT        done3
+	JLT        done4
 
-loop2:
+loop3:
 	VMOVUPS      (DX), Y1
 	ADDQ         BX, DX
 	VBROADCASTSD (CX), Y2
@@ -21209,174 +21780,24 @@ loop2:
 	VFMADD231PD  Y1, Y2, Y0
 	ADDQ         $0x20, CX
 	SUBQ         $0x04, DI
-	JGE          loop2
+	JGE          loop3
 
-done3:
+done4:
 	ADDQ $0x04, DI
 	SUBQ $0x01, DI
-	JLT  done5
+	JLT  done6
 
-loop4:
+loop5:
 	VMOVUPS      (DX), Y1
 	ADDQ         BX, DX
 	VBROADCASTSD (CX), Y2
 	VFMADD231PD  Y1, Y2, Y0
 	ADDQ         $0x08, CX
 	SUBQ         $0x01, DI
-	JGE          loop4
-
-done5:
-	ADDQ    $0x01, DI
-	MOVQ    TileArgs_Last+0(AX), CX
-	CMPQ    CX, $0x04
-	JNE     ragged6
-	MOVQ    TileArgs_Bias+0(AX), CX
-	TESTQ   CX, CX
-	JZ      absent8
-	VMOVUPS (CX), Y1
-	VADDPD  Y1, Y0, Y0
-
-absent8:
-	MOVQ    TileArgs_Addend+0(AX), CX
-	TESTQ   CX, CX
-	JZ      absent9
-	VMOVUPS (CX), Y1
-	VADDPD  Y1, Y0, Y0
-	ADDQ    TileArgs_AddendRow+0(AX), CX
-
-absent9:
-	MOVQ         TileArgs_Limits+0(AX), CX
-	TESTQ        CX, CX
-	JZ           absent10
-	VBROADCASTSD (CX), Y1
-	VBROADCASTSD 8(CX), Y2
-	VMAXPD       Y0, Y1, Y0
-	VMINPD       Y0, Y2, Y0
-
-absent10:
-	MOVQ    TileArgs_C+0(AX), CX
-	VMOVUPS Y0, (CX)
-	ADDQ    TileArgs_CRow+0(AX), CX
-	JMP     done7
-
-ragged6:
-	LEAQ       onesThenZeros<>+32(SB), DX
-	NEGQ       CX
-	VMOVUPS    (DX)(CX*8), Y1
-	MOVQ       TileArgs_Bias+0(AX), CX
-	TESTQ      CX, CX
-	JZ         absent11
-	VMASKMOVPD (CX), Y1, Y2
-	VADDPD     Y2, Y0, Y0
-
-absent11:
-	MOVQ       TileArgs_Addend+0(AX), CX
-	TESTQ      CX, CX
-	JZ         absent12
-	VMASKMOVPD (CX), Y1, Y2
-	VADDPD     Y2, Y0, Y0
-	ADDQ       TileArgs_AddendRow+0(AX), CX
-
-absent12:
-	MOVQ         TileArgs_Limits+0(AX), CX
-	TESTQ        CX, CX
-	JZ           absent13
-	VBROADCASTSD (CX), Y2
-	VBROADCASTSD 8(CX), Y3
-	VMAXPD       Y0, Y2, Y0
-	VMINPD       Y0, Y3, Y0
-
-absent13:
-	MOVQ       TileArgs_C+0(AX), CX
-	VMASKMOVPD Y0, Y1, (CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-
-done7:
-	MOVQ     TileArgs_Flush+0(AX), AX
-	TESTQ    AX, AX
-	JZ       absent14
-	VLDMXCSR (SP)
-
-absent14:
-	VZEROUPPER
-	RET
-
-// func conv1x4F64AVX2(args *byte)
-// Requires: AVX, FMA3, MMX+
-TEXT ·conv1x4F64AVX2(SB), NOSPLIT, $8-8
-	MOVQ     args+0(FP), AX
-	VXORPS   Y0, Y0, Y0
-	MOVQ     TileArgs_Flush+0(AX), CX
-	TESTQ    CX, CX
-	JZ       absent1
-	VSTMXCSR (SP)
-	MOVL     (SP), CX
-	ORL      $0x00008040, CX
-	MOVL     CX, 4(SP)
-	VLDMXCSR 4(SP)
-
-absent1:
-	MOVQ       TileArgs_C+0(AX), CX
-	MOVQ       TileArgs_CRow+0(AX), DX
-	PREFETCHT0 (CX)
-	ADDQ       DX, CX
-	MOVQ       TileArgs_A+0(AX), CX
-	MOVQ       TileArgs_Taps+0(AX), DX
-	MOVQ       TileArgs_B+0(AX), BX
-	MOVQ       TileArgs_BRow+0(AX), SI
-	MOVQ       TileArgs_Ahead+0(AX), DI
-
-tap2:
-	MOVQ (CX), R9
-	MOVQ TileArgs_Shift+0(AX), R8
-	MOVQ TileArgs_K+0(AX), R10
-	SUBQ $0x04, R10
-	JLT  done4
-
-loop3:
-	VMOVUPS      (BX), Y1
-	ADDQ         SI, BX
-	VBROADCASTSD (R9)(R8*1), Y2
-	VFMADD231PD  Y1, Y2, Y0
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	VMOVUPS      (BX), Y1
-	ADDQ         SI, BX
-	VBROADCASTSD 8(R9)(R8*1), Y2
-	VFMADD231PD  Y1, Y2, Y0
-	VMOVUPS      (BX), Y1
-	ADDQ         SI, BX
-	VBROADCASTSD 16(R9)(R8*1), Y2
-	VFMADD231PD  Y1, Y2, Y0
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	VMOVUPS      (BX), Y1
-	ADDQ         SI, BX
-	VBROADCASTSD 24(R9)(R8*1), Y2
-	VFMADD231PD  Y1, Y2, Y0
-	ADDQ         $0x20, R8
-	SUBQ         $0x04, R10
-	JGE          loop3
-
-done4:
-	ADDQ $0x04, R10
-	SUBQ $0x01, R10
-	JLT  done6
-
-loop5:
-	VMOVUPS      (BX), Y1
-	ADDQ         SI, BX
-	VBROADCASTSD (R9)(R8*1), Y2
-	VFMADD231PD  Y1, Y2, Y0
-	ADDQ         $0x08, R8
-	SUBQ         $0x01, R10
 	JGE          loop5
 
 done6:
-	ADDQ    $0x01, R10
-	ADDQ    TileArgs_ARow+0(AX), CX
-	DECQ    DX
-	JNZ     tap2
+	ADDQ    $0x01, DI
 	MOVQ    TileArgs_Last+0(AX), CX
 	CMPQ    CX, $0x04
 	JNE     ragged7
@@ -21442,21 +21863,39 @@ absent14:
 	ADDQ       TileArgs_CRow+0(AX), CX
 
 done8:
-	MOVQ     TileArgs_Flush+0(AX), AX
-	TESTQ    AX, AX
-	JZ       absent15
-	VLDMXCSR (SP)
+	MOVQ  TileArgs_More+0(AX), CX
+	TESTQ CX, CX
+	JZ    absent15
+	DECQ  TileArgs_More+0(AX)
+	LEAQ  TileArgs_Next+0(AX), CX
+	MOVQ  TileSteps_A+0(CX), DX
+	ADDQ  DX, TileArgs_A+0(AX)
+	MOVQ  TileSteps_B+0(CX), DX
+	ADDQ  DX, TileArgs_B+0(AX)
+	MOVQ  TileSteps_C+0(CX), DX
+	ADDQ  DX, TileArgs_C+0(AX)
+	MOVQ  TileSteps_Addend+0(CX), DX
+	ADDQ  DX, TileArgs_Addend+0(AX)
+	MOVQ  TileSteps_Bias+0(CX), DX
+	ADDQ  DX, TileArgs_Bias+0(AX)
+	MOVQ  TileSteps_Ahead+0(CX), CX
+	ADDQ  CX, TileArgs_Ahead+0(AX)
+	JMP   tile2
 
 absent15:
+	MOVQ     TileArgs_Flush+0(AX), AX
+	TESTQ    AX, AX
+	JZ       absent16
+	VLDMXCSR (SP)
+
+absent16:
 	VZEROUPPER
 	RET
 
-// func gemm1x8F64AVX2(args *byte)
+// func conv1x4F64AVX2(args *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·gemm1x8F64AVX2(SB), NOSPLIT, $8-8
+TEXT ·conv1x4F64AVX2(SB), NOSPLIT, $8-8
 	MOVQ     args+0(FP), AX
-	VXORPS   Y0, Y0, Y0
-	VXORPS   Y1, Y1, Y1
 	MOVQ     TileArgs_Flush+0(AX), CX
 	TESTQ    CX, CX
 	JZ       absent1
@@ -21467,6 +21906,180 @@ TEXT ·gemm1x8F64AVX2(SB), NOSPLIT, $8-8
 	VLDMXCSR 4(SP)
 
 absent1:
+tile2:
+	VXORPS     Y0, Y0, Y0
+	MOVQ       TileArgs_C+0(AX), CX
+	MOVQ       TileArgs_CRow+0(AX), DX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	MOVQ       TileArgs_A+0(AX), CX
+	MOVQ       TileArgs_Taps+0(AX), DX
+	MOVQ       TileArgs_B+0(AX), BX
+	MOVQ       TileArgs_BRow+0(AX), SI
+	MOVQ       TileArgs_Ahead+0(AX), DI
+
+tap3:
+	MOVQ (CX), R9
+	MOVQ TileArgs_Shift+0(AX), R8
+	MOVQ TileArgs_K+0(AX), R10
+	SUBQ $0x04, R10
+	JLT  done5
+
+loop4:
+	VMOVUPS      (BX), Y1
+	ADDQ         SI, BX
+	VBROADCASTSD (R9)(R8*1), Y2
+	VFMADD231PD  Y1, Y2, Y0
+	PREFETCHT1   (DI)
+	ADDQ         TileArgs_AheadStep+0(AX), DI
+	VMOVUPS      (BX), Y1
+	ADDQ         SI, BX
+	VBROADCASTSD 8(R9)(R8*1), Y2
+	VFMADD231PD  Y1, Y2, Y0
+	VMOVUPS      (BX), Y1
+	ADDQ         SI, BX
+	VBROADCASTSD 16(R9)(R8*1), Y2
+	VFMADD231PD  Y1, Y2, Y0
+	PREFETCHT1   (DI)
+	ADDQ         TileArgs_AheadStep+0(AX), DI
+	VMOVUPS      (BX), Y1
+	ADDQ         SI, BX
+	VBROADCASTSD 24(R9)(R8*1), Y2
+	VFMADD231PD  Y1, Y2, Y0
+	ADDQ         $0x20, R8
+	SUBQ         $0x04, R10
+	JGE          loop4
+
+done5:
+	ADDQ $0x04, R10
+	SUBQ $0x01, R10
+	JLT  done7
+
+loop6:
+	VMOVUPS      (BX), Y1
+	ADDQ         SI, BX
+	VBROADCASTSD (R9)(R8*1), Y2
+	VFMADD231PD  Y1, Y2, Y0
+	ADDQ         $0x08, R8
+	SUBQ         $0x01, R10
+	JGE          loop6
+
+done7:
+	ADDQ    $0x01, R10
+	ADDQ    TileArgs_ARow+0(AX), CX
+	DECQ    DX
+	JNZ     tap3
+	MOVQ    TileArgs_Last+0(AX), CX
+	CMPQ    CX, $0x04
+	JNE     ragged8
+	MOVQ    TileArgs_Bias+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent10
+	VMOVUPS (CX), Y1
+	VADDPD  Y1, Y0, Y0
+
+absent10:
+	MOVQ    TileArgs_Addend+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent11
+	VMOVUPS (CX), Y1
+	VADDPD  Y1, Y0, Y0
+	ADDQ    TileArgs_AddendRow+0(AX), CX
+
+absent11:
+	MOVQ         TileArgs_Limits+0(AX), CX
+	TESTQ        CX, CX
+	JZ           absent12
+	VBROADCASTSD (CX), Y1
+	VBROADCASTSD 8(CX), Y2
+	VMAXPD       Y0, Y1, Y0
+	VMINPD       Y0, Y2, Y0
+
+absent12:
+	MOVQ    TileArgs_C+0(AX), CX
+	VMOVUPS Y0, (CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	JMP     done9
+
+ragged8:
+	LEAQ       onesThenZeros<>+32(SB), DX
+	NEGQ       CX
+	VMOVUPS    (DX)(CX*8), Y1
+	MOVQ       TileArgs_Bias+0(AX), CX
+	TESTQ      CX, CX
+	JZ         absent13
+	VMASKMOVPD (CX), Y1, Y2
+	VADDPD     Y2, Y0, Y0
+
+absent13:
+	MOVQ       TileArgs_Addend+0(AX), CX
+	TESTQ      CX, CX
+	JZ         absent14
+	VMASKMOVPD (CX), Y1, Y2
+	VADDPD     Y2, Y0, Y0
+	ADDQ       TileArgs_AddendRow+0(AX), CX
+
+absent14:
+	MOVQ         TileArgs_Limits+0(AX), CX
+	TESTQ        CX, CX
+	JZ           absent15
+	VBROADCASTSD (CX), Y2
+	VBROADCASTSD 8(CX), Y3
+	VMAXPD       Y0, Y2, Y0
+	VMINPD       Y0, Y3, Y0
+
+absent15:
+	MOVQ       TileArgs_C+0(AX), CX
+	VMASKMOVPD Y0, Y1, (CX)
+	ADDQ       TileArgs_CRow+0(AX), CX
+
+done9:
+	MOVQ  TileArgs_More+0(AX), CX
+	TESTQ CX, CX
+	JZ    absent16
+	DECQ  TileArgs_More+0(AX)
+	LEAQ  TileArgs_Next+0(AX), CX
+	MOVQ  TileSteps_A+0(CX), DX
+	ADDQ  DX, TileArgs_A+0(AX)
+	MOVQ  TileSteps_B+0(CX), DX
+	ADDQ  DX, TileArgs_B+0(AX)
+	MOVQ  TileSteps_C+0(CX), DX
+	ADDQ  DX, TileArgs_C+0(AX)
+	MOVQ  TileSteps_Addend+0(CX), DX
+	ADDQ  DX, TileArgs_Addend+0(AX)
+	MOVQ  TileSteps_Bias+0(CX), DX
+	ADDQ  DX, TileArgs_Bias+0(AX)
+	MOVQ  TileSteps_Ahead+0(CX), CX
+	ADDQ  CX, TileArgs_Ahead+0(AX)
+	JMP   tile2
+
+absent16:
+	MOVQ     TileArgs_Flush+0(AX), AX
+	TESTQ    AX, AX
+	JZ       absent17
+	VLDMXCSR (SP)
+
+absent17:
+	VZEROUPPER
+	RET
+
+// func gemm1x8F64AVX2(args *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·gemm1x8F64AVX2(SB), NOSPLIT, $8-8
+	MOVQ     args+0(FP), AX
+	MOVQ     TileArgs_Flush+0(AX), CX
+	TESTQ    CX, CX
+	JZ       absent1
+	VSTMXCSR (SP)
+	MOVL     (SP), CX
+	ORL      $0x00008040, CX
+	MOVL     CX, 4(SP)
+	VLDMXCSR 4(SP)
+
+absent1:
+tile2:
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
 	MOVQ       TileArgs_C+0(AX), CX
 	MOVQ       TileArgs_CRow+0(AX), DX
 	PREFETCHT0 (CX)
@@ -21479,9 +22092,9 @@ absent1:
 	MOVQ       TileArgs_Ahead+0(AX), SI
 	MOVQ       TileArgs_K+0(AX), DI
 	SUBQ       $0x04, DI
-	JLT        done3
+	JLT        done4
 
-loop2:
+loop3:
 	VMOVUPS      (DX), Y2
 	VMOVUPS      32(DX), Y3
 	ADDQ         BX, DX
@@ -21512,14 +22125,14 @@ loop2:
 	VFMADD231PD  Y3, Y4, Y1
 	ADDQ         $0x20, CX
 	SUBQ         $0x04, DI
-	JGE          loop2
+	JGE          loop3
 
-done3:
+done4:
 	ADDQ $0x04, DI
 	SUBQ $0x01, DI
-	JLT  done5
+	JLT  done6
 
-loop4:
+loop5:
 	VMOVUPS      (DX), Y2
 	VMOVUPS      32(DX), Y3
 	ADDQ         BX, DX
@@ -21528,35 +22141,35 @@ loop4:
 	VFMADD231PD  Y3, Y4, Y1
 	ADDQ         $0x08, CX
 	SUBQ         $0x01, DI
-	JGE          loop4
+	JGE          loop5
 
-done5:
+done6:
 	ADDQ    $0x01, DI
 	MOVQ    TileArgs_Last+0(AX), CX
 	CMPQ    CX, $0x04
-	JNE     ragged6
+	JNE     ragged7
 	MOVQ    TileArgs_Bias+0(AX), CX
-	TESTQ   CX, CX
-	JZ      absent8
-	VMOVUPS (CX), Y2
-	VMOVUPS 32(CX), Y3
-	VADDPD  Y2, Y0, Y0
-	VADDPD  Y3, Y1, Y1
-
-absent8:
-	MOVQ    TileArgs_Addend+0(AX), CX
 	TESTQ   CX, CX
 	JZ      absent9
 	VMOVUPS (CX), Y2
 	VMOVUPS 32(CX), Y3
 	VADDPD  Y2, Y0, Y0
 	VADDPD  Y3, Y1, Y1
-	ADDQ    TileArgs_AddendRow+0(AX), CX
 
 absent9:
+	MOVQ    TileArgs_Addend+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent10
+	VMOVUPS (CX), Y2
+	VMOVUPS 32(CX), Y3
+	VADDPD  Y2, Y0, Y0
+	VADDPD  Y3, Y1, Y1
+	ADDQ    TileArgs_AddendRow+0(AX), CX
+
+absent10:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent10
+	JZ           absent11
 	VBROADCASTSD (CX), Y2
 	VBROADCASTSD 8(CX), Y3
 	VMAXPD       Y0, Y2, Y0
@@ -21564,39 +22177,39 @@ absent9:
 	VMAXPD       Y1, Y2, Y1
 	VMINPD       Y1, Y3, Y1
 
-absent10:
+absent11:
 	MOVQ    TileArgs_C+0(AX), CX
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
 	ADDQ    TileArgs_CRow+0(AX), CX
-	JMP     done7
+	JMP     done8
 
-ragged6:
+ragged7:
 	LEAQ       onesThenZeros<>+32(SB), DX
 	NEGQ       CX
 	VMOVUPS    (DX)(CX*8), Y2
 	MOVQ       TileArgs_Bias+0(AX), CX
-	TESTQ      CX, CX
-	JZ         absent11
-	VMOVUPS    (CX), Y3
-	VMASKMOVPD 32(CX), Y2, Y4
-	VADDPD     Y3, Y0, Y0
-	VADDPD     Y4, Y1, Y1
-
-absent11:
-	MOVQ       TileArgs_Addend+0(AX), CX
 	TESTQ      CX, CX
 	JZ         absent12
 	VMOVUPS    (CX), Y3
 	VMASKMOVPD 32(CX), Y2, Y4
 	VADDPD     Y3, Y0, Y0
 	VADDPD     Y4, Y1, Y1
-	ADDQ       TileArgs_AddendRow+0(AX), CX
 
 absent12:
+	MOVQ       TileArgs_Addend+0(AX), CX
+	TESTQ      CX, CX
+	JZ         absent13
+	VMOVUPS    (CX), Y3
+	VMASKMOVPD 32(CX), Y2, Y4
+	VADDPD     Y3, Y0, Y0
+	VADDPD     Y4, Y1, Y1
+	ADDQ       TileArgs_AddendRow+0(AX), CX
+
+absent13:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent13
+	JZ           absent14
 	VBROADCASTSD (CX), Y3
 	VBROADCASTSD 8(CX), Y4
 	VMAXPD       Y0, Y3, Y0
@@ -21604,19 +22217,39 @@ absent12:
 	VMAXPD       Y1, Y3, Y1
 	VMINPD       Y1, Y4, Y1
 
-absent13:
+absent14:
 	MOVQ       TileArgs_C+0(AX), CX
 	VMOVUPS    Y0, (CX)
 	VMASKMOVPD Y1, Y2, 32(CX)
 	ADDQ       TileArgs_CRow+0(AX), CX
 
-done7:
+done8:
+	MOVQ  TileArgs_More+0(AX), CX
+	TESTQ CX, CX
+	JZ    absent15
+	DECQ  TileArgs_More+0(AX)
+	LEAQ  TileArgs_Next+0(AX), CX
+	MOVQ  TileSteps_A+0(CX), DX
+	ADDQ  DX, TileArgs_A+0(AX)
+	MOVQ  TileSteps_B+0(CX), DX
+	ADDQ  DX, TileArgs_B+0(AX)
+	MOVQ  TileSteps_C+0(CX), DX
+	ADDQ  DX, TileArgs_C+0(AX)
+	MOVQ  TileSteps_Addend+0(CX), DX
+	ADDQ  DX, TileArgs_Addend+0(AX)
+	MOVQ  TileSteps_Bias+0(CX), DX
+	ADDQ  DX, TileArgs_Bias+0(AX)
+	MOVQ  TileSteps_Ahead+0(CX), CX
+	ADDQ  CX, TileArgs_Ahead+0(AX)
+	JMP   tile2
+
+absent15:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent14
+	JZ       absent16
 	VLDMXCSR (SP)
 
-absent14:
+absent16:
 	VZEROUPPER
 	RET
 
@@ -21624,8 +22257,6 @@ absent14:
 // Requires: AVX, FMA3, MMX+
 TEXT ·conv1x8F64AVX2(SB), NOSPLIT, $8-8
 	MOVQ     args+0(FP), AX
-	VXORPS   Y0, Y0, Y0
-	VXORPS   Y1, Y1, Y1
 	MOVQ     TileArgs_Flush+0(AX), CX
 	TESTQ    CX, CX
 	JZ       absent1
@@ -21636,6 +22267,9 @@ TEXT ·conv1x8F64AVX2(SB), NOSPLIT, $8-8
 	VLDMXCSR 4(SP)
 
 absent1:
+tile2:
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
 	MOVQ       TileArgs_C+0(AX), CX
 	MOVQ       TileArgs_CRow+0(AX), DX
 	PREFETCHT0 (CX)
@@ -21647,14 +22281,14 @@ absent1:
 	MOVQ       TileArgs_BRow+0(AX), SI
 	MOVQ       TileArgs_Ahead+0(AX), DI
 
-tap2:
+tap3:
 	MOVQ (CX), R9
 	MOVQ TileArgs_Shift+0(AX), R8
 	MOVQ TileArgs_K+0(AX), R10
 	SUBQ $0x04, R10
-	JLT  done4
+	JLT  done5
 
-loop3:
+loop4:
 	VMOVUPS      (BX), Y2
 	VMOVUPS      32(BX), Y3
 	ADDQ         SI, BX
@@ -21685,14 +22319,14 @@ loop3:
 	VFMADD231PD  Y3, Y4, Y1
 	ADDQ         $0x20, R8
 	SUBQ         $0x04, R10
-	JGE          loop3
+	JGE          loop4
 
-done4:
+done5:
 	ADDQ $0x04, R10
 	SUBQ $0x01, R10
-	JLT  done6
+	JLT  done7
 
-loop5:
+loop6:
 	VMOVUPS      (BX), Y2
 	VMOVUPS      32(BX), Y3
 	ADDQ         SI, BX
@@ -21701,38 +22335,38 @@ loop5:
 	VFMADD231PD  Y3, Y4, Y1
 	ADDQ         $0x08, R8
 	SUBQ         $0x01, R10
-	JGE          loop5
+	JGE          loop6
 
-done6:
+done7:
 	ADDQ    $0x01, R10
 	ADDQ    TileArgs_ARow+0(AX), CX
 	DECQ    DX
-	JNZ     tap2
+	JNZ     tap3
 	MOVQ    TileArgs_Last+0(AX), CX
 	CMPQ    CX, $0x04
-	JNE     ragged7
+	JNE     ragged8
 	MOVQ    TileArgs_Bias+0(AX), CX
-	TESTQ   CX, CX
-	JZ      absent9
-	VMOVUPS (CX), Y2
-	VMOVUPS 32(CX), Y3
-	VADDPD  Y2, Y0, Y0
-	VADDPD  Y3, Y1, Y1
-
-absent9:
-	MOVQ    TileArgs_Addend+0(AX), CX
 	TESTQ   CX, CX
 	JZ      absent10
 	VMOVUPS (CX), Y2
 	VMOVUPS 32(CX), Y3
 	VADDPD  Y2, Y0, Y0
 	VADDPD  Y3, Y1, Y1
-	ADDQ    TileArgs_AddendRow+0(AX), CX
 
 absent10:
+	MOVQ    TileArgs_Addend+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent11
+	VMOVUPS (CX), Y2
+	VMOVUPS 32(CX), Y3
+	VADDPD  Y2, Y0, Y0
+	VADDPD  Y3, Y1, Y1
+	ADDQ    TileArgs_AddendRow+0(AX), CX
+
+absent11:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent11
+	JZ           absent12
 	VBROADCASTSD (CX), Y2
 	VBROADCASTSD 8(CX), Y3
 	VMAXPD       Y0, Y2, Y0
@@ -21740,39 +22374,39 @@ absent10:
 	VMAXPD       Y1, Y2, Y1
 	VMINPD       Y1, Y3, Y1
 
-absent11:
+absent12:
 	MOVQ    TileArgs_C+0(AX), CX
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
 	ADDQ    TileArgs_CRow+0(AX), CX
-	JMP     done8
+	JMP     done9
 
-ragged7:
+ragged8:
 	LEAQ       onesThenZeros<>+32(SB), DX
 	NEGQ       CX
 	VMOVUPS    (DX)(CX*8), Y2
 	MOVQ       TileArgs_Bias+0(AX), CX
-	TESTQ      CX, CX
-	JZ         absent12
-	VMOVUPS    (CX), Y3
-	VMASKMOVPD 32(CX), Y2, Y4
-	VADDPD     Y3, Y0, Y0
-	VADDPD     Y4, Y1, Y1
-
-absent12:
-	MOVQ       TileArgs_Addend+0(AX), CX
 	TESTQ      CX, CX
 	JZ         absent13
 	VMOVUPS    (CX), Y3
 	VMASKMOVPD 32(CX), Y2, Y4
 	VADDPD     Y3, Y0, Y0
 	VADDPD     Y4, Y1, Y1
-	ADDQ       TileArgs_AddendRow+0(AX), CX
 
 absent13:
+	MOVQ       TileArgs_Addend+0(AX), CX
+	TESTQ      CX, CX
+	JZ         absent14
+	VMOVUPS    (CX), Y3
+	VMASKMOVPD 32(CX), Y2, Y4
+	VADDPD     Y3, Y0, Y0
+	VADDPD     Y4, Y1, Y1
+	ADDQ       TileArgs_AddendRow+0(AX), CX
+
+absent14:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent14
+	JZ           absent15
 	VBROADCASTSD (CX), Y3
 	VBROADCASTSD 8(CX), Y4
 	VMAXPD       Y0, Y3, Y0
@@ -21780,19 +22414,39 @@ absent13:
 	VMAXPD       Y1, Y3, Y1
 	VMINPD       Y1, Y4, Y1
 
-absent14:
+absent15:
 	MOVQ       TileArgs_C+0(AX), CX
 	VMOVUPS    Y0, (CX)
 	VMASKMOVPD Y1, Y2, 32(CX)
 	ADDQ       TileArgs_CRow+0(AX), CX
 
-done8:
+done9:
+	MOVQ  TileArgs_More+0(AX), CX
+	TESTQ CX, CX
+	JZ    absent16
+	DECQ  TileArgs_More+0(AX)
+	LEAQ  TileArgs_Next+0(AX), CX
+	MOVQ  TileSteps_A+0(CX), DX
+	ADDQ  DX, TileArgs_A+0(AX)
+	MOVQ  TileSteps_B+0(CX), DX
+	ADDQ  DX, TileArgs_B+0(AX)
+	MOVQ  TileSteps_C+0(CX), DX
+	ADDQ  DX, TileArgs_C+0(AX)
+	MOVQ  TileSteps_Addend+0(CX), DX
+	ADDQ  DX, TileArgs_Addend+0(AX)
+	MOVQ  TileSteps_Bias+0(CX), DX
+	ADDQ  DX, TileArgs_Bias+0(AX)
+	MOVQ  TileSteps_Ahead+0(CX), CX
+	ADDQ  CX, TileArgs_Ahead+0(AX)
+	JMP   tile2
+
+absent16:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent15
+	JZ       absent17
 	VLDMXCSR (SP)
 
-absent15:
+absent17:
 	VZEROUPPER
 	RET
 
@@ -21800,8 +22454,6 @@ absent15:
 // Requires: AVX, FMA3, MMX+
 TEXT ·gemm2x4F64AVX2(SB), NOSPLIT, $8-8
 	MOVQ     args+0(FP), AX
-	VXORPS   Y0, Y0, Y0
-	VXORPS   Y1, Y1, Y1
 	MOVQ     TileArgs_Flush+0(AX), CX
 	TESTQ    CX, CX
 	JZ       absent1
@@ -21812,6 +22464,9 @@ TEXT ·gemm2x4F64AVX2(SB), NOSPLIT, $8-8
 	VLDMXCSR 4(SP)
 
 absent1:
+tile2:
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
 	MOVQ       TileArgs_C+0(AX), CX
 	MOVQ       TileArgs_CRow+0(AX), DX
 	PREFETCHT0 (CX)
@@ -21825,9 +22480,9 @@ absent1:
 	MOVQ       TileArgs_Ahead+0(AX), DI
 	MOVQ       TileArgs_K+0(AX), R8
 	SUBQ       $0x04, R8
-	JLT        done3
+	JLT        done4
 
-loop2:
+loop3:
 	VMOVUPS      (BX), Y2
 	ADDQ         SI, BX
 	VBROADCASTSD (CX), Y3
@@ -21858,14 +22513,14 @@ loop2:
 	VFMADD231PD  Y2, Y3, Y1
 	ADDQ         $0x20, CX
 	SUBQ         $0x04, R8
-	JGE          loop2
+	JGE          loop3
 
-done3:
+done4:
 	ADDQ $0x04, R8
 	SUBQ $0x01, R8
-	JLT  done5
+	JLT  done6
 
-loop4:
+loop5:
 	VMOVUPS      (BX), Y2
 	ADDQ         SI, BX
 	VBROADCASTSD (CX), Y3
@@ -21874,190 +22529,10 @@ loop4:
 	VFMADD231PD  Y2, Y3, Y1
 	ADDQ         $0x08, CX
 	SUBQ         $0x01, R8
-	JGE          loop4
-
-done5:
-	ADDQ    $0x01, R8
-	MOVQ    TileArgs_Last+0(AX), CX
-	CMPQ    CX, $0x04
-	JNE     ragged6
-	MOVQ    TileArgs_Bias+0(AX), CX
-	TESTQ   CX, CX
-	JZ      absent8
-	VMOVUPS (CX), Y2
-	VADDPD  Y2, Y0, Y0
-	VADDPD  Y2, Y1, Y1
-
-absent8:
-	MOVQ    TileArgs_Addend+0(AX), CX
-	TESTQ   CX, CX
-	JZ      absent9
-	VMOVUPS (CX), Y2
-	VADDPD  Y2, Y0, Y0
-	ADDQ    TileArgs_AddendRow+0(AX), CX
-	VMOVUPS (CX), Y2
-	VADDPD  Y2, Y1, Y1
-	ADDQ    TileArgs_AddendRow+0(AX), CX
-
-absent9:
-	MOVQ         TileArgs_Limits+0(AX), CX
-	TESTQ        CX, CX
-	JZ           absent10
-	VBROADCASTSD (CX), Y2
-	VBROADCASTSD 8(CX), Y3
-	VMAXPD       Y0, Y2, Y0
-	VMINPD       Y0, Y3, Y0
-	VMAXPD       Y1, Y2, Y1
-	VMINPD       Y1, Y3, Y1
-
-absent10:
-	MOVQ    TileArgs_C+0(AX), CX
-	VMOVUPS Y0, (CX)
-	ADDQ    TileArgs_CRow+0(AX), CX
-	VMOVUPS Y1, (CX)
-	ADDQ    TileArgs_CRow+0(AX), CX
-	JMP     done7
-
-ragged6:
-	LEAQ       onesThenZeros<>+32(SB), DX
-	NEGQ       CX
-	VMOVUPS    (DX)(CX*8), Y2
-	MOVQ       TileArgs_Bias+0(AX), CX
-	TESTQ      CX, CX
-	JZ         absent11
-	VMASKMOVPD (CX), Y2, Y3
-	VADDPD     Y3, Y0, Y0
-	VADDPD     Y3, Y1, Y1
-
-absent11:
-	MOVQ       TileArgs_Addend+0(AX), CX
-	TESTQ      CX, CX
-	JZ         absent12
-	VMASKMOVPD (CX), Y2, Y3
-	VADDPD     Y3, Y0, Y0
-	ADDQ       TileArgs_AddendRow+0(AX), CX
-	VMASKMOVPD (CX), Y2, Y3
-	VADDPD     Y3, Y1, Y1
-	ADDQ       TileArgs_AddendRow+0(AX), CX
-
-absent12:
-	MOVQ         TileArgs_Limits+0(AX), CX
-	TESTQ        CX, CX
-	JZ           absent13
-	VBROADCASTSD (CX), Y3
-	VBROADCASTSD 8(CX), Y4
-	VMAXPD       Y0, Y3, Y0
-	VMINPD       Y0, Y4, Y0
-	VMAXPD       Y1, Y3, Y1
-	VMINPD       Y1, Y4, Y1
-
-absent13:
-	MOVQ       TileArgs_C+0(AX), CX
-	VMASKMOVPD Y0, Y2, (CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMASKMOVPD Y1, Y2, (CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-
-done7:
-	MOVQ     TileArgs_Flush+0(AX), AX
-	TESTQ    AX, AX
-	JZ       absent14
-	VLDMXCSR (SP)
-
-absent14:
-	VZEROUPPER
-	RET
-
-// func conv2x4F64AVX2(args *byte)
-// Requires: AVX, FMA3, MMX+
-TEXT ·conv2x4F64AVX2(SB), NOSPLIT, $8-8
-	MOVQ     args+0(FP), AX
-	VXORPS   Y0, Y0, Y0
-	VXORPS   Y1, Y1, Y1
-	MOVQ     TileArgs_Flush+0(AX), CX
-	TESTQ    CX, CX
-	JZ       absent1
-	VSTMXCSR (SP)
-	MOVL     (SP), CX
-	ORL      $0x00008040, CX
-	MOVL     CX, 4(SP)
-	VLDMXCSR 4(SP)
-
-absent1:
-	MOVQ       TileArgs_C+0(AX), CX
-	MOVQ       TileArgs_CRow+0(AX), DX
-	PREFETCHT0 (CX)
-	ADDQ       DX, CX
-	PREFETCHT0 (CX)
-	ADDQ       DX, CX
-	MOVQ       TileArgs_A+0(AX), CX
-	MOVQ       TileArgs_Taps+0(AX), DX
-	MOVQ       TileArgs_B+0(AX), BX
-	MOVQ       TileArgs_BRow+0(AX), SI
-	MOVQ       TileArgs_Ahead+0(AX), DI
-
-tap2:
-	MOVQ (CX), R9
-	MOVQ 8(CX), R10
-	MOVQ TileArgs_Shift+0(AX), R8
-	MOVQ TileArgs_K+0(AX), R11
-	SUBQ $0x04, R11
-	JLT  done4
-
-loop3:
-	VMOVUPS      (BX), Y2
-	ADDQ         SI, BX
-	VBROADCASTSD (R9)(R8*1), Y3
-	VFMADD231PD  Y2, Y3, Y0
-	VBROADCASTSD (R10)(R8*1), Y3
-	VFMADD231PD  Y2, Y3, Y1
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	VMOVUPS      (BX), Y2
-	ADDQ         SI, BX
-	VBROADCASTSD 8(R9)(R8*1), Y3
-	VFMADD231PD  Y2, Y3, Y0
-	VBROADCASTSD 8(R10)(R8*1), Y3
-	VFMADD231PD  Y2, Y3, Y1
-	VMOVUPS      (BX), Y2
-	ADDQ         SI, BX
-	VBROADCASTSD 16(R9)(R8*1), Y3
-	VFMADD231PD  Y2, Y3, Y0
-	VBROADCASTSD 16(R10)(R8*1), Y3
-	VFMADD231PD  Y2, Y3, Y1
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	VMOVUPS      (BX), Y2
-	ADDQ         SI, BX
-	VBROADCASTSD 24(R9)(R8*1), Y3
-	VFMADD231PD  Y2, Y3, Y0
-	VBROADCASTSD 24(R10)(R8*1), Y3
-	VFMADD231PD  Y2, Y3, Y1
-	ADDQ         $0x20, R8
-	SUBQ         $0x04, R11
-	JGE          loop3
-
-done4:
-	ADDQ $0x04, R11
-	SUBQ $0x01, R11
-	JLT  done6
-
-loop5:
-	VMOVUPS      (BX), Y2
-	ADDQ         SI, BX
-	VBROADCASTSD (R9)(R8*1), Y3
-	VFMADD231PD  Y2, Y3, Y0
-	VBROADCASTSD (R10)(R8*1), Y3
-	VFMADD231PD  Y2, Y3, Y1
-	ADDQ         $0x08, R8
-	SUBQ         $0x01, R11
 	JGE          loop5
 
 done6:
-	ADDQ    $0x01, R11
-	ADDQ    TileArgs_ARow+0(AX), CX
-	DECQ    DX
-	JNZ     tap2
+	ADDQ    $0x01, R8
 	MOVQ    TileArgs_Last+0(AX), CX
 	CMPQ    CX, $0x04
 	JNE     ragged7
@@ -22139,23 +22614,39 @@ absent14:
 	ADDQ       TileArgs_CRow+0(AX), CX
 
 done8:
-	MOVQ     TileArgs_Flush+0(AX), AX
-	TESTQ    AX, AX
-	JZ       absent15
-	VLDMXCSR (SP)
+	MOVQ  TileArgs_More+0(AX), CX
+	TESTQ CX, CX
+	JZ    absent15
+	DECQ  TileArgs_More+0(AX)
+	LEAQ  TileArgs_Next+0(AX), CX
+	MOVQ  TileSteps_A+0(CX), DX
+	ADDQ  DX, TileArgs_A+0(AX)
+	MOVQ  TileSteps_B+0(CX), DX
+	ADDQ  DX, TileArgs_B+0(AX)
+	MOVQ  TileSteps_C+0(CX), DX
+	ADDQ  DX, TileArgs_C+0(AX)
+	MOVQ  TileSteps_Addend+0(CX), DX
+	ADDQ  DX, TileArgs_Addend+0(AX)
+	MOVQ  TileSteps_Bias+0(CX), DX
+	ADDQ  DX, TileArgs_Bias+0(AX)
+	MOVQ  TileSteps_Ahead+0(CX), CX
+	ADDQ  CX, TileArgs_Ahead+0(AX)
+	JMP   tile2
 
 absent15:
+	MOVQ     TileArgs_Flush+0(AX), AX
+	TESTQ    AX, AX
+	JZ       absent16
+	VLDMXCSR (SP)
+
+absent16:
 	VZEROUPPER
 	RET
 
-// func gemm2x8F64AVX2(args *byte)
+// func conv2x4F64AVX2(args *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·gemm2x8F64AVX2(SB), NOSPLIT, $8-8
+TEXT ·conv2x4F64AVX2(SB), NOSPLIT, $8-8
 	MOVQ     args+0(FP), AX
-	VXORPS   Y0, Y0, Y0
-	VXORPS   Y1, Y1, Y1
-	VXORPS   Y2, Y2, Y2
-	VXORPS   Y3, Y3, Y3
 	MOVQ     TileArgs_Flush+0(AX), CX
 	TESTQ    CX, CX
 	JZ       absent1
@@ -22166,6 +22657,212 @@ TEXT ·gemm2x8F64AVX2(SB), NOSPLIT, $8-8
 	VLDMXCSR 4(SP)
 
 absent1:
+tile2:
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	MOVQ       TileArgs_C+0(AX), CX
+	MOVQ       TileArgs_CRow+0(AX), DX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	MOVQ       TileArgs_A+0(AX), CX
+	MOVQ       TileArgs_Taps+0(AX), DX
+	MOVQ       TileArgs_B+0(AX), BX
+	MOVQ       TileArgs_BRow+0(AX), SI
+	MOVQ       TileArgs_Ahead+0(AX), DI
+
+tap3:
+	MOVQ (CX), R9
+	MOVQ 8(CX), R10
+	MOVQ TileArgs_Shift+0(AX), R8
+	MOVQ TileArgs_K+0(AX), R11
+	SUBQ $0x04, R11
+	JLT  done5
+
+loop4:
+	VMOVUPS      (BX), Y2
+	ADDQ         SI, BX
+	VBROADCASTSD (R9)(R8*1), Y3
+	VFMADD231PD  Y2, Y3, Y0
+	VBROADCASTSD (R10)(R8*1), Y3
+	VFMADD231PD  Y2, Y3, Y1
+	PREFETCHT1   (DI)
+	ADDQ         TileArgs_AheadStep+0(AX), DI
+	VMOVUPS      (BX), Y2
+	ADDQ         SI, BX
+	VBROADCASTSD 8(R9)(R8*1), Y3
+	VFMADD231PD  Y2, Y3, Y0
+	VBROADCASTSD 8(R10)(R8*1), Y3
+	VFMADD231PD  Y2, Y3, Y1
+	VMOVUPS      (BX), Y2
+	ADDQ         SI, BX
+	VBROADCASTSD 16(R9)(R8*1), Y3
+	VFMADD231PD  Y2, Y3, Y0
+	VBROADCASTSD 16(R10)(R8*1), Y3
+	VFMADD231PD  Y2, Y3, Y1
+	PREFETCHT1   (DI)
+	ADDQ         TileArgs_AheadStep+0(AX), DI
+	VMOVUPS      (BX), Y2
+	ADDQ         SI, BX
+	VBROADCASTSD 24(R9)(R8*1), Y3
+	VFMADD231PD  Y2, Y3, Y0
+	VBROADCASTSD 24(R10)(R8*1), Y3
+	VFMADD231PD  Y2, Y3, Y1
+	ADDQ         $0x20, R8
+	SUBQ         $0x04, R11
+	JGE          loop4
+
+done5:
+	ADDQ $0x04, R11
+	SUBQ $0x01, R11
+	JLT  done7
+
+loop6:
+	VMOVUPS      (BX), Y2
+	ADDQ         SI, BX
+	VBROADCASTSD (R9)(R8*1), Y3
+	VFMADD231PD  Y2, Y3, Y0
+	VBROADCASTSD (R10)(R8*1), Y3
+	VFMADD231PD  Y2, Y3, Y1
+	ADDQ         $0x08, R8
+	SUBQ         $0x01, R11
+	JGE          loop6
+
+done7:
+	ADDQ    $0x01, R11
+	ADDQ    TileArgs_ARow+0(AX), CX
+	DECQ    DX
+	JNZ     tap3
+	MOVQ    TileArgs_Last+0(AX), CX
+	CMPQ    CX, $0x04
+	JNE     ragged8
+	MOVQ    TileArgs_Bias+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent10
+	VMOVUPS (CX), Y2
+	VADDPD  Y2, Y0, Y0
+	VADDPD  Y2, Y1, Y1
+
+absent10:
+	MOVQ    TileArgs_Addend+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent11
+	VMOVUPS (CX), Y2
+	VADDPD  Y2, Y0, Y0
+	ADDQ    TileArgs_AddendRow+0(AX), CX
+	VMOVUPS (CX), Y2
+	VADDPD  Y2, Y1, Y1
+	ADDQ    TileArgs_AddendRow+0(AX), CX
+
+absent11:
+	MOVQ         TileArgs_Limits+0(AX), CX
+	TESTQ        CX, CX
+	JZ           absent12
+	VBROADCASTSD (CX), Y2
+	VBROADCASTSD 8(CX), Y3
+	VMAXPD       Y0, Y2, Y0
+	VMINPD       Y0, Y3, Y0
+	VMAXPD       Y1, Y2, Y1
+	VMINPD       Y1, Y3, Y1
+
+absent12:
+	MOVQ    TileArgs_C+0(AX), CX
+	VMOVUPS Y0, (CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Y1, (CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	JMP     done9
+
+ragged8:
+	LEAQ       onesThenZeros<>+32(SB), DX
+	NEGQ       CX
+	VMOVUPS    (DX)(CX*8), Y2
+	MOVQ       TileArgs_Bias+0(AX), CX
+	TESTQ      CX, CX
+	JZ         absent13
+	VMASKMOVPD (CX), Y2, Y3
+	VADDPD     Y3, Y0, Y0
+	VADDPD     Y3, Y1, Y1
+
+absent13:
+	MOVQ       TileArgs_Addend+0(AX), CX
+	TESTQ      CX, CX
+	JZ         absent14
+	VMASKMOVPD (CX), Y2, Y3
+	VADDPD     Y3, Y0, Y0
+	ADDQ       TileArgs_AddendRow+0(AX), CX
+	VMASKMOVPD (CX), Y2, Y3
+	VADDPD     Y3, Y1, Y1
+	ADDQ       TileArgs_AddendRow+0(AX), CX
+
+absent14:
+	MOVQ         TileArgs_Limits+0(AX), CX
+	TESTQ        CX, CX
+	JZ           absent15
+	VBROADCASTSD (CX), Y3
+	VBROADCASTSD 8(CX), Y4
+	VMAXPD       Y0, Y3, Y0
+	VMINPD       Y0, Y4, Y0
+	VMAXPD       Y1, Y3, Y1
+	VMINPD       Y1, Y4, Y1
+
+absent15:
+	MOVQ       TileArgs_C+0(AX), CX
+	VMASKMOVPD Y0, Y2, (CX)
+	ADDQ       TileArgs_CRow+0(AX), CX
+	VMASKMOVPD Y1, Y2, (CX)
+	ADDQ       TileArgs_CRow+0(AX), CX
+
+done9:
+	MOVQ  TileArgs_More+0(AX), CX
+	TESTQ CX, CX
+	JZ    absent16
+	DECQ  TileArgs_More+0(AX)
+	LEAQ  TileArgs_Next+0(AX), CX
+	MOVQ  TileSteps_A+0(CX), DX
+	ADDQ  DX, TileArgs_A+0(AX)
+	MOVQ  TileSteps_B+0(CX), DX
+	ADDQ  DX, TileArgs_B+0(AX)
+	MOVQ  TileSteps_C+0(CX), DX
+	ADDQ  DX, TileArgs_C+0(AX)
+	MOVQ  TileSteps_Addend+0(CX), DX
+	ADDQ  DX, TileArgs_Addend+0(AX)
+	MOVQ  TileSteps_Bias+0(CX), DX
+	ADDQ  DX, TileArgs_Bias+0(AX)
+	MOVQ  TileSteps_Ahead+0(CX), CX
+	ADDQ  CX, TileArgs_Ahead+0(AX)
+	JMP   tile2
+
+absent16:
+	MOVQ     TileArgs_Flush+0(AX), AX
+	TESTQ    AX, AX
+	JZ       absent17
+	VLDMXCSR (SP)
+
+absent17:
+	VZEROUPPER
+	RET
+
+// func gemm2x8F64AVX2(args *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·gemm2x8F64AVX2(SB), NOSPLIT, $8-8
+	MOVQ     args+0(FP), AX
+	MOVQ     TileArgs_Flush+0(AX), CX
+	TESTQ    CX, CX
+	JZ       absent1
+	VSTMXCSR (SP)
+	MOVL     (SP), CX
+	ORL      $0x00008040, CX
+	MOVL     CX, 4(SP)
+	VLDMXCSR 4(SP)
+
+absent1:
+tile2:
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
 	MOVQ       TileArgs_C+0(AX), CX
 	MOVQ       TileArgs_CRow+0(AX), DX
 	PREFETCHT0 (CX)
@@ -22181,9 +22878,9 @@ absent1:
 	MOVQ       TileArgs_Ahead+0(AX), DI
 	MOVQ       TileArgs_K+0(AX), R8
 	SUBQ       $0x04, R8
-	JLT        done3
+	JLT        done4
 
-loop2:
+loop3:
 	VMOVUPS      (BX), Y4
 	VMOVUPS      32(BX), Y5
 	ADDQ         SI, BX
@@ -22226,14 +22923,14 @@ loop2:
 	VFMADD231PD  Y5, Y6, Y3
 	ADDQ         $0x20, CX
 	SUBQ         $0x04, R8
-	JGE          loop2
+	JGE          loop3
 
-done3:
+done4:
 	ADDQ $0x04, R8
 	SUBQ $0x01, R8
-	JLT  done5
+	JLT  done6
 
-loop4:
+loop5:
 	VMOVUPS      (BX), Y4
 	VMOVUPS      32(BX), Y5
 	ADDQ         SI, BX
@@ -22245,31 +22942,31 @@ loop4:
 	VFMADD231PD  Y5, Y6, Y3
 	ADDQ         $0x08, CX
 	SUBQ         $0x01, R8
-	JGE          loop4
+	JGE          loop5
 
-done5:
+done6:
 	ADDQ    $0x01, R8
 	MOVQ    TileArgs_Last+0(AX), CX
 	CMPQ    CX, $0x04
-	JNE     ragged6
+	JNE     ragged7
 	MOVQ    TileArgs_Bias+0(AX), CX
-	TESTQ   CX, CX
-	JZ      absent8
-	VMOVUPS (CX), Y4
-	VMOVUPS 32(CX), Y5
-	VADDPD  Y4, Y0, Y0
-	VADDPD  Y5, Y1, Y1
-	VADDPD  Y4, Y2, Y2
-	VADDPD  Y5, Y3, Y3
-
-absent8:
-	MOVQ    TileArgs_Addend+0(AX), CX
 	TESTQ   CX, CX
 	JZ      absent9
 	VMOVUPS (CX), Y4
 	VMOVUPS 32(CX), Y5
 	VADDPD  Y4, Y0, Y0
 	VADDPD  Y5, Y1, Y1
+	VADDPD  Y4, Y2, Y2
+	VADDPD  Y5, Y3, Y3
+
+absent9:
+	MOVQ    TileArgs_Addend+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent10
+	VMOVUPS (CX), Y4
+	VMOVUPS 32(CX), Y5
+	VADDPD  Y4, Y0, Y0
+	VADDPD  Y5, Y1, Y1
 	ADDQ    TileArgs_AddendRow+0(AX), CX
 	VMOVUPS (CX), Y4
 	VMOVUPS 32(CX), Y5
@@ -22277,10 +22974,10 @@ absent8:
 	VADDPD  Y5, Y3, Y3
 	ADDQ    TileArgs_AddendRow+0(AX), CX
 
-absent9:
+absent10:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent10
+	JZ           absent11
 	VBROADCASTSD (CX), Y4
 	VBROADCASTSD 8(CX), Y5
 	VMAXPD       Y0, Y4, Y0
@@ -22292,7 +22989,7 @@ absent9:
 	VMAXPD       Y3, Y4, Y3
 	VMINPD       Y3, Y5, Y3
 
-absent10:
+absent11:
 	MOVQ    TileArgs_C+0(AX), CX
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
@@ -22300,30 +22997,30 @@ absent10:
 	VMOVUPS Y2, (CX)
 	VMOVUPS Y3, 32(CX)
 	ADDQ    TileArgs_CRow+0(AX), CX
-	JMP     done7
+	JMP     done8
 
-ragged6:
+ragged7:
 	LEAQ       onesThenZeros<>+32(SB), DX
 	NEGQ       CX
 	VMOVUPS    (DX)(CX*8), Y4
 	MOVQ       TileArgs_Bias+0(AX), CX
-	TESTQ      CX, CX
-	JZ         absent11
-	VMOVUPS    (CX), Y5
-	VMASKMOVPD 32(CX), Y4, Y6
-	VADDPD     Y5, Y0, Y0
-	VADDPD     Y6, Y1, Y1
-	VADDPD     Y5, Y2, Y2
-	VADDPD     Y6, Y3, Y3
-
-absent11:
-	MOVQ       TileArgs_Addend+0(AX), CX
 	TESTQ      CX, CX
 	JZ         absent12
 	VMOVUPS    (CX), Y5
 	VMASKMOVPD 32(CX), Y4, Y6
 	VADDPD     Y5, Y0, Y0
 	VADDPD     Y6, Y1, Y1
+	VADDPD     Y5, Y2, Y2
+	VADDPD     Y6, Y3, Y3
+
+absent12:
+	MOVQ       TileArgs_Addend+0(AX), CX
+	TESTQ      CX, CX
+	JZ         absent13
+	VMOVUPS    (CX), Y5
+	VMASKMOVPD 32(CX), Y4, Y6
+	VADDPD     Y5, Y0, Y0
+	VADDPD     Y6, Y1, Y1
 	ADDQ       TileArgs_AddendRow+0(AX), CX
 	VMOVUPS    (CX), Y5
 	VMASKMOVPD 32(CX), Y4, Y6
@@ -22331,10 +23028,10 @@ absent11:
 	VADDPD     Y6, Y3, Y3
 	ADDQ       TileArgs_AddendRow+0(AX), CX
 
-absent12:
+absent13:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent13
+	JZ           absent14
 	VBROADCASTSD (CX), Y5
 	VBROADCASTSD 8(CX), Y6
 	VMAXPD       Y0, Y5, Y0
@@ -22346,7 +23043,7 @@ absent12:
 	VMAXPD       Y3, Y5, Y3
 	VMINPD       Y3, Y6, Y3
 
-absent13:
+absent14:
 	MOVQ       TileArgs_C+0(AX), CX
 	VMOVUPS    Y0, (CX)
 	VMASKMOVPD Y1, Y4, 32(CX)
@@ -22355,13 +23052,33 @@ absent13:
 	VMASKMOVPD Y3, Y4, 32(CX)
 	ADDQ       TileArgs_CRow+0(AX), CX
 
-done7:
+done8:
+	MOVQ  TileArgs_More+0(AX), CX
+	TESTQ CX, CX
+	JZ    absent15
+	DECQ  TileArgs_More+0(AX)
+	LEAQ  TileArgs_Next+0(AX), CX
+	MOVQ  TileSteps_A+0(CX), DX
+	ADDQ  DX, TileArgs_A+0(AX)
+	MOVQ  TileSteps_B+0(CX), DX
+	ADDQ  DX, TileArgs_B+0(AX)
+	MOVQ  TileSteps_C+0(CX), DX
+	ADDQ  DX, TileArgs_C+0(AX)
+	MOVQ  TileSteps_Addend+0(CX), DX
+	ADDQ  DX, TileArgs_Addend+0(AX)
+	MOVQ  TileSteps_Bias+0(CX), DX
+	ADDQ  DX, TileArgs_Bias+0(AX)
+	MOVQ  TileSteps_Ahead+0(CX), CX
+	ADDQ  CX, TileArgs_Ahead+0(AX)
+	JMP   tile2
+
+absent15:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent14
+	JZ       absent16
 	VLDMXCSR (SP)
 
-absent14:
+absent16:
 	VZEROUPPER
 	RET
 
@@ -22369,10 +23086,6 @@ absent14:
 // Requires: AVX, FMA3, MMX+
 TEXT ·conv2x8F64AVX2(SB), NOSPLIT, $8-8
 	MOVQ     args+0(FP), AX
-	VXORPS   Y0, Y0, Y0
-	VXORPS   Y1, Y1, Y1
-	VXORPS   Y2, Y2, Y2
-	VXORPS   Y3, Y3, Y3
 	MOVQ     TileArgs_Flush+0(AX), CX
 	TESTQ    CX, CX
 	JZ       absent1
@@ -22383,6 +23096,11 @@ TEXT ·conv2x8F64AVX2(SB), NOSPLIT, $8-8
 	VLDMXCSR 4(SP)
 
 absent1:
+tile2:
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
 	MOVQ       TileArgs_C+0(AX), CX
 	MOVQ       TileArgs_CRow+0(AX), DX
 	PREFETCHT0 (CX)
@@ -22397,15 +23115,15 @@ absent1:
 	MOVQ       TileArgs_BRow+0(AX), SI
 	MOVQ       TileArgs_Ahead+0(AX), DI
 
-tap2:
+tap3:
 	MOVQ (CX), R9
 	MOVQ 8(CX), R10
 	MOVQ TileArgs_Shift+0(AX), R8
 	MOVQ TileArgs_K+0(AX), R11
 	SUBQ $0x04, R11
-	JLT  done4
+	JLT  done5
 
-loop3:
+loop4:
 	VMOVUPS      (BX), Y4
 	VMOVUPS      32(BX), Y5
 	ADDQ         SI, BX
@@ -22448,14 +23166,14 @@ loop3:
 	VFMADD231PD  Y5, Y6, Y3
 	ADDQ         $0x20, R8
 	SUBQ         $0x04, R11
-	JGE          loop3
+	JGE          loop4
 
-done4:
+done5:
 	ADDQ $0x04, R11
 	SUBQ $0x01, R11
-	JLT  done6
+	JLT  done7
 
-loop5:
+loop6:
 	VMOVUPS      (BX), Y4
 	VMOVUPS      32(BX), Y5
 	ADDQ         SI, BX
@@ -22467,34 +23185,34 @@ loop5:
 	VFMADD231PD  Y5, Y6, Y3
 	ADDQ         $0x08, R8
 	SUBQ         $0x01, R11
-	JGE          loop5
+	JGE          loop6
 
-done6:
+done7:
 	ADDQ    $0x01, R11
 	ADDQ    TileArgs_ARow+0(AX), CX
 	DECQ    DX
-	JNZ     tap2
+	JNZ     tap3
 	MOVQ    TileArgs_Last+0(AX), CX
 	CMPQ    CX, $0x04
-	JNE     ragged7
+	JNE     ragged8
 	MOVQ    TileArgs_Bias+0(AX), CX
-	TESTQ   CX, CX
-	JZ      absent9
-	VMOVUPS (CX), Y4
-	VMOVUPS 32(CX), Y5
-	VADDPD  Y4, Y0, Y0
-	VADDPD  Y5, Y1, Y1
-	VADDPD  Y4, Y2, Y2
-	VADDPD  Y5, Y3, Y3
-
-absent9:
-	MOVQ    TileArgs_Addend+0(AX), CX
 	TESTQ   CX, CX
 	JZ      absent10
 	VMOVUPS (CX), Y4
 	VMOVUPS 32(CX), Y5
 	VADDPD  Y4, Y0, Y0
 	VADDPD  Y5, Y1, Y1
+	VADDPD  Y4, Y2, Y2
+	VADDPD  Y5, Y3, Y3
+
+absent10:
+	MOVQ    TileArgs_Addend+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent11
+	VMOVUPS (CX), Y4
+	VMOVUPS 32(CX), Y5
+	VADDPD  Y4, Y0, Y0
+	VADDPD  Y5, Y1, Y1
 	ADDQ    TileArgs_AddendRow+0(AX), CX
 	VMOVUPS (CX), Y4
 	VMOVUPS 32(CX), Y5
@@ -22502,10 +23220,10 @@ absent9:
 	VADDPD  Y5, Y3, Y3
 	ADDQ    TileArgs_AddendRow+0(AX), CX
 
-absent10:
+absent11:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent11
+	JZ           absent12
 	VBROADCASTSD (CX), Y4
 	VBROADCASTSD 8(CX), Y5
 	VMAXPD       Y0, Y4, Y0
@@ -22517,7 +23235,7 @@ absent10:
 	VMAXPD       Y3, Y4, Y3
 	VMINPD       Y3, Y5, Y3
 
-absent11:
+absent12:
 	MOVQ    TileArgs_C+0(AX), CX
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
@@ -22525,30 +23243,30 @@ absent11:
 	VMOVUPS Y2, (CX)
 	VMOVUPS Y3, 32(CX)
 	ADDQ    TileArgs_CRow+0(AX), CX
-	JMP     done8
+	JMP     done9
 
-ragged7:
+ragged8:
 	LEAQ       onesThenZeros<>+32(SB), DX
 	NEGQ       CX
 	VMOVUPS    (DX)(CX*8), Y4
 	MOVQ       TileArgs_Bias+0(AX), CX
-	TESTQ      CX, CX
-	JZ         absent12
-	VMOVUPS    (CX), Y5
-	VMASKMOVPD 32(CX), Y4, Y6
-	VADDPD     Y5, Y0, Y0
-	VADDPD     Y6, Y1, Y1
-	VADDPD     Y5, Y2, Y2
-	VADDPD     Y6, Y3, Y3
-
-absent12:
-	MOVQ       TileArgs_Addend+0(AX), CX
 	TESTQ      CX, CX
 	JZ         absent13
 	VMOVUPS    (CX), Y5
 	VMASKMOVPD 32(CX), Y4, Y6
 	VADDPD     Y5, Y0, Y0
 	VADDPD     Y6, Y1, Y1
+	VADDPD     Y5, Y2, Y2
+	VADDPD     Y6, Y3, Y3
+
+absent13:
+	MOVQ       TileArgs_Addend+0(AX), CX
+	TESTQ      CX, CX
+	JZ         absent14
+	VMOVUPS    (CX), Y5
+	VMASKMOVPD 32(CX), Y4, Y6
+	VADDPD     Y5, Y0, Y0
+	VADDPD     Y6, Y1, Y1
 	ADDQ       TileArgs_AddendRow+0(AX), CX
 	VMOVUPS    (CX), Y5
 	VMASKMOVPD 32(CX), Y4, Y6
@@ -22556,10 +23274,10 @@ absent12:
 	VADDPD     Y6, Y3, Y3
 	ADDQ       TileArgs_AddendRow+0(AX), CX
 
-absent13:
+absent14:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent14
+	JZ           absent15
 	VBROADCASTSD (CX), Y5
 	VBROADCASTSD 8(CX), Y6
 	VMAXPD       Y0, Y5, Y0
@@ -22571,7 +23289,7 @@ absent13:
 	VMAXPD       Y3, Y5, Y3
 	VMINPD       Y3, Y6, Y3
 
-absent14:
+absent15:
 	MOVQ       TileArgs_C+0(AX), CX
 	VMOVUPS    Y0, (CX)
 	VMASKMOVPD Y1, Y4, 32(CX)
@@ -22580,13 +23298,33 @@ absent14:
 	VMASKMOVPD Y3, Y4, 32(CX)
 	ADDQ       TileArgs_CRow+0(AX), CX
 
-done8:
+done9:
+	MOVQ  TileArgs_More+0(AX), CX
+	TESTQ CX, CX
+	JZ    absent16
+	DECQ  TileArgs_More+0(AX)
+	LEAQ  TileArgs_Next+0(AX), CX
+	MOVQ  TileSteps_A+0(CX), DX
+	ADDQ  DX, TileArgs_A+0(AX)
+	MOVQ  TileSteps_B+0(CX), DX
+	ADDQ  DX, TileArgs_B+0(AX)
+	MOVQ  TileSteps_C+0(CX), DX
+	ADDQ  DX, TileArgs_C+0(AX)
+	MOVQ  TileSteps_Addend+0(CX), DX
+	ADDQ  DX, TileArgs_Addend+0(AX)
+	MOVQ  TileSteps_Bias+0(CX), DX
+	ADDQ  DX, TileArgs_Bias+0(AX)
+	MOVQ  TileSteps_Ahead+0(CX), CX
+	ADDQ  CX, TileArgs_Ahead+0(AX)
+	JMP   tile2
+
+absent16:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent15
+	JZ       absent17
 	VLDMXCSR (SP)
 
-absent15:
+absent17:
 	VZEROUPPER
 	RET
 
@@ -22594,9 +23332,6 @@ absent15:
 // Requires: AVX, FMA3, MMX+
 TEXT ·gemm3x4F64AVX2(SB), NOSPLIT, $8-8
 	MOVQ     args+0(FP), AX
-	VXORPS   Y0, Y0, Y0
-	VXORPS   Y1, Y1, Y1
-	VXORPS   Y2, Y2, Y2
 	MOVQ     TileArgs_Flush+0(AX), CX
 	TESTQ    CX, CX
 	JZ       absent1
@@ -22607,6 +23342,10 @@ TEXT ·gemm3x4F64AVX2(SB), NOSPLIT, $8-8
 	VLDMXCSR 4(SP)
 
 absent1:
+tile2:
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
 	MOVQ       TileArgs_C+0(AX), CX
 	MOVQ       TileArgs_CRow+0(AX), DX
 	PREFETCHT0 (CX)
@@ -22622,9 +23361,9 @@ absent1:
 	MOVQ       TileArgs_Ahead+0(AX), DI
 	MOVQ       TileArgs_K+0(AX), R8
 	SUBQ       $0x04, R8
-	JLT        done3
+	JLT        done4
 
-loop2:
+loop3:
 	VMOVUPS      (BX), Y3
 	ADDQ         SI, BX
 	VBROADCASTSD (CX), Y4
@@ -22663,14 +23402,14 @@ loop2:
 	VFMADD231PD  Y3, Y4, Y2
 	ADDQ         $0x20, CX
 	SUBQ         $0x04, R8
-	JGE          loop2
+	JGE          loop3
 
-done3:
+done4:
 	ADDQ $0x04, R8
 	SUBQ $0x01, R8
-	JLT  done5
+	JLT  done6
 
-loop4:
+loop5:
 	VMOVUPS      (BX), Y3
 	ADDQ         SI, BX
 	VBROADCASTSD (CX), Y4
@@ -22681,220 +23420,10 @@ loop4:
 	VFMADD231PD  Y3, Y4, Y2
 	ADDQ         $0x08, CX
 	SUBQ         $0x01, R8
-	JGE          loop4
-
-done5:
-	ADDQ    $0x01, R8
-	MOVQ    TileArgs_Last+0(AX), CX
-	CMPQ    CX, $0x04
-	JNE     ragged6
-	MOVQ    TileArgs_Bias+0(AX), CX
-	TESTQ   CX, CX
-	JZ      absent8
-	VMOVUPS (CX), Y3
-	VADDPD  Y3, Y0, Y0
-	VADDPD  Y3, Y1, Y1
-	VADDPD  Y3, Y2, Y2
-
-absent8:
-	MOVQ    TileArgs_Addend+0(AX), CX
-	TESTQ   CX, CX
-	JZ      absent9
-	VMOVUPS (CX), Y3
-	VADDPD  Y3, Y0, Y0
-	ADDQ    TileArgs_AddendRow+0(AX), CX
-	VMOVUPS (CX), Y3
-	VADDPD  Y3, Y1, Y1
-	ADDQ    TileArgs_AddendRow+0(AX), CX
-	VMOVUPS (CX), Y3
-	VADDPD  Y3, Y2, Y2
-	ADDQ    TileArgs_AddendRow+0(AX), CX
-
-absent9:
-	MOVQ         TileArgs_Limits+0(AX), CX
-	TESTQ        CX, CX
-	JZ           absent10
-	VBROADCASTSD (CX), Y3
-	VBROADCASTSD 8(CX), Y4
-	VMAXPD       Y0, Y3, Y0
-	VMINPD       Y0, Y4, Y0
-	VMAXPD       Y1, Y3, Y1
-	VMINPD       Y1, Y4, Y1
-	VMAXPD       Y2, Y3, Y2
-	VMINPD       Y2, Y4, Y2
-
-absent10:
-	MOVQ    TileArgs_C+0(AX), CX
-	VMOVUPS Y0, (CX)
-	ADDQ    TileArgs_CRow+0(AX), CX
-	VMOVUPS Y1, (CX)
-	ADDQ    TileArgs_CRow+0(AX), CX
-	VMOVUPS Y2, (CX)
-	ADDQ    TileArgs_CRow+0(AX), CX
-	JMP     done7
-
-ragged6:
-	LEAQ       onesThenZeros<>+32(SB), DX
-	NEGQ       CX
-	VMOVUPS    (DX)(CX*8), Y3
-	MOVQ       TileArgs_Bias+0(AX), CX
-	TESTQ      CX, CX
-	JZ         absent11
-	VMASKMOVPD (CX), Y3, Y4
-	VADDPD     Y4, Y0, Y0
-	VADDPD     Y4, Y1, Y1
-	VADDPD     Y4, Y2, Y2
-
-absent11:
-	MOVQ       TileArgs_Addend+0(AX), CX
-	TESTQ      CX, CX
-	JZ         absent12
-	VMASKMOVPD (CX), Y3, Y4
-	VADDPD     Y4, Y0, Y0
-	ADDQ       TileArgs_AddendRow+0(AX), CX
-	VMASKMOVPD (CX), Y3, Y4
-	VADDPD     Y4, Y1, Y1
-	ADDQ       TileArgs_AddendRow+0(AX), CX
-	VMASKMOVPD (CX), Y3, Y4
-	VADDPD     Y4, Y2, Y2
-	ADDQ       TileArgs_AddendRow+0(AX), CX
-
-absent12:
-	MOVQ         TileArgs_Limits+0(AX), CX
-	TESTQ        CX, CX
-	JZ           absent13
-	VBROADCASTSD (CX), Y4
-	VBROADCASTSD 8(CX), Y5
-	VMAXPD       Y0, Y4, Y0
-	VMINPD       Y0, Y5, Y0
-	VMAXPD       Y1, Y4, Y1
-	VMINPD       Y1, Y5, Y1
-	VMAXPD       Y2, Y4, Y2
-	VMINPD       Y2, Y5, Y2
-
-absent13:
-	MOVQ       TileArgs_C+0(AX), CX
-	VMASKMOVPD Y0, Y3, (CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMASKMOVPD Y1, Y3, (CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMASKMOVPD Y2, Y3, (CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-
-done7:
-	MOVQ     TileArgs_Flush+0(AX), AX
-	TESTQ    AX, AX
-	JZ       absent14
-	VLDMXCSR (SP)
-
-absent14:
-	VZEROUPPER
-	RET
-
-// func conv3x4F64AVX2(args *byte)
-// Requires: AVX, FMA3, MMX+
-TEXT ·conv3x4F64AVX2(SB), NOSPLIT, $8-8
-	MOVQ     args+0(FP), AX
-	VXORPS   Y0, Y0, Y0
-	VXORPS   Y1, Y1, Y1
-	VXORPS   Y2, Y2, Y2
-	MOVQ     TileArgs_Flush+0(AX), CX
-	TESTQ    CX, CX
-	JZ       absent1
-	VSTMXCSR (SP)
-	MOVL     (SP), CX
-	ORL      $0x00008040, CX
-	MOVL     CX, 4(SP)
-	VLDMXCSR 4(SP)
-
-absent1:
-	MOVQ       TileArgs_C+0(AX), CX
-	MOVQ       TileArgs_CRow+0(AX), DX
-	PREFETCHT0 (CX)
-	ADDQ       DX, CX
-	PREFETCHT0 (CX)
-	ADDQ       DX, CX
-	PREFETCHT0 (CX)
-	ADDQ       DX, CX
-	MOVQ       TileArgs_A+0(AX), CX
-	MOVQ       TileArgs_Taps+0(AX), DX
-	MOVQ       TileArgs_B+0(AX), BX
-	MOVQ       TileArgs_BRow+0(AX), SI
-	MOVQ       TileArgs_Ahead+0(AX), DI
-
-tap2:
-	MOVQ (CX), R9
-	MOVQ 8(CX), R10
-	MOVQ 16(CX), R11
-	MOVQ TileArgs_Shift+0(AX), R8
-	MOVQ TileArgs_K+0(AX), R12
-	SUBQ $0x04, R12
-	JLT  done4
-
-loop3:
-	VMOVUPS      (BX), Y3
-	ADDQ         SI, BX
-	VBROADCASTSD (R9)(R8*1), Y4
-	VFMADD231PD  Y3, Y4, Y0
-	VBROADCASTSD (R10)(R8*1), Y4
-	VFMADD231PD  Y3, Y4, Y1
-	VBROADCASTSD (R11)(R8*1), Y4
-	VFMADD231PD  Y3, Y4, Y2
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	VMOVUPS      (BX), Y3
-	ADDQ         SI, BX
-	VBROADCASTSD 8(R9)(R8*1), Y4
-	VFMADD231PD  Y3, Y4, Y0
-	VBROADCASTSD 8(R10)(R8*1), Y4
-	VFMADD231PD  Y3, Y4, Y1
-	VBROADCASTSD 8(R11)(R8*1), Y4
-	VFMADD231PD  Y3, Y4, Y2
-	VMOVUPS      (BX), Y3
-	ADDQ         SI, BX
-	VBROADCASTSD 16(R9)(R8*1), Y4
-	VFMADD231PD  Y3, Y4, Y0
-	VBROADCASTSD 16(R10)(R8*1), Y4
-	VFMADD231PD  Y3, Y4, Y1
-	VBROADCASTSD 16(R11)(R8*1), Y4
-	VFMADD231PD  Y3, Y4, Y2
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	VMOVUPS      (BX), Y3
-	ADDQ         SI, BX
-	VBROADCASTSD 24(R9)(R8*1), Y4
-	VFMADD231PD  Y3, Y4, Y0
-	VBROADCASTSD 24(R10)(R8*1), Y4
-	VFMADD231PD  Y3, Y4, Y1
-	VBROADCASTSD 24(R11)(R8*1), Y4
-	VFMADD231PD  Y3, Y4, Y2
-	ADDQ         $0x20, R8
-	SUBQ         $0x04, R12
-	JGE          loop3
-
-done4:
-	ADDQ $0x04, R12
-	SUBQ $0x01, R12
-	JLT  done6
-
-loop5:
-	VMOVUPS      (BX), Y3
-	ADDQ         SI, BX
-	VBROADCASTSD (R9)(R8*1), Y4
-	VFMADD231PD  Y3, Y4, Y0
-	VBROADCASTSD (R10)(R8*1), Y4
-	VFMADD231PD  Y3, Y4, Y1
-	VBROADCASTSD (R11)(R8*1), Y4
-	VFMADD231PD  Y3, Y4, Y2
-	ADDQ         $0x08, R8
-	SUBQ         $0x01, R12
 	JGE          loop5
 
 done6:
-	ADDQ    $0x01, R12
-	ADDQ    TileArgs_ARow+0(AX), CX
-	DECQ    DX
-	JNZ     tap2
+	ADDQ    $0x01, R8
 	MOVQ    TileArgs_Last+0(AX), CX
 	CMPQ    CX, $0x04
 	JNE     ragged7
@@ -22992,25 +23521,39 @@ absent14:
 	ADDQ       TileArgs_CRow+0(AX), CX
 
 done8:
-	MOVQ     TileArgs_Flush+0(AX), AX
-	TESTQ    AX, AX
-	JZ       absent15
-	VLDMXCSR (SP)
+	MOVQ  TileArgs_More+0(AX), CX
+	TESTQ CX, CX
+	JZ    absent15
+	DECQ  TileArgs_More+0(AX)
+	LEAQ  TileArgs_Next+0(AX), CX
+	MOVQ  TileSteps_A+0(CX), DX
+	ADDQ  DX, TileArgs_A+0(AX)
+	MOVQ  TileSteps_B+0(CX), DX
+	ADDQ  DX, TileArgs_B+0(AX)
+	MOVQ  TileSteps_C+0(CX), DX
+	ADDQ  DX, TileArgs_C+0(AX)
+	MOVQ  TileSteps_Addend+0(CX), DX
+	ADDQ  DX, TileArgs_Addend+0(AX)
+	MOVQ  TileSteps_Bias+0(CX), DX
+	ADDQ  DX, TileArgs_Bias+0(AX)
+	MOVQ  TileSteps_Ahead+0(CX), CX
+	ADDQ  CX, TileArgs_Ahead+0(AX)
+	JMP   tile2
 
 absent15:
+	MOVQ     TileArgs_Flush+0(AX), AX
+	TESTQ    AX, AX
+	JZ       absent16
+	VLDMXCSR (SP)
+
+absent16:
 	VZEROUPPER
 	RET
 
-// func gemm3x8F64AVX2(args *byte)
+// func conv3x4F64AVX2(args *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·gemm3x8F64AVX2(SB), NOSPLIT, $8-8
+TEXT ·conv3x4F64AVX2(SB), NOSPLIT, $8-8
 	MOVQ     args+0(FP), AX
-	VXORPS   Y0, Y0, Y0
-	VXORPS   Y1, Y1, Y1
-	VXORPS   Y2, Y2, Y2
-	VXORPS   Y3, Y3, Y3
-	VXORPS   Y4, Y4, Y4
-	VXORPS   Y5, Y5, Y5
 	MOVQ     TileArgs_Flush+0(AX), CX
 	TESTQ    CX, CX
 	JZ       absent1
@@ -23021,6 +23564,244 @@ TEXT ·gemm3x8F64AVX2(SB), NOSPLIT, $8-8
 	VLDMXCSR 4(SP)
 
 absent1:
+tile2:
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	MOVQ       TileArgs_C+0(AX), CX
+	MOVQ       TileArgs_CRow+0(AX), DX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	MOVQ       TileArgs_A+0(AX), CX
+	MOVQ       TileArgs_Taps+0(AX), DX
+	MOVQ       TileArgs_B+0(AX), BX
+	MOVQ       TileArgs_BRow+0(AX), SI
+	MOVQ       TileArgs_Ahead+0(AX), DI
+
+tap3:
+	MOVQ (CX), R9
+	MOVQ 8(CX), R10
+	MOVQ 16(CX), R11
+	MOVQ TileArgs_Shift+0(AX), R8
+	MOVQ TileArgs_K+0(AX), R12
+	SUBQ $0x04, R12
+	JLT  done5
+
+loop4:
+	VMOVUPS      (BX), Y3
+	ADDQ         SI, BX
+	VBROADCASTSD (R9)(R8*1), Y4
+	VFMADD231PD  Y3, Y4, Y0
+	VBROADCASTSD (R10)(R8*1), Y4
+	VFMADD231PD  Y3, Y4, Y1
+	VBROADCASTSD (R11)(R8*1), Y4
+	VFMADD231PD  Y3, Y4, Y2
+	PREFETCHT1   (DI)
+	ADDQ         TileArgs_AheadStep+0(AX), DI
+	VMOVUPS      (BX), Y3
+	ADDQ         SI, BX
+	VBROADCASTSD 8(R9)(R8*1), Y4
+	VFMADD231PD  Y3, Y4, Y0
+	VBROADCASTSD 8(R10)(R8*1), Y4
+	VFMADD231PD  Y3, Y4, Y1
+	VBROADCASTSD 8(R11)(R8*1), Y4
+	VFMADD231PD  Y3, Y4, Y2
+	VMOVUPS      (BX), Y3
+	ADDQ         SI, BX
+	VBROADCASTSD 16(R9)(R8*1), Y4
+	VFMADD231PD  Y3, Y4, Y0
+	VBROADCASTSD 16(R10)(R8*1), Y4
+	VFMADD231PD  Y3, Y4, Y1
+	VBROADCASTSD 16(R11)(R8*1), Y4
+	VFMADD231PD  Y3, Y4, Y2
+	PREFETCHT1   (DI)
+	ADDQ         TileArgs_AheadStep+0(AX), DI
+	VMOVUPS      (BX), Y3
+	ADDQ         SI, BX
+	VBROADCASTSD 24(R9)(R8*1), Y4
+	VFMADD231PD  Y3, Y4, Y0
+	VBROADCASTSD 24(R10)(R8*1), Y4
+	VFMADD231PD  Y3, Y4, Y1
+	VBROADCASTSD 24(R11)(R8*1), Y4
+	VFMADD231PD  Y3, Y4, Y2
+	ADDQ         $0x20, R8
+	SUBQ         $0x04, R12
+	JGE          loop4
+
+done5:
+	ADDQ $0x04, R12
+	SUBQ $0x01, R12
+	JLT  done7
+
+loop6:
+	VMOVUPS      (BX), Y3
+	ADDQ         SI, BX
+	VBROADCASTSD (R9)(R8*1), Y4
+	VFMADD231PD  Y3, Y4, Y0
+	VBROADCASTSD (R10)(R8*1), Y4
+	VFMADD231PD  Y3, Y4, Y1
+	VBROADCASTSD (R11)(R8*1), Y4
+	VFMADD231PD  Y3, Y4, Y2
+	ADDQ         $0x08, R8
+	SUBQ         $0x01, R12
+	JGE          loop6
+
+done7:
+	ADDQ    $0x01, R12
+	ADDQ    TileArgs_ARow+0(AX), CX
+	DECQ    DX
+	JNZ     tap3
+	MOVQ    TileArgs_Last+0(AX), CX
+	CMPQ    CX, $0x04
+	JNE     ragged8
+	MOVQ    TileArgs_Bias+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent10
+	VMOVUPS (CX), Y3
+	VADDPD  Y3, Y0, Y0
+	VADDPD  Y3, Y1, Y1
+	VADDPD  Y3, Y2, Y2
+
+absent10:
+	MOVQ    TileArgs_Addend+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent11
+	VMOVUPS (CX), Y3
+	VADDPD  Y3, Y0, Y0
+	ADDQ    TileArgs_AddendRow+0(AX), CX
+	VMOVUPS (CX), Y3
+	VADDPD  Y3, Y1, Y1
+	ADDQ    TileArgs_AddendRow+0(AX), CX
+	VMOVUPS (CX), Y3
+	VADDPD  Y3, Y2, Y2
+	ADDQ    TileArgs_AddendRow+0(AX), CX
+
+absent11:
+	MOVQ         TileArgs_Limits+0(AX), CX
+	TESTQ        CX, CX
+	JZ           absent12
+	VBROADCASTSD (CX), Y3
+	VBROADCASTSD 8(CX), Y4
+	VMAXPD       Y0, Y3, Y0
+	VMINPD       Y0, Y4, Y0
+	VMAXPD       Y1, Y3, Y1
+	VMINPD       Y1, Y4, Y1
+	VMAXPD       Y2, Y3, Y2
+	VMINPD       Y2, Y4, Y2
+
+absent12:
+	MOVQ    TileArgs_C+0(AX), CX
+	VMOVUPS Y0, (CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Y1, (CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Y2, (CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	JMP     done9
+
+ragged8:
+	LEAQ       onesThenZeros<>+32(SB), DX
+	NEGQ       CX
+	VMOVUPS    (DX)(CX*8), Y3
+	MOVQ       TileArgs_Bias+0(AX), CX
+	TESTQ      CX, CX
+	JZ         absent13
+	VMASKMOVPD (CX), Y3, Y4
+	VADDPD     Y4, Y0, Y0
+	VADDPD     Y4, Y1, Y1
+	VADDPD     Y4, Y2, Y2
+
+absent13:
+	MOVQ       TileArgs_Addend+0(AX), CX
+	TESTQ      CX, CX
+	JZ         absent14
+	VMASKMOVPD (CX), Y3, Y4
+	VADDPD     Y4, Y0, Y0
+	ADDQ       TileArgs_AddendRow+0(AX), CX
+	VMASKMOVPD (CX), Y3, Y4
+	VADDPD     Y4, Y1, Y1
+	ADDQ       TileArgs_AddendRow+0(AX), CX
+	VMASKMOVPD (CX), Y3, Y4
+	VADDPD     Y4, Y2, Y2
+	ADDQ       TileArgs_AddendRow+0(AX), CX
+
+absent14:
+	MOVQ         TileArgs_Limits+0(AX), CX
+	TESTQ        CX, CX
+	JZ           absent15
+	VBROADCASTSD (CX), Y4
+	VBROADCASTSD 8(CX), Y5
+	VMAXPD       Y0, Y4, Y0
+	VMINPD       Y0, Y5, Y0
+	VMAXPD       Y1, Y4, Y1
+	VMINPD       Y1, Y5, Y1
+	VMAXPD       Y2, Y4, Y2
+	VMINPD       Y2, Y5, Y2
+
+absent15:
+	MOVQ       TileArgs_C+0(AX), CX
+	VMASKMOVPD Y0, Y3, (CX)
+	ADDQ       TileArgs_CRow+0(AX), CX
+	VMASKMOVPD Y1, Y3, (CX)
+	ADDQ       TileArgs_CRow+0(AX), CX
+	VMASKMOVPD Y2, Y3, (CX)
+	ADDQ       TileArgs_CRow+0(AX), CX
+
+done9:
+	MOVQ  TileArgs_More+0(AX), CX
+	TESTQ CX, CX
+	JZ    absent16
+	DECQ  TileArgs_More+0(AX)
+	LEAQ  TileArgs_Next+0(AX), CX
+	MOVQ  TileSteps_A+0(CX), DX
+	ADDQ  DX, TileArgs_A+0(AX)
+	MOVQ  TileSteps_B+0(CX), DX
+	ADDQ  DX, TileArgs_B+0(AX)
+	MOVQ  TileSteps_C+0(CX), DX
+	ADDQ  DX, TileArgs_C+0(AX)
+	MOVQ  TileSteps_Addend+0(CX), DX
+	ADDQ  DX, TileArgs_Addend+0(AX)
+	MOVQ  TileSteps_Bias+0(CX), DX
+	ADDQ  DX, TileArgs_Bias+0(AX)
+	MOVQ  TileSteps_Ahead+0(CX), CX
+	ADDQ  CX, TileArgs_Ahead+0(AX)
+	JMP   tile2
+
+absent16:
+	MOVQ     TileArgs_Flush+0(AX), AX
+	TESTQ    AX, AX
+	JZ       absent17
+	VLDMXCSR (SP)
+
+absent17:
+	VZEROUPPER
+	RET
+
+// func gemm3x8F64AVX2(args *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·gemm3x8F64AVX2(SB), NOSPLIT, $8-8
+	MOVQ     args+0(FP), AX
+	MOVQ     TileArgs_Flush+0(AX), CX
+	TESTQ    CX, CX
+	JZ       absent1
+	VSTMXCSR (SP)
+	MOVL     (SP), CX
+	ORL      $0x00008040, CX
+	MOVL     CX, 4(SP)
+	VLDMXCSR 4(SP)
+
+absent1:
+tile2:
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	VXORPS     Y4, Y4, Y4
+	VXORPS     Y5, Y5, Y5
 	MOVQ       TileArgs_C+0(AX), CX
 	MOVQ       TileArgs_CRow+0(AX), DX
 	PREFETCHT0 (CX)
@@ -23039,9 +23820,9 @@ absent1:
 	MOVQ       TileArgs_Ahead+0(AX), DI
 	MOVQ       TileArgs_K+0(AX), R8
 	SUBQ       $0x04, R8
-	JLT        done3
+	JLT        done4
 
-loop2:
+loop3:
 	VMOVUPS      (BX), Y6
 	VMOVUPS      32(BX), Y7
 	ADDQ         SI, BX
@@ -23096,14 +23877,14 @@ loop2:
 	VFMADD231PD  Y7, Y8, Y5
 	ADDQ         $0x20, CX
 	SUBQ         $0x04, R8
-	JGE          loop2
+	JGE          loop3
 
-done3:
+done4:
 	ADDQ $0x04, R8
 	SUBQ $0x01, R8
-	JLT  done5
+	JLT  done6
 
-loop4:
+loop5:
 	VMOVUPS      (BX), Y6
 	VMOVUPS      32(BX), Y7
 	ADDQ         SI, BX
@@ -23118,33 +23899,33 @@ loop4:
 	VFMADD231PD  Y7, Y8, Y5
 	ADDQ         $0x08, CX
 	SUBQ         $0x01, R8
-	JGE          loop4
+	JGE          loop5
 
-done5:
+done6:
 	ADDQ    $0x01, R8
 	MOVQ    TileArgs_Last+0(AX), CX
 	CMPQ    CX, $0x04
-	JNE     ragged6
+	JNE     ragged7
 	MOVQ    TileArgs_Bias+0(AX), CX
-	TESTQ   CX, CX
-	JZ      absent8
-	VMOVUPS (CX), Y6
-	VMOVUPS 32(CX), Y7
-	VADDPD  Y6, Y0, Y0
-	VADDPD  Y7, Y1, Y1
-	VADDPD  Y6, Y2, Y2
-	VADDPD  Y7, Y3, Y3
-	VADDPD  Y6, Y4, Y4
-	VADDPD  Y7, Y5, Y5
-
-absent8:
-	MOVQ    TileArgs_Addend+0(AX), CX
 	TESTQ   CX, CX
 	JZ      absent9
 	VMOVUPS (CX), Y6
 	VMOVUPS 32(CX), Y7
 	VADDPD  Y6, Y0, Y0
 	VADDPD  Y7, Y1, Y1
+	VADDPD  Y6, Y2, Y2
+	VADDPD  Y7, Y3, Y3
+	VADDPD  Y6, Y4, Y4
+	VADDPD  Y7, Y5, Y5
+
+absent9:
+	MOVQ    TileArgs_Addend+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent10
+	VMOVUPS (CX), Y6
+	VMOVUPS 32(CX), Y7
+	VADDPD  Y6, Y0, Y0
+	VADDPD  Y7, Y1, Y1
 	ADDQ    TileArgs_AddendRow+0(AX), CX
 	VMOVUPS (CX), Y6
 	VMOVUPS 32(CX), Y7
@@ -23157,10 +23938,10 @@ absent8:
 	VADDPD  Y7, Y5, Y5
 	ADDQ    TileArgs_AddendRow+0(AX), CX
 
-absent9:
+absent10:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent10
+	JZ           absent11
 	VBROADCASTSD (CX), Y6
 	VBROADCASTSD 8(CX), Y7
 	VMAXPD       Y0, Y6, Y0
@@ -23176,7 +23957,7 @@ absent9:
 	VMAXPD       Y5, Y6, Y5
 	VMINPD       Y5, Y7, Y5
 
-absent10:
+absent11:
 	MOVQ    TileArgs_C+0(AX), CX
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
@@ -23187,32 +23968,32 @@ absent10:
 	VMOVUPS Y4, (CX)
 	VMOVUPS Y5, 32(CX)
 	ADDQ    TileArgs_CRow+0(AX), CX
-	JMP     done7
+	JMP     done8
 
-ragged6:
+ragged7:
 	LEAQ       onesThenZeros<>+32(SB), DX
 	NEGQ       CX
 	VMOVUPS    (DX)(CX*8), Y6
 	MOVQ       TileArgs_Bias+0(AX), CX
-	TESTQ      CX, CX
-	JZ         absent11
-	VMOVUPS    (CX), Y7
-	VMASKMOVPD 32(CX), Y6, Y8
-	VADDPD     Y7, Y0, Y0
-	VADDPD     Y8, Y1, Y1
-	VADDPD     Y7, Y2, Y2
-	VADDPD     Y8, Y3, Y3
-	VADDPD     Y7, Y4, Y4
-	VADDPD     Y8, Y5, Y5
-
-absent11:
-	MOVQ       TileArgs_Addend+0(AX), CX
 	TESTQ      CX, CX
 	JZ         absent12
 	VMOVUPS    (CX), Y7
 	VMASKMOVPD 32(CX), Y6, Y8
 	VADDPD     Y7, Y0, Y0
 	VADDPD     Y8, Y1, Y1
+	VADDPD     Y7, Y2, Y2
+	VADDPD     Y8, Y3, Y3
+	VADDPD     Y7, Y4, Y4
+	VADDPD     Y8, Y5, Y5
+
+absent12:
+	MOVQ       TileArgs_Addend+0(AX), CX
+	TESTQ      CX, CX
+	JZ         absent13
+	VMOVUPS    (CX), Y7
+	VMASKMOVPD 32(CX), Y6, Y8
+	VADDPD     Y7, Y0, Y0
+	VADDPD     Y8, Y1, Y1
 	ADDQ       TileArgs_AddendRow+0(AX), CX
 	VMOVUPS    (CX), Y7
 	VMASKMOVPD 32(CX), Y6, Y8
@@ -23225,10 +24006,10 @@ absent11:
 	VADDPD     Y8, Y5, Y5
 	ADDQ       TileArgs_AddendRow+0(AX), CX
 
-absent12:
+absent13:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent13
+	JZ           absent14
 	VBROADCASTSD (CX), Y7
 	VBROADCASTSD 8(CX), Y8
 	VMAXPD       Y0, Y7, Y0
@@ -23244,7 +24025,7 @@ absent12:
 	VMAXPD       Y5, Y7, Y5
 	VMINPD       Y5, Y8, Y5
 
-absent13:
+absent14:
 	MOVQ       TileArgs_C+0(AX), CX
 	VMOVUPS    Y0, (CX)
 	VMASKMOVPD Y1, Y6, 32(CX)
@@ -23256,13 +24037,33 @@ absent13:
 	VMASKMOVPD Y5, Y6, 32(CX)
 	ADDQ       TileArgs_CRow+0(AX), CX
 
-done7:
+done8:
+	MOVQ  TileArgs_More+0(AX), CX
+	TESTQ CX, CX
+	JZ    absent15
+	DECQ  TileArgs_More+0(AX)
+	LEAQ  TileArgs_Next+0(AX), CX
+	MOVQ  TileSteps_A+0(CX), DX
+	ADDQ  DX, TileArgs_A+0(AX)
+	MOVQ  TileSteps_B+0(CX), DX
+	ADDQ  DX, TileArgs_B+0(AX)
+	MOVQ  TileSteps_C+0(CX), DX
+	ADDQ  DX, TileArgs_C+0(AX)
+	MOVQ  TileSteps_Addend+0(CX), DX
+	ADDQ  DX, TileArgs_Addend+0(AX)
+	MOVQ  TileSteps_Bias+0(CX), DX
+	ADDQ  DX, TileArgs_Bias+0(AX)
+	MOVQ  TileSteps_Ahead+0(CX), CX
+	ADDQ  CX, TileArgs_Ahead+0(AX)
+	JMP   tile2
+
+absent15:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent14
+	JZ       absent16
 	VLDMXCSR (SP)
 
-absent14:
+absent16:
 	VZEROUPPER
 	RET
 
@@ -23270,12 +24071,6 @@ absent14:
 // Requires: AVX, FMA3, MMX+
 TEXT ·conv3x8F64AVX2(SB), NOSPLIT, $8-8
 	MOVQ     args+0(FP), AX
-	VXORPS   Y0, Y0, Y0
-	VXORPS   Y1, Y1, Y1
-	VXORPS   Y2, Y2, Y2
-	VXORPS   Y3, Y3, Y3
-	VXORPS   Y4, Y4, Y4
-	VXORPS   Y5, Y5, Y5
 	MOVQ     TileArgs_Flush+0(AX), CX
 	TESTQ    CX, CX
 	JZ       absent1
@@ -23286,6 +24081,13 @@ TEXT ·conv3x8F64AVX2(SB), NOSPLIT, $8-8
 	VLDMXCSR 4(SP)
 
 absent1:
+tile2:
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	VXORPS     Y4, Y4, Y4
+	VXORPS     Y5, Y5, Y5
 	MOVQ       TileArgs_C+0(AX), CX
 	MOVQ       TileArgs_CRow+0(AX), DX
 	PREFETCHT0 (CX)
@@ -23303,16 +24105,16 @@ absent1:
 	MOVQ       TileArgs_BRow+0(AX), SI
 	MOVQ       TileArgs_Ahead+0(AX), DI
 
-tap2:
+tap3:
 	MOVQ (CX), R9
 	MOVQ 8(CX), R10
 	MOVQ 16(CX), R11
 	MOVQ TileArgs_Shift+0(AX), R8
 	MOVQ TileArgs_K+0(AX), R12
 	SUBQ $0x04, R12
-	JLT  done4
+	JLT  done5
 
-loop3:
+loop4:
 	VMOVUPS      (BX), Y6
 	VMOVUPS      32(BX), Y7
 	ADDQ         SI, BX
@@ -23367,14 +24169,14 @@ loop3:
 	VFMADD231PD  Y7, Y8, Y5
 	ADDQ         $0x20, R8
 	SUBQ         $0x04, R12
-	JGE          loop3
+	JGE          loop4
 
-done4:
+done5:
 	ADDQ $0x04, R12
 	SUBQ $0x01, R12
-	JLT  done6
+	JLT  done7
 
-loop5:
+loop6:
 	VMOVUPS      (BX), Y6
 	VMOVUPS      32(BX), Y7
 	ADDQ         SI, BX
@@ -23389,36 +24191,36 @@ loop5:
 	VFMADD231PD  Y7, Y8, Y5
 	ADDQ         $0x08, R8
 	SUBQ         $0x01, R12
-	JGE          loop5
+	JGE          loop6
 
-done6:
+done7:
 	ADDQ    $0x01, R12
 	ADDQ    TileArgs_ARow+0(AX), CX
 	DECQ    DX
-	JNZ     tap2
+	JNZ     tap3
 	MOVQ    TileArgs_Last+0(AX), CX
 	CMPQ    CX, $0x04
-	JNE     ragged7
+	JNE     ragged8
 	MOVQ    TileArgs_Bias+0(AX), CX
-	TESTQ   CX, CX
-	JZ      absent9
-	VMOVUPS (CX), Y6
-	VMOVUPS 32(CX), Y7
-	VADDPD  Y6, Y0, Y0
-	VADDPD  Y7, Y1, Y1
-	VADDPD  Y6, Y2, Y2
-	VADDPD  Y7, Y3, Y3
-	VADDPD  Y6, Y4, Y4
-	VADDPD  Y7, Y5, Y5
-
-absent9:
-	MOVQ    TileArgs_Addend+0(AX), CX
 	TESTQ   CX, CX
 	JZ      absent10
 	VMOVUPS (CX), Y6
 	VMOVUPS 32(CX), Y7
 	VADDPD  Y6, Y0, Y0
 	VADDPD  Y7, Y1, Y1
+	VADDPD  Y6, Y2, Y2
+	VADDPD  Y7, Y3, Y3
+	VADDPD  Y6, Y4, Y4
+	VADDPD  Y7, Y5, Y5
+
+absent10:
+	MOVQ    TileArgs_Addend+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent11
+	VMOVUPS (CX), Y6
+	VMOVUPS 32(CX), Y7
+	VADDPD  Y6, Y0, Y0
+	VADDPD  Y7, Y1, Y1
 	ADDQ    TileArgs_AddendRow+0(AX), CX
 	VMOVUPS (CX), Y6
 	VMOVUPS 32(CX), Y7
@@ -23431,10 +24233,10 @@ absent9:
 	VADDPD  Y7, Y5, Y5
 	ADDQ    TileArgs_AddendRow+0(AX), CX
 
-absent10:
+absent11:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent11
+	JZ           absent12
 	VBROADCASTSD (CX), Y6
 	VBROADCASTSD 8(CX), Y7
 	VMAXPD       Y0, Y6, Y0
@@ -23450,7 +24252,7 @@ absent10:
 	VMAXPD       Y5, Y6, Y5
 	VMINPD       Y5, Y7, Y5
 
-absent11:
+absent12:
 	MOVQ    TileArgs_C+0(AX), CX
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
@@ -23461,32 +24263,32 @@ absent11:
 	VMOVUPS Y4, (CX)
 	VMOVUPS Y5, 32(CX)
 	ADDQ    TileArgs_CRow+0(AX), CX
-	JMP     done8
+	JMP     done9
 
-ragged7:
+ragged8:
 	LEAQ       onesThenZeros<>+32(SB), DX
 	NEGQ       CX
 	VMOVUPS    (DX)(CX*8), Y6
 	MOVQ       TileArgs_Bias+0(AX), CX
-	TESTQ      CX, CX
-	JZ         absent12
-	VMOVUPS    (CX), Y7
-	VMASKMOVPD 32(CX), Y6, Y8
-	VADDPD     Y7, Y0, Y0
-	VADDPD     Y8, Y1, Y1
-	VADDPD     Y7, Y2, Y2
-	VADDPD     Y8, Y3, Y3
-	VADDPD     Y7, Y4, Y4
-	VADDPD     Y8, Y5, Y5
-
-absent12:
-	MOVQ       TileArgs_Addend+0(AX), CX
 	TESTQ      CX, CX
 	JZ         absent13
 	VMOVUPS    (CX), Y7
 	VMASKMOVPD 32(CX), Y6, Y8
 	VADDPD     Y7, Y0, Y0
 	VADDPD     Y8, Y1, Y1
+	VADDPD     Y7, Y2, Y2
+	VADDPD     Y8, Y3, Y3
+	VADDPD     Y7, Y4, Y4
+	VADDPD     Y8, Y5, Y5
+
+absent13:
+	MOVQ       TileArgs_Addend+0(AX), CX
+	TESTQ      CX, CX
+	JZ         absent14
+	VMOVUPS    (CX), Y7
+	VMASKMOVPD 32(CX), Y6, Y8
+	VADDPD     Y7, Y0, Y0
+	VADDPD     Y8, Y1, Y1
 	ADDQ       TileArgs_AddendRow+0(AX), CX
 	VMOVUPS    (CX), Y7
 	VMASKMOVPD 32(CX), Y6, Y8
@@ -23499,10 +24301,10 @@ absent12:
 	VADDPD     Y8, Y5, Y5
 	ADDQ       TileArgs_AddendRow+0(AX), CX
 
-absent13:
+absent14:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent14
+	JZ           absent15
 	VBROADCASTSD (CX), Y7
 	VBROADCASTSD 8(CX), Y8
 	VMAXPD       Y0, Y7, Y0
@@ -23518,7 +24320,7 @@ absent13:
 	VMAXPD       Y5, Y7, Y5
 	VMINPD       Y5, Y8, Y5
 
-absent14:
+absent15:
 	MOVQ       TileArgs_C+0(AX), CX
 	VMOVUPS    Y0, (CX)
 	VMASKMOVPD Y1, Y6, 32(CX)
@@ -23530,13 +24332,33 @@ absent14:
 	VMASKMOVPD Y5, Y6, 32(CX)
 	ADDQ       TileArgs_CRow+0(AX), CX
 
-done8:
+done9:
+	MOVQ  TileArgs_More+0(AX), CX
+	TESTQ CX, CX
+	JZ    absent16
+	DECQ  TileArgs_More+0(AX)
+	LEAQ  TileArgs_Next+0(AX), CX
+	MOVQ  TileSteps_A+0(CX), DX
+	ADDQ  DX, TileArgs_A+0(AX)
+	MOVQ  TileSteps_B+0(CX), DX
+	ADDQ  DX, TileArgs_B+0(AX)
+	MOVQ  TileSteps_C+0(CX), DX
+	ADDQ  DX, TileArgs_C+0(AX)
+	MOVQ  TileSteps_Addend+0(CX), DX
+	ADDQ  DX, TileArgs_Addend+0(AX)
+	MOVQ  TileSteps_Bias+0(CX), DX
+	ADDQ  DX, TileArgs_Bias+0(AX)
+	MOVQ  TileSteps_Ahead+0(CX), CX
+	ADDQ  CX, TileArgs_Ahead+0(AX)
+	JMP   tile2
+
+absent16:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent15
+	JZ       absent17
 	VLDMXCSR (SP)
 
-absent15:
+absent17:
 	VZEROUPPER
 	RET
 
@@ -23544,10 +24366,6 @@ absent15:
 // Requires: AVX, FMA3, MMX+
 TEXT ·gemm4x4F64AVX2(SB), NOSPLIT, $8-8
 	MOVQ     args+0(FP), AX
-	VXORPS   Y0, Y0, Y0
-	VXORPS   Y1, Y1, Y1
-	VXORPS   Y2, Y2, Y2
-	VXORPS   Y3, Y3, Y3
 	MOVQ     TileArgs_Flush+0(AX), CX
 	TESTQ    CX, CX
 	JZ       absent1
@@ -23558,6 +24376,11 @@ TEXT ·gemm4x4F64AVX2(SB), NOSPLIT, $8-8
 	VLDMXCSR 4(SP)
 
 absent1:
+tile2:
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
 	MOVQ       TileArgs_C+0(AX), CX
 	MOVQ       TileArgs_CRow+0(AX), DX
 	PREFETCHT0 (CX)
@@ -23577,9 +24400,9 @@ absent1:
 	MOVQ       TileArgs_Ahead+0(AX), R8
 	MOVQ       TileArgs_K+0(AX), R9
 	SUBQ       $0x04, R9
-	JLT        done3
+	JLT        done4
 
-loop2:
+loop3:
 	VMOVUPS      (SI), Y4
 	ADDQ         DI, SI
 	VBROADCASTSD (CX), Y5
@@ -23627,14 +24450,14 @@ loop2:
 	ADDQ         $0x20, CX
 	ADDQ         $0x20, BX
 	SUBQ         $0x04, R9
-	JGE          loop2
+	JGE          loop3
 
-done3:
+done4:
 	ADDQ $0x04, R9
 	SUBQ $0x01, R9
-	JLT  done5
+	JLT  done6
 
-loop4:
+loop5:
 	VMOVUPS      (SI), Y4
 	ADDQ         DI, SI
 	VBROADCASTSD (CX), Y5
@@ -23648,250 +24471,10 @@ loop4:
 	ADDQ         $0x08, CX
 	ADDQ         $0x08, BX
 	SUBQ         $0x01, R9
-	JGE          loop4
-
-done5:
-	ADDQ    $0x01, R9
-	MOVQ    TileArgs_Last+0(AX), CX
-	CMPQ    CX, $0x04
-	JNE     ragged6
-	MOVQ    TileArgs_Bias+0(AX), CX
-	TESTQ   CX, CX
-	JZ      absent8
-	VMOVUPS (CX), Y4
-	VADDPD  Y4, Y0, Y0
-	VADDPD  Y4, Y1, Y1
-	VADDPD  Y4, Y2, Y2
-	VADDPD  Y4, Y3, Y3
-
-absent8:
-	MOVQ    TileArgs_Addend+0(AX), CX
-	TESTQ   CX, CX
-	JZ      absent9
-	VMOVUPS (CX), Y4
-	VADDPD  Y4, Y0, Y0
-	ADDQ    TileArgs_AddendRow+0(AX), CX
-	VMOVUPS (CX), Y4
-	VADDPD  Y4, Y1, Y1
-	ADDQ    TileArgs_AddendRow+0(AX), CX
-	VMOVUPS (CX), Y4
-	VADDPD  Y4, Y2, Y2
-	ADDQ    TileArgs_AddendRow+0(AX), CX
-	VMOVUPS (CX), Y4
-	VADDPD  Y4, Y3, Y3
-	ADDQ    TileArgs_AddendRow+0(AX), CX
-
-absent9:
-	MOVQ         TileArgs_Limits+0(AX), CX
-	TESTQ        CX, CX
-	JZ           absent10
-	VBROADCASTSD (CX), Y4
-	VBROADCASTSD 8(CX), Y5
-	VMAXPD       Y0, Y4, Y0
-	VMINPD       Y0, Y5, Y0
-	VMAXPD       Y1, Y4, Y1
-	VMINPD       Y1, Y5, Y1
-	VMAXPD       Y2, Y4, Y2
-	VMINPD       Y2, Y5, Y2
-	VMAXPD       Y3, Y4, Y3
-	VMINPD       Y3, Y5, Y3
-
-absent10:
-	MOVQ    TileArgs_C+0(AX), CX
-	VMOVUPS Y0, (CX)
-	ADDQ    TileArgs_CRow+0(AX), CX
-	VMOVUPS Y1, (CX)
-	ADDQ    TileArgs_CRow+0(AX), CX
-	VMOVUPS Y2, (CX)
-	ADDQ    TileArgs_CRow+0(AX), CX
-	VMOVUPS Y3, (CX)
-	ADDQ    TileArgs_CRow+0(AX), CX
-	JMP     done7
-
-ragged6:
-	LEAQ       onesThenZeros<>+32(SB), DX
-	NEGQ       CX
-	VMOVUPS    (DX)(CX*8), Y4
-	MOVQ       TileArgs_Bias+0(AX), CX
-	TESTQ      CX, CX
-	JZ         absent11
-	VMASKMOVPD (CX), Y4, Y5
-	VADDPD     Y5, Y0, Y0
-	VADDPD     Y5, Y1, Y1
-	VADDPD     Y5, Y2, Y2
-	VADDPD     Y5, Y3, Y3
-
-absent11:
-	MOVQ       TileArgs_Addend+0(AX), CX
-	TESTQ      CX, CX
-	JZ         absent12
-	VMASKMOVPD (CX), Y4, Y5
-	VADDPD     Y5, Y0, Y0
-	ADDQ       TileArgs_AddendRow+0(AX), CX
-	VMASKMOVPD (CX), Y4, Y5
-	VADDPD     Y5, Y1, Y1
-	ADDQ       TileArgs_AddendRow+0(AX), CX
-	VMASKMOVPD (CX), Y4, Y5
-	VADDPD     Y5, Y2, Y2
-	ADDQ       TileArgs_AddendRow+0(AX), CX
-	VMASKMOVPD (CX), Y4, Y5
-	VADDPD     Y5, Y3, Y3
-	ADDQ       TileArgs_AddendRow+0(AX), CX
-
-absent12:
-	MOVQ         TileArgs_Limits+0(AX), CX
-	TESTQ        CX, CX
-	JZ           absent13
-	VBROADCASTSD (CX), Y5
-	VBROADCASTSD 8(CX), Y6
-	VMAXPD       Y0, Y5, Y0
-	VMINPD       Y0, Y6, Y0
-	VMAXPD       Y1, Y5, Y1
-	VMINPD       Y1, Y6, Y1
-	VMAXPD       Y2, Y5, Y2
-	VMINPD       Y2, Y6, Y2
-	VMAXPD       Y3, Y5, Y3
-	VMINPD       Y3, Y6, Y3
-
-absent13:
-	MOVQ       TileArgs_C+0(AX), CX
-	VMASKMOVPD Y0, Y4, (CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMASKMOVPD Y1, Y4, (CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMASKMOVPD Y2, Y4, (CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMASKMOVPD Y3, Y4, (CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-
-done7:
-	MOVQ     TileArgs_Flush+0(AX), AX
-	TESTQ    AX, AX
-	JZ       absent14
-	VLDMXCSR (SP)
-
-absent14:
-	VZEROUPPER
-	RET
-
-// func conv4x4F64AVX2(args *byte)
-// Requires: AVX, FMA3, MMX+
-TEXT ·conv4x4F64AVX2(SB), NOSPLIT, $8-8
-	MOVQ     args+0(FP), AX
-	VXORPS   Y0, Y0, Y0
-	VXORPS   Y1, Y1, Y1
-	VXORPS   Y2, Y2, Y2
-	VXORPS   Y3, Y3, Y3
-	MOVQ     TileArgs_Flush+0(AX), CX
-	TESTQ    CX, CX
-	JZ       absent1
-	VSTMXCSR (SP)
-	MOVL     (SP), CX
-	ORL      $0x00008040, CX
-	MOVL     CX, 4(SP)
-	VLDMXCSR 4(SP)
-
-absent1:
-	MOVQ       TileArgs_C+0(AX), CX
-	MOVQ       TileArgs_CRow+0(AX), DX
-	PREFETCHT0 (CX)
-	ADDQ       DX, CX
-	PREFETCHT0 (CX)
-	ADDQ       DX, CX
-	PREFETCHT0 (CX)
-	ADDQ       DX, CX
-	PREFETCHT0 (CX)
-	ADDQ       DX, CX
-	MOVQ       TileArgs_A+0(AX), CX
-	MOVQ       TileArgs_Taps+0(AX), DX
-	MOVQ       TileArgs_B+0(AX), BX
-	MOVQ       TileArgs_BRow+0(AX), SI
-	MOVQ       TileArgs_Ahead+0(AX), DI
-
-tap2:
-	MOVQ (CX), R9
-	MOVQ 8(CX), R10
-	MOVQ 16(CX), R11
-	MOVQ 24(CX), R12
-	MOVQ TileArgs_Shift+0(AX), R8
-	MOVQ TileArgs_K+0(AX), R13
-	SUBQ $0x04, R13
-	JLT  done4
-
-loop3:
-	VMOVUPS      (BX), Y4
-	ADDQ         SI, BX
-	VBROADCASTSD (R9)(R8*1), Y5
-	VFMADD231PD  Y4, Y5, Y0
-	VBROADCASTSD (R10)(R8*1), Y5
-	VFMADD231PD  Y4, Y5, Y1
-	VBROADCASTSD (R11)(R8*1), Y5
-	VFMADD231PD  Y4, Y5, Y2
-	VBROADCASTSD (R12)(R8*1), Y5
-	VFMADD231PD  Y4, Y5, Y3
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	VMOVUPS      (BX), Y4
-	ADDQ         SI, BX
-	VBROADCASTSD 8(R9)(R8*1), Y5
-	VFMADD231PD  Y4, Y5, Y0
-	VBROADCASTSD 8(R10)(R8*1), Y5
-	VFMADD231PD  Y4, Y5, Y1
-	VBROADCASTSD 8(R11)(R8*1), Y5
-	VFMADD231PD  Y4, Y5, Y2
-	VBROADCASTSD 8(R12)(R8*1), Y5
-	VFMADD231PD  Y4, Y5, Y3
-	VMOVUPS      (BX), Y4
-	ADDQ         SI, BX
-	VBROADCASTSD 16(R9)(R8*1), Y5
-	VFMADD231PD  Y4, Y5, Y0
-	VBROADCASTSD 16(R10)(R8*1), Y5
-	VFMADD231PD  Y4, Y5, Y1
-	VBROADCASTSD 16(R11)(R8*1), Y5
-	VFMADD231PD  Y4, Y5, Y2
-	VBROADCASTSD 16(R12)(R8*1), Y5
-	VFMADD231PD  Y4, Y5, Y3
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	VMOVUPS      (BX), Y4
-	ADDQ         SI, BX
-	VBROADCASTSD 24(R9)(R8*1), Y5
-	VFMADD231PD  Y4, Y5, Y0
-	VBROADCASTSD 24(R10)(R8*1), Y5
-	VFMADD231PD  Y4, Y5, Y1
-	VBROADCASTSD 24(R11)(R8*1), Y5
-	VFMADD231PD  Y4, Y5, Y2
-	VBROADCASTSD 24(R12)(R8*1), Y5
-	VFMADD231PD  Y4, Y5, Y3
-	ADDQ         $0x20, R8
-	SUBQ         $0x04, R13
-	JGE          loop3
-
-done4:
-	ADDQ $0x04, R13
-	SUBQ $0x01, R13
-	JLT  done6
-
-loop5:
-	VMOVUPS      (BX), Y4
-	ADDQ         SI, BX
-	VBROADCASTSD (R9)(R8*1), Y5
-	VFMADD231PD  Y4, Y5, Y0
-	VBROADCASTSD (R10)(R8*1), Y5
-	VFMADD231PD  Y4, Y5, Y1
-	VBROADCASTSD (R11)(R8*1), Y5
-	VFMADD231PD  Y4, Y5, Y2
-	VBROADCASTSD (R12)(R8*1), Y5
-	VFMADD231PD  Y4, Y5, Y3
-	ADDQ         $0x08, R8
-	SUBQ         $0x01, R13
 	JGE          loop5
 
 done6:
-	ADDQ    $0x01, R13
-	ADDQ    TileArgs_ARow+0(AX), CX
-	DECQ    DX
-	JNZ     tap2
+	ADDQ    $0x01, R9
 	MOVQ    TileArgs_Last+0(AX), CX
 	CMPQ    CX, $0x04
 	JNE     ragged7
@@ -24005,27 +24588,39 @@ absent14:
 	ADDQ       TileArgs_CRow+0(AX), CX
 
 done8:
-	MOVQ     TileArgs_Flush+0(AX), AX
-	TESTQ    AX, AX
-	JZ       absent15
-	VLDMXCSR (SP)
+	MOVQ  TileArgs_More+0(AX), CX
+	TESTQ CX, CX
+	JZ    absent15
+	DECQ  TileArgs_More+0(AX)
+	LEAQ  TileArgs_Next+0(AX), CX
+	MOVQ  TileSteps_A+0(CX), DX
+	ADDQ  DX, TileArgs_A+0(AX)
+	MOVQ  TileSteps_B+0(CX), DX
+	ADDQ  DX, TileArgs_B+0(AX)
+	MOVQ  TileSteps_C+0(CX), DX
+	ADDQ  DX, TileArgs_C+0(AX)
+	MOVQ  TileSteps_Addend+0(CX), DX
+	ADDQ  DX, TileArgs_Addend+0(AX)
+	MOVQ  TileSteps_Bias+0(CX), DX
+	ADDQ  DX, TileArgs_Bias+0(AX)
+	MOVQ  TileSteps_Ahead+0(CX), CX
+	ADDQ  CX, TileArgs_Ahead+0(AX)
+	JMP   tile2
 
 absent15:
+	MOVQ     TileArgs_Flush+0(AX), AX
+	TESTQ    AX, AX
+	JZ       absent16
+	VLDMXCSR (SP)
+
+absent16:
 	VZEROUPPER
 	RET
 
-// func gemm4x8F64AVX2(args *byte)
+// func conv4x4F64AVX2(args *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·gemm4x8F64AVX2(SB), NOSPLIT, $8-8
+TEXT ·conv4x4F64AVX2(SB), NOSPLIT, $8-8
 	MOVQ     args+0(FP), AX
-	VXORPS   Y0, Y0, Y0
-	VXORPS   Y1, Y1, Y1
-	VXORPS   Y2, Y2, Y2
-	VXORPS   Y3, Y3, Y3
-	VXORPS   Y4, Y4, Y4
-	VXORPS   Y5, Y5, Y5
-	VXORPS   Y6, Y6, Y6
-	VXORPS   Y7, Y7, Y7
 	MOVQ     TileArgs_Flush+0(AX), CX
 	TESTQ    CX, CX
 	JZ       absent1
@@ -24036,6 +24631,276 @@ TEXT ·gemm4x8F64AVX2(SB), NOSPLIT, $8-8
 	VLDMXCSR 4(SP)
 
 absent1:
+tile2:
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	MOVQ       TileArgs_C+0(AX), CX
+	MOVQ       TileArgs_CRow+0(AX), DX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	MOVQ       TileArgs_A+0(AX), CX
+	MOVQ       TileArgs_Taps+0(AX), DX
+	MOVQ       TileArgs_B+0(AX), BX
+	MOVQ       TileArgs_BRow+0(AX), SI
+	MOVQ       TileArgs_Ahead+0(AX), DI
+
+tap3:
+	MOVQ (CX), R9
+	MOVQ 8(CX), R10
+	MOVQ 16(CX), R11
+	MOVQ 24(CX), R12
+	MOVQ TileArgs_Shift+0(AX), R8
+	MOVQ TileArgs_K+0(AX), R13
+	SUBQ $0x04, R13
+	JLT  done5
+
+loop4:
+	VMOVUPS      (BX), Y4
+	ADDQ         SI, BX
+	VBROADCASTSD (R9)(R8*1), Y5
+	VFMADD231PD  Y4, Y5, Y0
+	VBROADCASTSD (R10)(R8*1), Y5
+	VFMADD231PD  Y4, Y5, Y1
+	VBROADCASTSD (R11)(R8*1), Y5
+	VFMADD231PD  Y4, Y5, Y2
+	VBROADCASTSD (R12)(R8*1), Y5
+	VFMADD231PD  Y4, Y5, Y3
+	PREFETCHT1   (DI)
+	ADDQ         TileArgs_AheadStep+0(AX), DI
+	VMOVUPS      (BX), Y4
+	ADDQ         SI, BX
+	VBROADCASTSD 8(R9)(R8*1), Y5
+	VFMADD231PD  Y4, Y5, Y0
+	VBROADCASTSD 8(R10)(R8*1), Y5
+	VFMADD231PD  Y4, Y5, Y1
+	VBROADCASTSD 8(R11)(R8*1), Y5
+	VFMADD231PD  Y4, Y5, Y2
+	VBROADCASTSD 8(R12)(R8*1), Y5
+	VFMADD231PD  Y4, Y5, Y3
+	VMOVUPS      (BX), Y4
+	ADDQ         SI, BX
+	VBROADCASTSD 16(R9)(R8*1), Y5
+	VFMADD231PD  Y4, Y5, Y0
+	VBROADCASTSD 16(R10)(R8*1), Y5
+	VFMADD231PD  Y4, Y5, Y1
+	VBROADCASTSD 16(R11)(R8*1), Y5
+	VFMADD231PD  Y4, Y5, Y2
+	VBROADCASTSD 16(R12)(R8*1), Y5
+	VFMADD231PD  Y4, Y5, Y3
+	PREFETCHT1   (DI)
+	ADDQ         TileArgs_AheadStep+0(AX), DI
+	VMOVUPS      (BX), Y4
+	ADDQ         SI, BX
+	VBROADCASTSD 24(R9)(R8*1), Y5
+	VFMADD231PD  Y4, Y5, Y0
+	VBROADCASTSD 24(R10)(R8*1), Y5
+	VFMADD231PD  Y4, Y5, Y1
+	VBROADCASTSD 24(R11)(R8*1), Y5
+	VFMADD231PD  Y4, Y5, Y2
+	VBROADCASTSD 24(R12)(R8*1), Y5
+	VFMADD231PD  Y4, Y5, Y3
+	ADDQ         $0x20, R8
+	SUBQ         $0x04, R13
+	JGE          loop4
+
+done5:
+	ADDQ $0x04, R13
+	SUBQ $0x01, R13
+	JLT  done7
+
+loop6:
+	VMOVUPS      (BX), Y4
+	ADDQ         SI, BX
+	VBROADCASTSD (R9)(R8*1), Y5
+	VFMADD231PD  Y4, Y5, Y0
+	VBROADCASTSD (R10)(R8*1), Y5
+	VFMADD231PD  Y4, Y5, Y1
+	VBROADCASTSD (R11)(R8*1), Y5
+	VFMADD231PD  Y4, Y5, Y2
+	VBROADCASTSD (R12)(R8*1), Y5
+	VFMADD231PD  Y4, Y5, Y3
+	ADDQ         $0x08, R8
+	SUBQ         $0x01, R13
+	JGE          loop6
+
+done7:
+	ADDQ    $0x01, R13
+	ADDQ    TileArgs_ARow+0(AX), CX
+	DECQ    DX
+	JNZ     tap3
+	MOVQ    TileArgs_Last+0(AX), CX
+	CMPQ    CX, $0x04
+	JNE     ragged8
+	MOVQ    TileArgs_Bias+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent10
+	VMOVUPS (CX), Y4
+	VADDPD  Y4, Y0, Y0
+	VADDPD  Y4, Y1, Y1
+	VADDPD  Y4, Y2, Y2
+	VADDPD  Y4, Y3, Y3
+
+absent10:
+	MOVQ    TileArgs_Addend+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent11
+	VMOVUPS (CX), Y4
+	VADDPD  Y4, Y0, Y0
+	ADDQ    TileArgs_AddendRow+0(AX), CX
+	VMOVUPS (CX), Y4
+	VADDPD  Y4, Y1, Y1
+	ADDQ    TileArgs_AddendRow+0(AX), CX
+	VMOVUPS (CX), Y4
+	VADDPD  Y4, Y2, Y2
+	ADDQ    TileArgs_AddendRow+0(AX), CX
+	VMOVUPS (CX), Y4
+	VADDPD  Y4, Y3, Y3
+	ADDQ    TileArgs_AddendRow+0(AX), CX
+
+absent11:
+	MOVQ         TileArgs_Limits+0(AX), CX
+	TESTQ        CX, CX
+	JZ           absent12
+	VBROADCASTSD (CX), Y4
+	VBROADCASTSD 8(CX), Y5
+	VMAXPD       Y0, Y4, Y0
+	VMINPD       Y0, Y5, Y0
+	VMAXPD       Y1, Y4, Y1
+	VMINPD       Y1, Y5, Y1
+	VMAXPD       Y2, Y4, Y2
+	VMINPD       Y2, Y5, Y2
+	VMAXPD       Y3, Y4, Y3
+	VMINPD       Y3, Y5, Y3
+
+absent12:
+	MOVQ    TileArgs_C+0(AX), CX
+	VMOVUPS Y0, (CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Y1, (CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Y2, (CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Y3, (CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	JMP     done9
+
+ragged8:
+	LEAQ       onesThenZeros<>+32(SB), DX
+	NEGQ       CX
+	VMOVUPS    (DX)(CX*8), Y4
+	MOVQ       TileArgs_Bias+0(AX), CX
+	TESTQ      CX, CX
+	JZ         absent13
+	VMASKMOVPD (CX), Y4, Y5
+	VADDPD     Y5, Y0, Y0
+	VADDPD     Y5, Y1, Y1
+	VADDPD     Y5, Y2, Y2
+	VADDPD     Y5, Y3, Y3
+
+absent13:
+	MOVQ       TileArgs_Addend+0(AX), CX
+	TESTQ      CX, CX
+	JZ         absent14
+	VMASKMOVPD (CX), Y4, Y5
+	VADDPD     Y5, Y0, Y0
+	ADDQ       TileArgs_AddendRow+0(AX), CX
+	VMASKMOVPD (CX), Y4, Y5
+	VADDPD     Y5, Y1, Y1
+	ADDQ       TileArgs_AddendRow+0(AX), CX
+	VMASKMOVPD (CX), Y4, Y5
+	VADDPD     Y5, Y2, Y2
+	ADDQ       TileArgs_AddendRow+0(AX), CX
+	VMASKMOVPD (CX), Y4, Y5
+	VADDPD     Y5, Y3, Y3
+	ADDQ       TileArgs_AddendRow+0(AX), CX
+
+absent14:
+	MOVQ         TileArgs_Limits+0(AX), CX
+	TESTQ        CX, CX
+	JZ           absent15
+	VBROADCASTSD (CX), Y5
+	VBROADCASTSD 8(CX), Y6
+	VMAXPD       Y0, Y5, Y0
+	VMINPD       Y0, Y6, Y0
+	VMAXPD       Y1, Y5, Y1
+	VMINPD       Y1, Y6, Y1
+	VMAXPD       Y2, Y5, Y2
+	VMINPD       Y2, Y6, Y2
+	VMAXPD       Y3, Y5, Y3
+	VMINPD       Y3, Y6, Y3
+
+absent15:
+	MOVQ       TileArgs_C+0(AX), CX
+	VMASKMOVPD Y0, Y4, (CX)
+	ADDQ       TileArgs_CRow+0(AX), CX
+	VMASKMOVPD Y1, Y4, (CX)
+	ADDQ       TileArgs_CRow+0(AX), CX
+	VMASKMOVPD Y2, Y4, (CX)
+	ADDQ       TileArgs_CRow+0(AX), CX
+	VMASKMOVPD Y3, Y4, (CX)
+	ADDQ       TileArgs_CRow+0(AX), CX
+
+done9:
+	MOVQ  TileArgs_More+0(AX), CX
+	TESTQ CX, CX
+	JZ    absent16
+	DECQ  TileArgs_More+0(AX)
+	LEAQ  TileArgs_Next+0(AX), CX
+	MOVQ  TileSteps_A+0(CX), DX
+	ADDQ  DX, TileArgs_A+0(AX)
+	MOVQ  TileSteps_B+0(CX), DX
+	ADDQ  DX, TileArgs_B+0(AX)
+	MOVQ  TileSteps_C+0(CX), DX
+	ADDQ  DX, TileArgs_C+0(AX)
+	MOVQ  TileSteps_Addend+0(CX), DX
+	ADDQ  DX, TileArgs_Addend+0(AX)
+	MOVQ  TileSteps_Bias+0(CX), DX
+	ADDQ  DX, TileArgs_Bias+0(AX)
+	MOVQ  TileSteps_Ahead+0(CX), CX
+	ADDQ  CX, TileArgs_Ahead+0(AX)
+	JMP   tile2
+
+absent16:
+	MOVQ     TileArgs_Flush+0(AX), AX
+	TESTQ    AX, AX
+	JZ       absent17
+	VLDMXCSR (SP)
+
+absent17:
+	VZEROUPPER
+	RET
+
+// func gemm4x8F64AVX2(args *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·gemm4x8F64AVX2(SB), NOSPLIT, $8-8
+	MOVQ     args+0(FP), AX
+	MOVQ     TileArgs_Flush+0(AX), CX
+	TESTQ    CX, CX
+	JZ       absent1
+	VSTMXCSR (SP)
+	MOVL     (SP), CX
+	ORL      $0x00008040, CX
+	MOVL     CX, 4(SP)
+	VLDMXCSR 4(SP)
+
+absent1:
+tile2:
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	VXORPS     Y4, Y4, Y4
+	VXORPS     Y5, Y5, Y5
+	VXORPS     Y6, Y6, Y6
+	VXORPS     Y7, Y7, Y7
 	MOVQ       TileArgs_C+0(AX), CX
 	MOVQ       TileArgs_CRow+0(AX), DX
 	PREFETCHT0 (CX)
@@ -24059,9 +24924,9 @@ absent1:
 	MOVQ       TileArgs_Ahead+0(AX), R8
 	MOVQ       TileArgs_K+0(AX), R9
 	SUBQ       $0x04, R9
-	JLT        done3
+	JLT        done4
 
-loop2:
+loop3:
 	VMOVUPS      (SI), Y8
 	VMOVUPS      32(SI), Y9
 	ADDQ         DI, SI
@@ -24129,14 +24994,14 @@ loop2:
 	ADDQ         $0x20, CX
 	ADDQ         $0x20, BX
 	SUBQ         $0x04, R9
-	JGE          loop2
+	JGE          loop3
 
-done3:
+done4:
 	ADDQ $0x04, R9
 	SUBQ $0x01, R9
-	JLT  done5
+	JLT  done6
 
-loop4:
+loop5:
 	VMOVUPS      (SI), Y8
 	VMOVUPS      32(SI), Y9
 	ADDQ         DI, SI
@@ -24155,333 +25020,10 @@ loop4:
 	ADDQ         $0x08, CX
 	ADDQ         $0x08, BX
 	SUBQ         $0x01, R9
-	JGE          loop4
-
-done5:
-	ADDQ    $0x01, R9
-	MOVQ    TileArgs_Last+0(AX), CX
-	CMPQ    CX, $0x04
-	JNE     ragged6
-	MOVQ    TileArgs_Bias+0(AX), CX
-	TESTQ   CX, CX
-	JZ      absent8
-	VMOVUPS (CX), Y8
-	VMOVUPS 32(CX), Y9
-	VADDPD  Y8, Y0, Y0
-	VADDPD  Y9, Y1, Y1
-	VADDPD  Y8, Y2, Y2
-	VADDPD  Y9, Y3, Y3
-	VADDPD  Y8, Y4, Y4
-	VADDPD  Y9, Y5, Y5
-	VADDPD  Y8, Y6, Y6
-	VADDPD  Y9, Y7, Y7
-
-absent8:
-	MOVQ    TileArgs_Addend+0(AX), CX
-	TESTQ   CX, CX
-	JZ      absent9
-	VMOVUPS (CX), Y8
-	VMOVUPS 32(CX), Y9
-	VADDPD  Y8, Y0, Y0
-	VADDPD  Y9, Y1, Y1
-	ADDQ    TileArgs_AddendRow+0(AX), CX
-	VMOVUPS (CX), Y8
-	VMOVUPS 32(CX), Y9
-	VADDPD  Y8, Y2, Y2
-	VADDPD  Y9, Y3, Y3
-	ADDQ    TileArgs_AddendRow+0(AX), CX
-	VMOVUPS (CX), Y8
-	VMOVUPS 32(CX), Y9
-	VADDPD  Y8, Y4, Y4
-	VADDPD  Y9, Y5, Y5
-	ADDQ    TileArgs_AddendRow+0(AX), CX
-	VMOVUPS (CX), Y8
-	VMOVUPS 32(CX), Y9
-	VADDPD  Y8, Y6, Y6
-	VADDPD  Y9, Y7, Y7
-	ADDQ    TileArgs_AddendRow+0(AX), CX
-
-absent9:
-	MOVQ         TileArgs_Limits+0(AX), CX
-	TESTQ        CX, CX
-	JZ           absent10
-	VBROADCASTSD (CX), Y8
-	VBROADCASTSD 8(CX), Y9
-	VMAXPD       Y0, Y8, Y0
-	VMINPD       Y0, Y9, Y0
-	VMAXPD       Y1, Y8, Y1
-	VMINPD       Y1, Y9, Y1
-	VMAXPD       Y2, Y8, Y2
-	VMINPD       Y2, Y9, Y2
-	VMAXPD       Y3, Y8, Y3
-	VMINPD       Y3, Y9, Y3
-	VMAXPD       Y4, Y8, Y4
-	VMINPD       Y4, Y9, Y4
-	VMAXPD       Y5, Y8, Y5
-	VMINPD       Y5, Y9, Y5
-	VMAXPD       Y6, Y8, Y6
-	VMINPD       Y6, Y9, Y6
-	VMAXPD       Y7, Y8, Y7
-	VMINPD       Y7, Y9, Y7
-
-absent10:
-	MOVQ    TileArgs_C+0(AX), CX
-	VMOVUPS Y0, (CX)
-	VMOVUPS Y1, 32(CX)
-	ADDQ    TileArgs_CRow+0(AX), CX
-	VMOVUPS Y2, (CX)
-	VMOVUPS Y3, 32(CX)
-	ADDQ    TileArgs_CRow+0(AX), CX
-	VMOVUPS Y4, (CX)
-	VMOVUPS Y5, 32(CX)
-	ADDQ    TileArgs_CRow+0(AX), CX
-	VMOVUPS Y6, (CX)
-	VMOVUPS Y7, 32(CX)
-	ADDQ    TileArgs_CRow+0(AX), CX
-	JMP     done7
-
-ragged6:
-	LEAQ       onesThenZeros<>+32(SB), DX
-	NEGQ       CX
-	VMOVUPS    (DX)(CX*8), Y8
-	MOVQ       TileArgs_Bias+0(AX), CX
-	TESTQ      CX, CX
-	JZ         absent11
-	VMOVUPS    (CX), Y9
-	VMASKMOVPD 32(CX), Y8, Y10
-	VADDPD     Y9, Y0, Y0
-	VADDPD     Y10, Y1, Y1
-	VADDPD     Y9, Y2, Y2
-	VADDPD     Y10, Y3, Y3
-	VADDPD     Y9, Y4, Y4
-	VADDPD     Y10, Y5, Y5
-	VADDPD     Y9, Y6, Y6
-	VADDPD     Y10, Y7, Y7
-
-absent11:
-	MOVQ       TileArgs_Addend+0(AX), CX
-	TESTQ      CX, CX
-	JZ         absent12
-	VMOVUPS    (CX), Y9
-	VMASKMOVPD 32(CX), Y8, Y10
-	VADDPD     Y9, Y0, Y0
-	VADDPD     Y10, Y1, Y1
-	ADDQ       TileArgs_AddendRow+0(AX), CX
-	VMOVUPS    (CX), Y9
-	VMASKMOVPD 32(CX), Y8, Y10
-	VADDPD     Y9, Y2, Y2
-	VADDPD     Y10, Y3, Y3
-	ADDQ       TileArgs_AddendRow+0(AX), CX
-	VMOVUPS    (CX), Y9
-	VMASKMOVPD 32(CX), Y8, Y10
-	VADDPD     Y9, Y4, Y4
-	VADDPD     Y10, Y5, Y5
-	ADDQ       TileArgs_AddendRow+0(AX), CX
-	VMOVUPS    (CX), Y9
-	VMASKMOVPD 32(CX), Y8, Y10
-	VADDPD     Y9, Y6, Y6
-	VADDPD     Y10, Y7, Y7
-	ADDQ       TileArgs_AddendRow+0(AX), CX
-
-absent12:
-	MOVQ         TileArgs_Limits+0(AX), CX
-	TESTQ        CX, CX
-	JZ           absent13
-	VBROADCASTSD (CX), Y9
-	VBROADCASTSD 8(CX), Y10
-	VMAXPD       Y0, Y9, Y0
-	VMINPD       Y0, Y10, Y0
-	VMAXPD       Y1, Y9, Y1
-	VMINPD       Y1, Y10, Y1
-	VMAXPD       Y2, Y9, Y2
-	VMINPD       Y2, Y10, Y2
-	VMAXPD       Y3, Y9, Y3
-	VMINPD       Y3, Y10, Y3
-	VMAXPD       Y4, Y9, Y4
-	VMINPD       Y4, Y10, Y4
-	VMAXPD       Y5, Y9, Y5
-	VMINPD       Y5, Y10, Y5
-	VMAXPD       Y6, Y9, Y6
-	VMINPD       Y6, Y10, Y6
-	VMAXPD       Y7, Y9, Y7
-	VMINPD       Y7, Y10, Y7
-
-absent13:
-	MOVQ       TileArgs_C+0(AX), CX
-	VMOVUPS    Y0, (CX)
-	VMASKMOVPD Y1, Y8, 32(CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMOVUPS    Y2, (CX)
-	VMASKMOVPD Y3, Y8, 32(CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMOVUPS    Y4, (CX)
-	VMASKMOVPD Y5, Y8, 32(CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMOVUPS    Y6, (CX)
-	VMASKMOVPD Y7, Y8, 32(CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-
-done7:
-	MOVQ     TileArgs_Flush+0(AX), AX
-	TESTQ    AX, AX
-	JZ       absent14
-	VLDMXCSR (SP)
-
-absent14:
-	VZEROUPPER
-	RET
-
-// func conv4x8F64AVX2(args *byte)
-// Requires: AVX, FMA3, MMX+
-TEXT ·conv4x8F64AVX2(SB), NOSPLIT, $8-8
-	MOVQ     args+0(FP), AX
-	VXORPS   Y0, Y0, Y0
-	VXORPS   Y1, Y1, Y1
-	VXORPS   Y2, Y2, Y2
-	VXORPS   Y3, Y3, Y3
-	VXORPS   Y4, Y4, Y4
-	VXORPS   Y5, Y5, Y5
-	VXORPS   Y6, Y6, Y6
-	VXORPS   Y7, Y7, Y7
-	MOVQ     TileArgs_Flush+0(AX), CX
-	TESTQ    CX, CX
-	JZ       absent1
-	VSTMXCSR (SP)
-	MOVL     (SP), CX
-	ORL      $0x00008040, CX
-	MOVL     CX, 4(SP)
-	VLDMXCSR 4(SP)
-
-absent1:
-	MOVQ       TileArgs_C+0(AX), CX
-	MOVQ       TileArgs_CRow+0(AX), DX
-	PREFETCHT0 (CX)
-	PREFETCHT0 32(CX)
-	ADDQ       DX, CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 32(CX)
-	ADDQ       DX, CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 32(CX)
-	ADDQ       DX, CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 32(CX)
-	ADDQ       DX, CX
-	MOVQ       TileArgs_A+0(AX), CX
-	MOVQ       TileArgs_Taps+0(AX), DX
-	MOVQ       TileArgs_B+0(AX), BX
-	MOVQ       TileArgs_BRow+0(AX), SI
-	MOVQ       TileArgs_Ahead+0(AX), DI
-
-tap2:
-	MOVQ (CX), R9
-	MOVQ 8(CX), R10
-	MOVQ 16(CX), R11
-	MOVQ 24(CX), R12
-	MOVQ TileArgs_Shift+0(AX), R8
-	MOVQ TileArgs_K+0(AX), R13
-	SUBQ $0x04, R13
-	JLT  done4
-
-loop3:
-	VMOVUPS      (BX), Y8
-	VMOVUPS      32(BX), Y9
-	ADDQ         SI, BX
-	VBROADCASTSD (R9)(R8*1), Y10
-	VFMADD231PD  Y8, Y10, Y0
-	VFMADD231PD  Y9, Y10, Y1
-	VBROADCASTSD (R10)(R8*1), Y10
-	VFMADD231PD  Y8, Y10, Y2
-	VFMADD231PD  Y9, Y10, Y3
-	VBROADCASTSD (R11)(R8*1), Y10
-	VFMADD231PD  Y8, Y10, Y4
-	VFMADD231PD  Y9, Y10, Y5
-	VBROADCASTSD (R12)(R8*1), Y10
-	VFMADD231PD  Y8, Y10, Y6
-	VFMADD231PD  Y9, Y10, Y7
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	VMOVUPS      (BX), Y8
-	VMOVUPS      32(BX), Y9
-	ADDQ         SI, BX
-	VBROADCASTSD 8(R9)(R8*1), Y10
-	VFMADD231PD  Y8, Y10, Y0
-	VFMADD231PD  Y9, Y10, Y1
-	VBROADCASTSD 8(R10)(R8*1), Y10
-	VFMADD231PD  Y8, Y10, Y2
-	VFMADD231PD  Y9, Y10, Y3
-	VBROADCASTSD 8(R11)(R8*1), Y10
-	VFMADD231PD  Y8, Y10, Y4
-	VFMADD231PD  Y9, Y10, Y5
-	VBROADCASTSD 8(R12)(R8*1), Y10
-	VFMADD231PD  Y8, Y10, Y6
-	VFMADD231PD  Y9, Y10, Y7
-	VMOVUPS      (BX), Y8
-	VMOVUPS      32(BX), Y9
-	ADDQ         SI, BX
-	VBROADCASTSD 16(R9)(R8*1), Y10
-	VFMADD231PD  Y8, Y10, Y0
-	VFMADD231PD  Y9, Y10, Y1
-	VBROADCASTSD 16(R10)(R8*1), Y10
-	VFMADD231PD  Y8, Y10, Y2
-	VFMADD231PD  Y9, Y10, Y3
-	VBROADCASTSD 16(R11)(R8*1), Y10
-	VFMADD231PD  Y8, Y10, Y4
-	VFMADD231PD  Y9, Y10, Y5
-	VBROADCASTSD 16(R12)(R8*1), Y10
-	VFMADD231PD  Y8, Y10, Y6
-	VFMADD231PD  Y9, Y10, Y7
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	VMOVUPS      (BX), Y8
-	VMOVUPS      32(BX), Y9
-	ADDQ         SI, BX
-	VBROADCASTSD 24(R9)(R8*1), Y10
-	VFMADD231PD  Y8, Y10, Y0
-	VFMADD231PD  Y9, Y10, Y1
-	VBROADCASTSD 24(R10)(R8*1), Y10
-	VFMADD231PD  Y8, Y10, Y2
-	VFMADD231PD  Y9, Y10, Y3
-	VBROADCASTSD 24(R11)(R8*1), Y10
-	VFMADD231PD  Y8, Y10, Y4
-	VFMADD231PD  Y9, Y10, Y5
-	VBROADCASTSD 24(R12)(R8*1), Y10
-	VFMADD231PD  Y8, Y10, Y6
-	VFMADD231PD  Y9, Y10, Y7
-	ADDQ         $0x20, R8
-	SUBQ         $0x04, R13
-	JGE          loop3
-
-done4:
-	ADDQ $0x04, R13
-	SUBQ $0x01, R13
-	JLT  done6
-
-loop5:
-	VMOVUPS      (BX), Y8
-	VMOVUPS      32(BX), Y9
-	ADDQ         SI, BX
-	VBROADCASTSD (R9)(R8*1), Y10
-	VFMADD231PD  Y8, Y10, Y0
-	VFMADD231PD  Y9, Y10, Y1
-	VBROADCASTSD (R10)(R8*1), Y10
-	VFMADD231PD  Y8, Y10, Y2
-	VFMADD231PD  Y9, Y10, Y3
-	VBROADCASTSD (R11)(R8*1), Y10
-	VFMADD231PD  Y8, Y10, Y4
-	VFMADD231PD  Y9, Y10, Y5
-	VBROADCASTSD (R12)(R8*1), Y10
-	VFMADD231PD  Y8, Y10, Y6
-	VFMADD231PD  Y9, Y10, Y7
-	ADDQ         $0x08, R8
-	SUBQ         $0x01, R13
 	JGE          loop5
 
 done6:
-	ADDQ    $0x01, R13
-	ADDQ    TileArgs_ARow+0(AX), CX
-	DECQ    DX
-	JNZ     tap2
+	ADDQ    $0x01, R9
 	MOVQ    TileArgs_Last+0(AX), CX
 	CMPQ    CX, $0x04
 	JNE     ragged7
@@ -24645,24 +25187,39 @@ absent14:
 	ADDQ       TileArgs_CRow+0(AX), CX
 
 done8:
-	MOVQ     TileArgs_Flush+0(AX), AX
-	TESTQ    AX, AX
-	JZ       absent15
-	VLDMXCSR (SP)
+	MOVQ  TileArgs_More+0(AX), CX
+	TESTQ CX, CX
+	JZ    absent15
+	DECQ  TileArgs_More+0(AX)
+	LEAQ  TileArgs_Next+0(AX), CX
+	MOVQ  TileSteps_A+0(CX), DX
+	ADDQ  DX, TileArgs_A+0(AX)
+	MOVQ  TileSteps_B+0(CX), DX
+	ADDQ  DX, TileArgs_B+0(AX)
+	MOVQ  TileSteps_C+0(CX), DX
+	ADDQ  DX, TileArgs_C+0(AX)
+	MOVQ  TileSteps_Addend+0(CX), DX
+	ADDQ  DX, TileArgs_Addend+0(AX)
+	MOVQ  TileSteps_Bias+0(CX), DX
+	ADDQ  DX, TileArgs_Bias+0(AX)
+	MOVQ  TileSteps_Ahead+0(CX), CX
+	ADDQ  CX, TileArgs_Ahead+0(AX)
+	JMP   tile2
 
 absent15:
+	MOVQ     TileArgs_Flush+0(AX), AX
+	TESTQ    AX, AX
+	JZ       absent16
+	VLDMXCSR (SP)
+
+absent16:
 	VZEROUPPER
 	RET
 
-// func gemm5x4F64AVX2(args *byte)
+// func conv4x8F64AVX2(args *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·gemm5x4F64AVX2(SB), NOSPLIT, $8-8
+TEXT ·conv4x8F64AVX2(SB), NOSPLIT, $8-8
 	MOVQ     args+0(FP), AX
-	VXORPS   Y0, Y0, Y0
-	VXORPS   Y1, Y1, Y1
-	VXORPS   Y2, Y2, Y2
-	VXORPS   Y3, Y3, Y3
-	VXORPS   Y4, Y4, Y4
 	MOVQ     TileArgs_Flush+0(AX), CX
 	TESTQ    CX, CX
 	JZ       absent1
@@ -24673,6 +25230,356 @@ TEXT ·gemm5x4F64AVX2(SB), NOSPLIT, $8-8
 	VLDMXCSR 4(SP)
 
 absent1:
+tile2:
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	VXORPS     Y4, Y4, Y4
+	VXORPS     Y5, Y5, Y5
+	VXORPS     Y6, Y6, Y6
+	VXORPS     Y7, Y7, Y7
+	MOVQ       TileArgs_C+0(AX), CX
+	MOVQ       TileArgs_CRow+0(AX), DX
+	PREFETCHT0 (CX)
+	PREFETCHT0 32(CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 32(CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 32(CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 32(CX)
+	ADDQ       DX, CX
+	MOVQ       TileArgs_A+0(AX), CX
+	MOVQ       TileArgs_Taps+0(AX), DX
+	MOVQ       TileArgs_B+0(AX), BX
+	MOVQ       TileArgs_BRow+0(AX), SI
+	MOVQ       TileArgs_Ahead+0(AX), DI
+
+tap3:
+	MOVQ (CX), R9
+	MOVQ 8(CX), R10
+	MOVQ 16(CX), R11
+	MOVQ 24(CX), R12
+	MOVQ TileArgs_Shift+0(AX), R8
+	MOVQ TileArgs_K+0(AX), R13
+	SUBQ $0x04, R13
+	JLT  done5
+
+loop4:
+	VMOVUPS      (BX), Y8
+	VMOVUPS      32(BX), Y9
+	ADDQ         SI, BX
+	VBROADCASTSD (R9)(R8*1), Y10
+	VFMADD231PD  Y8, Y10, Y0
+	VFMADD231PD  Y9, Y10, Y1
+	VBROADCASTSD (R10)(R8*1), Y10
+	VFMADD231PD  Y8, Y10, Y2
+	VFMADD231PD  Y9, Y10, Y3
+	VBROADCASTSD (R11)(R8*1), Y10
+	VFMADD231PD  Y8, Y10, Y4
+	VFMADD231PD  Y9, Y10, Y5
+	VBROADCASTSD (R12)(R8*1), Y10
+	VFMADD231PD  Y8, Y10, Y6
+	VFMADD231PD  Y9, Y10, Y7
+	PREFETCHT1   (DI)
+	ADDQ         TileArgs_AheadStep+0(AX), DI
+	VMOVUPS      (BX), Y8
+	VMOVUPS      32(BX), Y9
+	ADDQ         SI, BX
+	VBROADCASTSD 8(R9)(R8*1), Y10
+	VFMADD231PD  Y8, Y10, Y0
+	VFMADD231PD  Y9, Y10, Y1
+	VBROADCASTSD 8(R10)(R8*1), Y10
+	VFMADD231PD  Y8, Y10, Y2
+	VFMADD231PD  Y9, Y10, Y3
+	VBROADCASTSD 8(R11)(R8*1), Y10
+	VFMADD231PD  Y8, Y10, Y4
+	VFMADD231PD  Y9, Y10, Y5
+	VBROADCASTSD 8(R12)(R8*1), Y10
+	VFMADD231PD  Y8, Y10, Y6
+	VFMADD231PD  Y9, Y10, Y7
+	VMOVUPS      (BX), Y8
+	VMOVUPS      32(BX), Y9
+	ADDQ         SI, BX
+	VBROADCASTSD 16(R9)(R8*1), Y10
+	VFMADD231PD  Y8, Y10, Y0
+	VFMADD231PD  Y9, Y10, Y1
+	VBROADCASTSD 16(R10)(R8*1), Y10
+	VFMADD231PD  Y8, Y10, Y2
+	VFMADD231PD  Y9, Y10, Y3
+	VBROADCASTSD 16(R11)(R8*1), Y10
+	VFMADD231PD  Y8, Y10, Y4
+	VFMADD231PD  Y9, Y10, Y5
+	VBROADCASTSD 16(R12)(R8*1), Y10
+	VFMADD231PD  Y8, Y10, Y6
+	VFMADD231PD  Y9, Y10, Y7
+	PREFETCHT1   (DI)
+	ADDQ         TileArgs_AheadStep+0(AX), DI
+	VMOVUPS      (BX), Y8
+	VMOVUPS      32(BX), Y9
+	ADDQ         SI, BX
+	VBROADCASTSD 24(R9)(R8*1), Y10
+	VFMADD231PD  Y8, Y10, Y0
+	VFMADD231PD  Y9, Y10, Y1
+	VBROADCASTSD 24(R10)(R8*1), Y10
+	VFMADD231PD  Y8, Y10, Y2
+	VFMADD231PD  Y9, Y10, Y3
+	VBROADCASTSD 24(R11)(R8*1), Y10
+	VFMADD231PD  Y8, Y10, Y4
+	VFMADD231PD  Y9, Y10, Y5
+	VBROADCASTSD 24(R12)(R8*1), Y10
+	VFMADD231PD  Y8, Y10, Y6
+	VFMADD231PD  Y9, Y10, Y7
+	ADDQ         $0x20, R8
+	SUBQ         $0x04, R13
+	JGE          loop4
+
+done5:
+	ADDQ $0x04, R13
+	SUBQ $0x01, R13
+	JLT  done7
+
+loop6:
+	VMOVUPS      (BX), Y8
+	VMOVUPS      32(BX), Y9
+	ADDQ         SI, BX
+	VBROADCASTSD (R9)(R8*1), Y10
+	VFMADD231PD  Y8, Y10, Y0
+	VFMADD231PD  Y9, Y10, Y1
+	VBROADCASTSD (R10)(R8*1), Y10
+	VFMADD231PD  Y8, Y10, Y2
+	VFMADD231PD  Y9, Y10, Y3
+	VBROADCASTSD (R11)(R8*1), Y10
+	VFMADD231PD  Y8, Y10, Y4
+	VFMADD231PD  Y9, Y10, Y5
+	VBROADCASTSD (R12)(R8*1), Y10
+	VFMADD231PD  Y8, Y10, Y6
+	VFMADD231PD  Y9, Y10, Y7
+	ADDQ         $0x08, R8
+	SUBQ         $0x01, R13
+	JGE          loop6
+
+done7:
+	ADDQ    $0x01, R13
+	ADDQ    TileArgs_ARow+0(AX), CX
+	DECQ    DX
+	JNZ     tap3
+	MOVQ    TileArgs_Last+0(AX), CX
+	CMPQ    CX, $0x04
+	JNE     ragged8
+	MOVQ    TileArgs_Bias+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent10
+	VMOVUPS (CX), Y8
+	VMOVUPS 32(CX), Y9
+	VADDPD  Y8, Y0, Y0
+	VADDPD  Y9, Y1, Y1
+	VADDPD  Y8, Y2, Y2
+	VADDPD  Y9, Y3, Y3
+	VADDPD  Y8, Y4, Y4
+	VADDPD  Y9, Y5, Y5
+	VADDPD  Y8, Y6, Y6
+	VADDPD  Y9, Y7, Y7
+
+absent10:
+	MOVQ    TileArgs_Addend+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent11
+	VMOVUPS (CX), Y8
+	VMOVUPS 32(CX), Y9
+	VADDPD  Y8, Y0, Y0
+	VADDPD  Y9, Y1, Y1
+	ADDQ    TileArgs_AddendRow+0(AX), CX
+	VMOVUPS (CX), Y8
+	VMOVUPS 32(CX), Y9
+	VADDPD  Y8, Y2, Y2
+	VADDPD  Y9, Y3, Y3
+	ADDQ    TileArgs_AddendRow+0(AX), CX
+	VMOVUPS (CX), Y8
+	VMOVUPS 32(CX), Y9
+	VADDPD  Y8, Y4, Y4
+	VADDPD  Y9, Y5, Y5
+	ADDQ    TileArgs_AddendRow+0(AX), CX
+	VMOVUPS (CX), Y8
+	VMOVUPS 32(CX), Y9
+	VADDPD  Y8, Y6, Y6
+	VADDPD  Y9, Y7, Y7
+	ADDQ    TileArgs_AddendRow+0(AX), CX
+
+absent11:
+	MOVQ         TileArgs_Limits+0(AX), CX
+	TESTQ        CX, CX
+	JZ           absent12
+	VBROADCASTSD (CX), Y8
+	VBROADCASTSD 8(CX), Y9
+	VMAXPD       Y0, Y8, Y0
+	VMINPD       Y0, Y9, Y0
+	VMAXPD       Y1, Y8, Y1
+	VMINPD       Y1, Y9, Y1
+	VMAXPD       Y2, Y8, Y2
+	VMINPD       Y2, Y9, Y2
+	VMAXPD       Y3, Y8, Y3
+	VMINPD       Y3, Y9, Y3
+	VMAXPD       Y4, Y8, Y4
+	VMINPD       Y4, Y9, Y4
+	VMAXPD       Y5, Y8, Y5
+	VMINPD       Y5, Y9, Y5
+	VMAXPD       Y6, Y8, Y6
+	VMINPD       Y6, Y9, Y6
+	VMAXPD       Y7, Y8, Y7
+	VMINPD       Y7, Y9, Y7
+
+absent12:
+	MOVQ    TileArgs_C+0(AX), CX
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, 32(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Y2, (CX)
+	VMOVUPS Y3, 32(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Y4, (CX)
+	VMOVUPS Y5, 32(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Y6, (CX)
+	VMOVUPS Y7, 32(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	JMP     done9
+
+ragged8:
+	LEAQ       onesThenZeros<>+32(SB), DX
+	NEGQ       CX
+	VMOVUPS    (DX)(CX*8), Y8
+	MOVQ       TileArgs_Bias+0(AX), CX
+	TESTQ      CX, CX
+	JZ         absent13
+	VMOVUPS    (CX), Y9
+	VMASKMOVPD 32(CX), Y8, Y10
+	VADDPD     Y9, Y0, Y0
+	VADDPD     Y10, Y1, Y1
+	VADDPD     Y9, Y2, Y2
+	VADDPD     Y10, Y3, Y3
+	VADDPD     Y9, Y4, Y4
+	VADDPD     Y10, Y5, Y5
+	VADDPD     Y9, Y6, Y6
+	VADDPD     Y10, Y7, Y7
+
+absent13:
+	MOVQ       TileArgs_Addend+0(AX), CX
+	TESTQ      CX, CX
+	JZ         absent14
+	VMOVUPS    (CX), Y9
+	VMASKMOVPD 32(CX), Y8, Y10
+	VADDPD     Y9, Y0, Y0
+	VADDPD     Y10, Y1, Y1
+	ADDQ       TileArgs_AddendRow+0(AX), CX
+	VMOVUPS    (CX), Y9
+	VMASKMOVPD 32(CX), Y8, Y10
+	VADDPD     Y9, Y2, Y2
+	VADDPD     Y10, Y3, Y3
+	ADDQ       TileArgs_AddendRow+0(AX), CX
+	VMOVUPS    (CX), Y9
+	VMASKMOVPD 32(CX), Y8, Y10
+	VADDPD     Y9, Y4, Y4
+	VADDPD     Y10, Y5, Y5
+	ADDQ       TileArgs_AddendRow+0(AX), CX
+	VMOVUPS    (CX), Y9
+	VMASKMOVPD 32(CX), Y8, Y10
+	VADDPD     Y9, Y6, Y6
+	VADDPD     Y10, Y7, Y7
+	ADDQ       TileArgs_AddendRow+0(AX), CX
+
+absent14:
+	MOVQ         TileArgs_Limits+0(AX), CX
+	TESTQ        CX, CX
+	JZ           absent15
+	VBROADCASTSD (CX), Y9
+	VBROADCASTSD 8(CX), Y10
+	VMAXPD       Y0, Y9, Y0
+	VMINPD       Y0, Y10, Y0
+	VMAXPD       Y1, Y9, Y1
+	VMINPD       Y1, Y10, Y1
+	VMAXPD       Y2, Y9, Y2
+	VMINPD       Y2, Y10, Y2
+	VMAXPD       Y3, Y9, Y3
+	VMINPD       Y3, Y10, Y3
+	VMAXPD       Y4, Y9, Y4
+	VMINPD       Y4, Y10, Y4
+	VMAXPD       Y5, Y9, Y5
+	VMINPD       Y5, Y10, Y5
+	VMAXPD       Y6, Y9, Y6
+	VMINPD       Y6, Y10, Y6
+	VMAXPD       Y7, Y9, Y7
+	VMINPD       Y7, Y10, Y7
+
+absent15:
+	MOVQ       TileArgs_C+0(AX), CX
+	VMOVUPS    Y0, (CX)
+	VMASKMOVPD Y1, Y8, 32(CX)
+	ADDQ       TileArgs_CRow+0(AX), CX
+	VMOVUPS    Y2, (CX)
+	VMASKMOVPD Y3, Y8, 32(CX)
+	ADDQ       TileArgs_CRow+0(AX), CX
+	VMOVUPS    Y4, (CX)
+	VMASKMOVPD Y5, Y8, 32(CX)
+	ADDQ       TileArgs_CRow+0(AX), CX
+	VMOVUPS    Y6, (CX)
+	VMASKMOVPD Y7, Y8, 32(CX)
+	ADDQ       TileArgs_CRow+0(AX), CX
+
+done9:
+	MOVQ  TileArgs_More+0(AX), CX
+	TESTQ CX, CX
+	JZ    absent16
+	DECQ  TileArgs_More+0(AX)
+	LEAQ  TileArgs_Next+0(AX), CX
+	MOVQ  TileSteps_A+0(CX), DX
+	ADDQ  DX, TileArgs_A+0(AX)
+	MOVQ  TileSteps_B+0(CX), DX
+	ADDQ  DX, TileArgs_B+0(AX)
+	MOVQ  TileSteps_C+0(CX), DX
+	ADDQ  DX, TileArgs_C+0(AX)
+	MOVQ  TileSteps_Addend+0(CX), DX
+	ADDQ  DX, TileArgs_Addend+0(AX)
+	MOVQ  TileSteps_Bias+0(CX), DX
+	ADDQ  DX, TileArgs_Bias+0(AX)
+	MOVQ  TileSteps_Ahead+0(CX), CX
+	ADDQ  CX, TileArgs_Ahead+0(AX)
+	JMP   tile2
+
+absent16:
+	MOVQ     TileArgs_Flush+0(AX), AX
+	TESTQ    AX, AX
+	JZ       absent17
+	VLDMXCSR (SP)
+
+absent17:
+	VZEROUPPER
+	RET
+
+// func gemm5x4F64AVX2(args *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·gemm5x4F64AVX2(SB), NOSPLIT, $8-8
+	MOVQ     args+0(FP), AX
+	MOVQ     TileArgs_Flush+0(AX), CX
+	TESTQ    CX, CX
+	JZ       absent1
+	VSTMXCSR (SP)
+	MOVL     (SP), CX
+	ORL      $0x00008040, CX
+	MOVL     CX, 4(SP)
+	VLDMXCSR 4(SP)
+
+absent1:
+tile2:
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	VXORPS     Y4, Y4, Y4
 	MOVQ       TileArgs_C+0(AX), CX
 	MOVQ       TileArgs_CRow+0(AX), DX
 	PREFETCHT0 (CX)
@@ -24694,15 +25601,15 @@ absent1:
 	MOVQ       TileArgs_Ahead+0(AX), R8
 	MOVQ       TileArgs_K+0(AX), R9
 	CMPQ       DI, $0x00000020
-	JNE        sparse2
+	JNE        sparse3
 	CMPQ       TileArgs_Last+0(AX), $0x04
-	JNE        sparse2
+	JNE        sparse3
 	CMPQ       TileArgs_AheadStep+0(AX), $0x20
-	JGT        sparse2
+	JGT        sparse3
 	SUBQ       $0x04, R9
-	JLT        done4
+	JLT        done5
 
-loop3:
+loop4:
 	PREFETCHT1   (R8)
 	MOVQ         TileArgs_AheadStep+0(AX), R10
 	LEAQ         (R8)(R10*2), R8
@@ -24754,16 +25661,16 @@ loop3:
 	ADDQ         $0x20, CX
 	ADDQ         $0x20, BX
 	SUBQ         $0x04, R9
-	JGE          loop3
+	JGE          loop4
 
-done4:
+done5:
 	ADDQ $0x04, R9
 
-sparse2:
+sparse3:
 	SUBQ $0x04, R9
-	JLT  done6
+	JLT  done7
 
-loop5:
+loop6:
 	VMOVUPS      (SI), Y5
 	ADDQ         DI, SI
 	VBROADCASTSD (CX), Y6
@@ -24819,14 +25726,14 @@ loop5:
 	ADDQ         $0x20, CX
 	ADDQ         $0x20, BX
 	SUBQ         $0x04, R9
-	JGE          loop5
+	JGE          loop6
 
-done6:
+done7:
 	ADDQ $0x04, R9
 	SUBQ $0x01, R9
-	JLT  done8
+	JLT  done9
 
-loop7:
+loop8:
 	VMOVUPS      (SI), Y5
 	ADDQ         DI, SI
 	VBROADCASTSD (CX), Y6
@@ -24842,346 +25749,10 @@ loop7:
 	ADDQ         $0x08, CX
 	ADDQ         $0x08, BX
 	SUBQ         $0x01, R9
-	JGE          loop7
-
-done8:
-	ADDQ    $0x01, R9
-	MOVQ    TileArgs_Last+0(AX), CX
-	CMPQ    CX, $0x04
-	JNE     ragged9
-	MOVQ    TileArgs_Bias+0(AX), CX
-	TESTQ   CX, CX
-	JZ      absent11
-	VMOVUPS (CX), Y5
-	VADDPD  Y5, Y0, Y0
-	VADDPD  Y5, Y1, Y1
-	VADDPD  Y5, Y2, Y2
-	VADDPD  Y5, Y3, Y3
-	VADDPD  Y5, Y4, Y4
-
-absent11:
-	MOVQ    TileArgs_Addend+0(AX), CX
-	TESTQ   CX, CX
-	JZ      absent12
-	VMOVUPS (CX), Y5
-	VADDPD  Y5, Y0, Y0
-	ADDQ    TileArgs_AddendRow+0(AX), CX
-	VMOVUPS (CX), Y5
-	VADDPD  Y5, Y1, Y1
-	ADDQ    TileArgs_AddendRow+0(AX), CX
-	VMOVUPS (CX), Y5
-	VADDPD  Y5, Y2, Y2
-	ADDQ    TileArgs_AddendRow+0(AX), CX
-	VMOVUPS (CX), Y5
-	VADDPD  Y5, Y3, Y3
-	ADDQ    TileArgs_AddendRow+0(AX), CX
-	VMOVUPS (CX), Y5
-	VADDPD  Y5, Y4, Y4
-	ADDQ    TileArgs_AddendRow+0(AX), CX
-
-absent12:
-	MOVQ         TileArgs_Limits+0(AX), CX
-	TESTQ        CX, CX
-	JZ           absent13
-	VBROADCASTSD (CX), Y5
-	VBROADCASTSD 8(CX), Y6
-	VMAXPD       Y0, Y5, Y0
-	VMINPD       Y0, Y6, Y0
-	VMAXPD       Y1, Y5, Y1
-	VMINPD       Y1, Y6, Y1
-	VMAXPD       Y2, Y5, Y2
-	VMINPD       Y2, Y6, Y2
-	VMAXPD       Y3, Y5, Y3
-	VMINPD       Y3, Y6, Y3
-	VMAXPD       Y4, Y5, Y4
-	VMINPD       Y4, Y6, Y4
-
-absent13:
-	MOVQ    TileArgs_C+0(AX), CX
-	VMOVUPS Y0, (CX)
-	ADDQ    TileArgs_CRow+0(AX), CX
-	VMOVUPS Y1, (CX)
-	ADDQ    TileArgs_CRow+0(AX), CX
-	VMOVUPS Y2, (CX)
-	ADDQ    TileArgs_CRow+0(AX), CX
-	VMOVUPS Y3, (CX)
-	ADDQ    TileArgs_CRow+0(AX), CX
-	VMOVUPS Y4, (CX)
-	ADDQ    TileArgs_CRow+0(AX), CX
-	JMP     done10
-
-ragged9:
-	LEAQ       onesThenZeros<>+32(SB), DX
-	NEGQ       CX
-	VMOVUPS    (DX)(CX*8), Y5
-	MOVQ       TileArgs_Bias+0(AX), CX
-	TESTQ      CX, CX
-	JZ         absent14
-	VMASKMOVPD (CX), Y5, Y6
-	VADDPD     Y6, Y0, Y0
-	VADDPD     Y6, Y1, Y1
-	VADDPD     Y6, Y2, Y2
-	VADDPD     Y6, Y3, Y3
-	VADDPD     Y6, Y4, Y4
-
-absent14:
-	MOVQ       TileArgs_Addend+0(AX), CX
-	TESTQ      CX, CX
-	JZ         absent15
-	VMASKMOVPD (CX), Y5, Y6
-	VADDPD     Y6, Y0, Y0
-	ADDQ       TileArgs_AddendRow+0(AX), CX
-	VMASKMOVPD (CX), Y5, Y6
-	VADDPD     Y6, Y1, Y1
-	ADDQ       TileArgs_AddendRow+0(AX), CX
-	VMASKMOVPD (CX), Y5, Y6
-	VADDPD     Y6, Y2, Y2
-	ADDQ       TileArgs_AddendRow+0(AX), CX
-	VMASKMOVPD (CX), Y5, Y6
-	VADDPD     Y6, Y3, Y3
-	ADDQ       TileArgs_AddendRow+0(AX), CX
-	VMASKMOVPD (CX), Y5, Y6
-	VADDPD     Y6, Y4, Y4
-	ADDQ       TileArgs_AddendRow+0(AX), CX
-
-absent15:
-	MOVQ         TileArgs_Limits+0(AX), CX
-	TESTQ        CX, CX
-	JZ           absent16
-	VBROADCASTSD (CX), Y6
-	VBROADCASTSD 8(CX), Y7
-	VMAXPD       Y0, Y6, Y0
-	VMINPD       Y0, Y7, Y0
-	VMAXPD       Y1, Y6, Y1
-	VMINPD       Y1, Y7, Y1
-	VMAXPD       Y2, Y6, Y2
-	VMINPD       Y2, Y7, Y2
-	VMAXPD       Y3, Y6, Y3
-	VMINPD       Y3, Y7, Y3
-	VMAXPD       Y4, Y6, Y4
-	VMINPD       Y4, Y7, Y4
-
-absent16:
-	MOVQ       TileArgs_C+0(AX), CX
-	VMASKMOVPD Y0, Y5, (CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMASKMOVPD Y1, Y5, (CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMASKMOVPD Y2, Y5, (CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMASKMOVPD Y3, Y5, (CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMASKMOVPD Y4, Y5, (CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-
-done10:
-	MOVQ     TileArgs_Flush+0(AX), AX
-	TESTQ    AX, AX
-	JZ       absent17
-	VLDMXCSR (SP)
-
-absent17:
-	VZEROUPPER
-	RET
-
-// func conv5x4F64AVX2(args *byte)
-// Requires: AVX, FMA3, MMX+
-TEXT ·conv5x4F64AVX2(SB), NOSPLIT, $8-8
-	MOVQ     args+0(FP), AX
-	VXORPS   Y0, Y0, Y0
-	VXORPS   Y1, Y1, Y1
-	VXORPS   Y2, Y2, Y2
-	VXORPS   Y3, Y3, Y3
-	VXORPS   Y4, Y4, Y4
-	MOVQ     TileArgs_Flush+0(AX), CX
-	TESTQ    CX, CX
-	JZ       absent1
-	VSTMXCSR (SP)
-	MOVL     (SP), CX
-	ORL      $0x00008040, CX
-	MOVL     CX, 4(SP)
-	VLDMXCSR 4(SP)
-
-absent1:
-	MOVQ       TileArgs_C+0(AX), CX
-	MOVQ       TileArgs_CRow+0(AX), DX
-	PREFETCHT0 (CX)
-	ADDQ       DX, CX
-	PREFETCHT0 (CX)
-	ADDQ       DX, CX
-	PREFETCHT0 (CX)
-	ADDQ       DX, CX
-	PREFETCHT0 (CX)
-	ADDQ       DX, CX
-	PREFETCHT0 (CX)
-	ADDQ       DX, CX
-	MOVQ       TileArgs_A+0(AX), CX
-	MOVQ       TileArgs_Taps+0(AX), DX
-	MOVQ       TileArgs_B+0(AX), BX
-	MOVQ       TileArgs_BRow+0(AX), SI
-	MOVQ       TileArgs_Ahead+0(AX), DI
-
-tap2:
-	MOVQ (CX), R9
-	MOVQ 8(CX), R10
-	MOVQ 16(CX), R11
-	MOVQ 24(CX), R12
-	MOVQ 32(CX), R13
-	MOVQ TileArgs_Shift+0(AX), R8
-	MOVQ TileArgs_K+0(AX), R14
-	CMPQ SI, $0x00000020
-	JNE  sparse3
-	CMPQ TileArgs_Last+0(AX), $0x04
-	JNE  sparse3
-	CMPQ TileArgs_AheadStep+0(AX), $0x20
-	JGT  sparse3
-	SUBQ $0x04, R14
-	JLT  done5
-
-loop4:
-	PREFETCHT1   (DI)
-	MOVQ         TileArgs_AheadStep+0(AX), R15
-	LEAQ         (DI)(R15*2), DI
-	VMOVUPS      (BX), Y5
-	VBROADCASTSD (R9)(R8*1), Y6
-	VFMADD231PD  Y5, Y6, Y0
-	VBROADCASTSD (R10)(R8*1), Y6
-	VFMADD231PD  Y5, Y6, Y1
-	VBROADCASTSD (R11)(R8*1), Y6
-	VFMADD231PD  Y5, Y6, Y2
-	VBROADCASTSD (R12)(R8*1), Y6
-	VFMADD231PD  Y5, Y6, Y3
-	VBROADCASTSD (R13)(R8*1), Y6
-	VFMADD231PD  Y5, Y6, Y4
-	VMOVUPS      32(BX), Y5
-	VBROADCASTSD 8(R9)(R8*1), Y6
-	VFMADD231PD  Y5, Y6, Y0
-	VBROADCASTSD 8(R10)(R8*1), Y6
-	VFMADD231PD  Y5, Y6, Y1
-	VBROADCASTSD 8(R11)(R8*1), Y6
-	VFMADD231PD  Y5, Y6, Y2
-	VBROADCASTSD 8(R12)(R8*1), Y6
-	VFMADD231PD  Y5, Y6, Y3
-	VBROADCASTSD 8(R13)(R8*1), Y6
-	VFMADD231PD  Y5, Y6, Y4
-	VMOVUPS      64(BX), Y5
-	VBROADCASTSD 16(R9)(R8*1), Y6
-	VFMADD231PD  Y5, Y6, Y0
-	VBROADCASTSD 16(R10)(R8*1), Y6
-	VFMADD231PD  Y5, Y6, Y1
-	VBROADCASTSD 16(R11)(R8*1), Y6
-	VFMADD231PD  Y5, Y6, Y2
-	VBROADCASTSD 16(R12)(R8*1), Y6
-	VFMADD231PD  Y5, Y6, Y3
-	VBROADCASTSD 16(R13)(R8*1), Y6
-	VFMADD231PD  Y5, Y6, Y4
-	VMOVUPS      96(BX), Y5
-	VBROADCASTSD 24(R9)(R8*1), Y6
-	VFMADD231PD  Y5, Y6, Y0
-	VBROADCASTSD 24(R10)(R8*1), Y6
-	VFMADD231PD  Y5, Y6, Y1
-	VBROADCASTSD 24(R11)(R8*1), Y6
-	VFMADD231PD  Y5, Y6, Y2
-	VBROADCASTSD 24(R12)(R8*1), Y6
-	VFMADD231PD  Y5, Y6, Y3
-	VBROADCASTSD 24(R13)(R8*1), Y6
-	VFMADD231PD  Y5, Y6, Y4
-	ADDQ         $0x00000080, BX
-	ADDQ         $0x20, R8
-	SUBQ         $0x04, R14
-	JGE          loop4
-
-done5:
-	ADDQ $0x04, R14
-
-sparse3:
-	SUBQ $0x04, R14
-	JLT  done7
-
-loop6:
-	VMOVUPS      (BX), Y5
-	ADDQ         SI, BX
-	VBROADCASTSD (R9)(R8*1), Y6
-	VFMADD231PD  Y5, Y6, Y0
-	VBROADCASTSD (R10)(R8*1), Y6
-	VFMADD231PD  Y5, Y6, Y1
-	VBROADCASTSD (R11)(R8*1), Y6
-	VFMADD231PD  Y5, Y6, Y2
-	VBROADCASTSD (R12)(R8*1), Y6
-	VFMADD231PD  Y5, Y6, Y3
-	VBROADCASTSD (R13)(R8*1), Y6
-	VFMADD231PD  Y5, Y6, Y4
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	VMOVUPS      (BX), Y5
-	ADDQ         SI, BX
-	VBROADCASTSD 8(R9)(R8*1), Y6
-	VFMADD231PD  Y5, Y6, Y0
-	VBROADCASTSD 8(R10)(R8*1), Y6
-	VFMADD231PD  Y5, Y6, Y1
-	VBROADCASTSD 8(R11)(R8*1), Y6
-	VFMADD231PD  Y5, Y6, Y2
-	VBROADCASTSD 8(R12)(R8*1), Y6
-	VFMADD231PD  Y5, Y6, Y3
-	VBROADCASTSD 8(R13)(R8*1), Y6
-	VFMADD231PD  Y5, Y6, Y4
-	VMOVUPS      (BX), Y5
-	ADDQ         SI, BX
-	VBROADCASTSD 16(R9)(R8*1), Y6
-	VFMADD231PD  Y5, Y6, Y0
-	VBROADCASTSD 16(R10)(R8*1), Y6
-	VFMADD231PD  Y5, Y6, Y1
-	VBROADCASTSD 16(R11)(R8*1), Y6
-	VFMADD231PD  Y5, Y6, Y2
-	VBROADCASTSD 16(R12)(R8*1), Y6
-	VFMADD231PD  Y5, Y6, Y3
-	VBROADCASTSD 16(R13)(R8*1), Y6
-	VFMADD231PD  Y5, Y6, Y4
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	VMOVUPS      (BX), Y5
-	ADDQ         SI, BX
-	VBROADCASTSD 24(R9)(R8*1), Y6
-	VFMADD231PD  Y5, Y6, Y0
-	VBROADCASTSD 24(R10)(R8*1), Y6
-	VFMADD231PD  Y5, Y6, Y1
-	VBROADCASTSD 24(R11)(R8*1), Y6
-	VFMADD231PD  Y5, Y6, Y2
-	VBROADCASTSD 24(R12)(R8*1), Y6
-	VFMADD231PD  Y5, Y6, Y3
-	VBROADCASTSD 24(R13)(R8*1), Y6
-	VFMADD231PD  Y5, Y6, Y4
-	ADDQ         $0x20, R8
-	SUBQ         $0x04, R14
-	JGE          loop6
-
-done7:
-	ADDQ $0x04, R14
-	SUBQ $0x01, R14
-	JLT  done9
-
-loop8:
-	VMOVUPS      (BX), Y5
-	ADDQ         SI, BX
-	VBROADCASTSD (R9)(R8*1), Y6
-	VFMADD231PD  Y5, Y6, Y0
-	VBROADCASTSD (R10)(R8*1), Y6
-	VFMADD231PD  Y5, Y6, Y1
-	VBROADCASTSD (R11)(R8*1), Y6
-	VFMADD231PD  Y5, Y6, Y2
-	VBROADCASTSD (R12)(R8*1), Y6
-	VFMADD231PD  Y5, Y6, Y3
-	VBROADCASTSD (R13)(R8*1), Y6
-	VFMADD231PD  Y5, Y6, Y4
-	ADDQ         $0x08, R8
-	SUBQ         $0x01, R14
 	JGE          loop8
 
 done9:
-	ADDQ    $0x01, R14
-	ADDQ    TileArgs_ARow+0(AX), CX
-	DECQ    DX
-	JNZ     tap2
+	ADDQ    $0x01, R9
 	MOVQ    TileArgs_Last+0(AX), CX
 	CMPQ    CX, $0x04
 	JNE     ragged10
@@ -25311,29 +25882,39 @@ absent17:
 	ADDQ       TileArgs_CRow+0(AX), CX
 
 done11:
-	MOVQ     TileArgs_Flush+0(AX), AX
-	TESTQ    AX, AX
-	JZ       absent18
-	VLDMXCSR (SP)
+	MOVQ  TileArgs_More+0(AX), CX
+	TESTQ CX, CX
+	JZ    absent18
+	DECQ  TileArgs_More+0(AX)
+	LEAQ  TileArgs_Next+0(AX), CX
+	MOVQ  TileSteps_A+0(CX), DX
+	ADDQ  DX, TileArgs_A+0(AX)
+	MOVQ  TileSteps_B+0(CX), DX
+	ADDQ  DX, TileArgs_B+0(AX)
+	MOVQ  TileSteps_C+0(CX), DX
+	ADDQ  DX, TileArgs_C+0(AX)
+	MOVQ  TileSteps_Addend+0(CX), DX
+	ADDQ  DX, TileArgs_Addend+0(AX)
+	MOVQ  TileSteps_Bias+0(CX), DX
+	ADDQ  DX, TileArgs_Bias+0(AX)
+	MOVQ  TileSteps_Ahead+0(CX), CX
+	ADDQ  CX, TileArgs_Ahead+0(AX)
+	JMP   tile2
 
 absent18:
+	MOVQ     TileArgs_Flush+0(AX), AX
+	TESTQ    AX, AX
+	JZ       absent19
+	VLDMXCSR (SP)
+
+absent19:
 	VZEROUPPER
 	RET
 
-// func gemm5x8F64AVX2(args *byte)
+// func conv5x4F64AVX2(args *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·gemm5x8F64AVX2(SB), NOSPLIT, $8-8
+TEXT ·conv5x4F64AVX2(SB), NOSPLIT, $8-8
 	MOVQ     args+0(FP), AX
-	VXORPS   Y0, Y0, Y0
-	VXORPS   Y1, Y1, Y1
-	VXORPS   Y2, Y2, Y2
-	VXORPS   Y3, Y3, Y3
-	VXORPS   Y4, Y4, Y4
-	VXORPS   Y5, Y5, Y5
-	VXORPS   Y6, Y6, Y6
-	VXORPS   Y7, Y7, Y7
-	VXORPS   Y8, Y8, Y8
-	VXORPS   Y9, Y9, Y9
 	MOVQ     TileArgs_Flush+0(AX), CX
 	TESTQ    CX, CX
 	JZ       absent1
@@ -25344,6 +25925,374 @@ TEXT ·gemm5x8F64AVX2(SB), NOSPLIT, $8-8
 	VLDMXCSR 4(SP)
 
 absent1:
+tile2:
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	VXORPS     Y4, Y4, Y4
+	MOVQ       TileArgs_C+0(AX), CX
+	MOVQ       TileArgs_CRow+0(AX), DX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	MOVQ       TileArgs_A+0(AX), CX
+	MOVQ       TileArgs_Taps+0(AX), DX
+	MOVQ       TileArgs_B+0(AX), BX
+	MOVQ       TileArgs_BRow+0(AX), SI
+	MOVQ       TileArgs_Ahead+0(AX), DI
+
+tap3:
+	MOVQ (CX), R9
+	MOVQ 8(CX), R10
+	MOVQ 16(CX), R11
+	MOVQ 24(CX), R12
+	MOVQ 32(CX), R13
+	MOVQ TileArgs_Shift+0(AX), R8
+	MOVQ TileArgs_K+0(AX), R14
+	CMPQ SI, $0x00000020
+	JNE  sparse4
+	CMPQ TileArgs_Last+0(AX), $0x04
+	JNE  sparse4
+	CMPQ TileArgs_AheadStep+0(AX), $0x20
+	JGT  sparse4
+	SUBQ $0x04, R14
+	JLT  done6
+
+loop5:
+	PREFETCHT1   (DI)
+	MOVQ         TileArgs_AheadStep+0(AX), R15
+	LEAQ         (DI)(R15*2), DI
+	VMOVUPS      (BX), Y5
+	VBROADCASTSD (R9)(R8*1), Y6
+	VFMADD231PD  Y5, Y6, Y0
+	VBROADCASTSD (R10)(R8*1), Y6
+	VFMADD231PD  Y5, Y6, Y1
+	VBROADCASTSD (R11)(R8*1), Y6
+	VFMADD231PD  Y5, Y6, Y2
+	VBROADCASTSD (R12)(R8*1), Y6
+	VFMADD231PD  Y5, Y6, Y3
+	VBROADCASTSD (R13)(R8*1), Y6
+	VFMADD231PD  Y5, Y6, Y4
+	VMOVUPS      32(BX), Y5
+	VBROADCASTSD 8(R9)(R8*1), Y6
+	VFMADD231PD  Y5, Y6, Y0
+	VBROADCASTSD 8(R10)(R8*1), Y6
+	VFMADD231PD  Y5, Y6, Y1
+	VBROADCASTSD 8(R11)(R8*1), Y6
+	VFMADD231PD  Y5, Y6, Y2
+	VBROADCASTSD 8(R12)(R8*1), Y6
+	VFMADD231PD  Y5, Y6, Y3
+	VBROADCASTSD 8(R13)(R8*1), Y6
+	VFMADD231PD  Y5, Y6, Y4
+	VMOVUPS      64(BX), Y5
+	VBROADCASTSD 16(R9)(R8*1), Y6
+	VFMADD231PD  Y5, Y6, Y0
+	VBROADCASTSD 16(R10)(R8*1), Y6
+	VFMADD231PD  Y5, Y6, Y1
+	VBROADCASTSD 16(R11)(R8*1), Y6
+	VFMADD231PD  Y5, Y6, Y2
+	VBROADCASTSD 16(R12)(R8*1), Y6
+	VFMADD231PD  Y5, Y6, Y3
+	VBROADCASTSD 16(R13)(R8*1), Y6
+	VFMADD231PD  Y5, Y6, Y4
+	VMOVUPS      96(BX), Y5
+	VBROADCASTSD 24(R9)(R8*1), Y6
+	VFMADD231PD  Y5, Y6, Y0
+	VBROADCASTSD 24(R10)(R8*1), Y6
+	VFMADD231PD  Y5, Y6, Y1
+	VBROADCASTSD 24(R11)(R8*1), Y6
+	VFMADD231PD  Y5, Y6, Y2
+	VBROADCASTSD 24(R12)(R8*1), Y6
+	VFMADD231PD  Y5, Y6, Y3
+	VBROADCASTSD 24(R13)(R8*1), Y6
+	VFMADD231PD  Y5, Y6, Y4
+	ADDQ         $0x00000080, BX
+	ADDQ         $0x20, R8
+	SUBQ         $0x04, R14
+	JGE          loop5
+
+done6:
+	ADDQ $0x04, R14
+
+sparse4:
+	SUBQ $0x04, R14
+	JLT  done8
+
+loop7:
+	VMOVUPS      (BX), Y5
+	ADDQ         SI, BX
+	VBROADCASTSD (R9)(R8*1), Y6
+	VFMADD231PD  Y5, Y6, Y0
+	VBROADCASTSD (R10)(R8*1), Y6
+	VFMADD231PD  Y5, Y6, Y1
+	VBROADCASTSD (R11)(R8*1), Y6
+	VFMADD231PD  Y5, Y6, Y2
+	VBROADCASTSD (R12)(R8*1), Y6
+	VFMADD231PD  Y5, Y6, Y3
+	VBROADCASTSD (R13)(R8*1), Y6
+	VFMADD231PD  Y5, Y6, Y4
+	PREFETCHT1   (DI)
+	ADDQ         TileArgs_AheadStep+0(AX), DI
+	VMOVUPS      (BX), Y5
+	ADDQ         SI, BX
+	VBROADCASTSD 8(R9)(R8*1), Y6
+	VFMADD231PD  Y5, Y6, Y0
+	VBROADCASTSD 8(R10)(R8*1), Y6
+	VFMADD231PD  Y5, Y6, Y1
+	VBROADCASTSD 8(R11)(R8*1), Y6
+	VFMADD231PD  Y5, Y6, Y2
+	VBROADCASTSD 8(R12)(R8*1), Y6
+	VFMADD231PD  Y5, Y6, Y3
+	VBROADCASTSD 8(R13)(R8*1), Y6
+	VFMADD231PD  Y5, Y6, Y4
+	VMOVUPS      (BX), Y5
+	ADDQ         SI, BX
+	VBROADCASTSD 16(R9)(R8*1), Y6
+	VFMADD231PD  Y5, Y6, Y0
+	VBROADCASTSD 16(R10)(R8*1), Y6
+	VFMADD231PD  Y5, Y6, Y1
+	VBROADCASTSD 16(R11)(R8*1), Y6
+	VFMADD231PD  Y5, Y6, Y2
+	VBROADCASTSD 16(R12)(R8*1), Y6
+	VFMADD231PD  Y5, Y6, Y3
+	VBROADCASTSD 16(R13)(R8*1), Y6
+	VFMADD231PD  Y5, Y6, Y4
+	PREFETCHT1   (DI)
+	ADDQ         TileArgs_AheadStep+0(AX), DI
+	VMOVUPS      (BX), Y5
+	ADDQ         SI, BX
+	VBROADCASTSD 24(R9)(R8*1), Y6
+	VFMADD231PD  Y5, Y6, Y0
+	VBROADCASTSD 24(R10)(R8*1), Y6
+	VFMADD231PD  Y5, Y6, Y1
+	VBROADCASTSD 24(R11)(R8*1), Y6
+	VFMADD231PD  Y5, Y6, Y2
+	VBROADCASTSD 24(R12)(R8*1), Y6
+	VFMADD231PD  Y5, Y6, Y3
+	VBROADCASTSD 24(R13)(R8*1), Y6
+	VFMADD231PD  Y5, Y6, Y4
+	ADDQ         $0x20, R8
+	SUBQ         $0x04, R14
+	JGE          loop7
+
+done8:
+	ADDQ $0x04, R14
+	SUBQ $0x01, R14
+	JLT  done10
+
+loop9:
+	VMOVUPS      (BX), Y5
+	ADDQ         SI, BX
+	VBROADCASTSD (R9)(R8*1), Y6
+	VFMADD231PD  Y5, Y6, Y0
+	VBROADCASTSD (R10)(R8*1), Y6
+	VFMADD231PD  Y5, Y6, Y1
+	VBROADCASTSD (R11)(R8*1), Y6
+	VFMADD231PD  Y5, Y6, Y2
+	VBROADCASTSD (R12)(R8*1), Y6
+	VFMADD231PD  Y5, Y6, Y3
+	VBROADCASTSD (R13)(R8*1), Y6
+	VFMADD231PD  Y5, Y6, Y4
+	ADDQ         $0x08, R8
+	SUBQ         $0x01, R14
+	JGE          loop9
+
+done10:
+	ADDQ    $0x01, R14
+	ADDQ    TileArgs_ARow+0(AX), CX
+	DECQ    DX
+	JNZ     tap3
+	MOVQ    TileArgs_Last+0(AX), CX
+	CMPQ    CX, $0x04
+	JNE     ragged11
+	MOVQ    TileArgs_Bias+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent13
+	VMOVUPS (CX), Y5
+	VADDPD  Y5, Y0, Y0
+	VADDPD  Y5, Y1, Y1
+	VADDPD  Y5, Y2, Y2
+	VADDPD  Y5, Y3, Y3
+	VADDPD  Y5, Y4, Y4
+
+absent13:
+	MOVQ    TileArgs_Addend+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent14
+	VMOVUPS (CX), Y5
+	VADDPD  Y5, Y0, Y0
+	ADDQ    TileArgs_AddendRow+0(AX), CX
+	VMOVUPS (CX), Y5
+	VADDPD  Y5, Y1, Y1
+	ADDQ    TileArgs_AddendRow+0(AX), CX
+	VMOVUPS (CX), Y5
+	VADDPD  Y5, Y2, Y2
+	ADDQ    TileArgs_AddendRow+0(AX), CX
+	VMOVUPS (CX), Y5
+	VADDPD  Y5, Y3, Y3
+	ADDQ    TileArgs_AddendRow+0(AX), CX
+	VMOVUPS (CX), Y5
+	VADDPD  Y5, Y4, Y4
+	ADDQ    TileArgs_AddendRow+0(AX), CX
+
+absent14:
+	MOVQ         TileArgs_Limits+0(AX), CX
+	TESTQ        CX, CX
+	JZ           absent15
+	VBROADCASTSD (CX), Y5
+	VBROADCASTSD 8(CX), Y6
+	VMAXPD       Y0, Y5, Y0
+	VMINPD       Y0, Y6, Y0
+	VMAXPD       Y1, Y5, Y1
+	VMINPD       Y1, Y6, Y1
+	VMAXPD       Y2, Y5, Y2
+	VMINPD       Y2, Y6, Y2
+	VMAXPD       Y3, Y5, Y3
+	VMINPD       Y3, Y6, Y3
+	VMAXPD       Y4, Y5, Y4
+	VMINPD       Y4, Y6, Y4
+
+absent15:
+	MOVQ    TileArgs_C+0(AX), CX
+	VMOVUPS Y0, (CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Y1, (CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Y2, (CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Y3, (CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Y4, (CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	JMP     done12
+
+ragged11:
+	LEAQ       onesThenZeros<>+32(SB), DX
+	NEGQ       CX
+	VMOVUPS    (DX)(CX*8), Y5
+	MOVQ       TileArgs_Bias+0(AX), CX
+	TESTQ      CX, CX
+	JZ         absent16
+	VMASKMOVPD (CX), Y5, Y6
+	VADDPD     Y6, Y0, Y0
+	VADDPD     Y6, Y1, Y1
+	VADDPD     Y6, Y2, Y2
+	VADDPD     Y6, Y3, Y3
+	VADDPD     Y6, Y4, Y4
+
+absent16:
+	MOVQ       TileArgs_Addend+0(AX), CX
+	TESTQ      CX, CX
+	JZ         absent17
+	VMASKMOVPD (CX), Y5, Y6
+	VADDPD     Y6, Y0, Y0
+	ADDQ       TileArgs_AddendRow+0(AX), CX
+	VMASKMOVPD (CX), Y5, Y6
+	VADDPD     Y6, Y1, Y1
+	ADDQ       TileArgs_AddendRow+0(AX), CX
+	VMASKMOVPD (CX), Y5, Y6
+	VADDPD     Y6, Y2, Y2
+	ADDQ       TileArgs_AddendRow+0(AX), CX
+	VMASKMOVPD (CX), Y5, Y6
+	VADDPD     Y6, Y3, Y3
+	ADDQ       TileArgs_AddendRow+0(AX), CX
+	VMASKMOVPD (CX), Y5, Y6
+	VADDPD     Y6, Y4, Y4
+	ADDQ       TileArgs_AddendRow+0(AX), CX
+
+absent17:
+	MOVQ         TileArgs_Limits+0(AX), CX
+	TESTQ        CX, CX
+	JZ           absent18
+	VBROADCASTSD (CX), Y6
+	VBROADCASTSD 8(CX), Y7
+	VMAXPD       Y0, Y6, Y0
+	VMINPD       Y0, Y7, Y0
+	VMAXPD       Y1, Y6, Y1
+	VMINPD       Y1, Y7, Y1
+	VMAXPD       Y2, Y6, Y2
+	VMINPD       Y2, Y7, Y2
+	VMAXPD       Y3, Y6, Y3
+	VMINPD       Y3, Y7, Y3
+	VMAXPD       Y4, Y6, Y4
+	VMINPD       Y4, Y7, Y4
+
+absent18:
+	MOVQ       TileArgs_C+0(AX), CX
+	VMASKMOVPD Y0, Y5, (CX)
+	ADDQ       TileArgs_CRow+0(AX), CX
+	VMASKMOVPD Y1, Y5, (CX)
+	ADDQ       TileArgs_CRow+0(AX), CX
+	VMASKMOVPD Y2, Y5, (CX)
+	ADDQ       TileArgs_CRow+0(AX), CX
+	VMASKMOVPD Y3, Y5, (CX)
+	ADDQ       TileArgs_CRow+0(AX), CX
+	VMASKMOVPD Y4, Y5, (CX)
+	ADDQ       TileArgs_CRow+0(AX), CX
+
+done12:
+	MOVQ  TileArgs_More+0(AX), CX
+	TESTQ CX, CX
+	JZ    absent19
+	DECQ  TileArgs_More+0(AX)
+	LEAQ  TileArgs_Next+0(AX), CX
+	MOVQ  TileSteps_A+0(CX), DX
+	ADDQ  DX, TileArgs_A+0(AX)
+	MOVQ  TileSteps_B+0(CX), DX
+	ADDQ  DX, TileArgs_B+0(AX)
+	MOVQ  TileSteps_C+0(CX), DX
+	ADDQ  DX, TileArgs_C+0(AX)
+	MOVQ  TileSteps_Addend+0(CX), DX
+	ADDQ  DX, TileArgs_Addend+0(AX)
+	MOVQ  TileSteps_Bias+0(CX), DX
+	ADDQ  DX, TileArgs_Bias+0(AX)
+	MOVQ  TileSteps_Ahead+0(CX), CX
+	ADDQ  CX, TileArgs_Ahead+0(AX)
+	JMP   tile2
+
+absent19:
+	MOVQ     TileArgs_Flush+0(AX), AX
+	TESTQ    AX, AX
+	JZ       absent20
+	VLDMXCSR (SP)
+
+absent20:
+	VZEROUPPER
+	RET
+
+// func gemm5x8F64AVX2(args *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·gemm5x8F64AVX2(SB), NOSPLIT, $8-8
+	MOVQ     args+0(FP), AX
+	MOVQ     TileArgs_Flush+0(AX), CX
+	TESTQ    CX, CX
+	JZ       absent1
+	VSTMXCSR (SP)
+	MOVL     (SP), CX
+	ORL      $0x00008040, CX
+	MOVL     CX, 4(SP)
+	VLDMXCSR 4(SP)
+
+absent1:
+tile2:
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	VXORPS     Y4, Y4, Y4
+	VXORPS     Y5, Y5, Y5
+	VXORPS     Y6, Y6, Y6
+	VXORPS     Y7, Y7, Y7
+	VXORPS     Y8, Y8, Y8
+	VXORPS     Y9, Y9, Y9
 	MOVQ       TileArgs_C+0(AX), CX
 	MOVQ       TileArgs_CRow+0(AX), DX
 	PREFETCHT0 (CX)
@@ -25370,15 +26319,15 @@ absent1:
 	MOVQ       TileArgs_Ahead+0(AX), R8
 	MOVQ       TileArgs_K+0(AX), R9
 	CMPQ       DI, $0x00000040
-	JNE        sparse2
+	JNE        sparse3
 	CMPQ       TileArgs_Last+0(AX), $0x04
-	JNE        sparse2
+	JNE        sparse3
 	CMPQ       TileArgs_AheadStep+0(AX), $0x20
-	JGT        sparse2
+	JGT        sparse3
 	SUBQ       $0x04, R9
-	JLT        done4
+	JLT        done5
 
-loop3:
+loop4:
 	PREFETCHT1   (R8)
 	MOVQ         TileArgs_AheadStep+0(AX), R10
 	LEAQ         (R8)(R10*2), R8
@@ -25454,16 +26403,16 @@ loop3:
 	ADDQ         $0x20, CX
 	ADDQ         $0x20, BX
 	SUBQ         $0x04, R9
-	JGE          loop3
+	JGE          loop4
 
-done4:
+done5:
 	ADDQ $0x04, R9
 
-sparse2:
+sparse3:
 	SUBQ $0x04, R9
-	JLT  done6
+	JLT  done7
 
-loop5:
+loop6:
 	VMOVUPS      (SI), Y10
 	VMOVUPS      32(SI), Y11
 	ADDQ         DI, SI
@@ -25543,14 +26492,14 @@ loop5:
 	ADDQ         $0x20, CX
 	ADDQ         $0x20, BX
 	SUBQ         $0x04, R9
-	JGE          loop5
+	JGE          loop6
 
-done6:
+done7:
 	ADDQ $0x04, R9
 	SUBQ $0x01, R9
-	JLT  done8
+	JLT  done9
 
-loop7:
+loop8:
 	VMOVUPS      (SI), Y10
 	VMOVUPS      32(SI), Y11
 	ADDQ         DI, SI
@@ -25572,37 +26521,37 @@ loop7:
 	ADDQ         $0x08, CX
 	ADDQ         $0x08, BX
 	SUBQ         $0x01, R9
-	JGE          loop7
+	JGE          loop8
 
-done8:
+done9:
 	ADDQ    $0x01, R9
 	MOVQ    TileArgs_Last+0(AX), CX
 	CMPQ    CX, $0x04
-	JNE     ragged9
+	JNE     ragged10
 	MOVQ    TileArgs_Bias+0(AX), CX
-	TESTQ   CX, CX
-	JZ      absent11
-	VMOVUPS (CX), Y10
-	VMOVUPS 32(CX), Y11
-	VADDPD  Y10, Y0, Y0
-	VADDPD  Y11, Y1, Y1
-	VADDPD  Y10, Y2, Y2
-	VADDPD  Y11, Y3, Y3
-	VADDPD  Y10, Y4, Y4
-	VADDPD  Y11, Y5, Y5
-	VADDPD  Y10, Y6, Y6
-	VADDPD  Y11, Y7, Y7
-	VADDPD  Y10, Y8, Y8
-	VADDPD  Y11, Y9, Y9
-
-absent11:
-	MOVQ    TileArgs_Addend+0(AX), CX
 	TESTQ   CX, CX
 	JZ      absent12
 	VMOVUPS (CX), Y10
 	VMOVUPS 32(CX), Y11
 	VADDPD  Y10, Y0, Y0
 	VADDPD  Y11, Y1, Y1
+	VADDPD  Y10, Y2, Y2
+	VADDPD  Y11, Y3, Y3
+	VADDPD  Y10, Y4, Y4
+	VADDPD  Y11, Y5, Y5
+	VADDPD  Y10, Y6, Y6
+	VADDPD  Y11, Y7, Y7
+	VADDPD  Y10, Y8, Y8
+	VADDPD  Y11, Y9, Y9
+
+absent12:
+	MOVQ    TileArgs_Addend+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent13
+	VMOVUPS (CX), Y10
+	VMOVUPS 32(CX), Y11
+	VADDPD  Y10, Y0, Y0
+	VADDPD  Y11, Y1, Y1
 	ADDQ    TileArgs_AddendRow+0(AX), CX
 	VMOVUPS (CX), Y10
 	VMOVUPS 32(CX), Y11
@@ -25625,10 +26574,10 @@ absent11:
 	VADDPD  Y11, Y9, Y9
 	ADDQ    TileArgs_AddendRow+0(AX), CX
 
-absent12:
+absent13:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent13
+	JZ           absent14
 	VBROADCASTSD (CX), Y10
 	VBROADCASTSD 8(CX), Y11
 	VMAXPD       Y0, Y10, Y0
@@ -25652,7 +26601,7 @@ absent12:
 	VMAXPD       Y9, Y10, Y9
 	VMINPD       Y9, Y11, Y9
 
-absent13:
+absent14:
 	MOVQ    TileArgs_C+0(AX), CX
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
@@ -25669,36 +26618,36 @@ absent13:
 	VMOVUPS Y8, (CX)
 	VMOVUPS Y9, 32(CX)
 	ADDQ    TileArgs_CRow+0(AX), CX
-	JMP     done10
+	JMP     done11
 
-ragged9:
+ragged10:
 	LEAQ       onesThenZeros<>+32(SB), DX
 	NEGQ       CX
 	VMOVUPS    (DX)(CX*8), Y10
 	MOVQ       TileArgs_Bias+0(AX), CX
-	TESTQ      CX, CX
-	JZ         absent14
-	VMOVUPS    (CX), Y11
-	VMASKMOVPD 32(CX), Y10, Y12
-	VADDPD     Y11, Y0, Y0
-	VADDPD     Y12, Y1, Y1
-	VADDPD     Y11, Y2, Y2
-	VADDPD     Y12, Y3, Y3
-	VADDPD     Y11, Y4, Y4
-	VADDPD     Y12, Y5, Y5
-	VADDPD     Y11, Y6, Y6
-	VADDPD     Y12, Y7, Y7
-	VADDPD     Y11, Y8, Y8
-	VADDPD     Y12, Y9, Y9
-
-absent14:
-	MOVQ       TileArgs_Addend+0(AX), CX
 	TESTQ      CX, CX
 	JZ         absent15
 	VMOVUPS    (CX), Y11
 	VMASKMOVPD 32(CX), Y10, Y12
 	VADDPD     Y11, Y0, Y0
 	VADDPD     Y12, Y1, Y1
+	VADDPD     Y11, Y2, Y2
+	VADDPD     Y12, Y3, Y3
+	VADDPD     Y11, Y4, Y4
+	VADDPD     Y12, Y5, Y5
+	VADDPD     Y11, Y6, Y6
+	VADDPD     Y12, Y7, Y7
+	VADDPD     Y11, Y8, Y8
+	VADDPD     Y12, Y9, Y9
+
+absent15:
+	MOVQ       TileArgs_Addend+0(AX), CX
+	TESTQ      CX, CX
+	JZ         absent16
+	VMOVUPS    (CX), Y11
+	VMASKMOVPD 32(CX), Y10, Y12
+	VADDPD     Y11, Y0, Y0
+	VADDPD     Y12, Y1, Y1
 	ADDQ       TileArgs_AddendRow+0(AX), CX
 	VMOVUPS    (CX), Y11
 	VMASKMOVPD 32(CX), Y10, Y12
@@ -25721,10 +26670,10 @@ absent14:
 	VADDPD     Y12, Y9, Y9
 	ADDQ       TileArgs_AddendRow+0(AX), CX
 
-absent15:
+absent16:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent16
+	JZ           absent17
 	VBROADCASTSD (CX), Y11
 	VBROADCASTSD 8(CX), Y12
 	VMAXPD       Y0, Y11, Y0
@@ -25748,7 +26697,7 @@ absent15:
 	VMAXPD       Y9, Y11, Y9
 	VMINPD       Y9, Y12, Y9
 
-absent16:
+absent17:
 	MOVQ       TileArgs_C+0(AX), CX
 	VMOVUPS    Y0, (CX)
 	VMASKMOVPD Y1, Y10, 32(CX)
@@ -25766,13 +26715,33 @@ absent16:
 	VMASKMOVPD Y9, Y10, 32(CX)
 	ADDQ       TileArgs_CRow+0(AX), CX
 
-done10:
+done11:
+	MOVQ  TileArgs_More+0(AX), CX
+	TESTQ CX, CX
+	JZ    absent18
+	DECQ  TileArgs_More+0(AX)
+	LEAQ  TileArgs_Next+0(AX), CX
+	MOVQ  TileSteps_A+0(CX), DX
+	ADDQ  DX, TileArgs_A+0(AX)
+	MOVQ  TileSteps_B+0(CX), DX
+	ADDQ  DX, TileArgs_B+0(AX)
+	MOVQ  TileSteps_C+0(CX), DX
+	ADDQ  DX, TileArgs_C+0(AX)
+	MOVQ  TileSteps_Addend+0(CX), DX
+	ADDQ  DX, TileArgs_Addend+0(AX)
+	MOVQ  TileSteps_Bias+0(CX), DX
+	ADDQ  DX, TileArgs_Bias+0(AX)
+	MOVQ  TileSteps_Ahead+0(CX), CX
+	ADDQ  CX, TileArgs_Ahead+0(AX)
+	JMP   tile2
+
+absent18:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent17
+	JZ       absent19
 	VLDMXCSR (SP)
 
-absent17:
+absent19:
 	VZEROUPPER
 	RET
 
@@ -25780,16 +26749,6 @@ absent17:
 // Requires: AVX, FMA3, MMX+
 TEXT ·conv5x8F64AVX2(SB), NOSPLIT, $8-8
 	MOVQ     args+0(FP), AX
-	VXORPS   Y0, Y0, Y0
-	VXORPS   Y1, Y1, Y1
-	VXORPS   Y2, Y2, Y2
-	VXORPS   Y3, Y3, Y3
-	VXORPS   Y4, Y4, Y4
-	VXORPS   Y5, Y5, Y5
-	VXORPS   Y6, Y6, Y6
-	VXORPS   Y7, Y7, Y7
-	VXORPS   Y8, Y8, Y8
-	VXORPS   Y9, Y9, Y9
 	MOVQ     TileArgs_Flush+0(AX), CX
 	TESTQ    CX, CX
 	JZ       absent1
@@ -25800,6 +26759,17 @@ TEXT ·conv5x8F64AVX2(SB), NOSPLIT, $8-8
 	VLDMXCSR 4(SP)
 
 absent1:
+tile2:
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	VXORPS     Y4, Y4, Y4
+	VXORPS     Y5, Y5, Y5
+	VXORPS     Y6, Y6, Y6
+	VXORPS     Y7, Y7, Y7
+	VXORPS     Y8, Y8, Y8
+	VXORPS     Y9, Y9, Y9
 	MOVQ       TileArgs_C+0(AX), CX
 	MOVQ       TileArgs_CRow+0(AX), DX
 	PREFETCHT0 (CX)
@@ -25823,7 +26793,7 @@ absent1:
 	MOVQ       TileArgs_BRow+0(AX), SI
 	MOVQ       TileArgs_Ahead+0(AX), DI
 
-tap2:
+tap3:
 	MOVQ (CX), R9
 	MOVQ 8(CX), R10
 	MOVQ 16(CX), R11
@@ -25832,15 +26802,15 @@ tap2:
 	MOVQ TileArgs_Shift+0(AX), R8
 	MOVQ TileArgs_K+0(AX), R14
 	CMPQ SI, $0x00000040
-	JNE  sparse3
+	JNE  sparse4
 	CMPQ TileArgs_Last+0(AX), $0x04
-	JNE  sparse3
+	JNE  sparse4
 	CMPQ TileArgs_AheadStep+0(AX), $0x20
-	JGT  sparse3
+	JGT  sparse4
 	SUBQ $0x04, R14
-	JLT  done5
+	JLT  done6
 
-loop4:
+loop5:
 	PREFETCHT1   (DI)
 	MOVQ         TileArgs_AheadStep+0(AX), R15
 	LEAQ         (DI)(R15*2), DI
@@ -25915,16 +26885,16 @@ loop4:
 	ADDQ         $0x00000100, BX
 	ADDQ         $0x20, R8
 	SUBQ         $0x04, R14
-	JGE          loop4
+	JGE          loop5
 
-done5:
+done6:
 	ADDQ $0x04, R14
 
-sparse3:
+sparse4:
 	SUBQ $0x04, R14
-	JLT  done7
+	JLT  done8
 
-loop6:
+loop7:
 	VMOVUPS      (BX), Y10
 	VMOVUPS      32(BX), Y11
 	ADDQ         SI, BX
@@ -26003,14 +26973,14 @@ loop6:
 	VFMADD231PD  Y11, Y12, Y9
 	ADDQ         $0x20, R8
 	SUBQ         $0x04, R14
-	JGE          loop6
+	JGE          loop7
 
-done7:
+done8:
 	ADDQ $0x04, R14
 	SUBQ $0x01, R14
-	JLT  done9
+	JLT  done10
 
-loop8:
+loop9:
 	VMOVUPS      (BX), Y10
 	VMOVUPS      32(BX), Y11
 	ADDQ         SI, BX
@@ -26031,40 +27001,40 @@ loop8:
 	VFMADD231PD  Y11, Y12, Y9
 	ADDQ         $0x08, R8
 	SUBQ         $0x01, R14
-	JGE          loop8
+	JGE          loop9
 
-done9:
+done10:
 	ADDQ    $0x01, R14
 	ADDQ    TileArgs_ARow+0(AX), CX
 	DECQ    DX
-	JNZ     tap2
+	JNZ     tap3
 	MOVQ    TileArgs_Last+0(AX), CX
 	CMPQ    CX, $0x04
-	JNE     ragged10
+	JNE     ragged11
 	MOVQ    TileArgs_Bias+0(AX), CX
-	TESTQ   CX, CX
-	JZ      absent12
-	VMOVUPS (CX), Y10
-	VMOVUPS 32(CX), Y11
-	VADDPD  Y10, Y0, Y0
-	VADDPD  Y11, Y1, Y1
-	VADDPD  Y10, Y2, Y2
-	VADDPD  Y11, Y3, Y3
-	VADDPD  Y10, Y4, Y4
-	VADDPD  Y11, Y5, Y5
-	VADDPD  Y10, Y6, Y6
-	VADDPD  Y11, Y7, Y7
-	VADDPD  Y10, Y8, Y8
-	VADDPD  Y11, Y9, Y9
-
-absent12:
-	MOVQ    TileArgs_Addend+0(AX), CX
 	TESTQ   CX, CX
 	JZ      absent13
 	VMOVUPS (CX), Y10
 	VMOVUPS 32(CX), Y11
 	VADDPD  Y10, Y0, Y0
 	VADDPD  Y11, Y1, Y1
+	VADDPD  Y10, Y2, Y2
+	VADDPD  Y11, Y3, Y3
+	VADDPD  Y10, Y4, Y4
+	VADDPD  Y11, Y5, Y5
+	VADDPD  Y10, Y6, Y6
+	VADDPD  Y11, Y7, Y7
+	VADDPD  Y10, Y8, Y8
+	VADDPD  Y11, Y9, Y9
+
+absent13:
+	MOVQ    TileArgs_Addend+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent14
+	VMOVUPS (CX), Y10
+	VMOVUPS 32(CX), Y11
+	VADDPD  Y10, Y0, Y0
+	VADDPD  Y11, Y1, Y1
 	ADDQ    TileArgs_AddendRow+0(AX), CX
 	VMOVUPS (CX), Y10
 	VMOVUPS 32(CX), Y11
@@ -26087,10 +27057,10 @@ absent12:
 	VADDPD  Y11, Y9, Y9
 	ADDQ    TileArgs_AddendRow+0(AX), CX
 
-absent13:
+absent14:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent14
+	JZ           absent15
 	VBROADCASTSD (CX), Y10
 	VBROADCASTSD 8(CX), Y11
 	VMAXPD       Y0, Y10, Y0
@@ -26114,7 +27084,7 @@ absent13:
 	VMAXPD       Y9, Y10, Y9
 	VMINPD       Y9, Y11, Y9
 
-absent14:
+absent15:
 	MOVQ    TileArgs_C+0(AX), CX
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
@@ -26131,36 +27101,36 @@ absent14:
 	VMOVUPS Y8, (CX)
 	VMOVUPS Y9, 32(CX)
 	ADDQ    TileArgs_CRow+0(AX), CX
-	JMP     done11
+	JMP     done12
 
-ragged10:
+ragged11:
 	LEAQ       onesThenZeros<>+32(SB), DX
 	NEGQ       CX
 	VMOVUPS    (DX)(CX*8), Y10
 	MOVQ       TileArgs_Bias+0(AX), CX
-	TESTQ      CX, CX
-	JZ         absent15
-	VMOVUPS    (CX), Y11
-	VMASKMOVPD 32(CX), Y10, Y12
-	VADDPD     Y11, Y0, Y0
-	VADDPD     Y12, Y1, Y1
-	VADDPD     Y11, Y2, Y2
-	VADDPD     Y12, Y3, Y3
-	VADDPD     Y11, Y4, Y4
-	VADDPD     Y12, Y5, Y5
-	VADDPD     Y11, Y6, Y6
-	VADDPD     Y12, Y7, Y7
-	VADDPD     Y11, Y8, Y8
-	VADDPD     Y12, Y9, Y9
-
-absent15:
-	MOVQ       TileArgs_Addend+0(AX), CX
 	TESTQ      CX, CX
 	JZ         absent16
 	VMOVUPS    (CX), Y11
 	VMASKMOVPD 32(CX), Y10, Y12
 	VADDPD     Y11, Y0, Y0
 	VADDPD     Y12, Y1, Y1
+	VADDPD     Y11, Y2, Y2
+	VADDPD     Y12, Y3, Y3
+	VADDPD     Y11, Y4, Y4
+	VADDPD     Y12, Y5, Y5
+	VADDPD     Y11, Y6, Y6
+	VADDPD     Y12, Y7, Y7
+	VADDPD     Y11, Y8, Y8
+	VADDPD     Y12, Y9, Y9
+
+absent16:
+	MOVQ       TileArgs_Addend+0(AX), CX
+	TESTQ      CX, CX
+	JZ         absent17
+	VMOVUPS    (CX), Y11
+	VMASKMOVPD 32(CX), Y10, Y12
+	VADDPD     Y11, Y0, Y0
+	VADDPD     Y12, Y1, Y1
 	ADDQ       TileArgs_AddendRow+0(AX), CX
 	VMOVUPS    (CX), Y11
 	VMASKMOVPD 32(CX), Y10, Y12
@@ -26183,10 +27153,10 @@ absent15:
 	VADDPD     Y12, Y9, Y9
 	ADDQ       TileArgs_AddendRow+0(AX), CX
 
-absent16:
+absent17:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent17
+	JZ           absent18
 	VBROADCASTSD (CX), Y11
 	VBROADCASTSD 8(CX), Y12
 	VMAXPD       Y0, Y11, Y0
@@ -26210,7 +27180,7 @@ absent16:
 	VMAXPD       Y9, Y11, Y9
 	VMINPD       Y9, Y12, Y9
 
-absent17:
+absent18:
 	MOVQ       TileArgs_C+0(AX), CX
 	VMOVUPS    Y0, (CX)
 	VMASKMOVPD Y1, Y10, 32(CX)
@@ -26228,13 +27198,33 @@ absent17:
 	VMASKMOVPD Y9, Y10, 32(CX)
 	ADDQ       TileArgs_CRow+0(AX), CX
 
-done11:
+done12:
+	MOVQ  TileArgs_More+0(AX), CX
+	TESTQ CX, CX
+	JZ    absent19
+	DECQ  TileArgs_More+0(AX)
+	LEAQ  TileArgs_Next+0(AX), CX
+	MOVQ  TileSteps_A+0(CX), DX
+	ADDQ  DX, TileArgs_A+0(AX)
+	MOVQ  TileSteps_B+0(CX), DX
+	ADDQ  DX, TileArgs_B+0(AX)
+	MOVQ  TileSteps_C+0(CX), DX
+	ADDQ  DX, TileArgs_C+0(AX)
+	MOVQ  TileSteps_Addend+0(CX), DX
+	ADDQ  DX, TileArgs_Addend+0(AX)
+	MOVQ  TileSteps_Bias+0(CX), DX
+	ADDQ  DX, TileArgs_Bias+0(AX)
+	MOVQ  TileSteps_Ahead+0(CX), CX
+	ADDQ  CX, TileArgs_Ahead+0(AX)
+	JMP   tile2
+
+absent19:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent18
+	JZ       absent20
 	VLDMXCSR (SP)
 
-absent18:
+absent20:
 	VZEROUPPER
 	RET
 
@@ -26242,12 +27232,6 @@ absent18:
 // Requires: AVX, FMA3, MMX+
 TEXT ·gemm6x4F64AVX2(SB), NOSPLIT, $8-8
 	MOVQ     args+0(FP), AX
-	VXORPS   Y0, Y0, Y0
-	VXORPS   Y1, Y1, Y1
-	VXORPS   Y2, Y2, Y2
-	VXORPS   Y3, Y3, Y3
-	VXORPS   Y4, Y4, Y4
-	VXORPS   Y5, Y5, Y5
 	MOVQ     TileArgs_Flush+0(AX), CX
 	TESTQ    CX, CX
 	JZ       absent1
@@ -26258,6 +27242,13 @@ TEXT ·gemm6x4F64AVX2(SB), NOSPLIT, $8-8
 	VLDMXCSR 4(SP)
 
 absent1:
+tile2:
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	VXORPS     Y4, Y4, Y4
+	VXORPS     Y5, Y5, Y5
 	MOVQ       TileArgs_C+0(AX), CX
 	MOVQ       TileArgs_CRow+0(AX), DX
 	PREFETCHT0 (CX)
@@ -26281,15 +27272,15 @@ absent1:
 	MOVQ       TileArgs_Ahead+0(AX), R8
 	MOVQ       TileArgs_K+0(AX), R9
 	CMPQ       DI, $0x00000020
-	JNE        sparse2
+	JNE        sparse3
 	CMPQ       TileArgs_Last+0(AX), $0x04
-	JNE        sparse2
+	JNE        sparse3
 	CMPQ       TileArgs_AheadStep+0(AX), $0x20
-	JGT        sparse2
+	JGT        sparse3
 	SUBQ       $0x04, R9
-	JLT        done4
+	JLT        done5
 
-loop3:
+loop4:
 	PREFETCHT1   (R8)
 	MOVQ         TileArgs_AheadStep+0(AX), R10
 	LEAQ         (R8)(R10*2), R8
@@ -26349,16 +27340,16 @@ loop3:
 	ADDQ         $0x20, CX
 	ADDQ         $0x20, BX
 	SUBQ         $0x04, R9
-	JGE          loop3
+	JGE          loop4
 
-done4:
+done5:
 	ADDQ $0x04, R9
 
-sparse2:
+sparse3:
 	SUBQ $0x04, R9
-	JLT  done6
+	JLT  done7
 
-loop5:
+loop6:
 	VMOVUPS      (SI), Y6
 	ADDQ         DI, SI
 	VBROADCASTSD (CX), Y7
@@ -26422,14 +27413,14 @@ loop5:
 	ADDQ         $0x20, CX
 	ADDQ         $0x20, BX
 	SUBQ         $0x04, R9
-	JGE          loop5
+	JGE          loop6
 
-done6:
+done7:
 	ADDQ $0x04, R9
 	SUBQ $0x01, R9
-	JLT  done8
+	JLT  done9
 
-loop7:
+loop8:
 	VMOVUPS      (SI), Y6
 	ADDQ         DI, SI
 	VBROADCASTSD (CX), Y7
@@ -26447,384 +27438,10 @@ loop7:
 	ADDQ         $0x08, CX
 	ADDQ         $0x08, BX
 	SUBQ         $0x01, R9
-	JGE          loop7
-
-done8:
-	ADDQ    $0x01, R9
-	MOVQ    TileArgs_Last+0(AX), CX
-	CMPQ    CX, $0x04
-	JNE     ragged9
-	MOVQ    TileArgs_Bias+0(AX), CX
-	TESTQ   CX, CX
-	JZ      absent11
-	VMOVUPS (CX), Y6
-	VADDPD  Y6, Y0, Y0
-	VADDPD  Y6, Y1, Y1
-	VADDPD  Y6, Y2, Y2
-	VADDPD  Y6, Y3, Y3
-	VADDPD  Y6, Y4, Y4
-	VADDPD  Y6, Y5, Y5
-
-absent11:
-	MOVQ    TileArgs_Addend+0(AX), CX
-	TESTQ   CX, CX
-	JZ      absent12
-	VMOVUPS (CX), Y6
-	VADDPD  Y6, Y0, Y0
-	ADDQ    TileArgs_AddendRow+0(AX), CX
-	VMOVUPS (CX), Y6
-	VADDPD  Y6, Y1, Y1
-	ADDQ    TileArgs_AddendRow+0(AX), CX
-	VMOVUPS (CX), Y6
-	VADDPD  Y6, Y2, Y2
-	ADDQ    TileArgs_AddendRow+0(AX), CX
-	VMOVUPS (CX), Y6
-	VADDPD  Y6, Y3, Y3
-	ADDQ    TileArgs_AddendRow+0(AX), CX
-	VMOVUPS (CX), Y6
-	VADDPD  Y6, Y4, Y4
-	ADDQ    TileArgs_AddendRow+0(AX), CX
-	VMOVUPS (CX), Y6
-	VADDPD  Y6, Y5, Y5
-	ADDQ    TileArgs_AddendRow+0(AX), CX
-
-absent12:
-	MOVQ         TileArgs_Limits+0(AX), CX
-	TESTQ        CX, CX
-	JZ           absent13
-	VBROADCASTSD (CX), Y6
-	VBROADCASTSD 8(CX), Y7
-	VMAXPD       Y0, Y6, Y0
-	VMINPD       Y0, Y7, Y0
-	VMAXPD       Y1, Y6, Y1
-	VMINPD       Y1, Y7, Y1
-	VMAXPD       Y2, Y6, Y2
-	VMINPD       Y2, Y7, Y2
-	VMAXPD       Y3, Y6, Y3
-	VMINPD       Y3, Y7, Y3
-	VMAXPD       Y4, Y6, Y4
-	VMINPD       Y4, Y7, Y4
-	VMAXPD       Y5, Y6, Y5
-	VMINPD       Y5, Y7, Y5
-
-absent13:
-	MOVQ    TileArgs_C+0(AX), CX
-	VMOVUPS Y0, (CX)
-	ADDQ    TileArgs_CRow+0(AX), CX
-	VMOVUPS Y1, (CX)
-	ADDQ    TileArgs_CRow+0(AX), CX
-	VMOVUPS Y2, (CX)
-	ADDQ    TileArgs_CRow+0(AX), CX
-	VMOVUPS Y3, (CX)
-	ADDQ    TileArgs_CRow+0(AX), CX
-	VMOVUPS Y4, (CX)
-	ADDQ    TileArgs_CRow+0(AX), CX
-	VMOVUPS Y5, (CX)
-	ADDQ    TileArgs_CRow+0(AX), CX
-	JMP     done10
-
-ragged9:
-	LEAQ       onesThenZeros<>+32(SB), DX
-	NEGQ       CX
-	VMOVUPS    (DX)(CX*8), Y6
-	MOVQ       TileArgs_Bias+0(AX), CX
-	TESTQ      CX, CX
-	JZ         absent14
-	VMASKMOVPD (CX), Y6, Y7
-	VADDPD     Y7, Y0, Y0
-	VADDPD     Y7, Y1, Y1
-	VADDPD     Y7, Y2, Y2
-	VADDPD     Y7, Y3, Y3
-	VADDPD     Y7, Y4, Y4
-	VADDPD     Y7, Y5, Y5
-
-absent14:
-	MOVQ       TileArgs_Addend+0(AX), CX
-	TESTQ      CX, CX
-	JZ         absent15
-	VMASKMOVPD (CX), Y6, Y7
-	VADDPD     Y7, Y0, Y0
-	ADDQ       TileArgs_AddendRow+0(AX), CX
-	VMASKMOVPD (CX), Y6, Y7
-	VADDPD     Y7, Y1, Y1
-	ADDQ       TileArgs_AddendRow+0(AX), CX
-	VMASKMOVPD (CX), Y6, Y7
-	VADDPD     Y7, Y2, Y2
-	ADDQ       TileArgs_AddendRow+0(AX), CX
-	VMASKMOVPD (CX), Y6, Y7
-	VADDPD     Y7, Y3, Y3
-	ADDQ       TileArgs_AddendRow+0(AX), CX
-	VMASKMOVPD (CX), Y6, Y7
-	VADDPD     Y7, Y4, Y4
-	ADDQ       TileArgs_AddendRow+0(AX), CX
-	VMASKMOVPD (CX), Y6, Y7
-	VADDPD     Y7, Y5, Y5
-	ADDQ       TileArgs_AddendRow+0(AX), CX
-
-absent15:
-	MOVQ         TileArgs_Limits+0(AX), CX
-	TESTQ        CX, CX
-	JZ           absent16
-	VBROADCASTSD (CX), Y7
-	VBROADCASTSD 8(CX), Y8
-	VMAXPD       Y0, Y7, Y0
-	VMINPD       Y0, Y8, Y0
-	VMAXPD       Y1, Y7, Y1
-	VMINPD       Y1, Y8, Y1
-	VMAXPD       Y2, Y7, Y2
-	VMINPD       Y2, Y8, Y2
-	VMAXPD       Y3, Y7, Y3
-	VMINPD       Y3, Y8, Y3
-	VMAXPD       Y4, Y7, Y4
-	VMINPD       Y4, Y8, Y4
-	VMAXPD       Y5, Y7, Y5
-	VMINPD       Y5, Y8, Y5
-
-absent16:
-	MOVQ       TileArgs_C+0(AX), CX
-	VMASKMOVPD Y0, Y6, (CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMASKMOVPD Y1, Y6, (CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMASKMOVPD Y2, Y6, (CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMASKMOVPD Y3, Y6, (CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMASKMOVPD Y4, Y6, (CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMASKMOVPD Y5, Y6, (CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-
-done10:
-	MOVQ     TileArgs_Flush+0(AX), AX
-	TESTQ    AX, AX
-	JZ       absent17
-	VLDMXCSR (SP)
-
-absent17:
-	VZEROUPPER
-	RET
-
-// func conv6x4F64AVX2(args *byte)
-// Requires: AVX, FMA3, MMX+
-TEXT ·conv6x4F64AVX2(SB), NOSPLIT, $8-8
-	MOVQ     args+0(FP), AX
-	VXORPS   Y0, Y0, Y0
-	VXORPS   Y1, Y1, Y1
-	VXORPS   Y2, Y2, Y2
-	VXORPS   Y3, Y3, Y3
-	VXORPS   Y4, Y4, Y4
-	VXORPS   Y5, Y5, Y5
-	MOVQ     TileArgs_Flush+0(AX), CX
-	TESTQ    CX, CX
-	JZ       absent1
-	VSTMXCSR (SP)
-	MOVL     (SP), CX
-	ORL      $0x00008040, CX
-	MOVL     CX, 4(SP)
-	VLDMXCSR 4(SP)
-
-absent1:
-	MOVQ       TileArgs_C+0(AX), CX
-	MOVQ       TileArgs_CRow+0(AX), DX
-	PREFETCHT0 (CX)
-	ADDQ       DX, CX
-	PREFETCHT0 (CX)
-	ADDQ       DX, CX
-	PREFETCHT0 (CX)
-	ADDQ       DX, CX
-	PREFETCHT0 (CX)
-	ADDQ       DX, CX
-	PREFETCHT0 (CX)
-	ADDQ       DX, CX
-	PREFETCHT0 (CX)
-	ADDQ       DX, CX
-	MOVQ       TileArgs_A+0(AX), CX
-	MOVQ       TileArgs_Taps+0(AX), DX
-	MOVQ       TileArgs_B+0(AX), BX
-	MOVQ       TileArgs_BRow+0(AX), SI
-	MOVQ       TileArgs_Ahead+0(AX), DI
-
-tap2:
-	MOVQ (CX), R9
-	MOVQ 8(CX), R10
-	MOVQ 16(CX), R11
-	MOVQ 24(CX), R12
-	MOVQ 32(CX), R13
-	MOVQ 40(CX), R14
-	MOVQ TileArgs_Shift+0(AX), R8
-	MOVQ TileArgs_K+0(AX), R15
-	CMPQ SI, $0x00000020
-	JNE  sparse3
-	CMPQ TileArgs_Last+0(AX), $0x04
-	JNE  sparse3
-	CMPQ TileArgs_AheadStep+0(AX), $0x20
-	JGT  sparse3
-	SUBQ $0x04, R15
-	JLT  done5
-
-loop4:
-	PREFETCHT1   (DI)
-	MOVQ         TileArgs_AheadStep+0(AX), BP
-	LEAQ         (DI)(BP*2), DI
-	VMOVUPS      (BX), Y6
-	VBROADCASTSD (R9)(R8*1), Y7
-	VFMADD231PD  Y6, Y7, Y0
-	VBROADCASTSD (R10)(R8*1), Y7
-	VFMADD231PD  Y6, Y7, Y1
-	VBROADCASTSD (R11)(R8*1), Y7
-	VFMADD231PD  Y6, Y7, Y2
-	VBROADCASTSD (R12)(R8*1), Y7
-	VFMADD231PD  Y6, Y7, Y3
-	VBROADCASTSD (R13)(R8*1), Y7
-	VFMADD231PD  Y6, Y7, Y4
-	VBROADCASTSD (R14)(R8*1), Y7
-	VFMADD231PD  Y6, Y7, Y5
-	VMOVUPS      32(BX), Y6
-	VBROADCASTSD 8(R9)(R8*1), Y7
-	VFMADD231PD  Y6, Y7, Y0
-	VBROADCASTSD 8(R10)(R8*1), Y7
-	VFMADD231PD  Y6, Y7, Y1
-	VBROADCASTSD 8(R11)(R8*1), Y7
-	VFMADD231PD  Y6, Y7, Y2
-	VBROADCASTSD 8(R12)(R8*1), Y7
-	VFMADD231PD  Y6, Y7, Y3
-	VBROADCASTSD 8(R13)(R8*1), Y7
-	VFMADD231PD  Y6, Y7, Y4
-	VBROADCASTSD 8(R14)(R8*1), Y7
-	VFMADD231PD  Y6, Y7, Y5
-	VMOVUPS      64(BX), Y6
-	VBROADCASTSD 16(R9)(R8*1), Y7
-	VFMADD231PD  Y6, Y7, Y0
-	VBROADCASTSD 16(R10)(R8*1), Y7
-	VFMADD231PD  Y6, Y7, Y1
-	VBROADCASTSD 16(R11)(R8*1), Y7
-	VFMADD231PD  Y6, Y7, Y2
-	VBROADCASTSD 16(R12)(R8*1), Y7
-	VFMADD231PD  Y6, Y7, Y3
-	VBROADCASTSD 16(R13)(R8*1), Y7
-	VFMADD231PD  Y6, Y7, Y4
-	VBROADCASTSD 16(R14)(R8*1), Y7
-	VFMADD231PD  Y6, Y7, Y5
-	VMOVUPS      96(BX), Y6
-	VBROADCASTSD 24(R9)(R8*1), Y7
-	VFMADD231PD  Y6, Y7, Y0
-	VBROADCASTSD 24(R10)(R8*1), Y7
-	VFMADD231PD  Y6, Y7, Y1
-	VBROADCASTSD 24(R11)(R8*1), Y7
-	VFMADD231PD  Y6, Y7, Y2
-	VBROADCASTSD 24(R12)(R8*1), Y7
-	VFMADD231PD  Y6, Y7, Y3
-	VBROADCASTSD 24(R13)(R8*1), Y7
-	VFMADD231PD  Y6, Y7, Y4
-	VBROADCASTSD 24(R14)(R8*1), Y7
-	VFMADD231PD  Y6, Y7, Y5
-	ADDQ         $0x00000080, BX
-	ADDQ         $0x20, R8
-	SUBQ         $0x04, R15
-	JGE          loop4
-
-done5:
-	ADDQ $0x04, R15
-
-sparse3:
-	SUBQ $0x04, R15
-	JLT  done7
-
-loop6:
-	VMOVUPS      (BX), Y6
-	ADDQ         SI, BX
-	VBROADCASTSD (R9)(R8*1), Y7
-	VFMADD231PD  Y6, Y7, Y0
-	VBROADCASTSD (R10)(R8*1), Y7
-	VFMADD231PD  Y6, Y7, Y1
-	VBROADCASTSD (R11)(R8*1), Y7
-	VFMADD231PD  Y6, Y7, Y2
-	VBROADCASTSD (R12)(R8*1), Y7
-	VFMADD231PD  Y6, Y7, Y3
-	VBROADCASTSD (R13)(R8*1), Y7
-	VFMADD231PD  Y6, Y7, Y4
-	VBROADCASTSD (R14)(R8*1), Y7
-	VFMADD231PD  Y6, Y7, Y5
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	VMOVUPS      (BX), Y6
-	ADDQ         SI, BX
-	VBROADCASTSD 8(R9)(R8*1), Y7
-	VFMADD231PD  Y6, Y7, Y0
-	VBROADCASTSD 8(R10)(R8*1), Y7
-	VFMADD231PD  Y6, Y7, Y1
-	VBROADCASTSD 8(R11)(R8*1), Y7
-	VFMADD231PD  Y6, Y7, Y2
-	VBROADCASTSD 8(R12)(R8*1), Y7
-	VFMADD231PD  Y6, Y7, Y3
-	VBROADCASTSD 8(R13)(R8*1), Y7
-	VFMADD231PD  Y6, Y7, Y4
-	VBROADCASTSD 8(R14)(R8*1), Y7
-	VFMADD231PD  Y6, Y7, Y5
-	VMOVUPS      (BX), Y6
-	ADDQ         SI, BX
-	VBROADCASTSD 16(R9)(R8*1), Y7
-	VFMADD231PD  Y6, Y7, Y0
-	VBROADCASTSD 16(R10)(R8*1), Y7
-	VFMADD231PD  Y6, Y7, Y1
-	VBROADCASTSD 16(R11)(R8*1), Y7
-	VFMADD231PD  Y6, Y7, Y2
-	VBROADCASTSD 16(R12)(R8*1), Y7
-	VFMADD231PD  Y6, Y7, Y3
-	VBROADCASTSD 16(R13)(R8*1), Y7
-	VFMADD231PD  Y6, Y7, Y4
-	VBROADCASTSD 16(R14)(R8*1), Y7
-	VFMADD231PD  Y6, Y7, Y5
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	VMOVUPS      (BX), Y6
-	ADDQ         SI, BX
-	VBROADCASTSD 24(R9)(R8*1), Y7
-	VFMADD231PD  Y6, Y7, Y0
-	VBROADCASTSD 24(R10)(R8*1), Y7
-	VFMADD231PD  Y6, Y7, Y1
-	VBROADCASTSD 24(R11)(R8*1), Y7
-	VFMADD231PD  Y6, Y7, Y2
-	VBROADCASTSD 24(R12)(R8*1), Y7
-	VFMADD231PD  Y6, Y7, Y3
-	VBROADCASTSD 24(R13)(R8*1), Y7
-	VFMADD231PD  Y6, Y7, Y4
-	VBROADCASTSD 24(R14)(R8*1), Y7
-	VFMADD231PD  Y6, Y7, Y5
-	ADDQ         $0x20, R8
-	SUBQ         $0x04, R15
-	JGE          loop6
-
-done7:
-	ADDQ $0x04, R15
-	SUBQ $0x01, R15
-	JLT  done9
-
-loop8:
-	VMOVUPS      (BX), Y6
-	ADDQ         SI, BX
-	VBROADCASTSD (R9)(R8*1), Y7
-	VFMADD231PD  Y6, Y7, Y0
-	VBROADCASTSD (R10)(R8*1), Y7
-	VFMADD231PD  Y6, Y7, Y1
-	VBROADCASTSD (R11)(R8*1), Y7
-	VFMADD231PD  Y6, Y7, Y2
-	VBROADCASTSD (R12)(R8*1), Y7
-	VFMADD231PD  Y6, Y7, Y3
-	VBROADCASTSD (R13)(R8*1), Y7
-	VFMADD231PD  Y6, Y7, Y4
-	VBROADCASTSD (R14)(R8*1), Y7
-	VFMADD231PD  Y6, Y7, Y5
-	ADDQ         $0x08, R8
-	SUBQ         $0x01, R15
 	JGE          loop8
 
 done9:
-	ADDQ    $0x01, R15
-	ADDQ    TileArgs_ARow+0(AX), CX
-	DECQ    DX
-	JNZ     tap2
+	ADDQ    $0x01, R9
 	MOVQ    TileArgs_Last+0(AX), CX
 	CMPQ    CX, $0x04
 	JNE     ragged10
@@ -26970,31 +27587,39 @@ absent17:
 	ADDQ       TileArgs_CRow+0(AX), CX
 
 done11:
-	MOVQ     TileArgs_Flush+0(AX), AX
-	TESTQ    AX, AX
-	JZ       absent18
-	VLDMXCSR (SP)
+	MOVQ  TileArgs_More+0(AX), CX
+	TESTQ CX, CX
+	JZ    absent18
+	DECQ  TileArgs_More+0(AX)
+	LEAQ  TileArgs_Next+0(AX), CX
+	MOVQ  TileSteps_A+0(CX), DX
+	ADDQ  DX, TileArgs_A+0(AX)
+	MOVQ  TileSteps_B+0(CX), DX
+	ADDQ  DX, TileArgs_B+0(AX)
+	MOVQ  TileSteps_C+0(CX), DX
+	ADDQ  DX, TileArgs_C+0(AX)
+	MOVQ  TileSteps_Addend+0(CX), DX
+	ADDQ  DX, TileArgs_Addend+0(AX)
+	MOVQ  TileSteps_Bias+0(CX), DX
+	ADDQ  DX, TileArgs_Bias+0(AX)
+	MOVQ  TileSteps_Ahead+0(CX), CX
+	ADDQ  CX, TileArgs_Ahead+0(AX)
+	JMP   tile2
 
 absent18:
+	MOVQ     TileArgs_Flush+0(AX), AX
+	TESTQ    AX, AX
+	JZ       absent19
+	VLDMXCSR (SP)
+
+absent19:
 	VZEROUPPER
 	RET
 
-// func gemm6x8F64AVX2(args *byte)
+// func conv6x4F64AVX2(args *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·gemm6x8F64AVX2(SB), NOSPLIT, $8-8
+TEXT ·conv6x4F64AVX2(SB), NOSPLIT, $8-8
 	MOVQ     args+0(FP), AX
-	VXORPS   Y0, Y0, Y0
-	VXORPS   Y1, Y1, Y1
-	VXORPS   Y2, Y2, Y2
-	VXORPS   Y3, Y3, Y3
-	VXORPS   Y4, Y4, Y4
-	VXORPS   Y5, Y5, Y5
-	VXORPS   Y6, Y6, Y6
-	VXORPS   Y7, Y7, Y7
-	VXORPS   Y8, Y8, Y8
-	VXORPS   Y9, Y9, Y9
-	VXORPS   Y10, Y10, Y10
-	VXORPS   Y11, Y11, Y11
 	MOVQ     TileArgs_Flush+0(AX), CX
 	TESTQ    CX, CX
 	JZ       absent1
@@ -27005,6 +27630,414 @@ TEXT ·gemm6x8F64AVX2(SB), NOSPLIT, $8-8
 	VLDMXCSR 4(SP)
 
 absent1:
+tile2:
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	VXORPS     Y4, Y4, Y4
+	VXORPS     Y5, Y5, Y5
+	MOVQ       TileArgs_C+0(AX), CX
+	MOVQ       TileArgs_CRow+0(AX), DX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	MOVQ       TileArgs_A+0(AX), CX
+	MOVQ       TileArgs_Taps+0(AX), DX
+	MOVQ       TileArgs_B+0(AX), BX
+	MOVQ       TileArgs_BRow+0(AX), SI
+	MOVQ       TileArgs_Ahead+0(AX), DI
+
+tap3:
+	MOVQ (CX), R9
+	MOVQ 8(CX), R10
+	MOVQ 16(CX), R11
+	MOVQ 24(CX), R12
+	MOVQ 32(CX), R13
+	MOVQ 40(CX), R14
+	MOVQ TileArgs_Shift+0(AX), R8
+	MOVQ TileArgs_K+0(AX), R15
+	CMPQ SI, $0x00000020
+	JNE  sparse4
+	CMPQ TileArgs_Last+0(AX), $0x04
+	JNE  sparse4
+	CMPQ TileArgs_AheadStep+0(AX), $0x20
+	JGT  sparse4
+	SUBQ $0x04, R15
+	JLT  done6
+
+loop5:
+	PREFETCHT1   (DI)
+	MOVQ         TileArgs_AheadStep+0(AX), BP
+	LEAQ         (DI)(BP*2), DI
+	VMOVUPS      (BX), Y6
+	VBROADCASTSD (R9)(R8*1), Y7
+	VFMADD231PD  Y6, Y7, Y0
+	VBROADCASTSD (R10)(R8*1), Y7
+	VFMADD231PD  Y6, Y7, Y1
+	VBROADCASTSD (R11)(R8*1), Y7
+	VFMADD231PD  Y6, Y7, Y2
+	VBROADCASTSD (R12)(R8*1), Y7
+	VFMADD231PD  Y6, Y7, Y3
+	VBROADCASTSD (R13)(R8*1), Y7
+	VFMADD231PD  Y6, Y7, Y4
+	VBROADCASTSD (R14)(R8*1), Y7
+	VFMADD231PD  Y6, Y7, Y5
+	VMOVUPS      32(BX), Y6
+	VBROADCASTSD 8(R9)(R8*1), Y7
+	VFMADD231PD  Y6, Y7, Y0
+	VBROADCASTSD 8(R10)(R8*1), Y7
+	VFMADD231PD  Y6, Y7, Y1
+	VBROADCASTSD 8(R11)(R8*1), Y7
+	VFMADD231PD  Y6, Y7, Y2
+	VBROADCASTSD 8(R12)(R8*1), Y7
+	VFMADD231PD  Y6, Y7, Y3
+	VBROADCASTSD 8(R13)(R8*1), Y7
+	VFMADD231PD  Y6, Y7, Y4
+	VBROADCASTSD 8(R14)(R8*1), Y7
+	VFMADD231PD  Y6, Y7, Y5
+	VMOVUPS      64(BX), Y6
+	VBROADCASTSD 16(R9)(R8*1), Y7
+	VFMADD231PD  Y6, Y7, Y0
+	VBROADCASTSD 16(R10)(R8*1), Y7
+	VFMADD231PD  Y6, Y7, Y1
+	VBROADCASTSD 16(R11)(R8*1), Y7
+	VFMADD231PD  Y6, Y7, Y2
+	VBROADCASTSD 16(R12)(R8*1), Y7
+	VFMADD231PD  Y6, Y7, Y3
+	VBROADCASTSD 16(R13)(R8*1), Y7
+	VFMADD231PD  Y6, Y7, Y4
+	VBROADCASTSD 16(R14)(R8*1), Y7
+	VFMADD231PD  Y6, Y7, Y5
+	VMOVUPS      96(BX), Y6
+	VBROADCASTSD 24(R9)(R8*1), Y7
+	VFMADD231PD  Y6, Y7, Y0
+	VBROADCASTSD 24(R10)(R8*1), Y7
+	VFMADD231PD  Y6, Y7, Y1
+	VBROADCASTSD 24(R11)(R8*1), Y7
+	VFMADD231PD  Y6, Y7, Y2
+	VBROADCASTSD 24(R12)(R8*1), Y7
+	VFMADD231PD  Y6, Y7, Y3
+	VBROADCASTSD 24(R13)(R8*1), Y7
+	VFMADD231PD  Y6, Y7, Y4
+	VBROADCASTSD 24(R14)(R8*1), Y7
+	VFMADD231PD  Y6, Y7, Y5
+	ADDQ         $0x00000080, BX
+	ADDQ         $0x20, R8
+	SUBQ         $0x04, R15
+	JGE          loop5
+
+done6:
+	ADDQ $0x04, R15
+
+sparse4:
+	SUBQ $0x04, R15
+	JLT  done8
+
+loop7:
+	VMOVUPS      (BX), Y6
+	ADDQ         SI, BX
+	VBROADCASTSD (R9)(R8*1), Y7
+	VFMADD231PD  Y6, Y7, Y0
+	VBROADCASTSD (R10)(R8*1), Y7
+	VFMADD231PD  Y6, Y7, Y1
+	VBROADCASTSD (R11)(R8*1), Y7
+	VFMADD231PD  Y6, Y7, Y2
+	VBROADCASTSD (R12)(R8*1), Y7
+	VFMADD231PD  Y6, Y7, Y3
+	VBROADCASTSD (R13)(R8*1), Y7
+	VFMADD231PD  Y6, Y7, Y4
+	VBROADCASTSD (R14)(R8*1), Y7
+	VFMADD231PD  Y6, Y7, Y5
+	PREFETCHT1   (DI)
+	ADDQ         TileArgs_AheadStep+0(AX), DI
+	VMOVUPS      (BX), Y6
+	ADDQ         SI, BX
+	VBROADCASTSD 8(R9)(R8*1), Y7
+	VFMADD231PD  Y6, Y7, Y0
+	VBROADCASTSD 8(R10)(R8*1), Y7
+	VFMADD231PD  Y6, Y7, Y1
+	VBROADCASTSD 8(R11)(R8*1), Y7
+	VFMADD231PD  Y6, Y7, Y2
+	VBROADCASTSD 8(R12)(R8*1), Y7
+	VFMADD231PD  Y6, Y7, Y3
+	VBROADCASTSD 8(R13)(R8*1), Y7
+	VFMADD231PD  Y6, Y7, Y4
+	VBROADCASTSD 8(R14)(R8*1), Y7
+	VFMADD231PD  Y6, Y7, Y5
+	VMOVUPS      (BX), Y6
+	ADDQ         SI, BX
+	VBROADCASTSD 16(R9)(R8*1), Y7
+	VFMADD231PD  Y6, Y7, Y0
+	VBROADCASTSD 16(R10)(R8*1), Y7
+	VFMADD231PD  Y6, Y7, Y1
+	VBROADCASTSD 16(R11)(R8*1), Y7
+	VFMADD231PD  Y6, Y7, Y2
+	VBROADCASTSD 16(R12)(R8*1), Y7
+	VFMADD231PD  Y6, Y7, Y3
+	VBROADCASTSD 16(R13)(R8*1), Y7
+	VFMADD231PD  Y6, Y7, Y4
+	VBROADCASTSD 16(R14)(R8*1), Y7
+	VFMADD231PD  Y6, Y7, Y5
+	PREFETCHT1   (DI)
+	ADDQ         TileArgs_AheadStep+0(AX), DI
+	VMOVUPS      (BX), Y6
+	ADDQ         SI, BX
+	VBROADCASTSD 24(R9)(R8*1), Y7
+	VFMADD231PD  Y6, Y7, Y0
+	VBROADCASTSD 24(R10)(R8*1), Y7
+	VFMADD231PD  Y6, Y7, Y1
+	VBROADCASTSD 24(R11)(R8*1), Y7
+	VFMADD231PD  Y6, Y7, Y2
+	VBROADCASTSD 24(R12)(R8*1), Y7
+	VFMADD231PD  Y6, Y7, Y3
+	VBROADCASTSD 24(R13)(R8*1), Y7
+	VFMADD231PD  Y6, Y7, Y4
+	VBROADCASTSD 24(R14)(R8*1), Y7
+	VFMADD231PD  Y6, Y7, Y5
+	ADDQ         $0x20, R8
+	SUBQ         $0x04, R15
+	JGE          loop7
+
+done8:
+	ADDQ $0x04, R15
+	SUBQ $0x01, R15
+	JLT  done10
+
+loop9:
+	VMOVUPS      (BX), Y6
+	ADDQ         SI, BX
+	VBROADCASTSD (R9)(R8*1), Y7
+	VFMADD231PD  Y6, Y7, Y0
+	VBROADCASTSD (R10)(R8*1), Y7
+	VFMADD231PD  Y6, Y7, Y1
+	VBROADCASTSD (R11)(R8*1), Y7
+	VFMADD231PD  Y6, Y7, Y2
+	VBROADCASTSD (R12)(R8*1), Y7
+	VFMADD231PD  Y6, Y7, Y3
+	VBROADCASTSD (R13)(R8*1), Y7
+	VFMADD231PD  Y6, Y7, Y4
+	VBROADCASTSD (R14)(R8*1), Y7
+	VFMADD231PD  Y6, Y7, Y5
+	ADDQ         $0x08, R8
+	SUBQ         $0x01, R15
+	JGE          loop9
+
+done10:
+	ADDQ    $0x01, R15
+	ADDQ    TileArgs_ARow+0(AX), CX
+	DECQ    DX
+	JNZ     tap3
+	MOVQ    TileArgs_Last+0(AX), CX
+	CMPQ    CX, $0x04
+	JNE     ragged11
+	MOVQ    TileArgs_Bias+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent13
+	VMOVUPS (CX), Y6
+	VADDPD  Y6, Y0, Y0
+	VADDPD  Y6, Y1, Y1
+	VADDPD  Y6, Y2, Y2
+	VADDPD  Y6, Y3, Y3
+	VADDPD  Y6, Y4, Y4
+	VADDPD  Y6, Y5, Y5
+
+absent13:
+	MOVQ    TileArgs_Addend+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent14
+	VMOVUPS (CX), Y6
+	VADDPD  Y6, Y0, Y0
+	ADDQ    TileArgs_AddendRow+0(AX), CX
+	VMOVUPS (CX), Y6
+	VADDPD  Y6, Y1, Y1
+	ADDQ    TileArgs_AddendRow+0(AX), CX
+	VMOVUPS (CX), Y6
+	VADDPD  Y6, Y2, Y2
+	ADDQ    TileArgs_AddendRow+0(AX), CX
+	VMOVUPS (CX), Y6
+	VADDPD  Y6, Y3, Y3
+	ADDQ    TileArgs_AddendRow+0(AX), CX
+	VMOVUPS (CX), Y6
+	VADDPD  Y6, Y4, Y4
+	ADDQ    TileArgs_AddendRow+0(AX), CX
+	VMOVUPS (CX), Y6
+	VADDPD  Y6, Y5, Y5
+	ADDQ    TileArgs_AddendRow+0(AX), CX
+
+absent14:
+	MOVQ         TileArgs_Limits+0(AX), CX
+	TESTQ        CX, CX
+	JZ           absent15
+	VBROADCASTSD (CX), Y6
+	VBROADCASTSD 8(CX), Y7
+	VMAXPD       Y0, Y6, Y0
+	VMINPD       Y0, Y7, Y0
+	VMAXPD       Y1, Y6, Y1
+	VMINPD       Y1, Y7, Y1
+	VMAXPD       Y2, Y6, Y2
+	VMINPD       Y2, Y7, Y2
+	VMAXPD       Y3, Y6, Y3
+	VMINPD       Y3, Y7, Y3
+	VMAXPD       Y4, Y6, Y4
+	VMINPD       Y4, Y7, Y4
+	VMAXPD       Y5, Y6, Y5
+	VMINPD       Y5, Y7, Y5
+
+absent15:
+	MOVQ    TileArgs_C+0(AX), CX
+	VMOVUPS Y0, (CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Y1, (CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Y2, (CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Y3, (CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Y4, (CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Y5, (CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	JMP     done12
+
+ragged11:
+	LEAQ       onesThenZeros<>+32(SB), DX
+	NEGQ       CX
+	VMOVUPS    (DX)(CX*8), Y6
+	MOVQ       TileArgs_Bias+0(AX), CX
+	TESTQ      CX, CX
+	JZ         absent16
+	VMASKMOVPD (CX), Y6, Y7
+	VADDPD     Y7, Y0, Y0
+	VADDPD     Y7, Y1, Y1
+	VADDPD     Y7, Y2, Y2
+	VADDPD     Y7, Y3, Y3
+	VADDPD     Y7, Y4, Y4
+	VADDPD     Y7, Y5, Y5
+
+absent16:
+	MOVQ       TileArgs_Addend+0(AX), CX
+	TESTQ      CX, CX
+	JZ         absent17
+	VMASKMOVPD (CX), Y6, Y7
+	VADDPD     Y7, Y0, Y0
+	ADDQ       TileArgs_AddendRow+0(AX), CX
+	VMASKMOVPD (CX), Y6, Y7
+	VADDPD     Y7, Y1, Y1
+	ADDQ       TileArgs_AddendRow+0(AX), CX
+	VMASKMOVPD (CX), Y6, Y7
+	VADDPD     Y7, Y2, Y2
+	ADDQ       TileArgs_AddendRow+0(AX), CX
+	VMASKMOVPD (CX), Y6, Y7
+	VADDPD     Y7, Y3, Y3
+	ADDQ       TileArgs_AddendRow+0(AX), CX
+	VMASKMOVPD (CX), Y6, Y7
+	VADDPD     Y7, Y4, Y4
+	ADDQ       TileArgs_AddendRow+0(AX), CX
+	VMASKMOVPD (CX), Y6, Y7
+	VADDPD     Y7, Y5, Y5
+	ADDQ       TileArgs_AddendRow+0(AX), CX
+
+absent17:
+	MOVQ         TileArgs_Limits+0(AX), CX
+	TESTQ        CX, CX
+	JZ           absent18
+	VBROADCASTSD (CX), Y7
+	VBROADCASTSD 8(CX), Y8
+	VMAXPD       Y0, Y7, Y0
+	VMINPD       Y0, Y8, Y0
+	VMAXPD       Y1, Y7, Y1
+	VMINPD       Y1, Y8, Y1
+	VMAXPD       Y2, Y7, Y2
+	VMINPD       Y2, Y8, Y2
+	VMAXPD       Y3, Y7, Y3
+	VMINPD       Y3, Y8, Y3
+	VMAXPD       Y4, Y7, Y4
+	VMINPD       Y4, Y8, Y4
+	VMAXPD       Y5, Y7, Y5
+	VMINPD       Y5, Y8, Y5
+
+absent18:
+	MOVQ       TileArgs_C+0(AX), CX
+	VMASKMOVPD Y0, Y6, (CX)
+	ADDQ       TileArgs_CRow+0(AX), CX
+	VMASKMOVPD Y1, Y6, (CX)
+	ADDQ       TileArgs_CRow+0(AX), CX
+	VMASKMOVPD Y2, Y6, (CX)
+	ADDQ       TileArgs_CRow+0(AX), CX
+	VMASKMOVPD Y3, Y6, (CX)
+	ADDQ       TileArgs_CRow+0(AX), CX
+	VMASKMOVPD Y4, Y6, (CX)
+	ADDQ       TileArgs_CRow+0(AX), CX
+	VMASKMOVPD Y5, Y6, (CX)
+	ADDQ       TileArgs_CRow+0(AX), CX
+
+done12:
+	MOVQ  TileArgs_More+0(AX), CX
+	TESTQ CX, CX
+	JZ    absent19
+	DECQ  TileArgs_More+0(AX)
+	LEAQ  TileArgs_Next+0(AX), CX
+	MOVQ  TileSteps_A+0(CX), DX
+	ADDQ  DX, TileArgs_A+0(AX)
+	MOVQ  TileSteps_B+0(CX), DX
+	ADDQ  DX, TileArgs_B+0(AX)
+	MOVQ  TileSteps_C+0(CX), DX
+	ADDQ  DX, TileArgs_C+0(AX)
+	MOVQ  TileSteps_Addend+0(CX), DX
+	ADDQ  DX, TileArgs_Addend+0(AX)
+	MOVQ  TileSteps_Bias+0(CX), DX
+	ADDQ  DX, TileArgs_Bias+0(AX)
+	MOVQ  TileSteps_Ahead+0(CX), CX
+	ADDQ  CX, TileArgs_Ahead+0(AX)
+	JMP   tile2
+
+absent19:
+	MOVQ     TileArgs_Flush+0(AX), AX
+	TESTQ    AX, AX
+	JZ       absent20
+	VLDMXCSR (SP)
+
+absent20:
+	VZEROUPPER
+	RET
+
+// func gemm6x8F64AVX2(args *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·gemm6x8F64AVX2(SB), NOSPLIT, $8-8
+	MOVQ     args+0(FP), AX
+	MOVQ     TileArgs_Flush+0(AX), CX
+	TESTQ    CX, CX
+	JZ       absent1
+	VSTMXCSR (SP)
+	MOVL     (SP), CX
+	ORL      $0x00008040, CX
+	MOVL     CX, 4(SP)
+	VLDMXCSR 4(SP)
+
+absent1:
+tile2:
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	VXORPS     Y4, Y4, Y4
+	VXORPS     Y5, Y5, Y5
+	VXORPS     Y6, Y6, Y6
+	VXORPS     Y7, Y7, Y7
+	VXORPS     Y8, Y8, Y8
+	VXORPS     Y9, Y9, Y9
+	VXORPS     Y10, Y10, Y10
+	VXORPS     Y11, Y11, Y11
 	MOVQ       TileArgs_C+0(AX), CX
 	MOVQ       TileArgs_CRow+0(AX), DX
 	PREFETCHT0 (CX)
@@ -27034,15 +28067,15 @@ absent1:
 	MOVQ       TileArgs_Ahead+0(AX), R8
 	MOVQ       TileArgs_K+0(AX), R9
 	CMPQ       DI, $0x00000040
-	JNE        sparse2
+	JNE        sparse3
 	CMPQ       TileArgs_Last+0(AX), $0x04
-	JNE        sparse2
+	JNE        sparse3
 	CMPQ       TileArgs_AheadStep+0(AX), $0x20
-	JGT        sparse2
+	JGT        sparse3
 	SUBQ       $0x04, R9
-	JLT        done4
+	JLT        done5
 
-loop3:
+loop4:
 	PREFETCHT1   (R8)
 	MOVQ         TileArgs_AheadStep+0(AX), R10
 	LEAQ         (R8)(R10*2), R8
@@ -27130,16 +28163,16 @@ loop3:
 	ADDQ         $0x20, CX
 	ADDQ         $0x20, BX
 	SUBQ         $0x04, R9
-	JGE          loop3
+	JGE          loop4
 
-done4:
+done5:
 	ADDQ $0x04, R9
 
-sparse2:
+sparse3:
 	SUBQ $0x04, R9
-	JLT  done6
+	JLT  done7
 
-loop5:
+loop6:
 	VMOVUPS      (SI), Y12
 	VMOVUPS      32(SI), Y13
 	ADDQ         DI, SI
@@ -27231,14 +28264,14 @@ loop5:
 	ADDQ         $0x20, CX
 	ADDQ         $0x20, BX
 	SUBQ         $0x04, R9
-	JGE          loop5
+	JGE          loop6
 
-done6:
+done7:
 	ADDQ $0x04, R9
 	SUBQ $0x01, R9
-	JLT  done8
+	JLT  done9
 
-loop7:
+loop8:
 	VMOVUPS      (SI), Y12
 	VMOVUPS      32(SI), Y13
 	ADDQ         DI, SI
@@ -27263,533 +28296,10 @@ loop7:
 	ADDQ         $0x08, CX
 	ADDQ         $0x08, BX
 	SUBQ         $0x01, R9
-	JGE          loop7
-
-done8:
-	ADDQ    $0x01, R9
-	MOVQ    TileArgs_Last+0(AX), CX
-	CMPQ    CX, $0x04
-	JNE     ragged9
-	MOVQ    TileArgs_Bias+0(AX), CX
-	TESTQ   CX, CX
-	JZ      absent11
-	VMOVUPS (CX), Y12
-	VMOVUPS 32(CX), Y13
-	VADDPD  Y12, Y0, Y0
-	VADDPD  Y13, Y1, Y1
-	VADDPD  Y12, Y2, Y2
-	VADDPD  Y13, Y3, Y3
-	VADDPD  Y12, Y4, Y4
-	VADDPD  Y13, Y5, Y5
-	VADDPD  Y12, Y6, Y6
-	VADDPD  Y13, Y7, Y7
-	VADDPD  Y12, Y8, Y8
-	VADDPD  Y13, Y9, Y9
-	VADDPD  Y12, Y10, Y10
-	VADDPD  Y13, Y11, Y11
-
-absent11:
-	MOVQ    TileArgs_Addend+0(AX), CX
-	TESTQ   CX, CX
-	JZ      absent12
-	VMOVUPS (CX), Y12
-	VMOVUPS 32(CX), Y13
-	VADDPD  Y12, Y0, Y0
-	VADDPD  Y13, Y1, Y1
-	ADDQ    TileArgs_AddendRow+0(AX), CX
-	VMOVUPS (CX), Y12
-	VMOVUPS 32(CX), Y13
-	VADDPD  Y12, Y2, Y2
-	VADDPD  Y13, Y3, Y3
-	ADDQ    TileArgs_AddendRow+0(AX), CX
-	VMOVUPS (CX), Y12
-	VMOVUPS 32(CX), Y13
-	VADDPD  Y12, Y4, Y4
-	VADDPD  Y13, Y5, Y5
-	ADDQ    TileArgs_AddendRow+0(AX), CX
-	VMOVUPS (CX), Y12
-	VMOVUPS 32(CX), Y13
-	VADDPD  Y12, Y6, Y6
-	VADDPD  Y13, Y7, Y7
-	ADDQ    TileArgs_AddendRow+0(AX), CX
-	VMOVUPS (CX), Y12
-	VMOVUPS 32(CX), Y13
-	VADDPD  Y12, Y8, Y8
-	VADDPD  Y13, Y9, Y9
-	ADDQ    TileArgs_AddendRow+0(AX), CX
-	VMOVUPS (CX), Y12
-	VMOVUPS 32(CX), Y13
-	VADDPD  Y12, Y10, Y10
-	VADDPD  Y13, Y11, Y11
-	ADDQ    TileArgs_AddendRow+0(AX), CX
-
-absent12:
-	MOVQ         TileArgs_Limits+0(AX), CX
-	TESTQ        CX, CX
-	JZ           absent13
-	VBROADCASTSD (CX), Y12
-	VBROADCASTSD 8(CX), Y13
-	VMAXPD       Y0, Y12, Y0
-	VMINPD       Y0, Y13, Y0
-	VMAXPD       Y1, Y12, Y1
-	VMINPD       Y1, Y13, Y1
-	VMAXPD       Y2, Y12, Y2
-	VMINPD       Y2, Y13, Y2
-	VMAXPD       Y3, Y12, Y3
-	VMINPD       Y3, Y13, Y3
-	VMAXPD       Y4, Y12, Y4
-	VMINPD       Y4, Y13, Y4
-	VMAXPD       Y5, Y12, Y5
-	VMINPD       Y5, Y13, Y5
-	VMAXPD       Y6, Y12, Y6
-	VMINPD       Y6, Y13, Y6
-	VMAXPD       Y7, Y12, Y7
-	VMINPD       Y7, Y13, Y7
-	VMAXPD       Y8, Y12, Y8
-	VMINPD       Y8, Y13, Y8
-	VMAXPD       Y9, Y12, Y9
-	VMINPD       Y9, Y13, Y9
-	VMAXPD       Y10, Y12, Y10
-	VMINPD       Y10, Y13, Y10
-	VMAXPD       Y11, Y12, Y11
-	VMINPD       Y11, Y13, Y11
-
-absent13:
-	MOVQ    TileArgs_C+0(AX), CX
-	VMOVUPS Y0, (CX)
-	VMOVUPS Y1, 32(CX)
-	ADDQ    TileArgs_CRow+0(AX), CX
-	VMOVUPS Y2, (CX)
-	VMOVUPS Y3, 32(CX)
-	ADDQ    TileArgs_CRow+0(AX), CX
-	VMOVUPS Y4, (CX)
-	VMOVUPS Y5, 32(CX)
-	ADDQ    TileArgs_CRow+0(AX), CX
-	VMOVUPS Y6, (CX)
-	VMOVUPS Y7, 32(CX)
-	ADDQ    TileArgs_CRow+0(AX), CX
-	VMOVUPS Y8, (CX)
-	VMOVUPS Y9, 32(CX)
-	ADDQ    TileArgs_CRow+0(AX), CX
-	VMOVUPS Y10, (CX)
-	VMOVUPS Y11, 32(CX)
-	ADDQ    TileArgs_CRow+0(AX), CX
-	JMP     done10
-
-ragged9:
-	LEAQ       onesThenZeros<>+32(SB), DX
-	NEGQ       CX
-	VMOVUPS    (DX)(CX*8), Y12
-	MOVQ       TileArgs_Bias+0(AX), CX
-	TESTQ      CX, CX
-	JZ         absent14
-	VMOVUPS    (CX), Y13
-	VMASKMOVPD 32(CX), Y12, Y14
-	VADDPD     Y13, Y0, Y0
-	VADDPD     Y14, Y1, Y1
-	VADDPD     Y13, Y2, Y2
-	VADDPD     Y14, Y3, Y3
-	VADDPD     Y13, Y4, Y4
-	VADDPD     Y14, Y5, Y5
-	VADDPD     Y13, Y6, Y6
-	VADDPD     Y14, Y7, Y7
-	VADDPD     Y13, Y8, Y8
-	VADDPD     Y14, Y9, Y9
-	VADDPD     Y13, Y10, Y10
-	VADDPD     Y14, Y11, Y11
-
-absent14:
-	MOVQ       TileArgs_Addend+0(AX), CX
-	TESTQ      CX, CX
-	JZ         absent15
-	VMOVUPS    (CX), Y13
-	VMASKMOVPD 32(CX), Y12, Y14
-	VADDPD     Y13, Y0, Y0
-	VADDPD     Y14, Y1, Y1
-	ADDQ       TileArgs_AddendRow+0(AX), CX
-	VMOVUPS    (CX), Y13
-	VMASKMOVPD 32(CX), Y12, Y14
-	VADDPD     Y13, Y2, Y2
-	VADDPD     Y14, Y3, Y3
-	ADDQ       TileArgs_AddendRow+0(AX), CX
-	VMOVUPS    (CX), Y13
-	VMASKMOVPD 32(CX), Y12, Y14
-	VADDPD     Y13, Y4, Y4
-	VADDPD     Y14, Y5, Y5
-	ADDQ       TileArgs_AddendRow+0(AX), CX
-	VMOVUPS    (CX), Y13
-	VMASKMOVPD 32(CX), Y12, Y14
-	VADDPD     Y13, Y6, Y6
-	VADDPD     Y14, Y7, Y7
-	ADDQ       TileArgs_AddendRow+0(AX), CX
-	VMOVUPS    (CX), Y13
-	VMASKMOVPD 32(CX), Y12, Y14
-	VADDPD     Y13, Y8, Y8
-	VADDPD     Y14, Y9, Y9
-	ADDQ       TileArgs_AddendRow+0(AX), CX
-	VMOVUPS    (CX), Y13
-	VMASKMOVPD 32(CX), Y12, Y14
-	VADDPD     Y13, Y10, Y10
-	VADDPD     Y14, Y11, Y11
-	ADDQ       TileArgs_AddendRow+0(AX), CX
-
-absent15:
-	MOVQ         TileArgs_Limits+0(AX), CX
-	TESTQ        CX, CX
-	JZ           absent16
-	VBROADCASTSD (CX), Y13
-	VBROADCASTSD 8(CX), Y14
-	VMAXPD       Y0, Y13, Y0
-	VMINPD       Y0, Y14, Y0
-	VMAXPD       Y1, Y13, Y1
-	VMINPD       Y1, Y14, Y1
-	VMAXPD       Y2, Y13, Y2
-	VMINPD       Y2, Y14, Y2
-	VMAXPD       Y3, Y13, Y3
-	VMINPD       Y3, Y14, Y3
-	VMAXPD       Y4, Y13, Y4
-	VMINPD       Y4, Y14, Y4
-	VMAXPD       Y5, Y13, Y5
-	VMINPD       Y5, Y14, Y5
-	VMAXPD       Y6, Y13, Y6
-	VMINPD       Y6, Y14, Y6
-	VMAXPD       Y7, Y13, Y7
-	VMINPD       Y7, Y14, Y7
-	VMAXPD       Y8, Y13, Y8
-	VMINPD       Y8, Y14, Y8
-	VMAXPD       Y9, Y13, Y9
-	VMINPD       Y9, Y14, Y9
-	VMAXPD       Y10, Y13, Y10
-	VMINPD       Y10, Y14, Y10
-	VMAXPD       Y11, Y13, Y11
-	VMINPD       Y11, Y14, Y11
-
-absent16:
-	MOVQ       TileArgs_C+0(AX), CX
-	VMOVUPS    Y0, (CX)
-	VMASKMOVPD Y1, Y12, 32(CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMOVUPS    Y2, (CX)
-	VMASKMOVPD Y3, Y12, 32(CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMOVUPS    Y4, (CX)
-	VMASKMOVPD Y5, Y12, 32(CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMOVUPS    Y6, (CX)
-	VMASKMOVPD Y7, Y12, 32(CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMOVUPS    Y8, (CX)
-	VMASKMOVPD Y9, Y12, 32(CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMOVUPS    Y10, (CX)
-	VMASKMOVPD Y11, Y12, 32(CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-
-done10:
-	MOVQ     TileArgs_Flush+0(AX), AX
-	TESTQ    AX, AX
-	JZ       absent17
-	VLDMXCSR (SP)
-
-absent17:
-	VZEROUPPER
-	RET
-
-// func conv6x8F64AVX2(args *byte)
-// Requires: AVX, FMA3, MMX+
-TEXT ·conv6x8F64AVX2(SB), NOSPLIT, $8-8
-	MOVQ     args+0(FP), AX
-	VXORPS   Y0, Y0, Y0
-	VXORPS   Y1, Y1, Y1
-	VXORPS   Y2, Y2, Y2
-	VXORPS   Y3, Y3, Y3
-	VXORPS   Y4, Y4, Y4
-	VXORPS   Y5, Y5, Y5
-	VXORPS   Y6, Y6, Y6
-	VXORPS   Y7, Y7, Y7
-	VXORPS   Y8, Y8, Y8
-	VXORPS   Y9, Y9, Y9
-	VXORPS   Y10, Y10, Y10
-	VXORPS   Y11, Y11, Y11
-	MOVQ     TileArgs_Flush+0(AX), CX
-	TESTQ    CX, CX
-	JZ       absent1
-	VSTMXCSR (SP)
-	MOVL     (SP), CX
-	ORL      $0x00008040, CX
-	MOVL     CX, 4(SP)
-	VLDMXCSR 4(SP)
-
-absent1:
-	MOVQ       TileArgs_C+0(AX), CX
-	MOVQ       TileArgs_CRow+0(AX), DX
-	PREFETCHT0 (CX)
-	PREFETCHT0 32(CX)
-	ADDQ       DX, CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 32(CX)
-	ADDQ       DX, CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 32(CX)
-	ADDQ       DX, CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 32(CX)
-	ADDQ       DX, CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 32(CX)
-	ADDQ       DX, CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 32(CX)
-	ADDQ       DX, CX
-	MOVQ       TileArgs_A+0(AX), CX
-	MOVQ       TileArgs_Taps+0(AX), DX
-	MOVQ       TileArgs_B+0(AX), BX
-	MOVQ       TileArgs_BRow+0(AX), SI
-	MOVQ       TileArgs_Ahead+0(AX), DI
-
-tap2:
-	MOVQ (CX), R9
-	MOVQ 8(CX), R10
-	MOVQ 16(CX), R11
-	MOVQ 24(CX), R12
-	MOVQ 32(CX), R13
-	MOVQ 40(CX), R14
-	MOVQ TileArgs_Shift+0(AX), R8
-	MOVQ TileArgs_K+0(AX), R15
-	CMPQ SI, $0x00000040
-	JNE  sparse3
-	CMPQ TileArgs_Last+0(AX), $0x04
-	JNE  sparse3
-	CMPQ TileArgs_AheadStep+0(AX), $0x20
-	JGT  sparse3
-	SUBQ $0x04, R15
-	JLT  done5
-
-loop4:
-	PREFETCHT1   (DI)
-	MOVQ         TileArgs_AheadStep+0(AX), BP
-	LEAQ         (DI)(BP*2), DI
-	VMOVUPS      (BX), Y12
-	VMOVUPS      32(BX), Y13
-	VBROADCASTSD (R9)(R8*1), Y14
-	VFMADD231PD  Y12, Y14, Y0
-	VFMADD231PD  Y13, Y14, Y1
-	VBROADCASTSD (R10)(R8*1), Y14
-	VFMADD231PD  Y12, Y14, Y2
-	VFMADD231PD  Y13, Y14, Y3
-	VBROADCASTSD (R11)(R8*1), Y14
-	VFMADD231PD  Y12, Y14, Y4
-	VFMADD231PD  Y13, Y14, Y5
-	VBROADCASTSD (R12)(R8*1), Y14
-	VFMADD231PD  Y12, Y14, Y6
-	VFMADD231PD  Y13, Y14, Y7
-	VBROADCASTSD (R13)(R8*1), Y14
-	VFMADD231PD  Y12, Y14, Y8
-	VFMADD231PD  Y13, Y14, Y9
-	VBROADCASTSD (R14)(R8*1), Y14
-	VFMADD231PD  Y12, Y14, Y10
-	VFMADD231PD  Y13, Y14, Y11
-	VMOVUPS      64(BX), Y12
-	VMOVUPS      96(BX), Y13
-	VBROADCASTSD 8(R9)(R8*1), Y14
-	VFMADD231PD  Y12, Y14, Y0
-	VFMADD231PD  Y13, Y14, Y1
-	VBROADCASTSD 8(R10)(R8*1), Y14
-	VFMADD231PD  Y12, Y14, Y2
-	VFMADD231PD  Y13, Y14, Y3
-	VBROADCASTSD 8(R11)(R8*1), Y14
-	VFMADD231PD  Y12, Y14, Y4
-	VFMADD231PD  Y13, Y14, Y5
-	VBROADCASTSD 8(R12)(R8*1), Y14
-	VFMADD231PD  Y12, Y14, Y6
-	VFMADD231PD  Y13, Y14, Y7
-	VBROADCASTSD 8(R13)(R8*1), Y14
-	VFMADD231PD  Y12, Y14, Y8
-	VFMADD231PD  Y13, Y14, Y9
-	VBROADCASTSD 8(R14)(R8*1), Y14
-	VFMADD231PD  Y12, Y14, Y10
-	VFMADD231PD  Y13, Y14, Y11
-	VMOVUPS      128(BX), Y12
-	VMOVUPS      160(BX), Y13
-	VBROADCASTSD 16(R9)(R8*1), Y14
-	VFMADD231PD  Y12, Y14, Y0
-	VFMADD231PD  Y13, Y14, Y1
-	VBROADCASTSD 16(R10)(R8*1), Y14
-	VFMADD231PD  Y12, Y14, Y2
-	VFMADD231PD  Y13, Y14, Y3
-	VBROADCASTSD 16(R11)(R8*1), Y14
-	VFMADD231PD  Y12, Y14, Y4
-	VFMADD231PD  Y13, Y14, Y5
-	VBROADCASTSD 16(R12)(R8*1), Y14
-	VFMADD231PD  Y12, Y14, Y6
-	VFMADD231PD  Y13, Y14, Y7
-	VBROADCASTSD 16(R13)(R8*1), Y14
-	VFMADD231PD  Y12, Y14, Y8
-	VFMADD231PD  Y13, Y14, Y9
-	VBROADCASTSD 16(R14)(R8*1), Y14
-	VFMADD231PD  Y12, Y14, Y10
-	VFMADD231PD  Y13, Y14, Y11
-	VMOVUPS      192(BX), Y12
-	VMOVUPS      224(BX), Y13
-	VBROADCASTSD 24(R9)(R8*1), Y14
-	VFMADD231PD  Y12, Y14, Y0
-	VFMADD231PD  Y13, Y14, Y1
-	VBROADCASTSD 24(R10)(R8*1), Y14
-	VFMADD231PD  Y12, Y14, Y2
-	VFMADD231PD  Y13, Y14, Y3
-	VBROADCASTSD 24(R11)(R8*1), Y14
-	VFMADD231PD  Y12, Y14, Y4
-	VFMADD231PD  Y13, Y14, Y5
-	VBROADCASTSD 24(R12)(R8*1), Y14
-	VFMADD231PD  Y12, Y14, Y6
-	VFMADD231PD  Y13, Y14, Y7
-	VBROADCASTSD 24(R13)(R8*1), Y14
-	VFMADD231PD  Y12, Y14, Y8
-	VFMADD231PD  Y13, Y14, Y9
-	VBROADCASTSD 24(R14)(R8*1), Y14
-	VFMADD231PD  Y12, Y14, Y10
-	VFMADD231PD  Y13, Y14, Y11
-	ADDQ         $0x00000100, BX
-	ADDQ         $0x20, R8
-	SUBQ         $0x04, R15
-	JGE          loop4
-
-done5:
-	ADDQ $0x04, R15
-
-sparse3:
-	SUBQ $0x04, R15
-	JLT  done7
-
-loop6:
-	VMOVUPS      (BX), Y12
-	VMOVUPS      32(BX), Y13
-	ADDQ         SI, BX
-	VBROADCASTSD (R9)(R8*1), Y14
-	VFMADD231PD  Y12, Y14, Y0
-	VFMADD231PD  Y13, Y14, Y1
-	VBROADCASTSD (R10)(R8*1), Y14
-	VFMADD231PD  Y12, Y14, Y2
-	VFMADD231PD  Y13, Y14, Y3
-	VBROADCASTSD (R11)(R8*1), Y14
-	VFMADD231PD  Y12, Y14, Y4
-	VFMADD231PD  Y13, Y14, Y5
-	VBROADCASTSD (R12)(R8*1), Y14
-	VFMADD231PD  Y12, Y14, Y6
-	VFMADD231PD  Y13, Y14, Y7
-	VBROADCASTSD (R13)(R8*1), Y14
-	VFMADD231PD  Y12, Y14, Y8
-	VFMADD231PD  Y13, Y14, Y9
-	VBROADCASTSD (R14)(R8*1), Y14
-	VFMADD231PD  Y12, Y14, Y10
-	VFMADD231PD  Y13, Y14, Y11
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	VMOVUPS      (BX), Y12
-	VMOVUPS      32(BX), Y13
-	ADDQ         SI, BX
-	VBROADCASTSD 8(R9)(R8*1), Y14
-	VFMADD231PD  Y12, Y14, Y0
-	VFMADD231PD  Y13, Y14, Y1
-	VBROADCASTSD 8(R10)(R8*1), Y14
-	VFMADD231PD  Y12, Y14, Y2
-	VFMADD231PD  Y13, Y14, Y3
-	VBROADCASTSD 8(R11)(R8*1), Y14
-	VFMADD231PD  Y12, Y14, Y4
-	VFMADD231PD  Y13, Y14, Y5
-	VBROADCASTSD 8(R12)(R8*1), Y14
-	VFMADD231PD  Y12, Y14, Y6
-	VFMADD231PD  Y13, Y14, Y7
-	VBROADCASTSD 8(R13)(R8*1), Y14
-	VFMADD231PD  Y12, Y14, Y8
-	VFMADD231PD  Y13, Y14, Y9
-	VBROADCASTSD 8(R14)(R8*1), Y14
-	VFMADD231PD  Y12, Y14, Y10
-	VFMADD231PD  Y13, Y14, Y11
-	VMOVUPS      (BX), Y12
-	VMOVUPS      32(BX), Y13
-	ADDQ         SI, BX
-	VBROADCASTSD 16(R9)(R8*1), Y14
-	VFMADD231PD  Y12, Y14, Y0
-	VFMADD231PD  Y13, Y14, Y1
-	VBROADCASTSD 16(R10)(R8*1), Y14
-	VFMADD231PD  Y12, Y14, Y2
-	VFMADD231PD  Y13, Y14, Y3
-	VBROADCASTSD 16(R11)(R8*1), Y14
-	VFMADD231PD  Y12, Y14, Y4
-	VFMADD231PD  Y13, Y14, Y5
-	VBROADCASTSD 16(R12)(R8*1), Y14
-	VFMADD231PD  Y12, Y14, Y6
-	VFMADD231PD  Y13, Y14, Y7
-	VBROADCASTSD 16(R13)(R8*1), Y14
-	VFMADD231PD  Y12, Y14, Y8
-	VFMADD231PD  Y13, Y14, Y9
-	VBROADCASTSD 16(R14)(R8*1), Y14
-	VFMADD231PD  Y12, Y14, Y10
-	VFMADD231PD  Y13, Y14, Y11
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	VMOVUPS      (BX), Y12
-	VMOVUPS      32(BX), Y13
-	ADDQ         SI, BX
-	VBROADCASTSD 24(R9)(R8*1), Y14
-	VFMADD231PD  Y12, Y14, Y0
-	VFMADD231PD  Y13, Y14, Y1
-	VBROADCASTSD 24(R10)(R8*1), Y14
-	VFMADD231PD  Y12, Y14, Y2
-	VFMADD231PD  Y13, Y14, Y3
-	VBROADCASTSD 24(R11)(R8*1), Y14
-	VFMADD231PD  Y12, Y14, Y4
-	VFMADD231PD  Y13, Y14, Y5
-	VBROADCASTSD 24(R12)(R8*1), Y14
-	VFMADD231PD  Y12, Y14, Y6
-	VFMADD231PD  Y13, Y14, Y7
-	VBROADCASTSD 24(R13)(R8*1), Y14
-	VFMADD231PD  Y12, Y14, Y8
-	VFMADD231PD  Y13, Y14, Y9
-	VBROADCASTSD 24(R14)(R8*1), Y14
-	VFMADD231PD  Y12, Y14, Y10
-	VFMADD231PD  Y13, Y14, Y11
-	ADDQ         $0x20, R8
-	SUBQ         $0x04, R15
-	JGE          loop6
-
-done7:
-	ADDQ $0x04, R15
-	SUBQ $0x01, R15
-	JLT  done9
-
-loop8:
-	VMOVUPS      (BX), Y12
-	VMOVUPS      32(BX), Y13
-	ADDQ         SI, BX
-	VBROADCASTSD (R9)(R8*1), Y14
-	VFMADD231PD  Y12, Y14, Y0
-	VFMADD231PD  Y13, Y14, Y1
-	VBROADCASTSD (R10)(R8*1), Y14
-	VFMADD231PD  Y12, Y14, Y2
-	VFMADD231PD  Y13, Y14, Y3
-	VBROADCASTSD (R11)(R8*1), Y14
-	VFMADD231PD  Y12, Y14, Y4
-	VFMADD231PD  Y13, Y14, Y5
-	VBROADCASTSD (R12)(R8*1), Y14
-	VFMADD231PD  Y12, Y14, Y6
-	VFMADD231PD  Y13, Y14, Y7
-	VBROADCASTSD (R13)(R8*1), Y14
-	VFMADD231PD  Y12, Y14, Y8
-	VFMADD231PD  Y13, Y14, Y9
-	VBROADCASTSD (R14)(R8*1), Y14
-	VFMADD231PD  Y12, Y14, Y10
-	VFMADD231PD  Y13, Y14, Y11
-	ADDQ         $0x08, R8
-	SUBQ         $0x01, R15
 	JGE          loop8
 
 done9:
-	ADDQ    $0x01, R15
-	ADDQ    TileArgs_ARow+0(AX), CX
-	DECQ    DX
-	JNZ     tap2
+	ADDQ    $0x01, R9
 	MOVQ    TileArgs_Last+0(AX), CX
 	CMPQ    CX, $0x04
 	JNE     ragged10
@@ -28009,27 +28519,591 @@ absent17:
 	ADDQ       TileArgs_CRow+0(AX), CX
 
 done11:
-	MOVQ     TileArgs_Flush+0(AX), AX
-	TESTQ    AX, AX
-	JZ       absent18
-	VLDMXCSR (SP)
+	MOVQ  TileArgs_More+0(AX), CX
+	TESTQ CX, CX
+	JZ    absent18
+	DECQ  TileArgs_More+0(AX)
+	LEAQ  TileArgs_Next+0(AX), CX
+	MOVQ  TileSteps_A+0(CX), DX
+	ADDQ  DX, TileArgs_A+0(AX)
+	MOVQ  TileSteps_B+0(CX), DX
+	ADDQ  DX, TileArgs_B+0(AX)
+	MOVQ  TileSteps_C+0(CX), DX
+	ADDQ  DX, TileArgs_C+0(AX)
+	MOVQ  TileSteps_Addend+0(CX), DX
+	ADDQ  DX, TileArgs_Addend+0(AX)
+	MOVQ  TileSteps_Bias+0(CX), DX
+	ADDQ  DX, TileArgs_Bias+0(AX)
+	MOVQ  TileSteps_Ahead+0(CX), CX
+	ADDQ  CX, TileArgs_Ahead+0(AX)
+	JMP   tile2
 
 absent18:
+	MOVQ     TileArgs_Flush+0(AX), AX
+	TESTQ    AX, AX
+	JZ       absent19
+	VLDMXCSR (SP)
+
+absent19:
+	VZEROUPPER
+	RET
+
+// func conv6x8F64AVX2(args *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·conv6x8F64AVX2(SB), NOSPLIT, $8-8
+	MOVQ     args+0(FP), AX
+	MOVQ     TileArgs_Flush+0(AX), CX
+	TESTQ    CX, CX
+	JZ       absent1
+	VSTMXCSR (SP)
+	MOVL     (SP), CX
+	ORL      $0x00008040, CX
+	MOVL     CX, 4(SP)
+	VLDMXCSR 4(SP)
+
+absent1:
+tile2:
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	VXORPS     Y4, Y4, Y4
+	VXORPS     Y5, Y5, Y5
+	VXORPS     Y6, Y6, Y6
+	VXORPS     Y7, Y7, Y7
+	VXORPS     Y8, Y8, Y8
+	VXORPS     Y9, Y9, Y9
+	VXORPS     Y10, Y10, Y10
+	VXORPS     Y11, Y11, Y11
+	MOVQ       TileArgs_C+0(AX), CX
+	MOVQ       TileArgs_CRow+0(AX), DX
+	PREFETCHT0 (CX)
+	PREFETCHT0 32(CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 32(CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 32(CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 32(CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 32(CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 32(CX)
+	ADDQ       DX, CX
+	MOVQ       TileArgs_A+0(AX), CX
+	MOVQ       TileArgs_Taps+0(AX), DX
+	MOVQ       TileArgs_B+0(AX), BX
+	MOVQ       TileArgs_BRow+0(AX), SI
+	MOVQ       TileArgs_Ahead+0(AX), DI
+
+tap3:
+	MOVQ (CX), R9
+	MOVQ 8(CX), R10
+	MOVQ 16(CX), R11
+	MOVQ 24(CX), R12
+	MOVQ 32(CX), R13
+	MOVQ 40(CX), R14
+	MOVQ TileArgs_Shift+0(AX), R8
+	MOVQ TileArgs_K+0(AX), R15
+	CMPQ SI, $0x00000040
+	JNE  sparse4
+	CMPQ TileArgs_Last+0(AX), $0x04
+	JNE  sparse4
+	CMPQ TileArgs_AheadStep+0(AX), $0x20
+	JGT  sparse4
+	SUBQ $0x04, R15
+	JLT  done6
+
+loop5:
+	PREFETCHT1   (DI)
+	MOVQ         TileArgs_AheadStep+0(AX), BP
+	LEAQ         (DI)(BP*2), DI
+	VMOVUPS      (BX), Y12
+	VMOVUPS      32(BX), Y13
+	VBROADCASTSD (R9)(R8*1), Y14
+	VFMADD231PD  Y12, Y14, Y0
+	VFMADD231PD  Y13, Y14, Y1
+	VBROADCASTSD (R10)(R8*1), Y14
+	VFMADD231PD  Y12, Y14, Y2
+	VFMADD231PD  Y13, Y14, Y3
+	VBROADCASTSD (R11)(R8*1), Y14
+	VFMADD231PD  Y12, Y14, Y4
+	VFMADD231PD  Y13, Y14, Y5
+	VBROADCASTSD (R12)(R8*1), Y14
+	VFMADD231PD  Y12, Y14, Y6
+	VFMADD231PD  Y13, Y14, Y7
+	VBROADCASTSD (R13)(R8*1), Y14
+	VFMADD231PD  Y12, Y14, Y8
+	VFMADD231PD  Y13, Y14, Y9
+	VBROADCASTSD (R14)(R8*1), Y14
+	VFMADD231PD  Y12, Y14, Y10
+	VFMADD231PD  Y13, Y14, Y11
+	VMOVUPS      64(BX), Y12
+	VMOVUPS      96(BX), Y13
+	VBROADCASTSD 8(R9)(R8*1), Y14
+	VFMADD231PD  Y12, Y14, Y0
+	VFMADD231PD  Y13, Y14, Y1
+	VBROADCASTSD 8(R10)(R8*1), Y14
+	VFMADD231PD  Y12, Y14, Y2
+	VFMADD231PD  Y13, Y14, Y3
+	VBROADCASTSD 8(R11)(R8*1), Y14
+	VFMADD231PD  Y12, Y14, Y4
+	VFMADD231PD  Y13, Y14, Y5
+	VBROADCASTSD 8(R12)(R8*1), Y14
+	VFMADD231PD  Y12, Y14, Y6
+	VFMADD231PD  Y13, Y14, Y7
+	VBROADCASTSD 8(R13)(R8*1), Y14
+	VFMADD231PD  Y12, Y14, Y8
+	VFMADD231PD  Y13, Y14, Y9
+	VBROADCASTSD 8(R14)(R8*1), Y14
+	VFMADD231PD  Y12, Y14, Y10
+	VFMADD231PD  Y13, Y14, Y11
+	VMOVUPS      128(BX), Y12
+	VMOVUPS      160(BX), Y13
+	VBROADCASTSD 16(R9)(R8*1), Y14
+	VFMADD231PD  Y12, Y14, Y0
+	VFMADD231PD  Y13, Y14, Y1
+	VBROADCASTSD 16(R10)(R8*1), Y14
+	VFMADD231PD  Y12, Y14, Y2
+	VFMADD231PD  Y13, Y14, Y3
+	VBROADCASTSD 16(R11)(R8*1), Y14
+	VFMADD231PD  Y12, Y14, Y4
+	VFMADD231PD  Y13, Y14, Y5
+	VBROADCASTSD 16(R12)(R8*1), Y14
+	VFMADD231PD  Y12, Y14, Y6
+	VFMADD231PD  Y13, Y14, Y7
+	VBROADCASTSD 16(R13)(R8*1), Y14
+	VFMADD231PD  Y12, Y14, Y8
+	VFMADD231PD  Y13, Y14, Y9
+	VBROADCASTSD 16(R14)(R8*1), Y14
+	VFMADD231PD  Y12, Y14, Y10
+	VFMADD231PD  Y13, Y14, Y11
+	VMOVUPS      192(BX), Y12
+	VMOVUPS      224(BX), Y13
+	VBROADCASTSD 24(R9)(R8*1), Y14
+	VFMADD231PD  Y12, Y14, Y0
+	VFMADD231PD  Y13, Y14, Y1
+	VBROADCASTSD 24(R10)(R8*1), Y14
+	VFMADD231PD  Y12, Y14, Y2
+	VFMADD231PD  Y13, Y14, Y3
+	VBROADCASTSD 24(R11)(R8*1), Y14
+	VFMADD231PD  Y12, Y14, Y4
+	VFMADD231PD  Y13, Y14, Y5
+	VBROADCASTSD 24(R12)(R8*1), Y14
+	VFMADD231PD  Y12, Y14, Y6
+	VFMADD231PD  Y13, Y14, Y7
+	VBROADCASTSD 24(R13)(R8*1), Y14
+	VFMADD231PD  Y12, Y14, Y8
+	VFMADD231PD  Y13, Y14, Y9
+	VBROADCASTSD 24(R14)(R8*1), Y14
+	VFMADD231PD  Y12, Y14, Y10
+	VFMADD231PD  Y13, Y14, Y11
+	ADDQ         $0x00000100, BX
+	ADDQ         $0x20, R8
+	SUBQ         $0x04, R15
+	JGE          loop5
+
+done6:
+	ADDQ $0x04, R15
+
+sparse4:
+	SUBQ $0x04, R15
+	JLT  done8
+
+loop7:
+	VMOVUPS      (BX), Y12
+	VMOVUPS      32(BX), Y13
+	ADDQ         SI, BX
+	VBROADCASTSD (R9)(R8*1), Y14
+	VFMADD231PD  Y12, Y14, Y0
+	VFMADD231PD  Y13, Y14, Y1
+	VBROADCASTSD (R10)(R8*1), Y14
+	VFMADD231PD  Y12, Y14, Y2
+	VFMADD231PD  Y13, Y14, Y3
+	VBROADCASTSD (R11)(R8*1), Y14
+	VFMADD231PD  Y12, Y14, Y4
+	VFMADD231PD  Y13, Y14, Y5
+	VBROADCASTSD (R12)(R8*1), Y14
+	VFMADD231PD  Y12, Y14, Y6
+	VFMADD231PD  Y13, Y14, Y7
+	VBROADCASTSD (R13)(R8*1), Y14
+	VFMADD231PD  Y12, Y14, Y8
+	VFMADD231PD  Y13, Y14, Y9
+	VBROADCASTSD (R14)(R8*1), Y14
+	VFMADD231PD  Y12, Y14, Y10
+	VFMADD231PD  Y13, Y14, Y11
+	PREFETCHT1   (DI)
+	ADDQ         TileArgs_AheadStep+0(AX), DI
+	VMOVUPS      (BX), Y12
+	VMOVUPS      32(BX), Y13
+	ADDQ         SI, BX
+	VBROADCASTSD 8(R9)(R8*1), Y14
+	VFMADD231PD  Y12, Y14, Y0
+	VFMADD231PD  Y13, Y14, Y1
+	VBROADCASTSD 8(R10)(R8*1), Y14
+	VFMADD231PD  Y12, Y14, Y2
+	VFMADD231PD  Y13, Y14, Y3
+	VBROADCASTSD 8(R11)(R8*1), Y14
+	VFMADD231PD  Y12, Y14, Y4
+	VFMADD231PD  Y13, Y14, Y5
+	VBROADCASTSD 8(R12)(R8*1), Y14
+	VFMADD231PD  Y12, Y14, Y6
+	VFMADD231PD  Y13, Y14, Y7
+	VBROADCASTSD 8(R13)(R8*1), Y14
+	VFMADD231PD  Y12, Y14, Y8
+	VFMADD231PD  Y13, Y14, Y9
+	VBROADCASTSD 8(R14)(R8*1), Y14
+	VFMADD231PD  Y12, Y14, Y10
+	VFMADD231PD  Y13, Y14, Y11
+	VMOVUPS      (BX), Y12
+	VMOVUPS      32(BX), Y13
+	ADDQ         SI, BX
+	VBROADCASTSD 16(R9)(R8*1), Y14
+	VFMADD231PD  Y12, Y14, Y0
+	VFMADD231PD  Y13, Y14, Y1
+	VBROADCASTSD 16(R10)(R8*1), Y14
+	VFMADD231PD  Y12, Y14, Y2
+	VFMADD231PD  Y13, Y14, Y3
+	VBROADCASTSD 16(R11)(R8*1), Y14
+	VFMADD231PD  Y12, Y14, Y4
+	VFMADD231PD  Y13, Y14, Y5
+	VBROADCASTSD 16(R12)(R8*1), Y14
+	VFMADD231PD  Y12, Y14, Y6
+	VFMADD231PD  Y13, Y14, Y7
+	VBROADCASTSD 16(R13)(R8*1), Y14
+	VFMADD231PD  Y12, Y14, Y8
+	VFMADD231PD  Y13, Y14, Y9
+	VBROADCASTSD 16(R14)(R8*1), Y14
+	VFMADD231PD  Y12, Y14, Y10
+	VFMADD231PD  Y13, Y14, Y11
+	PREFETCHT1   (DI)
+	ADDQ         TileArgs_AheadStep+0(AX), DI
+	VMOVUPS      (BX), Y12
+	VMOVUPS      32(BX), Y13
+	ADDQ         SI, BX
+	VBROADCASTSD 24(R9)(R8*1), Y14
+	VFMADD231PD  Y12, Y14, Y0
+	VFMADD231PD  Y13, Y14, Y1
+	VBROADCASTSD 24(R10)(R8*1), Y14
+	VFMADD231PD  Y12, Y14, Y2
+	VFMADD231PD  Y13, Y14, Y3
+	VBROADCASTSD 24(R11)(R8*1), Y14
+	VFMADD231PD  Y12, Y14, Y4
+	VFMADD231PD  Y13, Y14, Y5
+	VBROADCASTSD 24(R12)(R8*1), Y14
+	VFMADD231PD  Y12, Y14, Y6
+	VFMADD231PD  Y13, Y14, Y7
+	VBROADCASTSD 24(R13)(R8*1), Y14
+	VFMADD231PD  Y12, Y14, Y8
+	VFMADD231PD  Y13, Y14, Y9
+	VBROADCASTSD 24(R14)(R8*1), Y14
+	VFMADD231PD  Y12, Y14, Y10
+	VFMADD231PD  Y13, Y14, Y11
+	ADDQ         $0x20, R8
+	SUBQ         $0x04, R15
+	JGE          loop7
+
+done8:
+	ADDQ $0x04, R15
+	SUBQ $0x01, R15
+	JLT  done10
+
+loop9:
+	VMOVUPS      (BX), Y12
+	VMOVUPS      32(BX), Y13
+	ADDQ         SI, BX
+	VBROADCASTSD (R9)(R8*1), Y14
+	VFMADD231PD  Y12, Y14, Y0
+	VFMADD231PD  Y13, Y14, Y1
+	VBROADCASTSD (R10)(R8*1), Y14
+	VFMADD231PD  Y12, Y14, Y2
+	VFMADD231PD  Y13, Y14, Y3
+	VBROADCASTSD (R11)(R8*1), Y14
+	VFMADD231PD  Y12, Y14, Y4
+	VFMADD231PD  Y13, Y14, Y5
+	VBROADCASTSD (R12)(R8*1), Y14
+	VFMADD231PD  Y12, Y14, Y6
+	VFMADD231PD  Y13, Y14, Y7
+	VBROADCASTSD (R13)(R8*1), Y14
+	VFMADD231PD  Y12, Y14, Y8
+	VFMADD231PD  Y13, Y14, Y9
+	VBROADCASTSD (R14)(R8*1), Y14
+	VFMADD231PD  Y12, Y14, Y10
+	VFMADD231PD  Y13, Y14, Y11
+	ADDQ         $0x08, R8
+	SUBQ         $0x01, R15
+	JGE          loop9
+
+done10:
+	ADDQ    $0x01, R15
+	ADDQ    TileArgs_ARow+0(AX), CX
+	DECQ    DX
+	JNZ     tap3
+	MOVQ    TileArgs_Last+0(AX), CX
+	CMPQ    CX, $0x04
+	JNE     ragged11
+	MOVQ    TileArgs_Bias+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent13
+	VMOVUPS (CX), Y12
+	VMOVUPS 32(CX), Y13
+	VADDPD  Y12, Y0, Y0
+	VADDPD  Y13, Y1, Y1
+	VADDPD  Y12, Y2, Y2
+	VADDPD  Y13, Y3, Y3
+	VADDPD  Y12, Y4, Y4
+	VADDPD  Y13, Y5, Y5
+	VADDPD  Y12, Y6, Y6
+	VADDPD  Y13, Y7, Y7
+	VADDPD  Y12, Y8, Y8
+	VADDPD  Y13, Y9, Y9
+	VADDPD  Y12, Y10, Y10
+	VADDPD  Y13, Y11, Y11
+
+absent13:
+	MOVQ    TileArgs_Addend+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent14
+	VMOVUPS (CX), Y12
+	VMOVUPS 32(CX), Y13
+	VADDPD  Y12, Y0, Y0
+	VADDPD  Y13, Y1, Y1
+	ADDQ    TileArgs_AddendRow+0(AX), CX
+	VMOVUPS (CX), Y12
+	VMOVUPS 32(CX), Y13
+	VADDPD  Y12, Y2, Y2
+	VADDPD  Y13, Y3, Y3
+	ADDQ    TileArgs_AddendRow+0(AX), CX
+	VMOVUPS (CX), Y12
+	VMOVUPS 32(CX), Y13
+	VADDPD  Y12, Y4, Y4
+	VADDPD  Y13, Y5, Y5
+	ADDQ    TileArgs_AddendRow+0(AX), CX
+	VMOVUPS (CX), Y12
+	VMOVUPS 32(CX), Y13
+	VADDPD  Y12, Y6, Y6
+	VADDPD  Y13, Y7, Y7
+	ADDQ    TileArgs_AddendRow+0(AX), CX
+	VMOVUPS (CX), Y12
+	VMOVUPS 32(CX), Y13
+	VADDPD  Y12, Y8, Y8
+	VADDPD  Y13, Y9, Y9
+	ADDQ    TileArgs_AddendRow+0(AX), CX
+	VMOVUPS (CX), Y12
+	VMOVUPS 32(CX), Y13
+	VADDPD  Y12, Y10, Y10
+	VADDPD  Y13, Y11, Y11
+	ADDQ    TileArgs_AddendRow+0(AX), CX
+
+absent14:
+	MOVQ         TileArgs_Limits+0(AX), CX
+	TESTQ        CX, CX
+	JZ           absent15
+	VBROADCASTSD (CX), Y12
+	VBROADCASTSD 8(CX), Y13
+	VMAXPD       Y0, Y12, Y0
+	VMINPD       Y0, Y13, Y0
+	VMAXPD       Y1, Y12, Y1
+	VMINPD       Y1, Y13, Y1
+	VMAXPD       Y2, Y12, Y2
+	VMINPD       Y2, Y13, Y2
+	VMAXPD       Y3, Y12, Y3
+	VMINPD       Y3, Y13, Y3
+	VMAXPD       Y4, Y12, Y4
+	VMINPD       Y4, Y13, Y4
+	VMAXPD       Y5, Y12, Y5
+	VMINPD       Y5, Y13, Y5
+	VMAXPD       Y6, Y12, Y6
+	VMINPD       Y6, Y13, Y6
+	VMAXPD       Y7, Y12, Y7
+	VMINPD       Y7, Y13, Y7
+	VMAXPD       Y8, Y12, Y8
+	VMINPD       Y8, Y13, Y8
+	VMAXPD       Y9, Y12, Y9
+	VMINPD       Y9, Y13, Y9
+	VMAXPD       Y10, Y12, Y10
+	VMINPD       Y10, Y13, Y10
+	VMAXPD       Y11, Y12, Y11
+	VMINPD       Y11, Y13, Y11
+
+absent15:
+	MOVQ    TileArgs_C+0(AX), CX
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, 32(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Y2, (CX)
+	VMOVUPS Y3, 32(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Y4, (CX)
+	VMOVUPS Y5, 32(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Y6, (CX)
+	VMOVUPS Y7, 32(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Y8, (CX)
+	VMOVUPS Y9, 32(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Y10, (CX)
+	VMOVUPS Y11, 32(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	JMP     done12
+
+ragged11:
+	LEAQ       onesThenZeros<>+32(SB), DX
+	NEGQ       CX
+	VMOVUPS    (DX)(CX*8), Y12
+	MOVQ       TileArgs_Bias+0(AX), CX
+	TESTQ      CX, CX
+	JZ         absent16
+	VMOVUPS    (CX), Y13
+	VMASKMOVPD 32(CX), Y12, Y14
+	VADDPD     Y13, Y0, Y0
+	VADDPD     Y14, Y1, Y1
+	VADDPD     Y13, Y2, Y2
+	VADDPD     Y14, Y3, Y3
+	VADDPD     Y13, Y4, Y4
+	VADDPD     Y14, Y5, Y5
+	VADDPD     Y13, Y6, Y6
+	VADDPD     Y14, Y7, Y7
+	VADDPD     Y13, Y8, Y8
+	VADDPD     Y14, Y9, Y9
+	VADDPD     Y13, Y10, Y10
+	VADDPD     Y14, Y11, Y11
+
+absent16:
+	MOVQ       TileArgs_Addend+0(AX), CX
+	TESTQ      CX, CX
+	JZ         absent17
+	VMOVUPS    (CX), Y13
+	VMASKMOVPD 32(CX), Y12, Y14
+	VADDPD     Y13, Y0, Y0
+	VADDPD     Y14, Y1, Y1
+	ADDQ       TileArgs_AddendRow+0(AX), CX
+	VMOVUPS    (CX), Y13
+	VMASKMOVPD 32(CX), Y12, Y14
+	VADDPD     Y13, Y2, Y2
+	VADDPD     Y14, Y3, Y3
+	ADDQ       TileArgs_AddendRow+0(AX), CX
+	VMOVUPS    (CX), Y13
+	VMASKMOVPD 32(CX), Y12, Y14
+	VADDPD     Y13, Y4, Y4
+	VADDPD     Y14, Y5, Y5
+	ADDQ       TileArgs_AddendRow+0(AX), CX
+	VMOVUPS    (CX), Y13
+	VMASKMOVPD 32(CX), Y12, Y14
+	VADDPD     Y13, Y6, Y6
+	VADDPD     Y14, Y7, Y7
+	ADDQ       TileArgs_AddendRow+0(AX), CX
+	VMOVUPS    (CX), Y13
+	VMASKMOVPD 32(CX), Y12, Y14
+	VADDPD     Y13, Y8, Y8
+	VADDPD     Y14, Y9, Y9
+	ADDQ       TileArgs_AddendRow+0(AX), CX
+	VMOVUPS    (CX), Y13
+	VMASKMOVPD 32(CX), Y12, Y14
+	VADDPD     Y13, Y10, Y10
+	VADDPD     Y14, Y11, Y11
+	ADDQ       TileArgs_AddendRow+0(AX), CX
+
+absent17:
+	MOVQ         TileArgs_Limits+0(AX), CX
+	TESTQ        CX, CX
+	JZ           absent18
+	VBROADCASTSD (CX), Y13
+	VBROADCASTSD 8(CX), Y14
+	VMAXPD       Y0, Y13, Y0
+	VMINPD       Y0, Y14, Y0
+	VMAXPD       Y1, Y13, Y1
+	VMINPD       Y1, Y14, Y1
+	VMAXPD       Y2, Y13, Y2
+	VMINPD       Y2, Y14, Y2
+	VMAXPD       Y3, Y13, Y3
+	VMINPD       Y3, Y14, Y3
+	VMAXPD       Y4, Y13, Y4
+	VMINPD       Y4, Y14, Y4
+	VMAXPD       Y5, Y13, Y5
+	VMINPD       Y5, Y14, Y5
+	VMAXPD       Y6, Y13, Y6
+	VMINPD       Y6, Y14, Y6
+	VMAXPD       Y7, Y13, Y7
+	VMINPD       Y7, Y14, Y7
+	VMAXPD       Y8, Y13, Y8
+	VMINPD       Y8, Y14, Y8
+	VMAXPD       Y9, Y13, Y9
+	VMINPD       Y9, Y14, Y9
+	VMAXPD       Y10, Y13, Y10
+	VMINPD       Y10, Y14, Y10
+	VMAXPD       Y11, Y13, Y11
+	VMINPD       Y11, Y14, Y11
+
+absent18:
+	MOVQ       TileArgs_C+0(AX), CX
+	VMOVUPS    Y0, (CX)
+	VMASKMOVPD Y1, Y12, 32(CX)
+	ADDQ       TileArgs_CRow+0(AX), CX
+	VMOVUPS    Y2, (CX)
+	VMASKMOVPD Y3, Y12, 32(CX)
+	ADDQ       TileArgs_CRow+0(AX), CX
+	VMOVUPS    Y4, (CX)
+	VMASKMOVPD Y5, Y12, 32(CX)
+	ADDQ       TileArgs_CRow+0(AX), CX
+	VMOVUPS    Y6, (CX)
+	VMASKMOVPD Y7, Y12, 32(CX)
+	ADDQ       TileArgs_CRow+0(AX), CX
+	VMOVUPS    Y8, (CX)
+	VMASKMOVPD Y9, Y12, 32(CX)
+	ADDQ       TileArgs_CRow+0(AX), CX
+	VMOVUPS    Y10, (CX)
+	VMASKMOVPD Y11, Y12, 32(CX)
+	ADDQ       TileArgs_CRow+0(AX), CX
+
+done12:
+	MOVQ  TileArgs_More+0(AX), CX
+	TESTQ CX, CX
+	JZ    absent19
+	DECQ  TileArgs_More+0(AX)
+	LEAQ  TileArgs_Next+0(AX), CX
+	MOVQ  TileSteps_A+0(CX), DX
+	ADDQ  DX, TileArgs_A+0(AX)
+	MOVQ  TileSteps_B+0(CX), DX
+	ADDQ  DX, TileArgs_B+0(AX)
+	MOVQ  TileSteps_C+0(CX), DX
+	ADDQ  DX, TileArgs_C+0(AX)
+	MOVQ  TileSteps_Addend+0(CX), DX
+	ADDQ  DX, TileArgs_Addend+0(AX)
+	MOVQ  TileSteps_Bias+0(CX), DX
+	ADDQ  DX, TileArgs_Bias+0(AX)
+	MOVQ  TileSteps_Ahead+0(CX), CX
+	ADDQ  CX, TileArgs_Ahead+0(AX)
+	JMP   tile2
+
+absent19:
+	MOVQ     TileArgs_Flush+0(AX), AX
+	TESTQ    AX, AX
+	JZ       absent20
+	VLDMXCSR (SP)
+
+absent20:
 	VZEROUPPER
 	RET
 
 // func expandF64AVX2(dst *byte, dstRow int, src *byte, srcRow int, rows int, n int)
 // Requires: AVX, MMX+
 TEXT ·expandF64AVX2(SB), NOSPLIT, $0-48
+	VBROADCASTSD f64_8000000000000000<>+0(SB), Y0
+	VXORPS       Y1, Y1, Y1
+	VUNPCKLPD    Y1, Y0, Y0
 	MOVQ         dst+0(FP), AX
 	MOVQ         dstRow+8(FP), CX
 	MOVQ         src+16(FP), DX
 	MOVQ         srcRow+24(FP), BX
 	MOVQ         rows+32(FP), SI
 	MOVQ         n+40(FP), DI
-	VBROADCASTSD f64_8000000000000000<>+0(SB), Y0
-	VXORPS       Y1, Y1, Y1
-	VUNPCKLPD    Y1, Y0, Y0
 
 row1:
 	LEAQ (AX)(CX*1), R8

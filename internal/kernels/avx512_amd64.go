@@ -94,7 +94,7 @@ func avx512Entries() []Entry {
 		{ISA: AVX512, DType: tensor.F32, Softmax: softmaxF32AVX512},
 		{ISA: AVX512, DType: tensor.F32, LayerNorm: layerNormF32AVX512},
 		{ISA: AVX512, DType: tensor.F32, ShortRows: &ShortRows{Longest: 64, Softmax: shortSoftmaxF32AVX512, LayerNorm: shortLayerNormF32AVX512}},
-		{ISA: AVX512, DType: tensor.F32, Gemm: &Gemm{Lanes: 16, MasksB: true, Direct: [][]Tile{
+		{ISA: AVX512, DType: tensor.F32, Gemm: &Gemm{Lanes: 16, MasksB: true, Repeats: true, Direct: [][]Tile{
 			{gemm1x16F32AVX512, gemm1x32F32AVX512, gemm1x48F32AVX512, gemm1x64F32AVX512},
 			{gemm2x16F32AVX512, gemm2x32F32AVX512, gemm2x48F32AVX512, gemm2x64F32AVX512},
 			{gemm3x16F32AVX512, gemm3x32F32AVX512, gemm3x48F32AVX512, gemm3x64F32AVX512},
@@ -114,6 +114,7 @@ func avx512Entries() []Entry {
 		{ISA: AVX512, DType: tensor.F32, Depthwise: depthwiseF32AVX512},
 		{ISA: AVX512, DType: tensor.F32, Sliding: &Sliding{Lanes: 16, Pixels: []Slide{slide1F32AVX512, slide2F32AVX512, slide3F32AVX512, slide4F32AVX512, slide5F32AVX512, slide6F32AVX512, slide7F32AVX512, slide8F32AVX512, slide9F32AVX512, slide10F32AVX512, slide11F32AVX512, slide12F32AVX512, slide13F32AVX512, slide14F32AVX512}}},
 		{ISA: AVX512, DType: tensor.F32, Fill: fillF32AVX512},
+		{ISA: AVX512, DType: tensor.F32, Rows: rowsF32AVX512},
 		{ISA: AVX512, DType: tensor.F32, Weave: &Weave{Words: 16, Run: weaveF32AVX512}},
 		{ISA: AVX512, DType: tensor.F32, Func: elem.None, Runs: runsNoneF32AVX512},
 		{ISA: AVX512, DType: tensor.F32, Func: elem.Add, Runs: runsAddF32AVX512},
@@ -190,7 +191,7 @@ func avx512Entries() []Entry {
 		{ISA: AVX512, DType: tensor.F64, Softmax: softmaxF64AVX512},
 		{ISA: AVX512, DType: tensor.F64, LayerNorm: layerNormF64AVX512},
 		{ISA: AVX512, DType: tensor.F64, ShortRows: &ShortRows{Longest: 32, Softmax: shortSoftmaxF64AVX512, LayerNorm: shortLayerNormF64AVX512}},
-		{ISA: AVX512, DType: tensor.F64, Gemm: &Gemm{Lanes: 8, MasksB: true, Direct: [][]Tile{
+		{ISA: AVX512, DType: tensor.F64, Gemm: &Gemm{Lanes: 8, MasksB: true, Repeats: true, Direct: [][]Tile{
 			{gemm1x8F64AVX512, gemm1x16F64AVX512, gemm1x24F64AVX512, gemm1x32F64AVX512},
 			{gemm2x8F64AVX512, gemm2x16F64AVX512, gemm2x24F64AVX512, gemm2x32F64AVX512},
 			{gemm3x8F64AVX512, gemm3x16F64AVX512, gemm3x24F64AVX512, gemm3x32F64AVX512},
@@ -624,6 +625,9 @@ func slide14F32AVX512(dst, x unsafe.Pointer, xRow int, weights unsafe.Pointer, r
 func fillF32AVX512(dst, value unsafe.Pointer, n int)
 
 //go:noescape
+func rowsF32AVX512(dst unsafe.Pointer, dstRow int, src unsafe.Pointer, srcRow, rows, n int)
+
+//go:noescape
 func weaveF32AVX512(dst unsafe.Pointer, dstStep int, src unsafe.Pointer, srcStep, count int, strands *Strand, n int)
 
 //go:noescape
@@ -633,7 +637,7 @@ func runsNoneF32AVX512(dst, src unsafe.Pointer, to, from *int, count, n int)
 func runsAddF32AVX512(dst, src unsafe.Pointer, to, from *int, count, n int)
 
 //go:noescape
-func streamF32AVX512(dst, src unsafe.Pointer, n int)
+func streamF32AVX512(dst, src unsafe.Pointer, n int, x, y uintptr)
 
 //go:noescape
 func negF64AVX512(dst, x, y, z unsafe.Pointer, n int)

@@ -7480,7 +7480,6 @@ wider7:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·gemm1x16F32AVX512(SB), NOSPLIT, $8-8
 	MOVQ     args+0(FP), AX
-	VXORPS   Z0, Z0, Z0
 	MOVQ     TileArgs_Last+0(AX), CX
 	MOVQ     $-1, DX
 	BZHIQ    CX, DX, DX
@@ -7495,6 +7494,8 @@ TEXT ·gemm1x16F32AVX512(SB), NOSPLIT, $8-8
 	VLDMXCSR 4(SP)
 
 absent1:
+tile2:
+	VXORPS     Z0, Z0, Z0
 	MOVQ       TileArgs_C+0(AX), CX
 	MOVQ       TileArgs_CRow+0(AX), DX
 	PREFETCHT0 (CX)
@@ -7506,9 +7507,9 @@ absent1:
 	MOVQ       TileArgs_Ahead+0(AX), SI
 	MOVQ       TileArgs_K+0(AX), DI
 	SUBQ       $0x04, DI
-	JLT        done3
+	JLT        done4
 
-loop2:
+loop3:
 	PREFETCHT1   (SI)
 	ADDQ         TileArgs_AheadStep+0(AX), SI
 	PREFETCHT1   (SI)
@@ -7543,14 +7544,14 @@ loop2:
 	VFMADD231PS  Z1, Z2, Z0
 	ADDQ         $0x10, CX
 	SUBQ         $0x04, DI
-	JGE          loop2
+	JGE          loop3
 
-done3:
+done4:
 	ADDQ $0x04, DI
 	SUBQ $0x01, DI
-	JLT  done5
+	JLT  done6
 
-loop4:
+loop5:
 	PREFETCHT1   (SI)
 	ADDQ         TileArgs_AheadStep+0(AX), SI
 	PREFETCHT1   (SI)
@@ -7561,43 +7562,63 @@ loop4:
 	VFMADD231PS  Z1, Z2, Z0
 	ADDQ         $0x04, CX
 	SUBQ         $0x01, DI
-	JGE          loop4
+	JGE          loop5
 
-done5:
+done6:
 	ADDQ      $0x01, DI
 	MOVQ      TileArgs_Bias+0(AX), CX
-	TESTQ     CX, CX
-	JZ        absent6
-	VMOVUPS.Z (CX), K1, Z1
-	VADDPS    Z1, Z0, Z0
-
-absent6:
-	MOVQ      TileArgs_Addend+0(AX), CX
 	TESTQ     CX, CX
 	JZ        absent7
 	VMOVUPS.Z (CX), K1, Z1
 	VADDPS    Z1, Z0, Z0
-	ADDQ      TileArgs_AddendRow+0(AX), CX
 
 absent7:
+	MOVQ      TileArgs_Addend+0(AX), CX
+	TESTQ     CX, CX
+	JZ        absent8
+	VMOVUPS.Z (CX), K1, Z1
+	VADDPS    Z1, Z0, Z0
+	ADDQ      TileArgs_AddendRow+0(AX), CX
+
+absent8:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent8
+	JZ           absent9
 	VBROADCASTSS (CX), Z1
 	VBROADCASTSS 4(CX), Z2
 	VMAXPS       Z0, Z1, Z0
 	VMINPS       Z0, Z2, Z0
 
-absent8:
-	MOVQ     TileArgs_C+0(AX), CX
-	VMOVUPS  Z0, K1, (CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
+absent9:
+	MOVQ    TileArgs_C+0(AX), CX
+	VMOVUPS Z0, K1, (CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	MOVQ    TileArgs_More+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent10
+	DECQ    TileArgs_More+0(AX)
+	LEAQ    TileArgs_Next+0(AX), CX
+	MOVQ    TileSteps_A+0(CX), DX
+	ADDQ    DX, TileArgs_A+0(AX)
+	MOVQ    TileSteps_B+0(CX), DX
+	ADDQ    DX, TileArgs_B+0(AX)
+	MOVQ    TileSteps_C+0(CX), DX
+	ADDQ    DX, TileArgs_C+0(AX)
+	MOVQ    TileSteps_Addend+0(CX), DX
+	ADDQ    DX, TileArgs_Addend+0(AX)
+	MOVQ    TileSteps_Bias+0(CX), DX
+	ADDQ    DX, TileArgs_Bias+0(AX)
+	MOVQ    TileSteps_Ahead+0(CX), CX
+	ADDQ    CX, TileArgs_Ahead+0(AX)
+	JMP     tile2
+
+absent10:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent9
+	JZ       absent11
 	VLDMXCSR (SP)
 
-absent9:
+absent11:
 	VZEROUPPER
 	RET
 
@@ -7605,7 +7626,6 @@ absent9:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·conv1x16F32AVX512(SB), NOSPLIT, $8-8
 	MOVQ     args+0(FP), AX
-	VXORPS   Z0, Z0, Z0
 	MOVQ     TileArgs_Last+0(AX), CX
 	MOVQ     $-1, DX
 	BZHIQ    CX, DX, DX
@@ -7620,6 +7640,8 @@ TEXT ·conv1x16F32AVX512(SB), NOSPLIT, $8-8
 	VLDMXCSR 4(SP)
 
 absent1:
+tile2:
+	VXORPS     Z0, Z0, Z0
 	MOVQ       TileArgs_C+0(AX), CX
 	MOVQ       TileArgs_CRow+0(AX), DX
 	PREFETCHT0 (CX)
@@ -7630,14 +7652,14 @@ absent1:
 	MOVQ       TileArgs_BRow+0(AX), SI
 	MOVQ       TileArgs_Ahead+0(AX), DI
 
-tap2:
+tap3:
 	MOVQ (CX), R9
 	MOVQ TileArgs_Shift+0(AX), R8
 	MOVQ TileArgs_K+0(AX), R10
 	SUBQ $0x04, R10
-	JLT  done4
+	JLT  done5
 
-loop3:
+loop4:
 	PREFETCHT1   (DI)
 	ADDQ         TileArgs_AheadStep+0(AX), DI
 	PREFETCHT1   (DI)
@@ -7672,14 +7694,14 @@ loop3:
 	VFMADD231PS  Z1, Z2, Z0
 	ADDQ         $0x10, R8
 	SUBQ         $0x04, R10
-	JGE          loop3
+	JGE          loop4
 
-done4:
+done5:
 	ADDQ $0x04, R10
 	SUBQ $0x01, R10
-	JLT  done6
+	JLT  done7
 
-loop5:
+loop6:
 	PREFETCHT1   (DI)
 	ADDQ         TileArgs_AheadStep+0(AX), DI
 	PREFETCHT1   (DI)
@@ -7690,46 +7712,66 @@ loop5:
 	VFMADD231PS  Z1, Z2, Z0
 	ADDQ         $0x04, R8
 	SUBQ         $0x01, R10
-	JGE          loop5
+	JGE          loop6
 
-done6:
+done7:
 	ADDQ      $0x01, R10
 	ADDQ      TileArgs_ARow+0(AX), CX
 	DECQ      DX
-	JNZ       tap2
+	JNZ       tap3
 	MOVQ      TileArgs_Bias+0(AX), CX
-	TESTQ     CX, CX
-	JZ        absent7
-	VMOVUPS.Z (CX), K1, Z1
-	VADDPS    Z1, Z0, Z0
-
-absent7:
-	MOVQ      TileArgs_Addend+0(AX), CX
 	TESTQ     CX, CX
 	JZ        absent8
 	VMOVUPS.Z (CX), K1, Z1
 	VADDPS    Z1, Z0, Z0
-	ADDQ      TileArgs_AddendRow+0(AX), CX
 
 absent8:
+	MOVQ      TileArgs_Addend+0(AX), CX
+	TESTQ     CX, CX
+	JZ        absent9
+	VMOVUPS.Z (CX), K1, Z1
+	VADDPS    Z1, Z0, Z0
+	ADDQ      TileArgs_AddendRow+0(AX), CX
+
+absent9:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent9
+	JZ           absent10
 	VBROADCASTSS (CX), Z1
 	VBROADCASTSS 4(CX), Z2
 	VMAXPS       Z0, Z1, Z0
 	VMINPS       Z0, Z2, Z0
 
-absent9:
-	MOVQ     TileArgs_C+0(AX), CX
-	VMOVUPS  Z0, K1, (CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
+absent10:
+	MOVQ    TileArgs_C+0(AX), CX
+	VMOVUPS Z0, K1, (CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	MOVQ    TileArgs_More+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent11
+	DECQ    TileArgs_More+0(AX)
+	LEAQ    TileArgs_Next+0(AX), CX
+	MOVQ    TileSteps_A+0(CX), DX
+	ADDQ    DX, TileArgs_A+0(AX)
+	MOVQ    TileSteps_B+0(CX), DX
+	ADDQ    DX, TileArgs_B+0(AX)
+	MOVQ    TileSteps_C+0(CX), DX
+	ADDQ    DX, TileArgs_C+0(AX)
+	MOVQ    TileSteps_Addend+0(CX), DX
+	ADDQ    DX, TileArgs_Addend+0(AX)
+	MOVQ    TileSteps_Bias+0(CX), DX
+	ADDQ    DX, TileArgs_Bias+0(AX)
+	MOVQ    TileSteps_Ahead+0(CX), CX
+	ADDQ    CX, TileArgs_Ahead+0(AX)
+	JMP     tile2
+
+absent11:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent10
+	JZ       absent12
 	VLDMXCSR (SP)
 
-absent10:
+absent12:
 	VZEROUPPER
 	RET
 
@@ -7737,8 +7779,6 @@ absent10:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·gemm1x32F32AVX512(SB), NOSPLIT, $8-8
 	MOVQ     args+0(FP), AX
-	VXORPS   Z0, Z0, Z0
-	VXORPS   Z1, Z1, Z1
 	MOVQ     TileArgs_Last+0(AX), CX
 	MOVQ     $-1, DX
 	BZHIQ    CX, DX, DX
@@ -7753,6 +7793,9 @@ TEXT ·gemm1x32F32AVX512(SB), NOSPLIT, $8-8
 	VLDMXCSR 4(SP)
 
 absent1:
+tile2:
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
 	MOVQ       TileArgs_C+0(AX), CX
 	MOVQ       TileArgs_CRow+0(AX), DX
 	PREFETCHT0 (CX)
@@ -7765,9 +7808,9 @@ absent1:
 	MOVQ       TileArgs_Ahead+0(AX), SI
 	MOVQ       TileArgs_K+0(AX), DI
 	SUBQ       $0x04, DI
-	JLT        done3
+	JLT        done4
 
-loop2:
+loop3:
 	PREFETCHT1   (SI)
 	ADDQ         TileArgs_AheadStep+0(AX), SI
 	PREFETCHT1   (SI)
@@ -7810,14 +7853,14 @@ loop2:
 	VFMADD231PS  Z3, Z4, Z1
 	ADDQ         $0x10, CX
 	SUBQ         $0x04, DI
-	JGE          loop2
+	JGE          loop3
 
-done3:
+done4:
 	ADDQ $0x04, DI
 	SUBQ $0x01, DI
-	JLT  done5
+	JLT  done6
 
-loop4:
+loop5:
 	PREFETCHT1   (SI)
 	ADDQ         TileArgs_AheadStep+0(AX), SI
 	PREFETCHT1   (SI)
@@ -7830,32 +7873,32 @@ loop4:
 	VFMADD231PS  Z3, Z4, Z1
 	ADDQ         $0x04, CX
 	SUBQ         $0x01, DI
-	JGE          loop4
+	JGE          loop5
 
-done5:
+done6:
 	ADDQ      $0x01, DI
 	MOVQ      TileArgs_Bias+0(AX), CX
-	TESTQ     CX, CX
-	JZ        absent6
-	VMOVUPS   (CX), Z2
-	VMOVUPS.Z 64(CX), K1, Z3
-	VADDPS    Z2, Z0, Z0
-	VADDPS    Z3, Z1, Z1
-
-absent6:
-	MOVQ      TileArgs_Addend+0(AX), CX
 	TESTQ     CX, CX
 	JZ        absent7
 	VMOVUPS   (CX), Z2
 	VMOVUPS.Z 64(CX), K1, Z3
 	VADDPS    Z2, Z0, Z0
 	VADDPS    Z3, Z1, Z1
-	ADDQ      TileArgs_AddendRow+0(AX), CX
 
 absent7:
+	MOVQ      TileArgs_Addend+0(AX), CX
+	TESTQ     CX, CX
+	JZ        absent8
+	VMOVUPS   (CX), Z2
+	VMOVUPS.Z 64(CX), K1, Z3
+	VADDPS    Z2, Z0, Z0
+	VADDPS    Z3, Z1, Z1
+	ADDQ      TileArgs_AddendRow+0(AX), CX
+
+absent8:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent8
+	JZ           absent9
 	VBROADCASTSS (CX), Z2
 	VBROADCASTSS 4(CX), Z3
 	VMAXPS       Z0, Z2, Z0
@@ -7863,17 +7906,37 @@ absent7:
 	VMAXPS       Z1, Z2, Z1
 	VMINPS       Z1, Z3, Z1
 
-absent8:
-	MOVQ     TileArgs_C+0(AX), CX
-	VMOVUPS  Z0, (CX)
-	VMOVUPS  Z1, K1, 64(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
+absent9:
+	MOVQ    TileArgs_C+0(AX), CX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, K1, 64(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	MOVQ    TileArgs_More+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent10
+	DECQ    TileArgs_More+0(AX)
+	LEAQ    TileArgs_Next+0(AX), CX
+	MOVQ    TileSteps_A+0(CX), DX
+	ADDQ    DX, TileArgs_A+0(AX)
+	MOVQ    TileSteps_B+0(CX), DX
+	ADDQ    DX, TileArgs_B+0(AX)
+	MOVQ    TileSteps_C+0(CX), DX
+	ADDQ    DX, TileArgs_C+0(AX)
+	MOVQ    TileSteps_Addend+0(CX), DX
+	ADDQ    DX, TileArgs_Addend+0(AX)
+	MOVQ    TileSteps_Bias+0(CX), DX
+	ADDQ    DX, TileArgs_Bias+0(AX)
+	MOVQ    TileSteps_Ahead+0(CX), CX
+	ADDQ    CX, TileArgs_Ahead+0(AX)
+	JMP     tile2
+
+absent10:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent9
+	JZ       absent11
 	VLDMXCSR (SP)
 
-absent9:
+absent11:
 	VZEROUPPER
 	RET
 
@@ -7881,8 +7944,6 @@ absent9:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·conv1x32F32AVX512(SB), NOSPLIT, $8-8
 	MOVQ     args+0(FP), AX
-	VXORPS   Z0, Z0, Z0
-	VXORPS   Z1, Z1, Z1
 	MOVQ     TileArgs_Last+0(AX), CX
 	MOVQ     $-1, DX
 	BZHIQ    CX, DX, DX
@@ -7897,6 +7958,9 @@ TEXT ·conv1x32F32AVX512(SB), NOSPLIT, $8-8
 	VLDMXCSR 4(SP)
 
 absent1:
+tile2:
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
 	MOVQ       TileArgs_C+0(AX), CX
 	MOVQ       TileArgs_CRow+0(AX), DX
 	PREFETCHT0 (CX)
@@ -7908,14 +7972,14 @@ absent1:
 	MOVQ       TileArgs_BRow+0(AX), SI
 	MOVQ       TileArgs_Ahead+0(AX), DI
 
-tap2:
+tap3:
 	MOVQ (CX), R9
 	MOVQ TileArgs_Shift+0(AX), R8
 	MOVQ TileArgs_K+0(AX), R10
 	SUBQ $0x04, R10
-	JLT  done4
+	JLT  done5
 
-loop3:
+loop4:
 	PREFETCHT1   (DI)
 	ADDQ         TileArgs_AheadStep+0(AX), DI
 	PREFETCHT1   (DI)
@@ -7958,14 +8022,14 @@ loop3:
 	VFMADD231PS  Z3, Z4, Z1
 	ADDQ         $0x10, R8
 	SUBQ         $0x04, R10
-	JGE          loop3
+	JGE          loop4
 
-done4:
+done5:
 	ADDQ $0x04, R10
 	SUBQ $0x01, R10
-	JLT  done6
+	JLT  done7
 
-loop5:
+loop6:
 	PREFETCHT1   (DI)
 	ADDQ         TileArgs_AheadStep+0(AX), DI
 	PREFETCHT1   (DI)
@@ -7978,35 +8042,35 @@ loop5:
 	VFMADD231PS  Z3, Z4, Z1
 	ADDQ         $0x04, R8
 	SUBQ         $0x01, R10
-	JGE          loop5
+	JGE          loop6
 
-done6:
+done7:
 	ADDQ      $0x01, R10
 	ADDQ      TileArgs_ARow+0(AX), CX
 	DECQ      DX
-	JNZ       tap2
+	JNZ       tap3
 	MOVQ      TileArgs_Bias+0(AX), CX
-	TESTQ     CX, CX
-	JZ        absent7
-	VMOVUPS   (CX), Z2
-	VMOVUPS.Z 64(CX), K1, Z3
-	VADDPS    Z2, Z0, Z0
-	VADDPS    Z3, Z1, Z1
-
-absent7:
-	MOVQ      TileArgs_Addend+0(AX), CX
 	TESTQ     CX, CX
 	JZ        absent8
 	VMOVUPS   (CX), Z2
 	VMOVUPS.Z 64(CX), K1, Z3
 	VADDPS    Z2, Z0, Z0
 	VADDPS    Z3, Z1, Z1
-	ADDQ      TileArgs_AddendRow+0(AX), CX
 
 absent8:
+	MOVQ      TileArgs_Addend+0(AX), CX
+	TESTQ     CX, CX
+	JZ        absent9
+	VMOVUPS   (CX), Z2
+	VMOVUPS.Z 64(CX), K1, Z3
+	VADDPS    Z2, Z0, Z0
+	VADDPS    Z3, Z1, Z1
+	ADDQ      TileArgs_AddendRow+0(AX), CX
+
+absent9:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent9
+	JZ           absent10
 	VBROADCASTSS (CX), Z2
 	VBROADCASTSS 4(CX), Z3
 	VMAXPS       Z0, Z2, Z0
@@ -8014,17 +8078,37 @@ absent8:
 	VMAXPS       Z1, Z2, Z1
 	VMINPS       Z1, Z3, Z1
 
-absent9:
-	MOVQ     TileArgs_C+0(AX), CX
-	VMOVUPS  Z0, (CX)
-	VMOVUPS  Z1, K1, 64(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
+absent10:
+	MOVQ    TileArgs_C+0(AX), CX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, K1, 64(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	MOVQ    TileArgs_More+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent11
+	DECQ    TileArgs_More+0(AX)
+	LEAQ    TileArgs_Next+0(AX), CX
+	MOVQ    TileSteps_A+0(CX), DX
+	ADDQ    DX, TileArgs_A+0(AX)
+	MOVQ    TileSteps_B+0(CX), DX
+	ADDQ    DX, TileArgs_B+0(AX)
+	MOVQ    TileSteps_C+0(CX), DX
+	ADDQ    DX, TileArgs_C+0(AX)
+	MOVQ    TileSteps_Addend+0(CX), DX
+	ADDQ    DX, TileArgs_Addend+0(AX)
+	MOVQ    TileSteps_Bias+0(CX), DX
+	ADDQ    DX, TileArgs_Bias+0(AX)
+	MOVQ    TileSteps_Ahead+0(CX), CX
+	ADDQ    CX, TileArgs_Ahead+0(AX)
+	JMP     tile2
+
+absent11:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent10
+	JZ       absent12
 	VLDMXCSR (SP)
 
-absent10:
+absent12:
 	VZEROUPPER
 	RET
 
@@ -8032,9 +8116,6 @@ absent10:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·gemm1x48F32AVX512(SB), NOSPLIT, $8-8
 	MOVQ     args+0(FP), AX
-	VXORPS   Z0, Z0, Z0
-	VXORPS   Z1, Z1, Z1
-	VXORPS   Z2, Z2, Z2
 	MOVQ     TileArgs_Last+0(AX), CX
 	MOVQ     $-1, DX
 	BZHIQ    CX, DX, DX
@@ -8049,6 +8130,10 @@ TEXT ·gemm1x48F32AVX512(SB), NOSPLIT, $8-8
 	VLDMXCSR 4(SP)
 
 absent1:
+tile2:
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
 	MOVQ       TileArgs_C+0(AX), CX
 	MOVQ       TileArgs_CRow+0(AX), DX
 	PREFETCHT0 (CX)
@@ -8062,9 +8147,9 @@ absent1:
 	MOVQ       TileArgs_Ahead+0(AX), SI
 	MOVQ       TileArgs_K+0(AX), DI
 	SUBQ       $0x04, DI
-	JLT        done3
+	JLT        done4
 
-loop2:
+loop3:
 	PREFETCHT1   (SI)
 	ADDQ         TileArgs_AheadStep+0(AX), SI
 	PREFETCHT1   (SI)
@@ -8115,14 +8200,14 @@ loop2:
 	VFMADD231PS  Z5, Z6, Z2
 	ADDQ         $0x10, CX
 	SUBQ         $0x04, DI
-	JGE          loop2
+	JGE          loop3
 
-done3:
+done4:
 	ADDQ $0x04, DI
 	SUBQ $0x01, DI
-	JLT  done5
+	JLT  done6
 
-loop4:
+loop5:
 	PREFETCHT1   (SI)
 	ADDQ         TileArgs_AheadStep+0(AX), SI
 	PREFETCHT1   (SI)
@@ -8137,22 +8222,11 @@ loop4:
 	VFMADD231PS  Z5, Z6, Z2
 	ADDQ         $0x04, CX
 	SUBQ         $0x01, DI
-	JGE          loop4
+	JGE          loop5
 
-done5:
+done6:
 	ADDQ      $0x01, DI
 	MOVQ      TileArgs_Bias+0(AX), CX
-	TESTQ     CX, CX
-	JZ        absent6
-	VMOVUPS   (CX), Z3
-	VMOVUPS   64(CX), Z4
-	VMOVUPS.Z 128(CX), K1, Z5
-	VADDPS    Z3, Z0, Z0
-	VADDPS    Z4, Z1, Z1
-	VADDPS    Z5, Z2, Z2
-
-absent6:
-	MOVQ      TileArgs_Addend+0(AX), CX
 	TESTQ     CX, CX
 	JZ        absent7
 	VMOVUPS   (CX), Z3
@@ -8161,12 +8235,23 @@ absent6:
 	VADDPS    Z3, Z0, Z0
 	VADDPS    Z4, Z1, Z1
 	VADDPS    Z5, Z2, Z2
-	ADDQ      TileArgs_AddendRow+0(AX), CX
 
 absent7:
+	MOVQ      TileArgs_Addend+0(AX), CX
+	TESTQ     CX, CX
+	JZ        absent8
+	VMOVUPS   (CX), Z3
+	VMOVUPS   64(CX), Z4
+	VMOVUPS.Z 128(CX), K1, Z5
+	VADDPS    Z3, Z0, Z0
+	VADDPS    Z4, Z1, Z1
+	VADDPS    Z5, Z2, Z2
+	ADDQ      TileArgs_AddendRow+0(AX), CX
+
+absent8:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent8
+	JZ           absent9
 	VBROADCASTSS (CX), Z3
 	VBROADCASTSS 4(CX), Z4
 	VMAXPS       Z0, Z3, Z0
@@ -8176,18 +8261,38 @@ absent7:
 	VMAXPS       Z2, Z3, Z2
 	VMINPS       Z2, Z4, Z2
 
-absent8:
-	MOVQ     TileArgs_C+0(AX), CX
-	VMOVUPS  Z0, (CX)
-	VMOVUPS  Z1, 64(CX)
-	VMOVUPS  Z2, K1, 128(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
+absent9:
+	MOVQ    TileArgs_C+0(AX), CX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, K1, 128(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	MOVQ    TileArgs_More+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent10
+	DECQ    TileArgs_More+0(AX)
+	LEAQ    TileArgs_Next+0(AX), CX
+	MOVQ    TileSteps_A+0(CX), DX
+	ADDQ    DX, TileArgs_A+0(AX)
+	MOVQ    TileSteps_B+0(CX), DX
+	ADDQ    DX, TileArgs_B+0(AX)
+	MOVQ    TileSteps_C+0(CX), DX
+	ADDQ    DX, TileArgs_C+0(AX)
+	MOVQ    TileSteps_Addend+0(CX), DX
+	ADDQ    DX, TileArgs_Addend+0(AX)
+	MOVQ    TileSteps_Bias+0(CX), DX
+	ADDQ    DX, TileArgs_Bias+0(AX)
+	MOVQ    TileSteps_Ahead+0(CX), CX
+	ADDQ    CX, TileArgs_Ahead+0(AX)
+	JMP     tile2
+
+absent10:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent9
+	JZ       absent11
 	VLDMXCSR (SP)
 
-absent9:
+absent11:
 	VZEROUPPER
 	RET
 
@@ -8195,9 +8300,6 @@ absent9:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·conv1x48F32AVX512(SB), NOSPLIT, $8-8
 	MOVQ     args+0(FP), AX
-	VXORPS   Z0, Z0, Z0
-	VXORPS   Z1, Z1, Z1
-	VXORPS   Z2, Z2, Z2
 	MOVQ     TileArgs_Last+0(AX), CX
 	MOVQ     $-1, DX
 	BZHIQ    CX, DX, DX
@@ -8212,6 +8314,10 @@ TEXT ·conv1x48F32AVX512(SB), NOSPLIT, $8-8
 	VLDMXCSR 4(SP)
 
 absent1:
+tile2:
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
 	MOVQ       TileArgs_C+0(AX), CX
 	MOVQ       TileArgs_CRow+0(AX), DX
 	PREFETCHT0 (CX)
@@ -8224,14 +8330,14 @@ absent1:
 	MOVQ       TileArgs_BRow+0(AX), SI
 	MOVQ       TileArgs_Ahead+0(AX), DI
 
-tap2:
+tap3:
 	MOVQ (CX), R9
 	MOVQ TileArgs_Shift+0(AX), R8
 	MOVQ TileArgs_K+0(AX), R10
 	SUBQ $0x04, R10
-	JLT  done4
+	JLT  done5
 
-loop3:
+loop4:
 	PREFETCHT1   (DI)
 	ADDQ         TileArgs_AheadStep+0(AX), DI
 	PREFETCHT1   (DI)
@@ -8282,14 +8388,14 @@ loop3:
 	VFMADD231PS  Z5, Z6, Z2
 	ADDQ         $0x10, R8
 	SUBQ         $0x04, R10
-	JGE          loop3
+	JGE          loop4
 
-done4:
+done5:
 	ADDQ $0x04, R10
 	SUBQ $0x01, R10
-	JLT  done6
+	JLT  done7
 
-loop5:
+loop6:
 	PREFETCHT1   (DI)
 	ADDQ         TileArgs_AheadStep+0(AX), DI
 	PREFETCHT1   (DI)
@@ -8304,25 +8410,14 @@ loop5:
 	VFMADD231PS  Z5, Z6, Z2
 	ADDQ         $0x04, R8
 	SUBQ         $0x01, R10
-	JGE          loop5
+	JGE          loop6
 
-done6:
+done7:
 	ADDQ      $0x01, R10
 	ADDQ      TileArgs_ARow+0(AX), CX
 	DECQ      DX
-	JNZ       tap2
+	JNZ       tap3
 	MOVQ      TileArgs_Bias+0(AX), CX
-	TESTQ     CX, CX
-	JZ        absent7
-	VMOVUPS   (CX), Z3
-	VMOVUPS   64(CX), Z4
-	VMOVUPS.Z 128(CX), K1, Z5
-	VADDPS    Z3, Z0, Z0
-	VADDPS    Z4, Z1, Z1
-	VADDPS    Z5, Z2, Z2
-
-absent7:
-	MOVQ      TileArgs_Addend+0(AX), CX
 	TESTQ     CX, CX
 	JZ        absent8
 	VMOVUPS   (CX), Z3
@@ -8331,12 +8426,23 @@ absent7:
 	VADDPS    Z3, Z0, Z0
 	VADDPS    Z4, Z1, Z1
 	VADDPS    Z5, Z2, Z2
-	ADDQ      TileArgs_AddendRow+0(AX), CX
 
 absent8:
+	MOVQ      TileArgs_Addend+0(AX), CX
+	TESTQ     CX, CX
+	JZ        absent9
+	VMOVUPS   (CX), Z3
+	VMOVUPS   64(CX), Z4
+	VMOVUPS.Z 128(CX), K1, Z5
+	VADDPS    Z3, Z0, Z0
+	VADDPS    Z4, Z1, Z1
+	VADDPS    Z5, Z2, Z2
+	ADDQ      TileArgs_AddendRow+0(AX), CX
+
+absent9:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent9
+	JZ           absent10
 	VBROADCASTSS (CX), Z3
 	VBROADCASTSS 4(CX), Z4
 	VMAXPS       Z0, Z3, Z0
@@ -8346,18 +8452,38 @@ absent8:
 	VMAXPS       Z2, Z3, Z2
 	VMINPS       Z2, Z4, Z2
 
-absent9:
-	MOVQ     TileArgs_C+0(AX), CX
-	VMOVUPS  Z0, (CX)
-	VMOVUPS  Z1, 64(CX)
-	VMOVUPS  Z2, K1, 128(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
+absent10:
+	MOVQ    TileArgs_C+0(AX), CX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, K1, 128(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	MOVQ    TileArgs_More+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent11
+	DECQ    TileArgs_More+0(AX)
+	LEAQ    TileArgs_Next+0(AX), CX
+	MOVQ    TileSteps_A+0(CX), DX
+	ADDQ    DX, TileArgs_A+0(AX)
+	MOVQ    TileSteps_B+0(CX), DX
+	ADDQ    DX, TileArgs_B+0(AX)
+	MOVQ    TileSteps_C+0(CX), DX
+	ADDQ    DX, TileArgs_C+0(AX)
+	MOVQ    TileSteps_Addend+0(CX), DX
+	ADDQ    DX, TileArgs_Addend+0(AX)
+	MOVQ    TileSteps_Bias+0(CX), DX
+	ADDQ    DX, TileArgs_Bias+0(AX)
+	MOVQ    TileSteps_Ahead+0(CX), CX
+	ADDQ    CX, TileArgs_Ahead+0(AX)
+	JMP     tile2
+
+absent11:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent10
+	JZ       absent12
 	VLDMXCSR (SP)
 
-absent10:
+absent12:
 	VZEROUPPER
 	RET
 
@@ -8365,10 +8491,6 @@ absent10:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·gemm1x64F32AVX512(SB), NOSPLIT, $8-8
 	MOVQ     args+0(FP), AX
-	VXORPS   Z0, Z0, Z0
-	VXORPS   Z1, Z1, Z1
-	VXORPS   Z2, Z2, Z2
-	VXORPS   Z3, Z3, Z3
 	MOVQ     TileArgs_Last+0(AX), CX
 	MOVQ     $-1, DX
 	BZHIQ    CX, DX, DX
@@ -8383,6 +8505,11 @@ TEXT ·gemm1x64F32AVX512(SB), NOSPLIT, $8-8
 	VLDMXCSR 4(SP)
 
 absent1:
+tile2:
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
 	MOVQ       TileArgs_C+0(AX), CX
 	MOVQ       TileArgs_CRow+0(AX), DX
 	PREFETCHT0 (CX)
@@ -8397,9 +8524,9 @@ absent1:
 	MOVQ       TileArgs_Ahead+0(AX), SI
 	MOVQ       TileArgs_K+0(AX), DI
 	SUBQ       $0x04, DI
-	JLT        done3
+	JLT        done4
 
-loop2:
+loop3:
 	PREFETCHT1   (SI)
 	ADDQ         TileArgs_AheadStep+0(AX), SI
 	PREFETCHT1   (SI)
@@ -8458,14 +8585,14 @@ loop2:
 	VFMADD231PS  Z7, Z8, Z3
 	ADDQ         $0x10, CX
 	SUBQ         $0x04, DI
-	JGE          loop2
+	JGE          loop3
 
-done3:
+done4:
 	ADDQ $0x04, DI
 	SUBQ $0x01, DI
-	JLT  done5
+	JLT  done6
 
-loop4:
+loop5:
 	PREFETCHT1   (SI)
 	ADDQ         TileArgs_AheadStep+0(AX), SI
 	PREFETCHT1   (SI)
@@ -8482,24 +8609,11 @@ loop4:
 	VFMADD231PS  Z7, Z8, Z3
 	ADDQ         $0x04, CX
 	SUBQ         $0x01, DI
-	JGE          loop4
+	JGE          loop5
 
-done5:
+done6:
 	ADDQ      $0x01, DI
 	MOVQ      TileArgs_Bias+0(AX), CX
-	TESTQ     CX, CX
-	JZ        absent6
-	VMOVUPS   (CX), Z4
-	VMOVUPS   64(CX), Z5
-	VMOVUPS   128(CX), Z6
-	VMOVUPS.Z 192(CX), K1, Z7
-	VADDPS    Z4, Z0, Z0
-	VADDPS    Z5, Z1, Z1
-	VADDPS    Z6, Z2, Z2
-	VADDPS    Z7, Z3, Z3
-
-absent6:
-	MOVQ      TileArgs_Addend+0(AX), CX
 	TESTQ     CX, CX
 	JZ        absent7
 	VMOVUPS   (CX), Z4
@@ -8510,12 +8624,25 @@ absent6:
 	VADDPS    Z5, Z1, Z1
 	VADDPS    Z6, Z2, Z2
 	VADDPS    Z7, Z3, Z3
-	ADDQ      TileArgs_AddendRow+0(AX), CX
 
 absent7:
+	MOVQ      TileArgs_Addend+0(AX), CX
+	TESTQ     CX, CX
+	JZ        absent8
+	VMOVUPS   (CX), Z4
+	VMOVUPS   64(CX), Z5
+	VMOVUPS   128(CX), Z6
+	VMOVUPS.Z 192(CX), K1, Z7
+	VADDPS    Z4, Z0, Z0
+	VADDPS    Z5, Z1, Z1
+	VADDPS    Z6, Z2, Z2
+	VADDPS    Z7, Z3, Z3
+	ADDQ      TileArgs_AddendRow+0(AX), CX
+
+absent8:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent8
+	JZ           absent9
 	VBROADCASTSS (CX), Z4
 	VBROADCASTSS 4(CX), Z5
 	VMAXPS       Z0, Z4, Z0
@@ -8527,19 +8654,39 @@ absent7:
 	VMAXPS       Z3, Z4, Z3
 	VMINPS       Z3, Z5, Z3
 
-absent8:
-	MOVQ     TileArgs_C+0(AX), CX
-	VMOVUPS  Z0, (CX)
-	VMOVUPS  Z1, 64(CX)
-	VMOVUPS  Z2, 128(CX)
-	VMOVUPS  Z3, K1, 192(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
+absent9:
+	MOVQ    TileArgs_C+0(AX), CX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, 128(CX)
+	VMOVUPS Z3, K1, 192(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	MOVQ    TileArgs_More+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent10
+	DECQ    TileArgs_More+0(AX)
+	LEAQ    TileArgs_Next+0(AX), CX
+	MOVQ    TileSteps_A+0(CX), DX
+	ADDQ    DX, TileArgs_A+0(AX)
+	MOVQ    TileSteps_B+0(CX), DX
+	ADDQ    DX, TileArgs_B+0(AX)
+	MOVQ    TileSteps_C+0(CX), DX
+	ADDQ    DX, TileArgs_C+0(AX)
+	MOVQ    TileSteps_Addend+0(CX), DX
+	ADDQ    DX, TileArgs_Addend+0(AX)
+	MOVQ    TileSteps_Bias+0(CX), DX
+	ADDQ    DX, TileArgs_Bias+0(AX)
+	MOVQ    TileSteps_Ahead+0(CX), CX
+	ADDQ    CX, TileArgs_Ahead+0(AX)
+	JMP     tile2
+
+absent10:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent9
+	JZ       absent11
 	VLDMXCSR (SP)
 
-absent9:
+absent11:
 	VZEROUPPER
 	RET
 
@@ -8547,10 +8694,6 @@ absent9:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·conv1x64F32AVX512(SB), NOSPLIT, $8-8
 	MOVQ     args+0(FP), AX
-	VXORPS   Z0, Z0, Z0
-	VXORPS   Z1, Z1, Z1
-	VXORPS   Z2, Z2, Z2
-	VXORPS   Z3, Z3, Z3
 	MOVQ     TileArgs_Last+0(AX), CX
 	MOVQ     $-1, DX
 	BZHIQ    CX, DX, DX
@@ -8565,6 +8708,11 @@ TEXT ·conv1x64F32AVX512(SB), NOSPLIT, $8-8
 	VLDMXCSR 4(SP)
 
 absent1:
+tile2:
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
 	MOVQ       TileArgs_C+0(AX), CX
 	MOVQ       TileArgs_CRow+0(AX), DX
 	PREFETCHT0 (CX)
@@ -8578,14 +8726,14 @@ absent1:
 	MOVQ       TileArgs_BRow+0(AX), SI
 	MOVQ       TileArgs_Ahead+0(AX), DI
 
-tap2:
+tap3:
 	MOVQ (CX), R9
 	MOVQ TileArgs_Shift+0(AX), R8
 	MOVQ TileArgs_K+0(AX), R10
 	SUBQ $0x04, R10
-	JLT  done4
+	JLT  done5
 
-loop3:
+loop4:
 	PREFETCHT1   (DI)
 	ADDQ         TileArgs_AheadStep+0(AX), DI
 	PREFETCHT1   (DI)
@@ -8644,14 +8792,14 @@ loop3:
 	VFMADD231PS  Z7, Z8, Z3
 	ADDQ         $0x10, R8
 	SUBQ         $0x04, R10
-	JGE          loop3
+	JGE          loop4
 
-done4:
+done5:
 	ADDQ $0x04, R10
 	SUBQ $0x01, R10
-	JLT  done6
+	JLT  done7
 
-loop5:
+loop6:
 	PREFETCHT1   (DI)
 	ADDQ         TileArgs_AheadStep+0(AX), DI
 	PREFETCHT1   (DI)
@@ -8668,27 +8816,14 @@ loop5:
 	VFMADD231PS  Z7, Z8, Z3
 	ADDQ         $0x04, R8
 	SUBQ         $0x01, R10
-	JGE          loop5
+	JGE          loop6
 
-done6:
+done7:
 	ADDQ      $0x01, R10
 	ADDQ      TileArgs_ARow+0(AX), CX
 	DECQ      DX
-	JNZ       tap2
+	JNZ       tap3
 	MOVQ      TileArgs_Bias+0(AX), CX
-	TESTQ     CX, CX
-	JZ        absent7
-	VMOVUPS   (CX), Z4
-	VMOVUPS   64(CX), Z5
-	VMOVUPS   128(CX), Z6
-	VMOVUPS.Z 192(CX), K1, Z7
-	VADDPS    Z4, Z0, Z0
-	VADDPS    Z5, Z1, Z1
-	VADDPS    Z6, Z2, Z2
-	VADDPS    Z7, Z3, Z3
-
-absent7:
-	MOVQ      TileArgs_Addend+0(AX), CX
 	TESTQ     CX, CX
 	JZ        absent8
 	VMOVUPS   (CX), Z4
@@ -8699,12 +8834,25 @@ absent7:
 	VADDPS    Z5, Z1, Z1
 	VADDPS    Z6, Z2, Z2
 	VADDPS    Z7, Z3, Z3
-	ADDQ      TileArgs_AddendRow+0(AX), CX
 
 absent8:
+	MOVQ      TileArgs_Addend+0(AX), CX
+	TESTQ     CX, CX
+	JZ        absent9
+	VMOVUPS   (CX), Z4
+	VMOVUPS   64(CX), Z5
+	VMOVUPS   128(CX), Z6
+	VMOVUPS.Z 192(CX), K1, Z7
+	VADDPS    Z4, Z0, Z0
+	VADDPS    Z5, Z1, Z1
+	VADDPS    Z6, Z2, Z2
+	VADDPS    Z7, Z3, Z3
+	ADDQ      TileArgs_AddendRow+0(AX), CX
+
+absent9:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent9
+	JZ           absent10
 	VBROADCASTSS (CX), Z4
 	VBROADCASTSS 4(CX), Z5
 	VMAXPS       Z0, Z4, Z0
@@ -8716,19 +8864,39 @@ absent8:
 	VMAXPS       Z3, Z4, Z3
 	VMINPS       Z3, Z5, Z3
 
-absent9:
-	MOVQ     TileArgs_C+0(AX), CX
-	VMOVUPS  Z0, (CX)
-	VMOVUPS  Z1, 64(CX)
-	VMOVUPS  Z2, 128(CX)
-	VMOVUPS  Z3, K1, 192(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
+absent10:
+	MOVQ    TileArgs_C+0(AX), CX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, 128(CX)
+	VMOVUPS Z3, K1, 192(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	MOVQ    TileArgs_More+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent11
+	DECQ    TileArgs_More+0(AX)
+	LEAQ    TileArgs_Next+0(AX), CX
+	MOVQ    TileSteps_A+0(CX), DX
+	ADDQ    DX, TileArgs_A+0(AX)
+	MOVQ    TileSteps_B+0(CX), DX
+	ADDQ    DX, TileArgs_B+0(AX)
+	MOVQ    TileSteps_C+0(CX), DX
+	ADDQ    DX, TileArgs_C+0(AX)
+	MOVQ    TileSteps_Addend+0(CX), DX
+	ADDQ    DX, TileArgs_Addend+0(AX)
+	MOVQ    TileSteps_Bias+0(CX), DX
+	ADDQ    DX, TileArgs_Bias+0(AX)
+	MOVQ    TileSteps_Ahead+0(CX), CX
+	ADDQ    CX, TileArgs_Ahead+0(AX)
+	JMP     tile2
+
+absent11:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent10
+	JZ       absent12
 	VLDMXCSR (SP)
 
-absent10:
+absent12:
 	VZEROUPPER
 	RET
 
@@ -8736,8 +8904,6 @@ absent10:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·gemm2x16F32AVX512(SB), NOSPLIT, $8-8
 	MOVQ     args+0(FP), AX
-	VXORPS   Z0, Z0, Z0
-	VXORPS   Z1, Z1, Z1
 	MOVQ     TileArgs_Last+0(AX), CX
 	MOVQ     $-1, DX
 	BZHIQ    CX, DX, DX
@@ -8752,6 +8918,9 @@ TEXT ·gemm2x16F32AVX512(SB), NOSPLIT, $8-8
 	VLDMXCSR 4(SP)
 
 absent1:
+tile2:
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
 	MOVQ       TileArgs_C+0(AX), CX
 	MOVQ       TileArgs_CRow+0(AX), DX
 	PREFETCHT0 (CX)
@@ -8765,9 +8934,9 @@ absent1:
 	MOVQ       TileArgs_Ahead+0(AX), DI
 	MOVQ       TileArgs_K+0(AX), R8
 	SUBQ       $0x04, R8
-	JLT        done3
+	JLT        done4
 
-loop2:
+loop3:
 	PREFETCHT1   (DI)
 	ADDQ         TileArgs_AheadStep+0(AX), DI
 	PREFETCHT1   (DI)
@@ -8810,14 +8979,14 @@ loop2:
 	VFMADD231PS  Z2, Z3, Z1
 	ADDQ         $0x10, CX
 	SUBQ         $0x04, R8
-	JGE          loop2
+	JGE          loop3
 
-done3:
+done4:
 	ADDQ $0x04, R8
 	SUBQ $0x01, R8
-	JLT  done5
+	JLT  done6
 
-loop4:
+loop5:
 	PREFETCHT1   (DI)
 	ADDQ         TileArgs_AheadStep+0(AX), DI
 	PREFETCHT1   (DI)
@@ -8830,32 +8999,32 @@ loop4:
 	VFMADD231PS  Z2, Z3, Z1
 	ADDQ         $0x04, CX
 	SUBQ         $0x01, R8
-	JGE          loop4
+	JGE          loop5
 
-done5:
+done6:
 	ADDQ      $0x01, R8
 	MOVQ      TileArgs_Bias+0(AX), CX
-	TESTQ     CX, CX
-	JZ        absent6
-	VMOVUPS.Z (CX), K1, Z2
-	VADDPS    Z2, Z0, Z0
-	VADDPS    Z2, Z1, Z1
-
-absent6:
-	MOVQ      TileArgs_Addend+0(AX), CX
 	TESTQ     CX, CX
 	JZ        absent7
 	VMOVUPS.Z (CX), K1, Z2
 	VADDPS    Z2, Z0, Z0
+	VADDPS    Z2, Z1, Z1
+
+absent7:
+	MOVQ      TileArgs_Addend+0(AX), CX
+	TESTQ     CX, CX
+	JZ        absent8
+	VMOVUPS.Z (CX), K1, Z2
+	VADDPS    Z2, Z0, Z0
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 	VMOVUPS.Z (CX), K1, Z2
 	VADDPS    Z2, Z1, Z1
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 
-absent7:
+absent8:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent8
+	JZ           absent9
 	VBROADCASTSS (CX), Z2
 	VBROADCASTSS 4(CX), Z3
 	VMAXPS       Z0, Z2, Z0
@@ -8863,18 +9032,38 @@ absent7:
 	VMAXPS       Z1, Z2, Z1
 	VMINPS       Z1, Z3, Z1
 
-absent8:
-	MOVQ     TileArgs_C+0(AX), CX
-	VMOVUPS  Z0, K1, (CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z1, K1, (CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
+absent9:
+	MOVQ    TileArgs_C+0(AX), CX
+	VMOVUPS Z0, K1, (CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z1, K1, (CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	MOVQ    TileArgs_More+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent10
+	DECQ    TileArgs_More+0(AX)
+	LEAQ    TileArgs_Next+0(AX), CX
+	MOVQ    TileSteps_A+0(CX), DX
+	ADDQ    DX, TileArgs_A+0(AX)
+	MOVQ    TileSteps_B+0(CX), DX
+	ADDQ    DX, TileArgs_B+0(AX)
+	MOVQ    TileSteps_C+0(CX), DX
+	ADDQ    DX, TileArgs_C+0(AX)
+	MOVQ    TileSteps_Addend+0(CX), DX
+	ADDQ    DX, TileArgs_Addend+0(AX)
+	MOVQ    TileSteps_Bias+0(CX), DX
+	ADDQ    DX, TileArgs_Bias+0(AX)
+	MOVQ    TileSteps_Ahead+0(CX), CX
+	ADDQ    CX, TileArgs_Ahead+0(AX)
+	JMP     tile2
+
+absent10:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent9
+	JZ       absent11
 	VLDMXCSR (SP)
 
-absent9:
+absent11:
 	VZEROUPPER
 	RET
 
@@ -8882,8 +9071,6 @@ absent9:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·conv2x16F32AVX512(SB), NOSPLIT, $8-8
 	MOVQ     args+0(FP), AX
-	VXORPS   Z0, Z0, Z0
-	VXORPS   Z1, Z1, Z1
 	MOVQ     TileArgs_Last+0(AX), CX
 	MOVQ     $-1, DX
 	BZHIQ    CX, DX, DX
@@ -8898,6 +9085,9 @@ TEXT ·conv2x16F32AVX512(SB), NOSPLIT, $8-8
 	VLDMXCSR 4(SP)
 
 absent1:
+tile2:
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
 	MOVQ       TileArgs_C+0(AX), CX
 	MOVQ       TileArgs_CRow+0(AX), DX
 	PREFETCHT0 (CX)
@@ -8910,15 +9100,15 @@ absent1:
 	MOVQ       TileArgs_BRow+0(AX), SI
 	MOVQ       TileArgs_Ahead+0(AX), DI
 
-tap2:
+tap3:
 	MOVQ (CX), R9
 	MOVQ 8(CX), R10
 	MOVQ TileArgs_Shift+0(AX), R8
 	MOVQ TileArgs_K+0(AX), R11
 	SUBQ $0x04, R11
-	JLT  done4
+	JLT  done5
 
-loop3:
+loop4:
 	PREFETCHT1   (DI)
 	ADDQ         TileArgs_AheadStep+0(AX), DI
 	PREFETCHT1   (DI)
@@ -8961,14 +9151,14 @@ loop3:
 	VFMADD231PS  Z2, Z3, Z1
 	ADDQ         $0x10, R8
 	SUBQ         $0x04, R11
-	JGE          loop3
+	JGE          loop4
 
-done4:
+done5:
 	ADDQ $0x04, R11
 	SUBQ $0x01, R11
-	JLT  done6
+	JLT  done7
 
-loop5:
+loop6:
 	PREFETCHT1   (DI)
 	ADDQ         TileArgs_AheadStep+0(AX), DI
 	PREFETCHT1   (DI)
@@ -8981,35 +9171,35 @@ loop5:
 	VFMADD231PS  Z2, Z3, Z1
 	ADDQ         $0x04, R8
 	SUBQ         $0x01, R11
-	JGE          loop5
+	JGE          loop6
 
-done6:
+done7:
 	ADDQ      $0x01, R11
 	ADDQ      TileArgs_ARow+0(AX), CX
 	DECQ      DX
-	JNZ       tap2
+	JNZ       tap3
 	MOVQ      TileArgs_Bias+0(AX), CX
-	TESTQ     CX, CX
-	JZ        absent7
-	VMOVUPS.Z (CX), K1, Z2
-	VADDPS    Z2, Z0, Z0
-	VADDPS    Z2, Z1, Z1
-
-absent7:
-	MOVQ      TileArgs_Addend+0(AX), CX
 	TESTQ     CX, CX
 	JZ        absent8
 	VMOVUPS.Z (CX), K1, Z2
 	VADDPS    Z2, Z0, Z0
+	VADDPS    Z2, Z1, Z1
+
+absent8:
+	MOVQ      TileArgs_Addend+0(AX), CX
+	TESTQ     CX, CX
+	JZ        absent9
+	VMOVUPS.Z (CX), K1, Z2
+	VADDPS    Z2, Z0, Z0
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 	VMOVUPS.Z (CX), K1, Z2
 	VADDPS    Z2, Z1, Z1
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 
-absent8:
+absent9:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent9
+	JZ           absent10
 	VBROADCASTSS (CX), Z2
 	VBROADCASTSS 4(CX), Z3
 	VMAXPS       Z0, Z2, Z0
@@ -9017,18 +9207,38 @@ absent8:
 	VMAXPS       Z1, Z2, Z1
 	VMINPS       Z1, Z3, Z1
 
-absent9:
-	MOVQ     TileArgs_C+0(AX), CX
-	VMOVUPS  Z0, K1, (CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z1, K1, (CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
+absent10:
+	MOVQ    TileArgs_C+0(AX), CX
+	VMOVUPS Z0, K1, (CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z1, K1, (CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	MOVQ    TileArgs_More+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent11
+	DECQ    TileArgs_More+0(AX)
+	LEAQ    TileArgs_Next+0(AX), CX
+	MOVQ    TileSteps_A+0(CX), DX
+	ADDQ    DX, TileArgs_A+0(AX)
+	MOVQ    TileSteps_B+0(CX), DX
+	ADDQ    DX, TileArgs_B+0(AX)
+	MOVQ    TileSteps_C+0(CX), DX
+	ADDQ    DX, TileArgs_C+0(AX)
+	MOVQ    TileSteps_Addend+0(CX), DX
+	ADDQ    DX, TileArgs_Addend+0(AX)
+	MOVQ    TileSteps_Bias+0(CX), DX
+	ADDQ    DX, TileArgs_Bias+0(AX)
+	MOVQ    TileSteps_Ahead+0(CX), CX
+	ADDQ    CX, TileArgs_Ahead+0(AX)
+	JMP     tile2
+
+absent11:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent10
+	JZ       absent12
 	VLDMXCSR (SP)
 
-absent10:
+absent12:
 	VZEROUPPER
 	RET
 
@@ -9036,10 +9246,6 @@ absent10:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·gemm2x32F32AVX512(SB), NOSPLIT, $8-8
 	MOVQ     args+0(FP), AX
-	VXORPS   Z0, Z0, Z0
-	VXORPS   Z1, Z1, Z1
-	VXORPS   Z2, Z2, Z2
-	VXORPS   Z3, Z3, Z3
 	MOVQ     TileArgs_Last+0(AX), CX
 	MOVQ     $-1, DX
 	BZHIQ    CX, DX, DX
@@ -9054,6 +9260,11 @@ TEXT ·gemm2x32F32AVX512(SB), NOSPLIT, $8-8
 	VLDMXCSR 4(SP)
 
 absent1:
+tile2:
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
 	MOVQ       TileArgs_C+0(AX), CX
 	MOVQ       TileArgs_CRow+0(AX), DX
 	PREFETCHT0 (CX)
@@ -9069,9 +9280,9 @@ absent1:
 	MOVQ       TileArgs_Ahead+0(AX), DI
 	MOVQ       TileArgs_K+0(AX), R8
 	SUBQ       $0x04, R8
-	JLT        done3
+	JLT        done4
 
-loop2:
+loop3:
 	PREFETCHT1   (DI)
 	ADDQ         TileArgs_AheadStep+0(AX), DI
 	PREFETCHT1   (DI)
@@ -9126,14 +9337,14 @@ loop2:
 	VFMADD231PS  Z5, Z6, Z3
 	ADDQ         $0x10, CX
 	SUBQ         $0x04, R8
-	JGE          loop2
+	JGE          loop3
 
-done3:
+done4:
 	ADDQ $0x04, R8
 	SUBQ $0x01, R8
-	JLT  done5
+	JLT  done6
 
-loop4:
+loop5:
 	PREFETCHT1   (DI)
 	ADDQ         TileArgs_AheadStep+0(AX), DI
 	PREFETCHT1   (DI)
@@ -9149,28 +9360,28 @@ loop4:
 	VFMADD231PS  Z5, Z6, Z3
 	ADDQ         $0x04, CX
 	SUBQ         $0x01, R8
-	JGE          loop4
+	JGE          loop5
 
-done5:
+done6:
 	ADDQ      $0x01, R8
 	MOVQ      TileArgs_Bias+0(AX), CX
-	TESTQ     CX, CX
-	JZ        absent6
-	VMOVUPS   (CX), Z4
-	VMOVUPS.Z 64(CX), K1, Z5
-	VADDPS    Z4, Z0, Z0
-	VADDPS    Z5, Z1, Z1
-	VADDPS    Z4, Z2, Z2
-	VADDPS    Z5, Z3, Z3
-
-absent6:
-	MOVQ      TileArgs_Addend+0(AX), CX
 	TESTQ     CX, CX
 	JZ        absent7
 	VMOVUPS   (CX), Z4
 	VMOVUPS.Z 64(CX), K1, Z5
 	VADDPS    Z4, Z0, Z0
 	VADDPS    Z5, Z1, Z1
+	VADDPS    Z4, Z2, Z2
+	VADDPS    Z5, Z3, Z3
+
+absent7:
+	MOVQ      TileArgs_Addend+0(AX), CX
+	TESTQ     CX, CX
+	JZ        absent8
+	VMOVUPS   (CX), Z4
+	VMOVUPS.Z 64(CX), K1, Z5
+	VADDPS    Z4, Z0, Z0
+	VADDPS    Z5, Z1, Z1
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 	VMOVUPS   (CX), Z4
 	VMOVUPS.Z 64(CX), K1, Z5
@@ -9178,10 +9389,10 @@ absent6:
 	VADDPS    Z5, Z3, Z3
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 
-absent7:
+absent8:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent8
+	JZ           absent9
 	VBROADCASTSS (CX), Z4
 	VBROADCASTSS 4(CX), Z5
 	VMAXPS       Z0, Z4, Z0
@@ -9193,20 +9404,40 @@ absent7:
 	VMAXPS       Z3, Z4, Z3
 	VMINPS       Z3, Z5, Z3
 
-absent8:
-	MOVQ     TileArgs_C+0(AX), CX
-	VMOVUPS  Z0, (CX)
-	VMOVUPS  Z1, K1, 64(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z2, (CX)
-	VMOVUPS  Z3, K1, 64(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
+absent9:
+	MOVQ    TileArgs_C+0(AX), CX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, K1, 64(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z2, (CX)
+	VMOVUPS Z3, K1, 64(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	MOVQ    TileArgs_More+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent10
+	DECQ    TileArgs_More+0(AX)
+	LEAQ    TileArgs_Next+0(AX), CX
+	MOVQ    TileSteps_A+0(CX), DX
+	ADDQ    DX, TileArgs_A+0(AX)
+	MOVQ    TileSteps_B+0(CX), DX
+	ADDQ    DX, TileArgs_B+0(AX)
+	MOVQ    TileSteps_C+0(CX), DX
+	ADDQ    DX, TileArgs_C+0(AX)
+	MOVQ    TileSteps_Addend+0(CX), DX
+	ADDQ    DX, TileArgs_Addend+0(AX)
+	MOVQ    TileSteps_Bias+0(CX), DX
+	ADDQ    DX, TileArgs_Bias+0(AX)
+	MOVQ    TileSteps_Ahead+0(CX), CX
+	ADDQ    CX, TileArgs_Ahead+0(AX)
+	JMP     tile2
+
+absent10:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent9
+	JZ       absent11
 	VLDMXCSR (SP)
 
-absent9:
+absent11:
 	VZEROUPPER
 	RET
 
@@ -9214,10 +9445,6 @@ absent9:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·conv2x32F32AVX512(SB), NOSPLIT, $8-8
 	MOVQ     args+0(FP), AX
-	VXORPS   Z0, Z0, Z0
-	VXORPS   Z1, Z1, Z1
-	VXORPS   Z2, Z2, Z2
-	VXORPS   Z3, Z3, Z3
 	MOVQ     TileArgs_Last+0(AX), CX
 	MOVQ     $-1, DX
 	BZHIQ    CX, DX, DX
@@ -9232,6 +9459,11 @@ TEXT ·conv2x32F32AVX512(SB), NOSPLIT, $8-8
 	VLDMXCSR 4(SP)
 
 absent1:
+tile2:
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
 	MOVQ       TileArgs_C+0(AX), CX
 	MOVQ       TileArgs_CRow+0(AX), DX
 	PREFETCHT0 (CX)
@@ -9246,15 +9478,15 @@ absent1:
 	MOVQ       TileArgs_BRow+0(AX), SI
 	MOVQ       TileArgs_Ahead+0(AX), DI
 
-tap2:
+tap3:
 	MOVQ (CX), R9
 	MOVQ 8(CX), R10
 	MOVQ TileArgs_Shift+0(AX), R8
 	MOVQ TileArgs_K+0(AX), R11
 	SUBQ $0x04, R11
-	JLT  done4
+	JLT  done5
 
-loop3:
+loop4:
 	PREFETCHT1   (DI)
 	ADDQ         TileArgs_AheadStep+0(AX), DI
 	PREFETCHT1   (DI)
@@ -9309,14 +9541,14 @@ loop3:
 	VFMADD231PS  Z5, Z6, Z3
 	ADDQ         $0x10, R8
 	SUBQ         $0x04, R11
-	JGE          loop3
+	JGE          loop4
 
-done4:
+done5:
 	ADDQ $0x04, R11
 	SUBQ $0x01, R11
-	JLT  done6
+	JLT  done7
 
-loop5:
+loop6:
 	PREFETCHT1   (DI)
 	ADDQ         TileArgs_AheadStep+0(AX), DI
 	PREFETCHT1   (DI)
@@ -9332,31 +9564,31 @@ loop5:
 	VFMADD231PS  Z5, Z6, Z3
 	ADDQ         $0x04, R8
 	SUBQ         $0x01, R11
-	JGE          loop5
+	JGE          loop6
 
-done6:
+done7:
 	ADDQ      $0x01, R11
 	ADDQ      TileArgs_ARow+0(AX), CX
 	DECQ      DX
-	JNZ       tap2
+	JNZ       tap3
 	MOVQ      TileArgs_Bias+0(AX), CX
-	TESTQ     CX, CX
-	JZ        absent7
-	VMOVUPS   (CX), Z4
-	VMOVUPS.Z 64(CX), K1, Z5
-	VADDPS    Z4, Z0, Z0
-	VADDPS    Z5, Z1, Z1
-	VADDPS    Z4, Z2, Z2
-	VADDPS    Z5, Z3, Z3
-
-absent7:
-	MOVQ      TileArgs_Addend+0(AX), CX
 	TESTQ     CX, CX
 	JZ        absent8
 	VMOVUPS   (CX), Z4
 	VMOVUPS.Z 64(CX), K1, Z5
 	VADDPS    Z4, Z0, Z0
 	VADDPS    Z5, Z1, Z1
+	VADDPS    Z4, Z2, Z2
+	VADDPS    Z5, Z3, Z3
+
+absent8:
+	MOVQ      TileArgs_Addend+0(AX), CX
+	TESTQ     CX, CX
+	JZ        absent9
+	VMOVUPS   (CX), Z4
+	VMOVUPS.Z 64(CX), K1, Z5
+	VADDPS    Z4, Z0, Z0
+	VADDPS    Z5, Z1, Z1
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 	VMOVUPS   (CX), Z4
 	VMOVUPS.Z 64(CX), K1, Z5
@@ -9364,10 +9596,10 @@ absent7:
 	VADDPS    Z5, Z3, Z3
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 
-absent8:
+absent9:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent9
+	JZ           absent10
 	VBROADCASTSS (CX), Z4
 	VBROADCASTSS 4(CX), Z5
 	VMAXPS       Z0, Z4, Z0
@@ -9379,20 +9611,40 @@ absent8:
 	VMAXPS       Z3, Z4, Z3
 	VMINPS       Z3, Z5, Z3
 
-absent9:
-	MOVQ     TileArgs_C+0(AX), CX
-	VMOVUPS  Z0, (CX)
-	VMOVUPS  Z1, K1, 64(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z2, (CX)
-	VMOVUPS  Z3, K1, 64(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
+absent10:
+	MOVQ    TileArgs_C+0(AX), CX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, K1, 64(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z2, (CX)
+	VMOVUPS Z3, K1, 64(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	MOVQ    TileArgs_More+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent11
+	DECQ    TileArgs_More+0(AX)
+	LEAQ    TileArgs_Next+0(AX), CX
+	MOVQ    TileSteps_A+0(CX), DX
+	ADDQ    DX, TileArgs_A+0(AX)
+	MOVQ    TileSteps_B+0(CX), DX
+	ADDQ    DX, TileArgs_B+0(AX)
+	MOVQ    TileSteps_C+0(CX), DX
+	ADDQ    DX, TileArgs_C+0(AX)
+	MOVQ    TileSteps_Addend+0(CX), DX
+	ADDQ    DX, TileArgs_Addend+0(AX)
+	MOVQ    TileSteps_Bias+0(CX), DX
+	ADDQ    DX, TileArgs_Bias+0(AX)
+	MOVQ    TileSteps_Ahead+0(CX), CX
+	ADDQ    CX, TileArgs_Ahead+0(AX)
+	JMP     tile2
+
+absent11:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent10
+	JZ       absent12
 	VLDMXCSR (SP)
 
-absent10:
+absent12:
 	VZEROUPPER
 	RET
 
@@ -9400,12 +9652,6 @@ absent10:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·gemm2x48F32AVX512(SB), NOSPLIT, $8-8
 	MOVQ     args+0(FP), AX
-	VXORPS   Z0, Z0, Z0
-	VXORPS   Z1, Z1, Z1
-	VXORPS   Z2, Z2, Z2
-	VXORPS   Z3, Z3, Z3
-	VXORPS   Z4, Z4, Z4
-	VXORPS   Z5, Z5, Z5
 	MOVQ     TileArgs_Last+0(AX), CX
 	MOVQ     $-1, DX
 	BZHIQ    CX, DX, DX
@@ -9420,6 +9666,13 @@ TEXT ·gemm2x48F32AVX512(SB), NOSPLIT, $8-8
 	VLDMXCSR 4(SP)
 
 absent1:
+tile2:
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
 	MOVQ       TileArgs_C+0(AX), CX
 	MOVQ       TileArgs_CRow+0(AX), DX
 	PREFETCHT0 (CX)
@@ -9437,9 +9690,9 @@ absent1:
 	MOVQ       TileArgs_Ahead+0(AX), DI
 	MOVQ       TileArgs_K+0(AX), R8
 	SUBQ       $0x04, R8
-	JLT        done3
+	JLT        done4
 
-loop2:
+loop3:
 	PREFETCHT1   (DI)
 	ADDQ         TileArgs_AheadStep+0(AX), DI
 	PREFETCHT1   (DI)
@@ -9506,14 +9759,14 @@ loop2:
 	VFMADD231PS  Z8, Z9, Z5
 	ADDQ         $0x10, CX
 	SUBQ         $0x04, R8
-	JGE          loop2
+	JGE          loop3
 
-done3:
+done4:
 	ADDQ $0x04, R8
 	SUBQ $0x01, R8
-	JLT  done5
+	JLT  done6
 
-loop4:
+loop5:
 	PREFETCHT1   (DI)
 	ADDQ         TileArgs_AheadStep+0(AX), DI
 	PREFETCHT1   (DI)
@@ -9532,25 +9785,11 @@ loop4:
 	VFMADD231PS  Z8, Z9, Z5
 	ADDQ         $0x04, CX
 	SUBQ         $0x01, R8
-	JGE          loop4
+	JGE          loop5
 
-done5:
+done6:
 	ADDQ      $0x01, R8
 	MOVQ      TileArgs_Bias+0(AX), CX
-	TESTQ     CX, CX
-	JZ        absent6
-	VMOVUPS   (CX), Z6
-	VMOVUPS   64(CX), Z7
-	VMOVUPS.Z 128(CX), K1, Z8
-	VADDPS    Z6, Z0, Z0
-	VADDPS    Z7, Z1, Z1
-	VADDPS    Z8, Z2, Z2
-	VADDPS    Z6, Z3, Z3
-	VADDPS    Z7, Z4, Z4
-	VADDPS    Z8, Z5, Z5
-
-absent6:
-	MOVQ      TileArgs_Addend+0(AX), CX
 	TESTQ     CX, CX
 	JZ        absent7
 	VMOVUPS   (CX), Z6
@@ -9559,6 +9798,20 @@ absent6:
 	VADDPS    Z6, Z0, Z0
 	VADDPS    Z7, Z1, Z1
 	VADDPS    Z8, Z2, Z2
+	VADDPS    Z6, Z3, Z3
+	VADDPS    Z7, Z4, Z4
+	VADDPS    Z8, Z5, Z5
+
+absent7:
+	MOVQ      TileArgs_Addend+0(AX), CX
+	TESTQ     CX, CX
+	JZ        absent8
+	VMOVUPS   (CX), Z6
+	VMOVUPS   64(CX), Z7
+	VMOVUPS.Z 128(CX), K1, Z8
+	VADDPS    Z6, Z0, Z0
+	VADDPS    Z7, Z1, Z1
+	VADDPS    Z8, Z2, Z2
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 	VMOVUPS   (CX), Z6
 	VMOVUPS   64(CX), Z7
@@ -9568,10 +9821,10 @@ absent6:
 	VADDPS    Z8, Z5, Z5
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 
-absent7:
+absent8:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent8
+	JZ           absent9
 	VBROADCASTSS (CX), Z6
 	VBROADCASTSS 4(CX), Z7
 	VMAXPS       Z0, Z6, Z0
@@ -9587,22 +9840,42 @@ absent7:
 	VMAXPS       Z5, Z6, Z5
 	VMINPS       Z5, Z7, Z5
 
-absent8:
-	MOVQ     TileArgs_C+0(AX), CX
-	VMOVUPS  Z0, (CX)
-	VMOVUPS  Z1, 64(CX)
-	VMOVUPS  Z2, K1, 128(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z3, (CX)
-	VMOVUPS  Z4, 64(CX)
-	VMOVUPS  Z5, K1, 128(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
+absent9:
+	MOVQ    TileArgs_C+0(AX), CX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, K1, 128(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z3, (CX)
+	VMOVUPS Z4, 64(CX)
+	VMOVUPS Z5, K1, 128(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	MOVQ    TileArgs_More+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent10
+	DECQ    TileArgs_More+0(AX)
+	LEAQ    TileArgs_Next+0(AX), CX
+	MOVQ    TileSteps_A+0(CX), DX
+	ADDQ    DX, TileArgs_A+0(AX)
+	MOVQ    TileSteps_B+0(CX), DX
+	ADDQ    DX, TileArgs_B+0(AX)
+	MOVQ    TileSteps_C+0(CX), DX
+	ADDQ    DX, TileArgs_C+0(AX)
+	MOVQ    TileSteps_Addend+0(CX), DX
+	ADDQ    DX, TileArgs_Addend+0(AX)
+	MOVQ    TileSteps_Bias+0(CX), DX
+	ADDQ    DX, TileArgs_Bias+0(AX)
+	MOVQ    TileSteps_Ahead+0(CX), CX
+	ADDQ    CX, TileArgs_Ahead+0(AX)
+	JMP     tile2
+
+absent10:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent9
+	JZ       absent11
 	VLDMXCSR (SP)
 
-absent9:
+absent11:
 	VZEROUPPER
 	RET
 
@@ -9610,12 +9883,6 @@ absent9:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·conv2x48F32AVX512(SB), NOSPLIT, $8-8
 	MOVQ     args+0(FP), AX
-	VXORPS   Z0, Z0, Z0
-	VXORPS   Z1, Z1, Z1
-	VXORPS   Z2, Z2, Z2
-	VXORPS   Z3, Z3, Z3
-	VXORPS   Z4, Z4, Z4
-	VXORPS   Z5, Z5, Z5
 	MOVQ     TileArgs_Last+0(AX), CX
 	MOVQ     $-1, DX
 	BZHIQ    CX, DX, DX
@@ -9630,6 +9897,13 @@ TEXT ·conv2x48F32AVX512(SB), NOSPLIT, $8-8
 	VLDMXCSR 4(SP)
 
 absent1:
+tile2:
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
 	MOVQ       TileArgs_C+0(AX), CX
 	MOVQ       TileArgs_CRow+0(AX), DX
 	PREFETCHT0 (CX)
@@ -9646,15 +9920,15 @@ absent1:
 	MOVQ       TileArgs_BRow+0(AX), SI
 	MOVQ       TileArgs_Ahead+0(AX), DI
 
-tap2:
+tap3:
 	MOVQ (CX), R9
 	MOVQ 8(CX), R10
 	MOVQ TileArgs_Shift+0(AX), R8
 	MOVQ TileArgs_K+0(AX), R11
 	SUBQ $0x04, R11
-	JLT  done4
+	JLT  done5
 
-loop3:
+loop4:
 	PREFETCHT1   (DI)
 	ADDQ         TileArgs_AheadStep+0(AX), DI
 	PREFETCHT1   (DI)
@@ -9721,14 +9995,14 @@ loop3:
 	VFMADD231PS  Z8, Z9, Z5
 	ADDQ         $0x10, R8
 	SUBQ         $0x04, R11
-	JGE          loop3
+	JGE          loop4
 
-done4:
+done5:
 	ADDQ $0x04, R11
 	SUBQ $0x01, R11
-	JLT  done6
+	JLT  done7
 
-loop5:
+loop6:
 	PREFETCHT1   (DI)
 	ADDQ         TileArgs_AheadStep+0(AX), DI
 	PREFETCHT1   (DI)
@@ -9747,28 +10021,14 @@ loop5:
 	VFMADD231PS  Z8, Z9, Z5
 	ADDQ         $0x04, R8
 	SUBQ         $0x01, R11
-	JGE          loop5
+	JGE          loop6
 
-done6:
+done7:
 	ADDQ      $0x01, R11
 	ADDQ      TileArgs_ARow+0(AX), CX
 	DECQ      DX
-	JNZ       tap2
+	JNZ       tap3
 	MOVQ      TileArgs_Bias+0(AX), CX
-	TESTQ     CX, CX
-	JZ        absent7
-	VMOVUPS   (CX), Z6
-	VMOVUPS   64(CX), Z7
-	VMOVUPS.Z 128(CX), K1, Z8
-	VADDPS    Z6, Z0, Z0
-	VADDPS    Z7, Z1, Z1
-	VADDPS    Z8, Z2, Z2
-	VADDPS    Z6, Z3, Z3
-	VADDPS    Z7, Z4, Z4
-	VADDPS    Z8, Z5, Z5
-
-absent7:
-	MOVQ      TileArgs_Addend+0(AX), CX
 	TESTQ     CX, CX
 	JZ        absent8
 	VMOVUPS   (CX), Z6
@@ -9777,6 +10037,20 @@ absent7:
 	VADDPS    Z6, Z0, Z0
 	VADDPS    Z7, Z1, Z1
 	VADDPS    Z8, Z2, Z2
+	VADDPS    Z6, Z3, Z3
+	VADDPS    Z7, Z4, Z4
+	VADDPS    Z8, Z5, Z5
+
+absent8:
+	MOVQ      TileArgs_Addend+0(AX), CX
+	TESTQ     CX, CX
+	JZ        absent9
+	VMOVUPS   (CX), Z6
+	VMOVUPS   64(CX), Z7
+	VMOVUPS.Z 128(CX), K1, Z8
+	VADDPS    Z6, Z0, Z0
+	VADDPS    Z7, Z1, Z1
+	VADDPS    Z8, Z2, Z2
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 	VMOVUPS   (CX), Z6
 	VMOVUPS   64(CX), Z7
@@ -9786,10 +10060,10 @@ absent7:
 	VADDPS    Z8, Z5, Z5
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 
-absent8:
+absent9:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent9
+	JZ           absent10
 	VBROADCASTSS (CX), Z6
 	VBROADCASTSS 4(CX), Z7
 	VMAXPS       Z0, Z6, Z0
@@ -9805,22 +10079,42 @@ absent8:
 	VMAXPS       Z5, Z6, Z5
 	VMINPS       Z5, Z7, Z5
 
-absent9:
-	MOVQ     TileArgs_C+0(AX), CX
-	VMOVUPS  Z0, (CX)
-	VMOVUPS  Z1, 64(CX)
-	VMOVUPS  Z2, K1, 128(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z3, (CX)
-	VMOVUPS  Z4, 64(CX)
-	VMOVUPS  Z5, K1, 128(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
+absent10:
+	MOVQ    TileArgs_C+0(AX), CX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, K1, 128(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z3, (CX)
+	VMOVUPS Z4, 64(CX)
+	VMOVUPS Z5, K1, 128(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	MOVQ    TileArgs_More+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent11
+	DECQ    TileArgs_More+0(AX)
+	LEAQ    TileArgs_Next+0(AX), CX
+	MOVQ    TileSteps_A+0(CX), DX
+	ADDQ    DX, TileArgs_A+0(AX)
+	MOVQ    TileSteps_B+0(CX), DX
+	ADDQ    DX, TileArgs_B+0(AX)
+	MOVQ    TileSteps_C+0(CX), DX
+	ADDQ    DX, TileArgs_C+0(AX)
+	MOVQ    TileSteps_Addend+0(CX), DX
+	ADDQ    DX, TileArgs_Addend+0(AX)
+	MOVQ    TileSteps_Bias+0(CX), DX
+	ADDQ    DX, TileArgs_Bias+0(AX)
+	MOVQ    TileSteps_Ahead+0(CX), CX
+	ADDQ    CX, TileArgs_Ahead+0(AX)
+	JMP     tile2
+
+absent11:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent10
+	JZ       absent12
 	VLDMXCSR (SP)
 
-absent10:
+absent12:
 	VZEROUPPER
 	RET
 
@@ -9828,14 +10122,6 @@ absent10:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·gemm2x64F32AVX512(SB), NOSPLIT, $8-8
 	MOVQ     args+0(FP), AX
-	VXORPS   Z0, Z0, Z0
-	VXORPS   Z1, Z1, Z1
-	VXORPS   Z2, Z2, Z2
-	VXORPS   Z3, Z3, Z3
-	VXORPS   Z4, Z4, Z4
-	VXORPS   Z5, Z5, Z5
-	VXORPS   Z6, Z6, Z6
-	VXORPS   Z7, Z7, Z7
 	MOVQ     TileArgs_Last+0(AX), CX
 	MOVQ     $-1, DX
 	BZHIQ    CX, DX, DX
@@ -9850,6 +10136,15 @@ TEXT ·gemm2x64F32AVX512(SB), NOSPLIT, $8-8
 	VLDMXCSR 4(SP)
 
 absent1:
+tile2:
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
 	MOVQ       TileArgs_C+0(AX), CX
 	MOVQ       TileArgs_CRow+0(AX), DX
 	PREFETCHT0 (CX)
@@ -9869,9 +10164,9 @@ absent1:
 	MOVQ       TileArgs_Ahead+0(AX), DI
 	MOVQ       TileArgs_K+0(AX), R8
 	SUBQ       $0x04, R8
-	JLT        done3
+	JLT        done4
 
-loop2:
+loop3:
 	PREFETCHT1   (DI)
 	ADDQ         TileArgs_AheadStep+0(AX), DI
 	PREFETCHT1   (DI)
@@ -9950,14 +10245,14 @@ loop2:
 	VFMADD231PS  Z11, Z12, Z7
 	ADDQ         $0x10, CX
 	SUBQ         $0x04, R8
-	JGE          loop2
+	JGE          loop3
 
-done3:
+done4:
 	ADDQ $0x04, R8
 	SUBQ $0x01, R8
-	JLT  done5
+	JLT  done6
 
-loop4:
+loop5:
 	PREFETCHT1   (DI)
 	ADDQ         TileArgs_AheadStep+0(AX), DI
 	PREFETCHT1   (DI)
@@ -9979,28 +10274,11 @@ loop4:
 	VFMADD231PS  Z11, Z12, Z7
 	ADDQ         $0x04, CX
 	SUBQ         $0x01, R8
-	JGE          loop4
+	JGE          loop5
 
-done5:
+done6:
 	ADDQ      $0x01, R8
 	MOVQ      TileArgs_Bias+0(AX), CX
-	TESTQ     CX, CX
-	JZ        absent6
-	VMOVUPS   (CX), Z8
-	VMOVUPS   64(CX), Z9
-	VMOVUPS   128(CX), Z10
-	VMOVUPS.Z 192(CX), K1, Z11
-	VADDPS    Z8, Z0, Z0
-	VADDPS    Z9, Z1, Z1
-	VADDPS    Z10, Z2, Z2
-	VADDPS    Z11, Z3, Z3
-	VADDPS    Z8, Z4, Z4
-	VADDPS    Z9, Z5, Z5
-	VADDPS    Z10, Z6, Z6
-	VADDPS    Z11, Z7, Z7
-
-absent6:
-	MOVQ      TileArgs_Addend+0(AX), CX
 	TESTQ     CX, CX
 	JZ        absent7
 	VMOVUPS   (CX), Z8
@@ -10011,6 +10289,23 @@ absent6:
 	VADDPS    Z9, Z1, Z1
 	VADDPS    Z10, Z2, Z2
 	VADDPS    Z11, Z3, Z3
+	VADDPS    Z8, Z4, Z4
+	VADDPS    Z9, Z5, Z5
+	VADDPS    Z10, Z6, Z6
+	VADDPS    Z11, Z7, Z7
+
+absent7:
+	MOVQ      TileArgs_Addend+0(AX), CX
+	TESTQ     CX, CX
+	JZ        absent8
+	VMOVUPS   (CX), Z8
+	VMOVUPS   64(CX), Z9
+	VMOVUPS   128(CX), Z10
+	VMOVUPS.Z 192(CX), K1, Z11
+	VADDPS    Z8, Z0, Z0
+	VADDPS    Z9, Z1, Z1
+	VADDPS    Z10, Z2, Z2
+	VADDPS    Z11, Z3, Z3
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 	VMOVUPS   (CX), Z8
 	VMOVUPS   64(CX), Z9
@@ -10022,10 +10317,10 @@ absent6:
 	VADDPS    Z11, Z7, Z7
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 
-absent7:
+absent8:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent8
+	JZ           absent9
 	VBROADCASTSS (CX), Z8
 	VBROADCASTSS 4(CX), Z9
 	VMAXPS       Z0, Z8, Z0
@@ -10045,24 +10340,44 @@ absent7:
 	VMAXPS       Z7, Z8, Z7
 	VMINPS       Z7, Z9, Z7
 
-absent8:
-	MOVQ     TileArgs_C+0(AX), CX
-	VMOVUPS  Z0, (CX)
-	VMOVUPS  Z1, 64(CX)
-	VMOVUPS  Z2, 128(CX)
-	VMOVUPS  Z3, K1, 192(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z4, (CX)
-	VMOVUPS  Z5, 64(CX)
-	VMOVUPS  Z6, 128(CX)
-	VMOVUPS  Z7, K1, 192(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
+absent9:
+	MOVQ    TileArgs_C+0(AX), CX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, 128(CX)
+	VMOVUPS Z3, K1, 192(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z4, (CX)
+	VMOVUPS Z5, 64(CX)
+	VMOVUPS Z6, 128(CX)
+	VMOVUPS Z7, K1, 192(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	MOVQ    TileArgs_More+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent10
+	DECQ    TileArgs_More+0(AX)
+	LEAQ    TileArgs_Next+0(AX), CX
+	MOVQ    TileSteps_A+0(CX), DX
+	ADDQ    DX, TileArgs_A+0(AX)
+	MOVQ    TileSteps_B+0(CX), DX
+	ADDQ    DX, TileArgs_B+0(AX)
+	MOVQ    TileSteps_C+0(CX), DX
+	ADDQ    DX, TileArgs_C+0(AX)
+	MOVQ    TileSteps_Addend+0(CX), DX
+	ADDQ    DX, TileArgs_Addend+0(AX)
+	MOVQ    TileSteps_Bias+0(CX), DX
+	ADDQ    DX, TileArgs_Bias+0(AX)
+	MOVQ    TileSteps_Ahead+0(CX), CX
+	ADDQ    CX, TileArgs_Ahead+0(AX)
+	JMP     tile2
+
+absent10:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent9
+	JZ       absent11
 	VLDMXCSR (SP)
 
-absent9:
+absent11:
 	VZEROUPPER
 	RET
 
@@ -10070,14 +10385,6 @@ absent9:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·conv2x64F32AVX512(SB), NOSPLIT, $8-8
 	MOVQ     args+0(FP), AX
-	VXORPS   Z0, Z0, Z0
-	VXORPS   Z1, Z1, Z1
-	VXORPS   Z2, Z2, Z2
-	VXORPS   Z3, Z3, Z3
-	VXORPS   Z4, Z4, Z4
-	VXORPS   Z5, Z5, Z5
-	VXORPS   Z6, Z6, Z6
-	VXORPS   Z7, Z7, Z7
 	MOVQ     TileArgs_Last+0(AX), CX
 	MOVQ     $-1, DX
 	BZHIQ    CX, DX, DX
@@ -10092,6 +10399,15 @@ TEXT ·conv2x64F32AVX512(SB), NOSPLIT, $8-8
 	VLDMXCSR 4(SP)
 
 absent1:
+tile2:
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
 	MOVQ       TileArgs_C+0(AX), CX
 	MOVQ       TileArgs_CRow+0(AX), DX
 	PREFETCHT0 (CX)
@@ -10110,15 +10426,15 @@ absent1:
 	MOVQ       TileArgs_BRow+0(AX), SI
 	MOVQ       TileArgs_Ahead+0(AX), DI
 
-tap2:
+tap3:
 	MOVQ (CX), R9
 	MOVQ 8(CX), R10
 	MOVQ TileArgs_Shift+0(AX), R8
 	MOVQ TileArgs_K+0(AX), R11
 	SUBQ $0x04, R11
-	JLT  done4
+	JLT  done5
 
-loop3:
+loop4:
 	PREFETCHT1   (DI)
 	ADDQ         TileArgs_AheadStep+0(AX), DI
 	PREFETCHT1   (DI)
@@ -10197,14 +10513,14 @@ loop3:
 	VFMADD231PS  Z11, Z12, Z7
 	ADDQ         $0x10, R8
 	SUBQ         $0x04, R11
-	JGE          loop3
+	JGE          loop4
 
-done4:
+done5:
 	ADDQ $0x04, R11
 	SUBQ $0x01, R11
-	JLT  done6
+	JLT  done7
 
-loop5:
+loop6:
 	PREFETCHT1   (DI)
 	ADDQ         TileArgs_AheadStep+0(AX), DI
 	PREFETCHT1   (DI)
@@ -10226,31 +10542,14 @@ loop5:
 	VFMADD231PS  Z11, Z12, Z7
 	ADDQ         $0x04, R8
 	SUBQ         $0x01, R11
-	JGE          loop5
+	JGE          loop6
 
-done6:
+done7:
 	ADDQ      $0x01, R11
 	ADDQ      TileArgs_ARow+0(AX), CX
 	DECQ      DX
-	JNZ       tap2
+	JNZ       tap3
 	MOVQ      TileArgs_Bias+0(AX), CX
-	TESTQ     CX, CX
-	JZ        absent7
-	VMOVUPS   (CX), Z8
-	VMOVUPS   64(CX), Z9
-	VMOVUPS   128(CX), Z10
-	VMOVUPS.Z 192(CX), K1, Z11
-	VADDPS    Z8, Z0, Z0
-	VADDPS    Z9, Z1, Z1
-	VADDPS    Z10, Z2, Z2
-	VADDPS    Z11, Z3, Z3
-	VADDPS    Z8, Z4, Z4
-	VADDPS    Z9, Z5, Z5
-	VADDPS    Z10, Z6, Z6
-	VADDPS    Z11, Z7, Z7
-
-absent7:
-	MOVQ      TileArgs_Addend+0(AX), CX
 	TESTQ     CX, CX
 	JZ        absent8
 	VMOVUPS   (CX), Z8
@@ -10261,6 +10560,23 @@ absent7:
 	VADDPS    Z9, Z1, Z1
 	VADDPS    Z10, Z2, Z2
 	VADDPS    Z11, Z3, Z3
+	VADDPS    Z8, Z4, Z4
+	VADDPS    Z9, Z5, Z5
+	VADDPS    Z10, Z6, Z6
+	VADDPS    Z11, Z7, Z7
+
+absent8:
+	MOVQ      TileArgs_Addend+0(AX), CX
+	TESTQ     CX, CX
+	JZ        absent9
+	VMOVUPS   (CX), Z8
+	VMOVUPS   64(CX), Z9
+	VMOVUPS   128(CX), Z10
+	VMOVUPS.Z 192(CX), K1, Z11
+	VADDPS    Z8, Z0, Z0
+	VADDPS    Z9, Z1, Z1
+	VADDPS    Z10, Z2, Z2
+	VADDPS    Z11, Z3, Z3
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 	VMOVUPS   (CX), Z8
 	VMOVUPS   64(CX), Z9
@@ -10272,10 +10588,10 @@ absent7:
 	VADDPS    Z11, Z7, Z7
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 
-absent8:
+absent9:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent9
+	JZ           absent10
 	VBROADCASTSS (CX), Z8
 	VBROADCASTSS 4(CX), Z9
 	VMAXPS       Z0, Z8, Z0
@@ -10295,24 +10611,44 @@ absent8:
 	VMAXPS       Z7, Z8, Z7
 	VMINPS       Z7, Z9, Z7
 
-absent9:
-	MOVQ     TileArgs_C+0(AX), CX
-	VMOVUPS  Z0, (CX)
-	VMOVUPS  Z1, 64(CX)
-	VMOVUPS  Z2, 128(CX)
-	VMOVUPS  Z3, K1, 192(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z4, (CX)
-	VMOVUPS  Z5, 64(CX)
-	VMOVUPS  Z6, 128(CX)
-	VMOVUPS  Z7, K1, 192(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
+absent10:
+	MOVQ    TileArgs_C+0(AX), CX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, 128(CX)
+	VMOVUPS Z3, K1, 192(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z4, (CX)
+	VMOVUPS Z5, 64(CX)
+	VMOVUPS Z6, 128(CX)
+	VMOVUPS Z7, K1, 192(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	MOVQ    TileArgs_More+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent11
+	DECQ    TileArgs_More+0(AX)
+	LEAQ    TileArgs_Next+0(AX), CX
+	MOVQ    TileSteps_A+0(CX), DX
+	ADDQ    DX, TileArgs_A+0(AX)
+	MOVQ    TileSteps_B+0(CX), DX
+	ADDQ    DX, TileArgs_B+0(AX)
+	MOVQ    TileSteps_C+0(CX), DX
+	ADDQ    DX, TileArgs_C+0(AX)
+	MOVQ    TileSteps_Addend+0(CX), DX
+	ADDQ    DX, TileArgs_Addend+0(AX)
+	MOVQ    TileSteps_Bias+0(CX), DX
+	ADDQ    DX, TileArgs_Bias+0(AX)
+	MOVQ    TileSteps_Ahead+0(CX), CX
+	ADDQ    CX, TileArgs_Ahead+0(AX)
+	JMP     tile2
+
+absent11:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent10
+	JZ       absent12
 	VLDMXCSR (SP)
 
-absent10:
+absent12:
 	VZEROUPPER
 	RET
 
@@ -10320,9 +10656,6 @@ absent10:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·gemm3x16F32AVX512(SB), NOSPLIT, $8-8
 	MOVQ     args+0(FP), AX
-	VXORPS   Z0, Z0, Z0
-	VXORPS   Z1, Z1, Z1
-	VXORPS   Z2, Z2, Z2
 	MOVQ     TileArgs_Last+0(AX), CX
 	MOVQ     $-1, DX
 	BZHIQ    CX, DX, DX
@@ -10337,6 +10670,10 @@ TEXT ·gemm3x16F32AVX512(SB), NOSPLIT, $8-8
 	VLDMXCSR 4(SP)
 
 absent1:
+tile2:
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
 	MOVQ       TileArgs_C+0(AX), CX
 	MOVQ       TileArgs_CRow+0(AX), DX
 	PREFETCHT0 (CX)
@@ -10352,9 +10689,9 @@ absent1:
 	MOVQ       TileArgs_Ahead+0(AX), DI
 	MOVQ       TileArgs_K+0(AX), R8
 	SUBQ       $0x04, R8
-	JLT        done3
+	JLT        done4
 
-loop2:
+loop3:
 	PREFETCHT1   (DI)
 	ADDQ         TileArgs_AheadStep+0(AX), DI
 	PREFETCHT1   (DI)
@@ -10405,14 +10742,14 @@ loop2:
 	VFMADD231PS  Z3, Z4, Z2
 	ADDQ         $0x10, CX
 	SUBQ         $0x04, R8
-	JGE          loop2
+	JGE          loop3
 
-done3:
+done4:
 	ADDQ $0x04, R8
 	SUBQ $0x01, R8
-	JLT  done5
+	JLT  done6
 
-loop4:
+loop5:
 	PREFETCHT1   (DI)
 	ADDQ         TileArgs_AheadStep+0(AX), DI
 	PREFETCHT1   (DI)
@@ -10427,24 +10764,24 @@ loop4:
 	VFMADD231PS  Z3, Z4, Z2
 	ADDQ         $0x04, CX
 	SUBQ         $0x01, R8
-	JGE          loop4
+	JGE          loop5
 
-done5:
+done6:
 	ADDQ      $0x01, R8
 	MOVQ      TileArgs_Bias+0(AX), CX
-	TESTQ     CX, CX
-	JZ        absent6
-	VMOVUPS.Z (CX), K1, Z3
-	VADDPS    Z3, Z0, Z0
-	VADDPS    Z3, Z1, Z1
-	VADDPS    Z3, Z2, Z2
-
-absent6:
-	MOVQ      TileArgs_Addend+0(AX), CX
 	TESTQ     CX, CX
 	JZ        absent7
 	VMOVUPS.Z (CX), K1, Z3
 	VADDPS    Z3, Z0, Z0
+	VADDPS    Z3, Z1, Z1
+	VADDPS    Z3, Z2, Z2
+
+absent7:
+	MOVQ      TileArgs_Addend+0(AX), CX
+	TESTQ     CX, CX
+	JZ        absent8
+	VMOVUPS.Z (CX), K1, Z3
+	VADDPS    Z3, Z0, Z0
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 	VMOVUPS.Z (CX), K1, Z3
 	VADDPS    Z3, Z1, Z1
@@ -10453,10 +10790,10 @@ absent6:
 	VADDPS    Z3, Z2, Z2
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 
-absent7:
+absent8:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent8
+	JZ           absent9
 	VBROADCASTSS (CX), Z3
 	VBROADCASTSS 4(CX), Z4
 	VMAXPS       Z0, Z3, Z0
@@ -10466,20 +10803,40 @@ absent7:
 	VMAXPS       Z2, Z3, Z2
 	VMINPS       Z2, Z4, Z2
 
-absent8:
-	MOVQ     TileArgs_C+0(AX), CX
-	VMOVUPS  Z0, K1, (CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z1, K1, (CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z2, K1, (CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
+absent9:
+	MOVQ    TileArgs_C+0(AX), CX
+	VMOVUPS Z0, K1, (CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z1, K1, (CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z2, K1, (CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	MOVQ    TileArgs_More+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent10
+	DECQ    TileArgs_More+0(AX)
+	LEAQ    TileArgs_Next+0(AX), CX
+	MOVQ    TileSteps_A+0(CX), DX
+	ADDQ    DX, TileArgs_A+0(AX)
+	MOVQ    TileSteps_B+0(CX), DX
+	ADDQ    DX, TileArgs_B+0(AX)
+	MOVQ    TileSteps_C+0(CX), DX
+	ADDQ    DX, TileArgs_C+0(AX)
+	MOVQ    TileSteps_Addend+0(CX), DX
+	ADDQ    DX, TileArgs_Addend+0(AX)
+	MOVQ    TileSteps_Bias+0(CX), DX
+	ADDQ    DX, TileArgs_Bias+0(AX)
+	MOVQ    TileSteps_Ahead+0(CX), CX
+	ADDQ    CX, TileArgs_Ahead+0(AX)
+	JMP     tile2
+
+absent10:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent9
+	JZ       absent11
 	VLDMXCSR (SP)
 
-absent9:
+absent11:
 	VZEROUPPER
 	RET
 
@@ -10487,9 +10844,6 @@ absent9:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·conv3x16F32AVX512(SB), NOSPLIT, $8-8
 	MOVQ     args+0(FP), AX
-	VXORPS   Z0, Z0, Z0
-	VXORPS   Z1, Z1, Z1
-	VXORPS   Z2, Z2, Z2
 	MOVQ     TileArgs_Last+0(AX), CX
 	MOVQ     $-1, DX
 	BZHIQ    CX, DX, DX
@@ -10504,6 +10858,10 @@ TEXT ·conv3x16F32AVX512(SB), NOSPLIT, $8-8
 	VLDMXCSR 4(SP)
 
 absent1:
+tile2:
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
 	MOVQ       TileArgs_C+0(AX), CX
 	MOVQ       TileArgs_CRow+0(AX), DX
 	PREFETCHT0 (CX)
@@ -10518,16 +10876,16 @@ absent1:
 	MOVQ       TileArgs_BRow+0(AX), SI
 	MOVQ       TileArgs_Ahead+0(AX), DI
 
-tap2:
+tap3:
 	MOVQ (CX), R9
 	MOVQ 8(CX), R10
 	MOVQ 16(CX), R11
 	MOVQ TileArgs_Shift+0(AX), R8
 	MOVQ TileArgs_K+0(AX), R12
 	SUBQ $0x04, R12
-	JLT  done4
+	JLT  done5
 
-loop3:
+loop4:
 	PREFETCHT1   (DI)
 	ADDQ         TileArgs_AheadStep+0(AX), DI
 	PREFETCHT1   (DI)
@@ -10578,14 +10936,14 @@ loop3:
 	VFMADD231PS  Z3, Z4, Z2
 	ADDQ         $0x10, R8
 	SUBQ         $0x04, R12
-	JGE          loop3
+	JGE          loop4
 
-done4:
+done5:
 	ADDQ $0x04, R12
 	SUBQ $0x01, R12
-	JLT  done6
+	JLT  done7
 
-loop5:
+loop6:
 	PREFETCHT1   (DI)
 	ADDQ         TileArgs_AheadStep+0(AX), DI
 	PREFETCHT1   (DI)
@@ -10600,27 +10958,27 @@ loop5:
 	VFMADD231PS  Z3, Z4, Z2
 	ADDQ         $0x04, R8
 	SUBQ         $0x01, R12
-	JGE          loop5
+	JGE          loop6
 
-done6:
+done7:
 	ADDQ      $0x01, R12
 	ADDQ      TileArgs_ARow+0(AX), CX
 	DECQ      DX
-	JNZ       tap2
+	JNZ       tap3
 	MOVQ      TileArgs_Bias+0(AX), CX
-	TESTQ     CX, CX
-	JZ        absent7
-	VMOVUPS.Z (CX), K1, Z3
-	VADDPS    Z3, Z0, Z0
-	VADDPS    Z3, Z1, Z1
-	VADDPS    Z3, Z2, Z2
-
-absent7:
-	MOVQ      TileArgs_Addend+0(AX), CX
 	TESTQ     CX, CX
 	JZ        absent8
 	VMOVUPS.Z (CX), K1, Z3
 	VADDPS    Z3, Z0, Z0
+	VADDPS    Z3, Z1, Z1
+	VADDPS    Z3, Z2, Z2
+
+absent8:
+	MOVQ      TileArgs_Addend+0(AX), CX
+	TESTQ     CX, CX
+	JZ        absent9
+	VMOVUPS.Z (CX), K1, Z3
+	VADDPS    Z3, Z0, Z0
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 	VMOVUPS.Z (CX), K1, Z3
 	VADDPS    Z3, Z1, Z1
@@ -10629,10 +10987,10 @@ absent7:
 	VADDPS    Z3, Z2, Z2
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 
-absent8:
+absent9:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent9
+	JZ           absent10
 	VBROADCASTSS (CX), Z3
 	VBROADCASTSS 4(CX), Z4
 	VMAXPS       Z0, Z3, Z0
@@ -10642,20 +11000,40 @@ absent8:
 	VMAXPS       Z2, Z3, Z2
 	VMINPS       Z2, Z4, Z2
 
-absent9:
-	MOVQ     TileArgs_C+0(AX), CX
-	VMOVUPS  Z0, K1, (CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z1, K1, (CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z2, K1, (CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
+absent10:
+	MOVQ    TileArgs_C+0(AX), CX
+	VMOVUPS Z0, K1, (CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z1, K1, (CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z2, K1, (CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	MOVQ    TileArgs_More+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent11
+	DECQ    TileArgs_More+0(AX)
+	LEAQ    TileArgs_Next+0(AX), CX
+	MOVQ    TileSteps_A+0(CX), DX
+	ADDQ    DX, TileArgs_A+0(AX)
+	MOVQ    TileSteps_B+0(CX), DX
+	ADDQ    DX, TileArgs_B+0(AX)
+	MOVQ    TileSteps_C+0(CX), DX
+	ADDQ    DX, TileArgs_C+0(AX)
+	MOVQ    TileSteps_Addend+0(CX), DX
+	ADDQ    DX, TileArgs_Addend+0(AX)
+	MOVQ    TileSteps_Bias+0(CX), DX
+	ADDQ    DX, TileArgs_Bias+0(AX)
+	MOVQ    TileSteps_Ahead+0(CX), CX
+	ADDQ    CX, TileArgs_Ahead+0(AX)
+	JMP     tile2
+
+absent11:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent10
+	JZ       absent12
 	VLDMXCSR (SP)
 
-absent10:
+absent12:
 	VZEROUPPER
 	RET
 
@@ -10663,12 +11041,6 @@ absent10:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·gemm3x32F32AVX512(SB), NOSPLIT, $8-8
 	MOVQ     args+0(FP), AX
-	VXORPS   Z0, Z0, Z0
-	VXORPS   Z1, Z1, Z1
-	VXORPS   Z2, Z2, Z2
-	VXORPS   Z3, Z3, Z3
-	VXORPS   Z4, Z4, Z4
-	VXORPS   Z5, Z5, Z5
 	MOVQ     TileArgs_Last+0(AX), CX
 	MOVQ     $-1, DX
 	BZHIQ    CX, DX, DX
@@ -10683,6 +11055,13 @@ TEXT ·gemm3x32F32AVX512(SB), NOSPLIT, $8-8
 	VLDMXCSR 4(SP)
 
 absent1:
+tile2:
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
 	MOVQ       TileArgs_C+0(AX), CX
 	MOVQ       TileArgs_CRow+0(AX), DX
 	PREFETCHT0 (CX)
@@ -10701,9 +11080,9 @@ absent1:
 	MOVQ       TileArgs_Ahead+0(AX), DI
 	MOVQ       TileArgs_K+0(AX), R8
 	SUBQ       $0x04, R8
-	JLT        done3
+	JLT        done4
 
-loop2:
+loop3:
 	PREFETCHT1   (DI)
 	ADDQ         TileArgs_AheadStep+0(AX), DI
 	PREFETCHT1   (DI)
@@ -10770,14 +11149,14 @@ loop2:
 	VFMADD231PS  Z7, Z8, Z5
 	ADDQ         $0x10, CX
 	SUBQ         $0x04, R8
-	JGE          loop2
+	JGE          loop3
 
-done3:
+done4:
 	ADDQ $0x04, R8
 	SUBQ $0x01, R8
-	JLT  done5
+	JLT  done6
 
-loop4:
+loop5:
 	PREFETCHT1   (DI)
 	ADDQ         TileArgs_AheadStep+0(AX), DI
 	PREFETCHT1   (DI)
@@ -10796,30 +11175,30 @@ loop4:
 	VFMADD231PS  Z7, Z8, Z5
 	ADDQ         $0x04, CX
 	SUBQ         $0x01, R8
-	JGE          loop4
+	JGE          loop5
 
-done5:
+done6:
 	ADDQ      $0x01, R8
 	MOVQ      TileArgs_Bias+0(AX), CX
-	TESTQ     CX, CX
-	JZ        absent6
-	VMOVUPS   (CX), Z6
-	VMOVUPS.Z 64(CX), K1, Z7
-	VADDPS    Z6, Z0, Z0
-	VADDPS    Z7, Z1, Z1
-	VADDPS    Z6, Z2, Z2
-	VADDPS    Z7, Z3, Z3
-	VADDPS    Z6, Z4, Z4
-	VADDPS    Z7, Z5, Z5
-
-absent6:
-	MOVQ      TileArgs_Addend+0(AX), CX
 	TESTQ     CX, CX
 	JZ        absent7
 	VMOVUPS   (CX), Z6
 	VMOVUPS.Z 64(CX), K1, Z7
 	VADDPS    Z6, Z0, Z0
 	VADDPS    Z7, Z1, Z1
+	VADDPS    Z6, Z2, Z2
+	VADDPS    Z7, Z3, Z3
+	VADDPS    Z6, Z4, Z4
+	VADDPS    Z7, Z5, Z5
+
+absent7:
+	MOVQ      TileArgs_Addend+0(AX), CX
+	TESTQ     CX, CX
+	JZ        absent8
+	VMOVUPS   (CX), Z6
+	VMOVUPS.Z 64(CX), K1, Z7
+	VADDPS    Z6, Z0, Z0
+	VADDPS    Z7, Z1, Z1
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 	VMOVUPS   (CX), Z6
 	VMOVUPS.Z 64(CX), K1, Z7
@@ -10832,10 +11211,10 @@ absent6:
 	VADDPS    Z7, Z5, Z5
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 
-absent7:
+absent8:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent8
+	JZ           absent9
 	VBROADCASTSS (CX), Z6
 	VBROADCASTSS 4(CX), Z7
 	VMAXPS       Z0, Z6, Z0
@@ -10851,23 +11230,43 @@ absent7:
 	VMAXPS       Z5, Z6, Z5
 	VMINPS       Z5, Z7, Z5
 
-absent8:
-	MOVQ     TileArgs_C+0(AX), CX
-	VMOVUPS  Z0, (CX)
-	VMOVUPS  Z1, K1, 64(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z2, (CX)
-	VMOVUPS  Z3, K1, 64(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z4, (CX)
-	VMOVUPS  Z5, K1, 64(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
+absent9:
+	MOVQ    TileArgs_C+0(AX), CX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, K1, 64(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z2, (CX)
+	VMOVUPS Z3, K1, 64(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z4, (CX)
+	VMOVUPS Z5, K1, 64(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	MOVQ    TileArgs_More+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent10
+	DECQ    TileArgs_More+0(AX)
+	LEAQ    TileArgs_Next+0(AX), CX
+	MOVQ    TileSteps_A+0(CX), DX
+	ADDQ    DX, TileArgs_A+0(AX)
+	MOVQ    TileSteps_B+0(CX), DX
+	ADDQ    DX, TileArgs_B+0(AX)
+	MOVQ    TileSteps_C+0(CX), DX
+	ADDQ    DX, TileArgs_C+0(AX)
+	MOVQ    TileSteps_Addend+0(CX), DX
+	ADDQ    DX, TileArgs_Addend+0(AX)
+	MOVQ    TileSteps_Bias+0(CX), DX
+	ADDQ    DX, TileArgs_Bias+0(AX)
+	MOVQ    TileSteps_Ahead+0(CX), CX
+	ADDQ    CX, TileArgs_Ahead+0(AX)
+	JMP     tile2
+
+absent10:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent9
+	JZ       absent11
 	VLDMXCSR (SP)
 
-absent9:
+absent11:
 	VZEROUPPER
 	RET
 
@@ -10875,12 +11274,6 @@ absent9:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·conv3x32F32AVX512(SB), NOSPLIT, $8-8
 	MOVQ     args+0(FP), AX
-	VXORPS   Z0, Z0, Z0
-	VXORPS   Z1, Z1, Z1
-	VXORPS   Z2, Z2, Z2
-	VXORPS   Z3, Z3, Z3
-	VXORPS   Z4, Z4, Z4
-	VXORPS   Z5, Z5, Z5
 	MOVQ     TileArgs_Last+0(AX), CX
 	MOVQ     $-1, DX
 	BZHIQ    CX, DX, DX
@@ -10895,6 +11288,13 @@ TEXT ·conv3x32F32AVX512(SB), NOSPLIT, $8-8
 	VLDMXCSR 4(SP)
 
 absent1:
+tile2:
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
 	MOVQ       TileArgs_C+0(AX), CX
 	MOVQ       TileArgs_CRow+0(AX), DX
 	PREFETCHT0 (CX)
@@ -10912,16 +11312,16 @@ absent1:
 	MOVQ       TileArgs_BRow+0(AX), SI
 	MOVQ       TileArgs_Ahead+0(AX), DI
 
-tap2:
+tap3:
 	MOVQ (CX), R9
 	MOVQ 8(CX), R10
 	MOVQ 16(CX), R11
 	MOVQ TileArgs_Shift+0(AX), R8
 	MOVQ TileArgs_K+0(AX), R12
 	SUBQ $0x04, R12
-	JLT  done4
+	JLT  done5
 
-loop3:
+loop4:
 	PREFETCHT1   (DI)
 	ADDQ         TileArgs_AheadStep+0(AX), DI
 	PREFETCHT1   (DI)
@@ -10988,14 +11388,14 @@ loop3:
 	VFMADD231PS  Z7, Z8, Z5
 	ADDQ         $0x10, R8
 	SUBQ         $0x04, R12
-	JGE          loop3
+	JGE          loop4
 
-done4:
+done5:
 	ADDQ $0x04, R12
 	SUBQ $0x01, R12
-	JLT  done6
+	JLT  done7
 
-loop5:
+loop6:
 	PREFETCHT1   (DI)
 	ADDQ         TileArgs_AheadStep+0(AX), DI
 	PREFETCHT1   (DI)
@@ -11014,33 +11414,33 @@ loop5:
 	VFMADD231PS  Z7, Z8, Z5
 	ADDQ         $0x04, R8
 	SUBQ         $0x01, R12
-	JGE          loop5
+	JGE          loop6
 
-done6:
+done7:
 	ADDQ      $0x01, R12
 	ADDQ      TileArgs_ARow+0(AX), CX
 	DECQ      DX
-	JNZ       tap2
+	JNZ       tap3
 	MOVQ      TileArgs_Bias+0(AX), CX
-	TESTQ     CX, CX
-	JZ        absent7
-	VMOVUPS   (CX), Z6
-	VMOVUPS.Z 64(CX), K1, Z7
-	VADDPS    Z6, Z0, Z0
-	VADDPS    Z7, Z1, Z1
-	VADDPS    Z6, Z2, Z2
-	VADDPS    Z7, Z3, Z3
-	VADDPS    Z6, Z4, Z4
-	VADDPS    Z7, Z5, Z5
-
-absent7:
-	MOVQ      TileArgs_Addend+0(AX), CX
 	TESTQ     CX, CX
 	JZ        absent8
 	VMOVUPS   (CX), Z6
 	VMOVUPS.Z 64(CX), K1, Z7
 	VADDPS    Z6, Z0, Z0
 	VADDPS    Z7, Z1, Z1
+	VADDPS    Z6, Z2, Z2
+	VADDPS    Z7, Z3, Z3
+	VADDPS    Z6, Z4, Z4
+	VADDPS    Z7, Z5, Z5
+
+absent8:
+	MOVQ      TileArgs_Addend+0(AX), CX
+	TESTQ     CX, CX
+	JZ        absent9
+	VMOVUPS   (CX), Z6
+	VMOVUPS.Z 64(CX), K1, Z7
+	VADDPS    Z6, Z0, Z0
+	VADDPS    Z7, Z1, Z1
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 	VMOVUPS   (CX), Z6
 	VMOVUPS.Z 64(CX), K1, Z7
@@ -11053,10 +11453,10 @@ absent7:
 	VADDPS    Z7, Z5, Z5
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 
-absent8:
+absent9:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent9
+	JZ           absent10
 	VBROADCASTSS (CX), Z6
 	VBROADCASTSS 4(CX), Z7
 	VMAXPS       Z0, Z6, Z0
@@ -11072,23 +11472,43 @@ absent8:
 	VMAXPS       Z5, Z6, Z5
 	VMINPS       Z5, Z7, Z5
 
-absent9:
-	MOVQ     TileArgs_C+0(AX), CX
-	VMOVUPS  Z0, (CX)
-	VMOVUPS  Z1, K1, 64(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z2, (CX)
-	VMOVUPS  Z3, K1, 64(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z4, (CX)
-	VMOVUPS  Z5, K1, 64(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
+absent10:
+	MOVQ    TileArgs_C+0(AX), CX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, K1, 64(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z2, (CX)
+	VMOVUPS Z3, K1, 64(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z4, (CX)
+	VMOVUPS Z5, K1, 64(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	MOVQ    TileArgs_More+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent11
+	DECQ    TileArgs_More+0(AX)
+	LEAQ    TileArgs_Next+0(AX), CX
+	MOVQ    TileSteps_A+0(CX), DX
+	ADDQ    DX, TileArgs_A+0(AX)
+	MOVQ    TileSteps_B+0(CX), DX
+	ADDQ    DX, TileArgs_B+0(AX)
+	MOVQ    TileSteps_C+0(CX), DX
+	ADDQ    DX, TileArgs_C+0(AX)
+	MOVQ    TileSteps_Addend+0(CX), DX
+	ADDQ    DX, TileArgs_Addend+0(AX)
+	MOVQ    TileSteps_Bias+0(CX), DX
+	ADDQ    DX, TileArgs_Bias+0(AX)
+	MOVQ    TileSteps_Ahead+0(CX), CX
+	ADDQ    CX, TileArgs_Ahead+0(AX)
+	JMP     tile2
+
+absent11:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent10
+	JZ       absent12
 	VLDMXCSR (SP)
 
-absent10:
+absent12:
 	VZEROUPPER
 	RET
 
@@ -11096,15 +11516,6 @@ absent10:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·gemm3x48F32AVX512(SB), NOSPLIT, $8-8
 	MOVQ     args+0(FP), AX
-	VXORPS   Z0, Z0, Z0
-	VXORPS   Z1, Z1, Z1
-	VXORPS   Z2, Z2, Z2
-	VXORPS   Z3, Z3, Z3
-	VXORPS   Z4, Z4, Z4
-	VXORPS   Z5, Z5, Z5
-	VXORPS   Z6, Z6, Z6
-	VXORPS   Z7, Z7, Z7
-	VXORPS   Z8, Z8, Z8
 	MOVQ     TileArgs_Last+0(AX), CX
 	MOVQ     $-1, DX
 	BZHIQ    CX, DX, DX
@@ -11119,6 +11530,16 @@ TEXT ·gemm3x48F32AVX512(SB), NOSPLIT, $8-8
 	VLDMXCSR 4(SP)
 
 absent1:
+tile2:
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	VXORPS     Z8, Z8, Z8
 	MOVQ       TileArgs_C+0(AX), CX
 	MOVQ       TileArgs_CRow+0(AX), DX
 	PREFETCHT0 (CX)
@@ -11140,9 +11561,9 @@ absent1:
 	MOVQ       TileArgs_Ahead+0(AX), DI
 	MOVQ       TileArgs_K+0(AX), R8
 	SUBQ       $0x04, R8
-	JLT        done3
+	JLT        done4
 
-loop2:
+loop3:
 	PREFETCHT1   (DI)
 	ADDQ         TileArgs_AheadStep+0(AX), DI
 	PREFETCHT1   (DI)
@@ -11225,14 +11646,14 @@ loop2:
 	VFMADD231PS  Z11, Z12, Z8
 	ADDQ         $0x10, CX
 	SUBQ         $0x04, R8
-	JGE          loop2
+	JGE          loop3
 
-done3:
+done4:
 	ADDQ $0x04, R8
 	SUBQ $0x01, R8
-	JLT  done5
+	JLT  done6
 
-loop4:
+loop5:
 	PREFETCHT1   (DI)
 	ADDQ         TileArgs_AheadStep+0(AX), DI
 	PREFETCHT1   (DI)
@@ -11255,28 +11676,11 @@ loop4:
 	VFMADD231PS  Z11, Z12, Z8
 	ADDQ         $0x04, CX
 	SUBQ         $0x01, R8
-	JGE          loop4
+	JGE          loop5
 
-done5:
+done6:
 	ADDQ      $0x01, R8
 	MOVQ      TileArgs_Bias+0(AX), CX
-	TESTQ     CX, CX
-	JZ        absent6
-	VMOVUPS   (CX), Z9
-	VMOVUPS   64(CX), Z10
-	VMOVUPS.Z 128(CX), K1, Z11
-	VADDPS    Z9, Z0, Z0
-	VADDPS    Z10, Z1, Z1
-	VADDPS    Z11, Z2, Z2
-	VADDPS    Z9, Z3, Z3
-	VADDPS    Z10, Z4, Z4
-	VADDPS    Z11, Z5, Z5
-	VADDPS    Z9, Z6, Z6
-	VADDPS    Z10, Z7, Z7
-	VADDPS    Z11, Z8, Z8
-
-absent6:
-	MOVQ      TileArgs_Addend+0(AX), CX
 	TESTQ     CX, CX
 	JZ        absent7
 	VMOVUPS   (CX), Z9
@@ -11285,6 +11689,23 @@ absent6:
 	VADDPS    Z9, Z0, Z0
 	VADDPS    Z10, Z1, Z1
 	VADDPS    Z11, Z2, Z2
+	VADDPS    Z9, Z3, Z3
+	VADDPS    Z10, Z4, Z4
+	VADDPS    Z11, Z5, Z5
+	VADDPS    Z9, Z6, Z6
+	VADDPS    Z10, Z7, Z7
+	VADDPS    Z11, Z8, Z8
+
+absent7:
+	MOVQ      TileArgs_Addend+0(AX), CX
+	TESTQ     CX, CX
+	JZ        absent8
+	VMOVUPS   (CX), Z9
+	VMOVUPS   64(CX), Z10
+	VMOVUPS.Z 128(CX), K1, Z11
+	VADDPS    Z9, Z0, Z0
+	VADDPS    Z10, Z1, Z1
+	VADDPS    Z11, Z2, Z2
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 	VMOVUPS   (CX), Z9
 	VMOVUPS   64(CX), Z10
@@ -11301,10 +11722,10 @@ absent6:
 	VADDPS    Z11, Z8, Z8
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 
-absent7:
+absent8:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent8
+	JZ           absent9
 	VBROADCASTSS (CX), Z9
 	VBROADCASTSS 4(CX), Z10
 	VMAXPS       Z0, Z9, Z0
@@ -11326,26 +11747,46 @@ absent7:
 	VMAXPS       Z8, Z9, Z8
 	VMINPS       Z8, Z10, Z8
 
-absent8:
-	MOVQ     TileArgs_C+0(AX), CX
-	VMOVUPS  Z0, (CX)
-	VMOVUPS  Z1, 64(CX)
-	VMOVUPS  Z2, K1, 128(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z3, (CX)
-	VMOVUPS  Z4, 64(CX)
-	VMOVUPS  Z5, K1, 128(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z6, (CX)
-	VMOVUPS  Z7, 64(CX)
-	VMOVUPS  Z8, K1, 128(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
+absent9:
+	MOVQ    TileArgs_C+0(AX), CX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, K1, 128(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z3, (CX)
+	VMOVUPS Z4, 64(CX)
+	VMOVUPS Z5, K1, 128(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z6, (CX)
+	VMOVUPS Z7, 64(CX)
+	VMOVUPS Z8, K1, 128(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	MOVQ    TileArgs_More+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent10
+	DECQ    TileArgs_More+0(AX)
+	LEAQ    TileArgs_Next+0(AX), CX
+	MOVQ    TileSteps_A+0(CX), DX
+	ADDQ    DX, TileArgs_A+0(AX)
+	MOVQ    TileSteps_B+0(CX), DX
+	ADDQ    DX, TileArgs_B+0(AX)
+	MOVQ    TileSteps_C+0(CX), DX
+	ADDQ    DX, TileArgs_C+0(AX)
+	MOVQ    TileSteps_Addend+0(CX), DX
+	ADDQ    DX, TileArgs_Addend+0(AX)
+	MOVQ    TileSteps_Bias+0(CX), DX
+	ADDQ    DX, TileArgs_Bias+0(AX)
+	MOVQ    TileSteps_Ahead+0(CX), CX
+	ADDQ    CX, TileArgs_Ahead+0(AX)
+	JMP     tile2
+
+absent10:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent9
+	JZ       absent11
 	VLDMXCSR (SP)
 
-absent9:
+absent11:
 	VZEROUPPER
 	RET
 
@@ -11353,15 +11794,6 @@ absent9:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·conv3x48F32AVX512(SB), NOSPLIT, $8-8
 	MOVQ     args+0(FP), AX
-	VXORPS   Z0, Z0, Z0
-	VXORPS   Z1, Z1, Z1
-	VXORPS   Z2, Z2, Z2
-	VXORPS   Z3, Z3, Z3
-	VXORPS   Z4, Z4, Z4
-	VXORPS   Z5, Z5, Z5
-	VXORPS   Z6, Z6, Z6
-	VXORPS   Z7, Z7, Z7
-	VXORPS   Z8, Z8, Z8
 	MOVQ     TileArgs_Last+0(AX), CX
 	MOVQ     $-1, DX
 	BZHIQ    CX, DX, DX
@@ -11376,6 +11808,16 @@ TEXT ·conv3x48F32AVX512(SB), NOSPLIT, $8-8
 	VLDMXCSR 4(SP)
 
 absent1:
+tile2:
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	VXORPS     Z8, Z8, Z8
 	MOVQ       TileArgs_C+0(AX), CX
 	MOVQ       TileArgs_CRow+0(AX), DX
 	PREFETCHT0 (CX)
@@ -11396,16 +11838,16 @@ absent1:
 	MOVQ       TileArgs_BRow+0(AX), SI
 	MOVQ       TileArgs_Ahead+0(AX), DI
 
-tap2:
+tap3:
 	MOVQ (CX), R9
 	MOVQ 8(CX), R10
 	MOVQ 16(CX), R11
 	MOVQ TileArgs_Shift+0(AX), R8
 	MOVQ TileArgs_K+0(AX), R12
 	SUBQ $0x04, R12
-	JLT  done4
+	JLT  done5
 
-loop3:
+loop4:
 	PREFETCHT1   (DI)
 	ADDQ         TileArgs_AheadStep+0(AX), DI
 	PREFETCHT1   (DI)
@@ -11488,14 +11930,14 @@ loop3:
 	VFMADD231PS  Z11, Z12, Z8
 	ADDQ         $0x10, R8
 	SUBQ         $0x04, R12
-	JGE          loop3
+	JGE          loop4
 
-done4:
+done5:
 	ADDQ $0x04, R12
 	SUBQ $0x01, R12
-	JLT  done6
+	JLT  done7
 
-loop5:
+loop6:
 	PREFETCHT1   (DI)
 	ADDQ         TileArgs_AheadStep+0(AX), DI
 	PREFETCHT1   (DI)
@@ -11518,31 +11960,14 @@ loop5:
 	VFMADD231PS  Z11, Z12, Z8
 	ADDQ         $0x04, R8
 	SUBQ         $0x01, R12
-	JGE          loop5
+	JGE          loop6
 
-done6:
+done7:
 	ADDQ      $0x01, R12
 	ADDQ      TileArgs_ARow+0(AX), CX
 	DECQ      DX
-	JNZ       tap2
+	JNZ       tap3
 	MOVQ      TileArgs_Bias+0(AX), CX
-	TESTQ     CX, CX
-	JZ        absent7
-	VMOVUPS   (CX), Z9
-	VMOVUPS   64(CX), Z10
-	VMOVUPS.Z 128(CX), K1, Z11
-	VADDPS    Z9, Z0, Z0
-	VADDPS    Z10, Z1, Z1
-	VADDPS    Z11, Z2, Z2
-	VADDPS    Z9, Z3, Z3
-	VADDPS    Z10, Z4, Z4
-	VADDPS    Z11, Z5, Z5
-	VADDPS    Z9, Z6, Z6
-	VADDPS    Z10, Z7, Z7
-	VADDPS    Z11, Z8, Z8
-
-absent7:
-	MOVQ      TileArgs_Addend+0(AX), CX
 	TESTQ     CX, CX
 	JZ        absent8
 	VMOVUPS   (CX), Z9
@@ -11551,6 +11976,23 @@ absent7:
 	VADDPS    Z9, Z0, Z0
 	VADDPS    Z10, Z1, Z1
 	VADDPS    Z11, Z2, Z2
+	VADDPS    Z9, Z3, Z3
+	VADDPS    Z10, Z4, Z4
+	VADDPS    Z11, Z5, Z5
+	VADDPS    Z9, Z6, Z6
+	VADDPS    Z10, Z7, Z7
+	VADDPS    Z11, Z8, Z8
+
+absent8:
+	MOVQ      TileArgs_Addend+0(AX), CX
+	TESTQ     CX, CX
+	JZ        absent9
+	VMOVUPS   (CX), Z9
+	VMOVUPS   64(CX), Z10
+	VMOVUPS.Z 128(CX), K1, Z11
+	VADDPS    Z9, Z0, Z0
+	VADDPS    Z10, Z1, Z1
+	VADDPS    Z11, Z2, Z2
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 	VMOVUPS   (CX), Z9
 	VMOVUPS   64(CX), Z10
@@ -11567,10 +12009,10 @@ absent7:
 	VADDPS    Z11, Z8, Z8
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 
-absent8:
+absent9:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent9
+	JZ           absent10
 	VBROADCASTSS (CX), Z9
 	VBROADCASTSS 4(CX), Z10
 	VMAXPS       Z0, Z9, Z0
@@ -11592,26 +12034,46 @@ absent8:
 	VMAXPS       Z8, Z9, Z8
 	VMINPS       Z8, Z10, Z8
 
-absent9:
-	MOVQ     TileArgs_C+0(AX), CX
-	VMOVUPS  Z0, (CX)
-	VMOVUPS  Z1, 64(CX)
-	VMOVUPS  Z2, K1, 128(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z3, (CX)
-	VMOVUPS  Z4, 64(CX)
-	VMOVUPS  Z5, K1, 128(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z6, (CX)
-	VMOVUPS  Z7, 64(CX)
-	VMOVUPS  Z8, K1, 128(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
+absent10:
+	MOVQ    TileArgs_C+0(AX), CX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, K1, 128(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z3, (CX)
+	VMOVUPS Z4, 64(CX)
+	VMOVUPS Z5, K1, 128(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z6, (CX)
+	VMOVUPS Z7, 64(CX)
+	VMOVUPS Z8, K1, 128(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	MOVQ    TileArgs_More+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent11
+	DECQ    TileArgs_More+0(AX)
+	LEAQ    TileArgs_Next+0(AX), CX
+	MOVQ    TileSteps_A+0(CX), DX
+	ADDQ    DX, TileArgs_A+0(AX)
+	MOVQ    TileSteps_B+0(CX), DX
+	ADDQ    DX, TileArgs_B+0(AX)
+	MOVQ    TileSteps_C+0(CX), DX
+	ADDQ    DX, TileArgs_C+0(AX)
+	MOVQ    TileSteps_Addend+0(CX), DX
+	ADDQ    DX, TileArgs_Addend+0(AX)
+	MOVQ    TileSteps_Bias+0(CX), DX
+	ADDQ    DX, TileArgs_Bias+0(AX)
+	MOVQ    TileSteps_Ahead+0(CX), CX
+	ADDQ    CX, TileArgs_Ahead+0(AX)
+	JMP     tile2
+
+absent11:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent10
+	JZ       absent12
 	VLDMXCSR (SP)
 
-absent10:
+absent12:
 	VZEROUPPER
 	RET
 
@@ -11619,18 +12081,6 @@ absent10:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·gemm3x64F32AVX512(SB), NOSPLIT, $8-8
 	MOVQ     args+0(FP), AX
-	VXORPS   Z0, Z0, Z0
-	VXORPS   Z1, Z1, Z1
-	VXORPS   Z2, Z2, Z2
-	VXORPS   Z3, Z3, Z3
-	VXORPS   Z4, Z4, Z4
-	VXORPS   Z5, Z5, Z5
-	VXORPS   Z6, Z6, Z6
-	VXORPS   Z7, Z7, Z7
-	VXORPS   Z8, Z8, Z8
-	VXORPS   Z9, Z9, Z9
-	VXORPS   Z10, Z10, Z10
-	VXORPS   Z11, Z11, Z11
 	MOVQ     TileArgs_Last+0(AX), CX
 	MOVQ     $-1, DX
 	BZHIQ    CX, DX, DX
@@ -11645,6 +12095,19 @@ TEXT ·gemm3x64F32AVX512(SB), NOSPLIT, $8-8
 	VLDMXCSR 4(SP)
 
 absent1:
+tile2:
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	VXORPS     Z8, Z8, Z8
+	VXORPS     Z9, Z9, Z9
+	VXORPS     Z10, Z10, Z10
+	VXORPS     Z11, Z11, Z11
 	MOVQ       TileArgs_C+0(AX), CX
 	MOVQ       TileArgs_CRow+0(AX), DX
 	PREFETCHT0 (CX)
@@ -11669,9 +12132,9 @@ absent1:
 	MOVQ       TileArgs_Ahead+0(AX), DI
 	MOVQ       TileArgs_K+0(AX), R8
 	SUBQ       $0x04, R8
-	JLT        done3
+	JLT        done4
 
-loop2:
+loop3:
 	PREFETCHT1   (DI)
 	ADDQ         TileArgs_AheadStep+0(AX), DI
 	PREFETCHT1   (DI)
@@ -11770,14 +12233,14 @@ loop2:
 	VFMADD231PS  Z15, Z16, Z11
 	ADDQ         $0x10, CX
 	SUBQ         $0x04, R8
-	JGE          loop2
+	JGE          loop3
 
-done3:
+done4:
 	ADDQ $0x04, R8
 	SUBQ $0x01, R8
-	JLT  done5
+	JLT  done6
 
-loop4:
+loop5:
 	PREFETCHT1   (DI)
 	ADDQ         TileArgs_AheadStep+0(AX), DI
 	PREFETCHT1   (DI)
@@ -11804,32 +12267,11 @@ loop4:
 	VFMADD231PS  Z15, Z16, Z11
 	ADDQ         $0x04, CX
 	SUBQ         $0x01, R8
-	JGE          loop4
+	JGE          loop5
 
-done5:
+done6:
 	ADDQ      $0x01, R8
 	MOVQ      TileArgs_Bias+0(AX), CX
-	TESTQ     CX, CX
-	JZ        absent6
-	VMOVUPS   (CX), Z12
-	VMOVUPS   64(CX), Z13
-	VMOVUPS   128(CX), Z14
-	VMOVUPS.Z 192(CX), K1, Z15
-	VADDPS    Z12, Z0, Z0
-	VADDPS    Z13, Z1, Z1
-	VADDPS    Z14, Z2, Z2
-	VADDPS    Z15, Z3, Z3
-	VADDPS    Z12, Z4, Z4
-	VADDPS    Z13, Z5, Z5
-	VADDPS    Z14, Z6, Z6
-	VADDPS    Z15, Z7, Z7
-	VADDPS    Z12, Z8, Z8
-	VADDPS    Z13, Z9, Z9
-	VADDPS    Z14, Z10, Z10
-	VADDPS    Z15, Z11, Z11
-
-absent6:
-	MOVQ      TileArgs_Addend+0(AX), CX
 	TESTQ     CX, CX
 	JZ        absent7
 	VMOVUPS   (CX), Z12
@@ -11840,6 +12282,27 @@ absent6:
 	VADDPS    Z13, Z1, Z1
 	VADDPS    Z14, Z2, Z2
 	VADDPS    Z15, Z3, Z3
+	VADDPS    Z12, Z4, Z4
+	VADDPS    Z13, Z5, Z5
+	VADDPS    Z14, Z6, Z6
+	VADDPS    Z15, Z7, Z7
+	VADDPS    Z12, Z8, Z8
+	VADDPS    Z13, Z9, Z9
+	VADDPS    Z14, Z10, Z10
+	VADDPS    Z15, Z11, Z11
+
+absent7:
+	MOVQ      TileArgs_Addend+0(AX), CX
+	TESTQ     CX, CX
+	JZ        absent8
+	VMOVUPS   (CX), Z12
+	VMOVUPS   64(CX), Z13
+	VMOVUPS   128(CX), Z14
+	VMOVUPS.Z 192(CX), K1, Z15
+	VADDPS    Z12, Z0, Z0
+	VADDPS    Z13, Z1, Z1
+	VADDPS    Z14, Z2, Z2
+	VADDPS    Z15, Z3, Z3
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 	VMOVUPS   (CX), Z12
 	VMOVUPS   64(CX), Z13
@@ -11860,10 +12323,10 @@ absent6:
 	VADDPS    Z15, Z11, Z11
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 
-absent7:
+absent8:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent8
+	JZ           absent9
 	VBROADCASTSS (CX), Z12
 	VBROADCASTSS 4(CX), Z13
 	VMAXPS       Z0, Z12, Z0
@@ -11891,29 +12354,49 @@ absent7:
 	VMAXPS       Z11, Z12, Z11
 	VMINPS       Z11, Z13, Z11
 
-absent8:
-	MOVQ     TileArgs_C+0(AX), CX
-	VMOVUPS  Z0, (CX)
-	VMOVUPS  Z1, 64(CX)
-	VMOVUPS  Z2, 128(CX)
-	VMOVUPS  Z3, K1, 192(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z4, (CX)
-	VMOVUPS  Z5, 64(CX)
-	VMOVUPS  Z6, 128(CX)
-	VMOVUPS  Z7, K1, 192(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z8, (CX)
-	VMOVUPS  Z9, 64(CX)
-	VMOVUPS  Z10, 128(CX)
-	VMOVUPS  Z11, K1, 192(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
+absent9:
+	MOVQ    TileArgs_C+0(AX), CX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, 128(CX)
+	VMOVUPS Z3, K1, 192(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z4, (CX)
+	VMOVUPS Z5, 64(CX)
+	VMOVUPS Z6, 128(CX)
+	VMOVUPS Z7, K1, 192(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z8, (CX)
+	VMOVUPS Z9, 64(CX)
+	VMOVUPS Z10, 128(CX)
+	VMOVUPS Z11, K1, 192(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	MOVQ    TileArgs_More+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent10
+	DECQ    TileArgs_More+0(AX)
+	LEAQ    TileArgs_Next+0(AX), CX
+	MOVQ    TileSteps_A+0(CX), DX
+	ADDQ    DX, TileArgs_A+0(AX)
+	MOVQ    TileSteps_B+0(CX), DX
+	ADDQ    DX, TileArgs_B+0(AX)
+	MOVQ    TileSteps_C+0(CX), DX
+	ADDQ    DX, TileArgs_C+0(AX)
+	MOVQ    TileSteps_Addend+0(CX), DX
+	ADDQ    DX, TileArgs_Addend+0(AX)
+	MOVQ    TileSteps_Bias+0(CX), DX
+	ADDQ    DX, TileArgs_Bias+0(AX)
+	MOVQ    TileSteps_Ahead+0(CX), CX
+	ADDQ    CX, TileArgs_Ahead+0(AX)
+	JMP     tile2
+
+absent10:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent9
+	JZ       absent11
 	VLDMXCSR (SP)
 
-absent9:
+absent11:
 	VZEROUPPER
 	RET
 
@@ -11921,18 +12404,6 @@ absent9:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·conv3x64F32AVX512(SB), NOSPLIT, $8-8
 	MOVQ     args+0(FP), AX
-	VXORPS   Z0, Z0, Z0
-	VXORPS   Z1, Z1, Z1
-	VXORPS   Z2, Z2, Z2
-	VXORPS   Z3, Z3, Z3
-	VXORPS   Z4, Z4, Z4
-	VXORPS   Z5, Z5, Z5
-	VXORPS   Z6, Z6, Z6
-	VXORPS   Z7, Z7, Z7
-	VXORPS   Z8, Z8, Z8
-	VXORPS   Z9, Z9, Z9
-	VXORPS   Z10, Z10, Z10
-	VXORPS   Z11, Z11, Z11
 	MOVQ     TileArgs_Last+0(AX), CX
 	MOVQ     $-1, DX
 	BZHIQ    CX, DX, DX
@@ -11947,6 +12418,19 @@ TEXT ·conv3x64F32AVX512(SB), NOSPLIT, $8-8
 	VLDMXCSR 4(SP)
 
 absent1:
+tile2:
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	VXORPS     Z8, Z8, Z8
+	VXORPS     Z9, Z9, Z9
+	VXORPS     Z10, Z10, Z10
+	VXORPS     Z11, Z11, Z11
 	MOVQ       TileArgs_C+0(AX), CX
 	MOVQ       TileArgs_CRow+0(AX), DX
 	PREFETCHT0 (CX)
@@ -11970,16 +12454,16 @@ absent1:
 	MOVQ       TileArgs_BRow+0(AX), SI
 	MOVQ       TileArgs_Ahead+0(AX), DI
 
-tap2:
+tap3:
 	MOVQ (CX), R9
 	MOVQ 8(CX), R10
 	MOVQ 16(CX), R11
 	MOVQ TileArgs_Shift+0(AX), R8
 	MOVQ TileArgs_K+0(AX), R12
 	SUBQ $0x04, R12
-	JLT  done4
+	JLT  done5
 
-loop3:
+loop4:
 	PREFETCHT1   (DI)
 	ADDQ         TileArgs_AheadStep+0(AX), DI
 	PREFETCHT1   (DI)
@@ -12078,14 +12562,14 @@ loop3:
 	VFMADD231PS  Z15, Z16, Z11
 	ADDQ         $0x10, R8
 	SUBQ         $0x04, R12
-	JGE          loop3
+	JGE          loop4
 
-done4:
+done5:
 	ADDQ $0x04, R12
 	SUBQ $0x01, R12
-	JLT  done6
+	JLT  done7
 
-loop5:
+loop6:
 	PREFETCHT1   (DI)
 	ADDQ         TileArgs_AheadStep+0(AX), DI
 	PREFETCHT1   (DI)
@@ -12112,35 +12596,14 @@ loop5:
 	VFMADD231PS  Z15, Z16, Z11
 	ADDQ         $0x04, R8
 	SUBQ         $0x01, R12
-	JGE          loop5
+	JGE          loop6
 
-done6:
+done7:
 	ADDQ      $0x01, R12
 	ADDQ      TileArgs_ARow+0(AX), CX
 	DECQ      DX
-	JNZ       tap2
+	JNZ       tap3
 	MOVQ      TileArgs_Bias+0(AX), CX
-	TESTQ     CX, CX
-	JZ        absent7
-	VMOVUPS   (CX), Z12
-	VMOVUPS   64(CX), Z13
-	VMOVUPS   128(CX), Z14
-	VMOVUPS.Z 192(CX), K1, Z15
-	VADDPS    Z12, Z0, Z0
-	VADDPS    Z13, Z1, Z1
-	VADDPS    Z14, Z2, Z2
-	VADDPS    Z15, Z3, Z3
-	VADDPS    Z12, Z4, Z4
-	VADDPS    Z13, Z5, Z5
-	VADDPS    Z14, Z6, Z6
-	VADDPS    Z15, Z7, Z7
-	VADDPS    Z12, Z8, Z8
-	VADDPS    Z13, Z9, Z9
-	VADDPS    Z14, Z10, Z10
-	VADDPS    Z15, Z11, Z11
-
-absent7:
-	MOVQ      TileArgs_Addend+0(AX), CX
 	TESTQ     CX, CX
 	JZ        absent8
 	VMOVUPS   (CX), Z12
@@ -12151,6 +12614,27 @@ absent7:
 	VADDPS    Z13, Z1, Z1
 	VADDPS    Z14, Z2, Z2
 	VADDPS    Z15, Z3, Z3
+	VADDPS    Z12, Z4, Z4
+	VADDPS    Z13, Z5, Z5
+	VADDPS    Z14, Z6, Z6
+	VADDPS    Z15, Z7, Z7
+	VADDPS    Z12, Z8, Z8
+	VADDPS    Z13, Z9, Z9
+	VADDPS    Z14, Z10, Z10
+	VADDPS    Z15, Z11, Z11
+
+absent8:
+	MOVQ      TileArgs_Addend+0(AX), CX
+	TESTQ     CX, CX
+	JZ        absent9
+	VMOVUPS   (CX), Z12
+	VMOVUPS   64(CX), Z13
+	VMOVUPS   128(CX), Z14
+	VMOVUPS.Z 192(CX), K1, Z15
+	VADDPS    Z12, Z0, Z0
+	VADDPS    Z13, Z1, Z1
+	VADDPS    Z14, Z2, Z2
+	VADDPS    Z15, Z3, Z3
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 	VMOVUPS   (CX), Z12
 	VMOVUPS   64(CX), Z13
@@ -12171,10 +12655,10 @@ absent7:
 	VADDPS    Z15, Z11, Z11
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 
-absent8:
+absent9:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent9
+	JZ           absent10
 	VBROADCASTSS (CX), Z12
 	VBROADCASTSS 4(CX), Z13
 	VMAXPS       Z0, Z12, Z0
@@ -12202,29 +12686,49 @@ absent8:
 	VMAXPS       Z11, Z12, Z11
 	VMINPS       Z11, Z13, Z11
 
-absent9:
-	MOVQ     TileArgs_C+0(AX), CX
-	VMOVUPS  Z0, (CX)
-	VMOVUPS  Z1, 64(CX)
-	VMOVUPS  Z2, 128(CX)
-	VMOVUPS  Z3, K1, 192(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z4, (CX)
-	VMOVUPS  Z5, 64(CX)
-	VMOVUPS  Z6, 128(CX)
-	VMOVUPS  Z7, K1, 192(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z8, (CX)
-	VMOVUPS  Z9, 64(CX)
-	VMOVUPS  Z10, 128(CX)
-	VMOVUPS  Z11, K1, 192(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
+absent10:
+	MOVQ    TileArgs_C+0(AX), CX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, 128(CX)
+	VMOVUPS Z3, K1, 192(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z4, (CX)
+	VMOVUPS Z5, 64(CX)
+	VMOVUPS Z6, 128(CX)
+	VMOVUPS Z7, K1, 192(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z8, (CX)
+	VMOVUPS Z9, 64(CX)
+	VMOVUPS Z10, 128(CX)
+	VMOVUPS Z11, K1, 192(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	MOVQ    TileArgs_More+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent11
+	DECQ    TileArgs_More+0(AX)
+	LEAQ    TileArgs_Next+0(AX), CX
+	MOVQ    TileSteps_A+0(CX), DX
+	ADDQ    DX, TileArgs_A+0(AX)
+	MOVQ    TileSteps_B+0(CX), DX
+	ADDQ    DX, TileArgs_B+0(AX)
+	MOVQ    TileSteps_C+0(CX), DX
+	ADDQ    DX, TileArgs_C+0(AX)
+	MOVQ    TileSteps_Addend+0(CX), DX
+	ADDQ    DX, TileArgs_Addend+0(AX)
+	MOVQ    TileSteps_Bias+0(CX), DX
+	ADDQ    DX, TileArgs_Bias+0(AX)
+	MOVQ    TileSteps_Ahead+0(CX), CX
+	ADDQ    CX, TileArgs_Ahead+0(AX)
+	JMP     tile2
+
+absent11:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent10
+	JZ       absent12
 	VLDMXCSR (SP)
 
-absent10:
+absent12:
 	VZEROUPPER
 	RET
 
@@ -12232,10 +12736,6 @@ absent10:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·gemm4x16F32AVX512(SB), NOSPLIT, $8-8
 	MOVQ     args+0(FP), AX
-	VXORPS   Z0, Z0, Z0
-	VXORPS   Z1, Z1, Z1
-	VXORPS   Z2, Z2, Z2
-	VXORPS   Z3, Z3, Z3
 	MOVQ     TileArgs_Last+0(AX), CX
 	MOVQ     $-1, DX
 	BZHIQ    CX, DX, DX
@@ -12250,6 +12750,11 @@ TEXT ·gemm4x16F32AVX512(SB), NOSPLIT, $8-8
 	VLDMXCSR 4(SP)
 
 absent1:
+tile2:
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
 	MOVQ       TileArgs_C+0(AX), CX
 	MOVQ       TileArgs_CRow+0(AX), DX
 	PREFETCHT0 (CX)
@@ -12269,9 +12774,9 @@ absent1:
 	MOVQ       TileArgs_Ahead+0(AX), R8
 	MOVQ       TileArgs_K+0(AX), R9
 	SUBQ       $0x04, R9
-	JLT        done3
+	JLT        done4
 
-loop2:
+loop3:
 	PREFETCHT1   (R8)
 	ADDQ         TileArgs_AheadStep+0(AX), R8
 	PREFETCHT1   (R8)
@@ -12331,14 +12836,14 @@ loop2:
 	ADDQ         $0x10, CX
 	ADDQ         $0x10, BX
 	SUBQ         $0x04, R9
-	JGE          loop2
+	JGE          loop3
 
-done3:
+done4:
 	ADDQ $0x04, R9
 	SUBQ $0x01, R9
-	JLT  done5
+	JLT  done6
 
-loop4:
+loop5:
 	PREFETCHT1   (R8)
 	ADDQ         TileArgs_AheadStep+0(AX), R8
 	PREFETCHT1   (R8)
@@ -12356,25 +12861,25 @@ loop4:
 	ADDQ         $0x04, CX
 	ADDQ         $0x04, BX
 	SUBQ         $0x01, R9
-	JGE          loop4
+	JGE          loop5
 
-done5:
+done6:
 	ADDQ      $0x01, R9
 	MOVQ      TileArgs_Bias+0(AX), CX
-	TESTQ     CX, CX
-	JZ        absent6
-	VMOVUPS.Z (CX), K1, Z4
-	VADDPS    Z4, Z0, Z0
-	VADDPS    Z4, Z1, Z1
-	VADDPS    Z4, Z2, Z2
-	VADDPS    Z4, Z3, Z3
-
-absent6:
-	MOVQ      TileArgs_Addend+0(AX), CX
 	TESTQ     CX, CX
 	JZ        absent7
 	VMOVUPS.Z (CX), K1, Z4
 	VADDPS    Z4, Z0, Z0
+	VADDPS    Z4, Z1, Z1
+	VADDPS    Z4, Z2, Z2
+	VADDPS    Z4, Z3, Z3
+
+absent7:
+	MOVQ      TileArgs_Addend+0(AX), CX
+	TESTQ     CX, CX
+	JZ        absent8
+	VMOVUPS.Z (CX), K1, Z4
+	VADDPS    Z4, Z0, Z0
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 	VMOVUPS.Z (CX), K1, Z4
 	VADDPS    Z4, Z1, Z1
@@ -12386,10 +12891,10 @@ absent6:
 	VADDPS    Z4, Z3, Z3
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 
-absent7:
+absent8:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent8
+	JZ           absent9
 	VBROADCASTSS (CX), Z4
 	VBROADCASTSS 4(CX), Z5
 	VMAXPS       Z0, Z4, Z0
@@ -12401,22 +12906,42 @@ absent7:
 	VMAXPS       Z3, Z4, Z3
 	VMINPS       Z3, Z5, Z3
 
-absent8:
-	MOVQ     TileArgs_C+0(AX), CX
-	VMOVUPS  Z0, K1, (CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z1, K1, (CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z2, K1, (CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z3, K1, (CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
+absent9:
+	MOVQ    TileArgs_C+0(AX), CX
+	VMOVUPS Z0, K1, (CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z1, K1, (CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z2, K1, (CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z3, K1, (CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	MOVQ    TileArgs_More+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent10
+	DECQ    TileArgs_More+0(AX)
+	LEAQ    TileArgs_Next+0(AX), CX
+	MOVQ    TileSteps_A+0(CX), DX
+	ADDQ    DX, TileArgs_A+0(AX)
+	MOVQ    TileSteps_B+0(CX), DX
+	ADDQ    DX, TileArgs_B+0(AX)
+	MOVQ    TileSteps_C+0(CX), DX
+	ADDQ    DX, TileArgs_C+0(AX)
+	MOVQ    TileSteps_Addend+0(CX), DX
+	ADDQ    DX, TileArgs_Addend+0(AX)
+	MOVQ    TileSteps_Bias+0(CX), DX
+	ADDQ    DX, TileArgs_Bias+0(AX)
+	MOVQ    TileSteps_Ahead+0(CX), CX
+	ADDQ    CX, TileArgs_Ahead+0(AX)
+	JMP     tile2
+
+absent10:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent9
+	JZ       absent11
 	VLDMXCSR (SP)
 
-absent9:
+absent11:
 	VZEROUPPER
 	RET
 
@@ -12424,10 +12949,6 @@ absent9:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·conv4x16F32AVX512(SB), NOSPLIT, $8-8
 	MOVQ     args+0(FP), AX
-	VXORPS   Z0, Z0, Z0
-	VXORPS   Z1, Z1, Z1
-	VXORPS   Z2, Z2, Z2
-	VXORPS   Z3, Z3, Z3
 	MOVQ     TileArgs_Last+0(AX), CX
 	MOVQ     $-1, DX
 	BZHIQ    CX, DX, DX
@@ -12442,6 +12963,11 @@ TEXT ·conv4x16F32AVX512(SB), NOSPLIT, $8-8
 	VLDMXCSR 4(SP)
 
 absent1:
+tile2:
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
 	MOVQ       TileArgs_C+0(AX), CX
 	MOVQ       TileArgs_CRow+0(AX), DX
 	PREFETCHT0 (CX)
@@ -12458,7 +12984,7 @@ absent1:
 	MOVQ       TileArgs_BRow+0(AX), SI
 	MOVQ       TileArgs_Ahead+0(AX), DI
 
-tap2:
+tap3:
 	MOVQ (CX), R9
 	MOVQ 8(CX), R10
 	MOVQ 16(CX), R11
@@ -12466,9 +12992,9 @@ tap2:
 	MOVQ TileArgs_Shift+0(AX), R8
 	MOVQ TileArgs_K+0(AX), R13
 	SUBQ $0x04, R13
-	JLT  done4
+	JLT  done5
 
-loop3:
+loop4:
 	PREFETCHT1   (DI)
 	ADDQ         TileArgs_AheadStep+0(AX), DI
 	PREFETCHT1   (DI)
@@ -12527,14 +13053,14 @@ loop3:
 	VFMADD231PS  Z4, Z5, Z3
 	ADDQ         $0x10, R8
 	SUBQ         $0x04, R13
-	JGE          loop3
+	JGE          loop4
 
-done4:
+done5:
 	ADDQ $0x04, R13
 	SUBQ $0x01, R13
-	JLT  done6
+	JLT  done7
 
-loop5:
+loop6:
 	PREFETCHT1   (DI)
 	ADDQ         TileArgs_AheadStep+0(AX), DI
 	PREFETCHT1   (DI)
@@ -12551,28 +13077,28 @@ loop5:
 	VFMADD231PS  Z4, Z5, Z3
 	ADDQ         $0x04, R8
 	SUBQ         $0x01, R13
-	JGE          loop5
+	JGE          loop6
 
-done6:
+done7:
 	ADDQ      $0x01, R13
 	ADDQ      TileArgs_ARow+0(AX), CX
 	DECQ      DX
-	JNZ       tap2
+	JNZ       tap3
 	MOVQ      TileArgs_Bias+0(AX), CX
-	TESTQ     CX, CX
-	JZ        absent7
-	VMOVUPS.Z (CX), K1, Z4
-	VADDPS    Z4, Z0, Z0
-	VADDPS    Z4, Z1, Z1
-	VADDPS    Z4, Z2, Z2
-	VADDPS    Z4, Z3, Z3
-
-absent7:
-	MOVQ      TileArgs_Addend+0(AX), CX
 	TESTQ     CX, CX
 	JZ        absent8
 	VMOVUPS.Z (CX), K1, Z4
 	VADDPS    Z4, Z0, Z0
+	VADDPS    Z4, Z1, Z1
+	VADDPS    Z4, Z2, Z2
+	VADDPS    Z4, Z3, Z3
+
+absent8:
+	MOVQ      TileArgs_Addend+0(AX), CX
+	TESTQ     CX, CX
+	JZ        absent9
+	VMOVUPS.Z (CX), K1, Z4
+	VADDPS    Z4, Z0, Z0
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 	VMOVUPS.Z (CX), K1, Z4
 	VADDPS    Z4, Z1, Z1
@@ -12584,10 +13110,10 @@ absent7:
 	VADDPS    Z4, Z3, Z3
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 
-absent8:
+absent9:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent9
+	JZ           absent10
 	VBROADCASTSS (CX), Z4
 	VBROADCASTSS 4(CX), Z5
 	VMAXPS       Z0, Z4, Z0
@@ -12599,22 +13125,42 @@ absent8:
 	VMAXPS       Z3, Z4, Z3
 	VMINPS       Z3, Z5, Z3
 
-absent9:
-	MOVQ     TileArgs_C+0(AX), CX
-	VMOVUPS  Z0, K1, (CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z1, K1, (CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z2, K1, (CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z3, K1, (CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
+absent10:
+	MOVQ    TileArgs_C+0(AX), CX
+	VMOVUPS Z0, K1, (CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z1, K1, (CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z2, K1, (CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z3, K1, (CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	MOVQ    TileArgs_More+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent11
+	DECQ    TileArgs_More+0(AX)
+	LEAQ    TileArgs_Next+0(AX), CX
+	MOVQ    TileSteps_A+0(CX), DX
+	ADDQ    DX, TileArgs_A+0(AX)
+	MOVQ    TileSteps_B+0(CX), DX
+	ADDQ    DX, TileArgs_B+0(AX)
+	MOVQ    TileSteps_C+0(CX), DX
+	ADDQ    DX, TileArgs_C+0(AX)
+	MOVQ    TileSteps_Addend+0(CX), DX
+	ADDQ    DX, TileArgs_Addend+0(AX)
+	MOVQ    TileSteps_Bias+0(CX), DX
+	ADDQ    DX, TileArgs_Bias+0(AX)
+	MOVQ    TileSteps_Ahead+0(CX), CX
+	ADDQ    CX, TileArgs_Ahead+0(AX)
+	JMP     tile2
+
+absent11:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent10
+	JZ       absent12
 	VLDMXCSR (SP)
 
-absent10:
+absent12:
 	VZEROUPPER
 	RET
 
@@ -12622,14 +13168,6 @@ absent10:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·gemm4x32F32AVX512(SB), NOSPLIT, $8-8
 	MOVQ     args+0(FP), AX
-	VXORPS   Z0, Z0, Z0
-	VXORPS   Z1, Z1, Z1
-	VXORPS   Z2, Z2, Z2
-	VXORPS   Z3, Z3, Z3
-	VXORPS   Z4, Z4, Z4
-	VXORPS   Z5, Z5, Z5
-	VXORPS   Z6, Z6, Z6
-	VXORPS   Z7, Z7, Z7
 	MOVQ     TileArgs_Last+0(AX), CX
 	MOVQ     $-1, DX
 	BZHIQ    CX, DX, DX
@@ -12644,6 +13182,15 @@ TEXT ·gemm4x32F32AVX512(SB), NOSPLIT, $8-8
 	VLDMXCSR 4(SP)
 
 absent1:
+tile2:
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
 	MOVQ       TileArgs_C+0(AX), CX
 	MOVQ       TileArgs_CRow+0(AX), DX
 	PREFETCHT0 (CX)
@@ -12667,9 +13214,9 @@ absent1:
 	MOVQ       TileArgs_Ahead+0(AX), R8
 	MOVQ       TileArgs_K+0(AX), R9
 	SUBQ       $0x04, R9
-	JLT        done3
+	JLT        done4
 
-loop2:
+loop3:
 	PREFETCHT1   (R8)
 	ADDQ         TileArgs_AheadStep+0(AX), R8
 	PREFETCHT1   (R8)
@@ -12749,14 +13296,14 @@ loop2:
 	ADDQ         $0x10, CX
 	ADDQ         $0x10, BX
 	SUBQ         $0x04, R9
-	JGE          loop2
+	JGE          loop3
 
-done3:
+done4:
 	ADDQ $0x04, R9
 	SUBQ $0x01, R9
-	JLT  done5
+	JLT  done6
 
-loop4:
+loop5:
 	PREFETCHT1   (R8)
 	ADDQ         TileArgs_AheadStep+0(AX), R8
 	PREFETCHT1   (R8)
@@ -12779,32 +13326,32 @@ loop4:
 	ADDQ         $0x04, CX
 	ADDQ         $0x04, BX
 	SUBQ         $0x01, R9
-	JGE          loop4
+	JGE          loop5
 
-done5:
+done6:
 	ADDQ      $0x01, R9
 	MOVQ      TileArgs_Bias+0(AX), CX
-	TESTQ     CX, CX
-	JZ        absent6
-	VMOVUPS   (CX), Z8
-	VMOVUPS.Z 64(CX), K1, Z9
-	VADDPS    Z8, Z0, Z0
-	VADDPS    Z9, Z1, Z1
-	VADDPS    Z8, Z2, Z2
-	VADDPS    Z9, Z3, Z3
-	VADDPS    Z8, Z4, Z4
-	VADDPS    Z9, Z5, Z5
-	VADDPS    Z8, Z6, Z6
-	VADDPS    Z9, Z7, Z7
-
-absent6:
-	MOVQ      TileArgs_Addend+0(AX), CX
 	TESTQ     CX, CX
 	JZ        absent7
 	VMOVUPS   (CX), Z8
 	VMOVUPS.Z 64(CX), K1, Z9
 	VADDPS    Z8, Z0, Z0
 	VADDPS    Z9, Z1, Z1
+	VADDPS    Z8, Z2, Z2
+	VADDPS    Z9, Z3, Z3
+	VADDPS    Z8, Z4, Z4
+	VADDPS    Z9, Z5, Z5
+	VADDPS    Z8, Z6, Z6
+	VADDPS    Z9, Z7, Z7
+
+absent7:
+	MOVQ      TileArgs_Addend+0(AX), CX
+	TESTQ     CX, CX
+	JZ        absent8
+	VMOVUPS   (CX), Z8
+	VMOVUPS.Z 64(CX), K1, Z9
+	VADDPS    Z8, Z0, Z0
+	VADDPS    Z9, Z1, Z1
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 	VMOVUPS   (CX), Z8
 	VMOVUPS.Z 64(CX), K1, Z9
@@ -12822,10 +13369,10 @@ absent6:
 	VADDPS    Z9, Z7, Z7
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 
-absent7:
+absent8:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent8
+	JZ           absent9
 	VBROADCASTSS (CX), Z8
 	VBROADCASTSS 4(CX), Z9
 	VMAXPS       Z0, Z8, Z0
@@ -12845,26 +13392,46 @@ absent7:
 	VMAXPS       Z7, Z8, Z7
 	VMINPS       Z7, Z9, Z7
 
-absent8:
-	MOVQ     TileArgs_C+0(AX), CX
-	VMOVUPS  Z0, (CX)
-	VMOVUPS  Z1, K1, 64(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z2, (CX)
-	VMOVUPS  Z3, K1, 64(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z4, (CX)
-	VMOVUPS  Z5, K1, 64(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z6, (CX)
-	VMOVUPS  Z7, K1, 64(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
+absent9:
+	MOVQ    TileArgs_C+0(AX), CX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, K1, 64(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z2, (CX)
+	VMOVUPS Z3, K1, 64(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z4, (CX)
+	VMOVUPS Z5, K1, 64(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z6, (CX)
+	VMOVUPS Z7, K1, 64(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	MOVQ    TileArgs_More+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent10
+	DECQ    TileArgs_More+0(AX)
+	LEAQ    TileArgs_Next+0(AX), CX
+	MOVQ    TileSteps_A+0(CX), DX
+	ADDQ    DX, TileArgs_A+0(AX)
+	MOVQ    TileSteps_B+0(CX), DX
+	ADDQ    DX, TileArgs_B+0(AX)
+	MOVQ    TileSteps_C+0(CX), DX
+	ADDQ    DX, TileArgs_C+0(AX)
+	MOVQ    TileSteps_Addend+0(CX), DX
+	ADDQ    DX, TileArgs_Addend+0(AX)
+	MOVQ    TileSteps_Bias+0(CX), DX
+	ADDQ    DX, TileArgs_Bias+0(AX)
+	MOVQ    TileSteps_Ahead+0(CX), CX
+	ADDQ    CX, TileArgs_Ahead+0(AX)
+	JMP     tile2
+
+absent10:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent9
+	JZ       absent11
 	VLDMXCSR (SP)
 
-absent9:
+absent11:
 	VZEROUPPER
 	RET
 
@@ -12872,14 +13439,6 @@ absent9:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·conv4x32F32AVX512(SB), NOSPLIT, $8-8
 	MOVQ     args+0(FP), AX
-	VXORPS   Z0, Z0, Z0
-	VXORPS   Z1, Z1, Z1
-	VXORPS   Z2, Z2, Z2
-	VXORPS   Z3, Z3, Z3
-	VXORPS   Z4, Z4, Z4
-	VXORPS   Z5, Z5, Z5
-	VXORPS   Z6, Z6, Z6
-	VXORPS   Z7, Z7, Z7
 	MOVQ     TileArgs_Last+0(AX), CX
 	MOVQ     $-1, DX
 	BZHIQ    CX, DX, DX
@@ -12894,6 +13453,15 @@ TEXT ·conv4x32F32AVX512(SB), NOSPLIT, $8-8
 	VLDMXCSR 4(SP)
 
 absent1:
+tile2:
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
 	MOVQ       TileArgs_C+0(AX), CX
 	MOVQ       TileArgs_CRow+0(AX), DX
 	PREFETCHT0 (CX)
@@ -12914,7 +13482,7 @@ absent1:
 	MOVQ       TileArgs_BRow+0(AX), SI
 	MOVQ       TileArgs_Ahead+0(AX), DI
 
-tap2:
+tap3:
 	MOVQ (CX), R9
 	MOVQ 8(CX), R10
 	MOVQ 16(CX), R11
@@ -12922,9 +13490,9 @@ tap2:
 	MOVQ TileArgs_Shift+0(AX), R8
 	MOVQ TileArgs_K+0(AX), R13
 	SUBQ $0x04, R13
-	JLT  done4
+	JLT  done5
 
-loop3:
+loop4:
 	PREFETCHT1   (DI)
 	ADDQ         TileArgs_AheadStep+0(AX), DI
 	PREFETCHT1   (DI)
@@ -13003,14 +13571,14 @@ loop3:
 	VFMADD231PS  Z9, Z10, Z7
 	ADDQ         $0x10, R8
 	SUBQ         $0x04, R13
-	JGE          loop3
+	JGE          loop4
 
-done4:
+done5:
 	ADDQ $0x04, R13
 	SUBQ $0x01, R13
-	JLT  done6
+	JLT  done7
 
-loop5:
+loop6:
 	PREFETCHT1   (DI)
 	ADDQ         TileArgs_AheadStep+0(AX), DI
 	PREFETCHT1   (DI)
@@ -13032,35 +13600,35 @@ loop5:
 	VFMADD231PS  Z9, Z10, Z7
 	ADDQ         $0x04, R8
 	SUBQ         $0x01, R13
-	JGE          loop5
+	JGE          loop6
 
-done6:
+done7:
 	ADDQ      $0x01, R13
 	ADDQ      TileArgs_ARow+0(AX), CX
 	DECQ      DX
-	JNZ       tap2
+	JNZ       tap3
 	MOVQ      TileArgs_Bias+0(AX), CX
-	TESTQ     CX, CX
-	JZ        absent7
-	VMOVUPS   (CX), Z8
-	VMOVUPS.Z 64(CX), K1, Z9
-	VADDPS    Z8, Z0, Z0
-	VADDPS    Z9, Z1, Z1
-	VADDPS    Z8, Z2, Z2
-	VADDPS    Z9, Z3, Z3
-	VADDPS    Z8, Z4, Z4
-	VADDPS    Z9, Z5, Z5
-	VADDPS    Z8, Z6, Z6
-	VADDPS    Z9, Z7, Z7
-
-absent7:
-	MOVQ      TileArgs_Addend+0(AX), CX
 	TESTQ     CX, CX
 	JZ        absent8
 	VMOVUPS   (CX), Z8
 	VMOVUPS.Z 64(CX), K1, Z9
 	VADDPS    Z8, Z0, Z0
 	VADDPS    Z9, Z1, Z1
+	VADDPS    Z8, Z2, Z2
+	VADDPS    Z9, Z3, Z3
+	VADDPS    Z8, Z4, Z4
+	VADDPS    Z9, Z5, Z5
+	VADDPS    Z8, Z6, Z6
+	VADDPS    Z9, Z7, Z7
+
+absent8:
+	MOVQ      TileArgs_Addend+0(AX), CX
+	TESTQ     CX, CX
+	JZ        absent9
+	VMOVUPS   (CX), Z8
+	VMOVUPS.Z 64(CX), K1, Z9
+	VADDPS    Z8, Z0, Z0
+	VADDPS    Z9, Z1, Z1
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 	VMOVUPS   (CX), Z8
 	VMOVUPS.Z 64(CX), K1, Z9
@@ -13078,10 +13646,10 @@ absent7:
 	VADDPS    Z9, Z7, Z7
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 
-absent8:
+absent9:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent9
+	JZ           absent10
 	VBROADCASTSS (CX), Z8
 	VBROADCASTSS 4(CX), Z9
 	VMAXPS       Z0, Z8, Z0
@@ -13101,26 +13669,46 @@ absent8:
 	VMAXPS       Z7, Z8, Z7
 	VMINPS       Z7, Z9, Z7
 
-absent9:
-	MOVQ     TileArgs_C+0(AX), CX
-	VMOVUPS  Z0, (CX)
-	VMOVUPS  Z1, K1, 64(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z2, (CX)
-	VMOVUPS  Z3, K1, 64(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z4, (CX)
-	VMOVUPS  Z5, K1, 64(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z6, (CX)
-	VMOVUPS  Z7, K1, 64(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
+absent10:
+	MOVQ    TileArgs_C+0(AX), CX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, K1, 64(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z2, (CX)
+	VMOVUPS Z3, K1, 64(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z4, (CX)
+	VMOVUPS Z5, K1, 64(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z6, (CX)
+	VMOVUPS Z7, K1, 64(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	MOVQ    TileArgs_More+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent11
+	DECQ    TileArgs_More+0(AX)
+	LEAQ    TileArgs_Next+0(AX), CX
+	MOVQ    TileSteps_A+0(CX), DX
+	ADDQ    DX, TileArgs_A+0(AX)
+	MOVQ    TileSteps_B+0(CX), DX
+	ADDQ    DX, TileArgs_B+0(AX)
+	MOVQ    TileSteps_C+0(CX), DX
+	ADDQ    DX, TileArgs_C+0(AX)
+	MOVQ    TileSteps_Addend+0(CX), DX
+	ADDQ    DX, TileArgs_Addend+0(AX)
+	MOVQ    TileSteps_Bias+0(CX), DX
+	ADDQ    DX, TileArgs_Bias+0(AX)
+	MOVQ    TileSteps_Ahead+0(CX), CX
+	ADDQ    CX, TileArgs_Ahead+0(AX)
+	JMP     tile2
+
+absent11:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent10
+	JZ       absent12
 	VLDMXCSR (SP)
 
-absent10:
+absent12:
 	VZEROUPPER
 	RET
 
@@ -13128,18 +13716,6 @@ absent10:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·gemm4x48F32AVX512(SB), NOSPLIT, $8-8
 	MOVQ     args+0(FP), AX
-	VXORPS   Z0, Z0, Z0
-	VXORPS   Z1, Z1, Z1
-	VXORPS   Z2, Z2, Z2
-	VXORPS   Z3, Z3, Z3
-	VXORPS   Z4, Z4, Z4
-	VXORPS   Z5, Z5, Z5
-	VXORPS   Z6, Z6, Z6
-	VXORPS   Z7, Z7, Z7
-	VXORPS   Z8, Z8, Z8
-	VXORPS   Z9, Z9, Z9
-	VXORPS   Z10, Z10, Z10
-	VXORPS   Z11, Z11, Z11
 	MOVQ     TileArgs_Last+0(AX), CX
 	MOVQ     $-1, DX
 	BZHIQ    CX, DX, DX
@@ -13154,6 +13730,19 @@ TEXT ·gemm4x48F32AVX512(SB), NOSPLIT, $8-8
 	VLDMXCSR 4(SP)
 
 absent1:
+tile2:
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	VXORPS     Z8, Z8, Z8
+	VXORPS     Z9, Z9, Z9
+	VXORPS     Z10, Z10, Z10
+	VXORPS     Z11, Z11, Z11
 	MOVQ       TileArgs_C+0(AX), CX
 	MOVQ       TileArgs_CRow+0(AX), DX
 	PREFETCHT0 (CX)
@@ -13181,9 +13770,9 @@ absent1:
 	MOVQ       TileArgs_Ahead+0(AX), R8
 	MOVQ       TileArgs_K+0(AX), R9
 	SUBQ       $0x04, R9
-	JLT        done3
+	JLT        done4
 
-loop2:
+loop3:
 	PREFETCHT1   (R8)
 	ADDQ         TileArgs_AheadStep+0(AX), R8
 	PREFETCHT1   (R8)
@@ -13283,14 +13872,14 @@ loop2:
 	ADDQ         $0x10, CX
 	ADDQ         $0x10, BX
 	SUBQ         $0x04, R9
-	JGE          loop2
+	JGE          loop3
 
-done3:
+done4:
 	ADDQ $0x04, R9
 	SUBQ $0x01, R9
-	JLT  done5
+	JLT  done6
 
-loop4:
+loop5:
 	PREFETCHT1   (R8)
 	ADDQ         TileArgs_AheadStep+0(AX), R8
 	PREFETCHT1   (R8)
@@ -13318,31 +13907,11 @@ loop4:
 	ADDQ         $0x04, CX
 	ADDQ         $0x04, BX
 	SUBQ         $0x01, R9
-	JGE          loop4
+	JGE          loop5
 
-done5:
+done6:
 	ADDQ      $0x01, R9
 	MOVQ      TileArgs_Bias+0(AX), CX
-	TESTQ     CX, CX
-	JZ        absent6
-	VMOVUPS   (CX), Z12
-	VMOVUPS   64(CX), Z13
-	VMOVUPS.Z 128(CX), K1, Z14
-	VADDPS    Z12, Z0, Z0
-	VADDPS    Z13, Z1, Z1
-	VADDPS    Z14, Z2, Z2
-	VADDPS    Z12, Z3, Z3
-	VADDPS    Z13, Z4, Z4
-	VADDPS    Z14, Z5, Z5
-	VADDPS    Z12, Z6, Z6
-	VADDPS    Z13, Z7, Z7
-	VADDPS    Z14, Z8, Z8
-	VADDPS    Z12, Z9, Z9
-	VADDPS    Z13, Z10, Z10
-	VADDPS    Z14, Z11, Z11
-
-absent6:
-	MOVQ      TileArgs_Addend+0(AX), CX
 	TESTQ     CX, CX
 	JZ        absent7
 	VMOVUPS   (CX), Z12
@@ -13351,6 +13920,26 @@ absent6:
 	VADDPS    Z12, Z0, Z0
 	VADDPS    Z13, Z1, Z1
 	VADDPS    Z14, Z2, Z2
+	VADDPS    Z12, Z3, Z3
+	VADDPS    Z13, Z4, Z4
+	VADDPS    Z14, Z5, Z5
+	VADDPS    Z12, Z6, Z6
+	VADDPS    Z13, Z7, Z7
+	VADDPS    Z14, Z8, Z8
+	VADDPS    Z12, Z9, Z9
+	VADDPS    Z13, Z10, Z10
+	VADDPS    Z14, Z11, Z11
+
+absent7:
+	MOVQ      TileArgs_Addend+0(AX), CX
+	TESTQ     CX, CX
+	JZ        absent8
+	VMOVUPS   (CX), Z12
+	VMOVUPS   64(CX), Z13
+	VMOVUPS.Z 128(CX), K1, Z14
+	VADDPS    Z12, Z0, Z0
+	VADDPS    Z13, Z1, Z1
+	VADDPS    Z14, Z2, Z2
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 	VMOVUPS   (CX), Z12
 	VMOVUPS   64(CX), Z13
@@ -13374,10 +13963,10 @@ absent6:
 	VADDPS    Z14, Z11, Z11
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 
-absent7:
+absent8:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent8
+	JZ           absent9
 	VBROADCASTSS (CX), Z12
 	VBROADCASTSS 4(CX), Z13
 	VMAXPS       Z0, Z12, Z0
@@ -13405,30 +13994,50 @@ absent7:
 	VMAXPS       Z11, Z12, Z11
 	VMINPS       Z11, Z13, Z11
 
-absent8:
-	MOVQ     TileArgs_C+0(AX), CX
-	VMOVUPS  Z0, (CX)
-	VMOVUPS  Z1, 64(CX)
-	VMOVUPS  Z2, K1, 128(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z3, (CX)
-	VMOVUPS  Z4, 64(CX)
-	VMOVUPS  Z5, K1, 128(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z6, (CX)
-	VMOVUPS  Z7, 64(CX)
-	VMOVUPS  Z8, K1, 128(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z9, (CX)
-	VMOVUPS  Z10, 64(CX)
-	VMOVUPS  Z11, K1, 128(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
+absent9:
+	MOVQ    TileArgs_C+0(AX), CX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, K1, 128(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z3, (CX)
+	VMOVUPS Z4, 64(CX)
+	VMOVUPS Z5, K1, 128(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z6, (CX)
+	VMOVUPS Z7, 64(CX)
+	VMOVUPS Z8, K1, 128(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z9, (CX)
+	VMOVUPS Z10, 64(CX)
+	VMOVUPS Z11, K1, 128(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	MOVQ    TileArgs_More+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent10
+	DECQ    TileArgs_More+0(AX)
+	LEAQ    TileArgs_Next+0(AX), CX
+	MOVQ    TileSteps_A+0(CX), DX
+	ADDQ    DX, TileArgs_A+0(AX)
+	MOVQ    TileSteps_B+0(CX), DX
+	ADDQ    DX, TileArgs_B+0(AX)
+	MOVQ    TileSteps_C+0(CX), DX
+	ADDQ    DX, TileArgs_C+0(AX)
+	MOVQ    TileSteps_Addend+0(CX), DX
+	ADDQ    DX, TileArgs_Addend+0(AX)
+	MOVQ    TileSteps_Bias+0(CX), DX
+	ADDQ    DX, TileArgs_Bias+0(AX)
+	MOVQ    TileSteps_Ahead+0(CX), CX
+	ADDQ    CX, TileArgs_Ahead+0(AX)
+	JMP     tile2
+
+absent10:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent9
+	JZ       absent11
 	VLDMXCSR (SP)
 
-absent9:
+absent11:
 	VZEROUPPER
 	RET
 
@@ -13436,18 +14045,6 @@ absent9:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·conv4x48F32AVX512(SB), NOSPLIT, $8-8
 	MOVQ     args+0(FP), AX
-	VXORPS   Z0, Z0, Z0
-	VXORPS   Z1, Z1, Z1
-	VXORPS   Z2, Z2, Z2
-	VXORPS   Z3, Z3, Z3
-	VXORPS   Z4, Z4, Z4
-	VXORPS   Z5, Z5, Z5
-	VXORPS   Z6, Z6, Z6
-	VXORPS   Z7, Z7, Z7
-	VXORPS   Z8, Z8, Z8
-	VXORPS   Z9, Z9, Z9
-	VXORPS   Z10, Z10, Z10
-	VXORPS   Z11, Z11, Z11
 	MOVQ     TileArgs_Last+0(AX), CX
 	MOVQ     $-1, DX
 	BZHIQ    CX, DX, DX
@@ -13462,6 +14059,19 @@ TEXT ·conv4x48F32AVX512(SB), NOSPLIT, $8-8
 	VLDMXCSR 4(SP)
 
 absent1:
+tile2:
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	VXORPS     Z8, Z8, Z8
+	VXORPS     Z9, Z9, Z9
+	VXORPS     Z10, Z10, Z10
+	VXORPS     Z11, Z11, Z11
 	MOVQ       TileArgs_C+0(AX), CX
 	MOVQ       TileArgs_CRow+0(AX), DX
 	PREFETCHT0 (CX)
@@ -13486,7 +14096,7 @@ absent1:
 	MOVQ       TileArgs_BRow+0(AX), SI
 	MOVQ       TileArgs_Ahead+0(AX), DI
 
-tap2:
+tap3:
 	MOVQ (CX), R9
 	MOVQ 8(CX), R10
 	MOVQ 16(CX), R11
@@ -13494,9 +14104,9 @@ tap2:
 	MOVQ TileArgs_Shift+0(AX), R8
 	MOVQ TileArgs_K+0(AX), R13
 	SUBQ $0x04, R13
-	JLT  done4
+	JLT  done5
 
-loop3:
+loop4:
 	PREFETCHT1   (DI)
 	ADDQ         TileArgs_AheadStep+0(AX), DI
 	PREFETCHT1   (DI)
@@ -13595,14 +14205,14 @@ loop3:
 	VFMADD231PS  Z14, Z15, Z11
 	ADDQ         $0x10, R8
 	SUBQ         $0x04, R13
-	JGE          loop3
+	JGE          loop4
 
-done4:
+done5:
 	ADDQ $0x04, R13
 	SUBQ $0x01, R13
-	JLT  done6
+	JLT  done7
 
-loop5:
+loop6:
 	PREFETCHT1   (DI)
 	ADDQ         TileArgs_AheadStep+0(AX), DI
 	PREFETCHT1   (DI)
@@ -13629,34 +14239,14 @@ loop5:
 	VFMADD231PS  Z14, Z15, Z11
 	ADDQ         $0x04, R8
 	SUBQ         $0x01, R13
-	JGE          loop5
+	JGE          loop6
 
-done6:
+done7:
 	ADDQ      $0x01, R13
 	ADDQ      TileArgs_ARow+0(AX), CX
 	DECQ      DX
-	JNZ       tap2
+	JNZ       tap3
 	MOVQ      TileArgs_Bias+0(AX), CX
-	TESTQ     CX, CX
-	JZ        absent7
-	VMOVUPS   (CX), Z12
-	VMOVUPS   64(CX), Z13
-	VMOVUPS.Z 128(CX), K1, Z14
-	VADDPS    Z12, Z0, Z0
-	VADDPS    Z13, Z1, Z1
-	VADDPS    Z14, Z2, Z2
-	VADDPS    Z12, Z3, Z3
-	VADDPS    Z13, Z4, Z4
-	VADDPS    Z14, Z5, Z5
-	VADDPS    Z12, Z6, Z6
-	VADDPS    Z13, Z7, Z7
-	VADDPS    Z14, Z8, Z8
-	VADDPS    Z12, Z9, Z9
-	VADDPS    Z13, Z10, Z10
-	VADDPS    Z14, Z11, Z11
-
-absent7:
-	MOVQ      TileArgs_Addend+0(AX), CX
 	TESTQ     CX, CX
 	JZ        absent8
 	VMOVUPS   (CX), Z12
@@ -13665,6 +14255,26 @@ absent7:
 	VADDPS    Z12, Z0, Z0
 	VADDPS    Z13, Z1, Z1
 	VADDPS    Z14, Z2, Z2
+	VADDPS    Z12, Z3, Z3
+	VADDPS    Z13, Z4, Z4
+	VADDPS    Z14, Z5, Z5
+	VADDPS    Z12, Z6, Z6
+	VADDPS    Z13, Z7, Z7
+	VADDPS    Z14, Z8, Z8
+	VADDPS    Z12, Z9, Z9
+	VADDPS    Z13, Z10, Z10
+	VADDPS    Z14, Z11, Z11
+
+absent8:
+	MOVQ      TileArgs_Addend+0(AX), CX
+	TESTQ     CX, CX
+	JZ        absent9
+	VMOVUPS   (CX), Z12
+	VMOVUPS   64(CX), Z13
+	VMOVUPS.Z 128(CX), K1, Z14
+	VADDPS    Z12, Z0, Z0
+	VADDPS    Z13, Z1, Z1
+	VADDPS    Z14, Z2, Z2
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 	VMOVUPS   (CX), Z12
 	VMOVUPS   64(CX), Z13
@@ -13688,10 +14298,10 @@ absent7:
 	VADDPS    Z14, Z11, Z11
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 
-absent8:
+absent9:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent9
+	JZ           absent10
 	VBROADCASTSS (CX), Z12
 	VBROADCASTSS 4(CX), Z13
 	VMAXPS       Z0, Z12, Z0
@@ -13719,30 +14329,50 @@ absent8:
 	VMAXPS       Z11, Z12, Z11
 	VMINPS       Z11, Z13, Z11
 
-absent9:
-	MOVQ     TileArgs_C+0(AX), CX
-	VMOVUPS  Z0, (CX)
-	VMOVUPS  Z1, 64(CX)
-	VMOVUPS  Z2, K1, 128(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z3, (CX)
-	VMOVUPS  Z4, 64(CX)
-	VMOVUPS  Z5, K1, 128(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z6, (CX)
-	VMOVUPS  Z7, 64(CX)
-	VMOVUPS  Z8, K1, 128(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z9, (CX)
-	VMOVUPS  Z10, 64(CX)
-	VMOVUPS  Z11, K1, 128(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
+absent10:
+	MOVQ    TileArgs_C+0(AX), CX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, K1, 128(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z3, (CX)
+	VMOVUPS Z4, 64(CX)
+	VMOVUPS Z5, K1, 128(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z6, (CX)
+	VMOVUPS Z7, 64(CX)
+	VMOVUPS Z8, K1, 128(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z9, (CX)
+	VMOVUPS Z10, 64(CX)
+	VMOVUPS Z11, K1, 128(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	MOVQ    TileArgs_More+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent11
+	DECQ    TileArgs_More+0(AX)
+	LEAQ    TileArgs_Next+0(AX), CX
+	MOVQ    TileSteps_A+0(CX), DX
+	ADDQ    DX, TileArgs_A+0(AX)
+	MOVQ    TileSteps_B+0(CX), DX
+	ADDQ    DX, TileArgs_B+0(AX)
+	MOVQ    TileSteps_C+0(CX), DX
+	ADDQ    DX, TileArgs_C+0(AX)
+	MOVQ    TileSteps_Addend+0(CX), DX
+	ADDQ    DX, TileArgs_Addend+0(AX)
+	MOVQ    TileSteps_Bias+0(CX), DX
+	ADDQ    DX, TileArgs_Bias+0(AX)
+	MOVQ    TileSteps_Ahead+0(CX), CX
+	ADDQ    CX, TileArgs_Ahead+0(AX)
+	JMP     tile2
+
+absent11:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent10
+	JZ       absent12
 	VLDMXCSR (SP)
 
-absent10:
+absent12:
 	VZEROUPPER
 	RET
 
@@ -13750,22 +14380,6 @@ absent10:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·gemm4x64F32AVX512(SB), NOSPLIT, $8-8
 	MOVQ     args+0(FP), AX
-	VXORPS   Z0, Z0, Z0
-	VXORPS   Z1, Z1, Z1
-	VXORPS   Z2, Z2, Z2
-	VXORPS   Z3, Z3, Z3
-	VXORPS   Z4, Z4, Z4
-	VXORPS   Z5, Z5, Z5
-	VXORPS   Z6, Z6, Z6
-	VXORPS   Z7, Z7, Z7
-	VXORPS   Z8, Z8, Z8
-	VXORPS   Z9, Z9, Z9
-	VXORPS   Z10, Z10, Z10
-	VXORPS   Z11, Z11, Z11
-	VXORPS   Z12, Z12, Z12
-	VXORPS   Z13, Z13, Z13
-	VXORPS   Z14, Z14, Z14
-	VXORPS   Z15, Z15, Z15
 	MOVQ     TileArgs_Last+0(AX), CX
 	MOVQ     $-1, DX
 	BZHIQ    CX, DX, DX
@@ -13780,6 +14394,23 @@ TEXT ·gemm4x64F32AVX512(SB), NOSPLIT, $8-8
 	VLDMXCSR 4(SP)
 
 absent1:
+tile2:
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	VXORPS     Z8, Z8, Z8
+	VXORPS     Z9, Z9, Z9
+	VXORPS     Z10, Z10, Z10
+	VXORPS     Z11, Z11, Z11
+	VXORPS     Z12, Z12, Z12
+	VXORPS     Z13, Z13, Z13
+	VXORPS     Z14, Z14, Z14
+	VXORPS     Z15, Z15, Z15
 	MOVQ       TileArgs_C+0(AX), CX
 	MOVQ       TileArgs_CRow+0(AX), DX
 	PREFETCHT0 (CX)
@@ -13811,9 +14442,9 @@ absent1:
 	MOVQ       TileArgs_Ahead+0(AX), R8
 	MOVQ       TileArgs_K+0(AX), R9
 	SUBQ       $0x04, R9
-	JLT        done3
+	JLT        done4
 
-loop2:
+loop3:
 	PREFETCHT1   (R8)
 	ADDQ         TileArgs_AheadStep+0(AX), R8
 	PREFETCHT1   (R8)
@@ -13933,14 +14564,14 @@ loop2:
 	ADDQ         $0x10, CX
 	ADDQ         $0x10, BX
 	SUBQ         $0x04, R9
-	JGE          loop2
+	JGE          loop3
 
-done3:
+done4:
 	ADDQ $0x04, R9
 	SUBQ $0x01, R9
-	JLT  done5
+	JLT  done6
 
-loop4:
+loop5:
 	PREFETCHT1   (R8)
 	ADDQ         TileArgs_AheadStep+0(AX), R8
 	PREFETCHT1   (R8)
@@ -13973,36 +14604,11 @@ loop4:
 	ADDQ         $0x04, CX
 	ADDQ         $0x04, BX
 	SUBQ         $0x01, R9
-	JGE          loop4
+	JGE          loop5
 
-done5:
+done6:
 	ADDQ      $0x01, R9
 	MOVQ      TileArgs_Bias+0(AX), CX
-	TESTQ     CX, CX
-	JZ        absent6
-	VMOVUPS   (CX), Z16
-	VMOVUPS   64(CX), Z17
-	VMOVUPS   128(CX), Z18
-	VMOVUPS.Z 192(CX), K1, Z19
-	VADDPS    Z16, Z0, Z0
-	VADDPS    Z17, Z1, Z1
-	VADDPS    Z18, Z2, Z2
-	VADDPS    Z19, Z3, Z3
-	VADDPS    Z16, Z4, Z4
-	VADDPS    Z17, Z5, Z5
-	VADDPS    Z18, Z6, Z6
-	VADDPS    Z19, Z7, Z7
-	VADDPS    Z16, Z8, Z8
-	VADDPS    Z17, Z9, Z9
-	VADDPS    Z18, Z10, Z10
-	VADDPS    Z19, Z11, Z11
-	VADDPS    Z16, Z12, Z12
-	VADDPS    Z17, Z13, Z13
-	VADDPS    Z18, Z14, Z14
-	VADDPS    Z19, Z15, Z15
-
-absent6:
-	MOVQ      TileArgs_Addend+0(AX), CX
 	TESTQ     CX, CX
 	JZ        absent7
 	VMOVUPS   (CX), Z16
@@ -14013,6 +14619,31 @@ absent6:
 	VADDPS    Z17, Z1, Z1
 	VADDPS    Z18, Z2, Z2
 	VADDPS    Z19, Z3, Z3
+	VADDPS    Z16, Z4, Z4
+	VADDPS    Z17, Z5, Z5
+	VADDPS    Z18, Z6, Z6
+	VADDPS    Z19, Z7, Z7
+	VADDPS    Z16, Z8, Z8
+	VADDPS    Z17, Z9, Z9
+	VADDPS    Z18, Z10, Z10
+	VADDPS    Z19, Z11, Z11
+	VADDPS    Z16, Z12, Z12
+	VADDPS    Z17, Z13, Z13
+	VADDPS    Z18, Z14, Z14
+	VADDPS    Z19, Z15, Z15
+
+absent7:
+	MOVQ      TileArgs_Addend+0(AX), CX
+	TESTQ     CX, CX
+	JZ        absent8
+	VMOVUPS   (CX), Z16
+	VMOVUPS   64(CX), Z17
+	VMOVUPS   128(CX), Z18
+	VMOVUPS.Z 192(CX), K1, Z19
+	VADDPS    Z16, Z0, Z0
+	VADDPS    Z17, Z1, Z1
+	VADDPS    Z18, Z2, Z2
+	VADDPS    Z19, Z3, Z3
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 	VMOVUPS   (CX), Z16
 	VMOVUPS   64(CX), Z17
@@ -14042,10 +14673,10 @@ absent6:
 	VADDPS    Z19, Z15, Z15
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 
-absent7:
+absent8:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent8
+	JZ           absent9
 	VBROADCASTSS (CX), Z16
 	VBROADCASTSS 4(CX), Z17
 	VMAXPS       Z0, Z16, Z0
@@ -14081,34 +14712,54 @@ absent7:
 	VMAXPS       Z15, Z16, Z15
 	VMINPS       Z15, Z17, Z15
 
-absent8:
-	MOVQ     TileArgs_C+0(AX), CX
-	VMOVUPS  Z0, (CX)
-	VMOVUPS  Z1, 64(CX)
-	VMOVUPS  Z2, 128(CX)
-	VMOVUPS  Z3, K1, 192(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z4, (CX)
-	VMOVUPS  Z5, 64(CX)
-	VMOVUPS  Z6, 128(CX)
-	VMOVUPS  Z7, K1, 192(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z8, (CX)
-	VMOVUPS  Z9, 64(CX)
-	VMOVUPS  Z10, 128(CX)
-	VMOVUPS  Z11, K1, 192(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z12, (CX)
-	VMOVUPS  Z13, 64(CX)
-	VMOVUPS  Z14, 128(CX)
-	VMOVUPS  Z15, K1, 192(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
+absent9:
+	MOVQ    TileArgs_C+0(AX), CX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, 128(CX)
+	VMOVUPS Z3, K1, 192(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z4, (CX)
+	VMOVUPS Z5, 64(CX)
+	VMOVUPS Z6, 128(CX)
+	VMOVUPS Z7, K1, 192(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z8, (CX)
+	VMOVUPS Z9, 64(CX)
+	VMOVUPS Z10, 128(CX)
+	VMOVUPS Z11, K1, 192(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z12, (CX)
+	VMOVUPS Z13, 64(CX)
+	VMOVUPS Z14, 128(CX)
+	VMOVUPS Z15, K1, 192(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	MOVQ    TileArgs_More+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent10
+	DECQ    TileArgs_More+0(AX)
+	LEAQ    TileArgs_Next+0(AX), CX
+	MOVQ    TileSteps_A+0(CX), DX
+	ADDQ    DX, TileArgs_A+0(AX)
+	MOVQ    TileSteps_B+0(CX), DX
+	ADDQ    DX, TileArgs_B+0(AX)
+	MOVQ    TileSteps_C+0(CX), DX
+	ADDQ    DX, TileArgs_C+0(AX)
+	MOVQ    TileSteps_Addend+0(CX), DX
+	ADDQ    DX, TileArgs_Addend+0(AX)
+	MOVQ    TileSteps_Bias+0(CX), DX
+	ADDQ    DX, TileArgs_Bias+0(AX)
+	MOVQ    TileSteps_Ahead+0(CX), CX
+	ADDQ    CX, TileArgs_Ahead+0(AX)
+	JMP     tile2
+
+absent10:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent9
+	JZ       absent11
 	VLDMXCSR (SP)
 
-absent9:
+absent11:
 	VZEROUPPER
 	RET
 
@@ -14116,22 +14767,6 @@ absent9:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·conv4x64F32AVX512(SB), NOSPLIT, $8-8
 	MOVQ     args+0(FP), AX
-	VXORPS   Z0, Z0, Z0
-	VXORPS   Z1, Z1, Z1
-	VXORPS   Z2, Z2, Z2
-	VXORPS   Z3, Z3, Z3
-	VXORPS   Z4, Z4, Z4
-	VXORPS   Z5, Z5, Z5
-	VXORPS   Z6, Z6, Z6
-	VXORPS   Z7, Z7, Z7
-	VXORPS   Z8, Z8, Z8
-	VXORPS   Z9, Z9, Z9
-	VXORPS   Z10, Z10, Z10
-	VXORPS   Z11, Z11, Z11
-	VXORPS   Z12, Z12, Z12
-	VXORPS   Z13, Z13, Z13
-	VXORPS   Z14, Z14, Z14
-	VXORPS   Z15, Z15, Z15
 	MOVQ     TileArgs_Last+0(AX), CX
 	MOVQ     $-1, DX
 	BZHIQ    CX, DX, DX
@@ -14146,6 +14781,23 @@ TEXT ·conv4x64F32AVX512(SB), NOSPLIT, $8-8
 	VLDMXCSR 4(SP)
 
 absent1:
+tile2:
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	VXORPS     Z8, Z8, Z8
+	VXORPS     Z9, Z9, Z9
+	VXORPS     Z10, Z10, Z10
+	VXORPS     Z11, Z11, Z11
+	VXORPS     Z12, Z12, Z12
+	VXORPS     Z13, Z13, Z13
+	VXORPS     Z14, Z14, Z14
+	VXORPS     Z15, Z15, Z15
 	MOVQ       TileArgs_C+0(AX), CX
 	MOVQ       TileArgs_CRow+0(AX), DX
 	PREFETCHT0 (CX)
@@ -14174,7 +14826,7 @@ absent1:
 	MOVQ       TileArgs_BRow+0(AX), SI
 	MOVQ       TileArgs_Ahead+0(AX), DI
 
-tap2:
+tap3:
 	MOVQ (CX), R9
 	MOVQ 8(CX), R10
 	MOVQ 16(CX), R11
@@ -14182,9 +14834,9 @@ tap2:
 	MOVQ TileArgs_Shift+0(AX), R8
 	MOVQ TileArgs_K+0(AX), R13
 	SUBQ $0x04, R13
-	JLT  done4
+	JLT  done5
 
-loop3:
+loop4:
 	PREFETCHT1   (DI)
 	ADDQ         TileArgs_AheadStep+0(AX), DI
 	PREFETCHT1   (DI)
@@ -14303,14 +14955,14 @@ loop3:
 	VFMADD231PS  Z19, Z20, Z15
 	ADDQ         $0x10, R8
 	SUBQ         $0x04, R13
-	JGE          loop3
+	JGE          loop4
 
-done4:
+done5:
 	ADDQ $0x04, R13
 	SUBQ $0x01, R13
-	JLT  done6
+	JLT  done7
 
-loop5:
+loop6:
 	PREFETCHT1   (DI)
 	ADDQ         TileArgs_AheadStep+0(AX), DI
 	PREFETCHT1   (DI)
@@ -14342,39 +14994,14 @@ loop5:
 	VFMADD231PS  Z19, Z20, Z15
 	ADDQ         $0x04, R8
 	SUBQ         $0x01, R13
-	JGE          loop5
+	JGE          loop6
 
-done6:
+done7:
 	ADDQ      $0x01, R13
 	ADDQ      TileArgs_ARow+0(AX), CX
 	DECQ      DX
-	JNZ       tap2
+	JNZ       tap3
 	MOVQ      TileArgs_Bias+0(AX), CX
-	TESTQ     CX, CX
-	JZ        absent7
-	VMOVUPS   (CX), Z16
-	VMOVUPS   64(CX), Z17
-	VMOVUPS   128(CX), Z18
-	VMOVUPS.Z 192(CX), K1, Z19
-	VADDPS    Z16, Z0, Z0
-	VADDPS    Z17, Z1, Z1
-	VADDPS    Z18, Z2, Z2
-	VADDPS    Z19, Z3, Z3
-	VADDPS    Z16, Z4, Z4
-	VADDPS    Z17, Z5, Z5
-	VADDPS    Z18, Z6, Z6
-	VADDPS    Z19, Z7, Z7
-	VADDPS    Z16, Z8, Z8
-	VADDPS    Z17, Z9, Z9
-	VADDPS    Z18, Z10, Z10
-	VADDPS    Z19, Z11, Z11
-	VADDPS    Z16, Z12, Z12
-	VADDPS    Z17, Z13, Z13
-	VADDPS    Z18, Z14, Z14
-	VADDPS    Z19, Z15, Z15
-
-absent7:
-	MOVQ      TileArgs_Addend+0(AX), CX
 	TESTQ     CX, CX
 	JZ        absent8
 	VMOVUPS   (CX), Z16
@@ -14385,6 +15012,31 @@ absent7:
 	VADDPS    Z17, Z1, Z1
 	VADDPS    Z18, Z2, Z2
 	VADDPS    Z19, Z3, Z3
+	VADDPS    Z16, Z4, Z4
+	VADDPS    Z17, Z5, Z5
+	VADDPS    Z18, Z6, Z6
+	VADDPS    Z19, Z7, Z7
+	VADDPS    Z16, Z8, Z8
+	VADDPS    Z17, Z9, Z9
+	VADDPS    Z18, Z10, Z10
+	VADDPS    Z19, Z11, Z11
+	VADDPS    Z16, Z12, Z12
+	VADDPS    Z17, Z13, Z13
+	VADDPS    Z18, Z14, Z14
+	VADDPS    Z19, Z15, Z15
+
+absent8:
+	MOVQ      TileArgs_Addend+0(AX), CX
+	TESTQ     CX, CX
+	JZ        absent9
+	VMOVUPS   (CX), Z16
+	VMOVUPS   64(CX), Z17
+	VMOVUPS   128(CX), Z18
+	VMOVUPS.Z 192(CX), K1, Z19
+	VADDPS    Z16, Z0, Z0
+	VADDPS    Z17, Z1, Z1
+	VADDPS    Z18, Z2, Z2
+	VADDPS    Z19, Z3, Z3
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 	VMOVUPS   (CX), Z16
 	VMOVUPS   64(CX), Z17
@@ -14414,10 +15066,10 @@ absent7:
 	VADDPS    Z19, Z15, Z15
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 
-absent8:
+absent9:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent9
+	JZ           absent10
 	VBROADCASTSS (CX), Z16
 	VBROADCASTSS 4(CX), Z17
 	VMAXPS       Z0, Z16, Z0
@@ -14453,34 +15105,54 @@ absent8:
 	VMAXPS       Z15, Z16, Z15
 	VMINPS       Z15, Z17, Z15
 
-absent9:
-	MOVQ     TileArgs_C+0(AX), CX
-	VMOVUPS  Z0, (CX)
-	VMOVUPS  Z1, 64(CX)
-	VMOVUPS  Z2, 128(CX)
-	VMOVUPS  Z3, K1, 192(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z4, (CX)
-	VMOVUPS  Z5, 64(CX)
-	VMOVUPS  Z6, 128(CX)
-	VMOVUPS  Z7, K1, 192(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z8, (CX)
-	VMOVUPS  Z9, 64(CX)
-	VMOVUPS  Z10, 128(CX)
-	VMOVUPS  Z11, K1, 192(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z12, (CX)
-	VMOVUPS  Z13, 64(CX)
-	VMOVUPS  Z14, 128(CX)
-	VMOVUPS  Z15, K1, 192(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
+absent10:
+	MOVQ    TileArgs_C+0(AX), CX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, 128(CX)
+	VMOVUPS Z3, K1, 192(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z4, (CX)
+	VMOVUPS Z5, 64(CX)
+	VMOVUPS Z6, 128(CX)
+	VMOVUPS Z7, K1, 192(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z8, (CX)
+	VMOVUPS Z9, 64(CX)
+	VMOVUPS Z10, 128(CX)
+	VMOVUPS Z11, K1, 192(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z12, (CX)
+	VMOVUPS Z13, 64(CX)
+	VMOVUPS Z14, 128(CX)
+	VMOVUPS Z15, K1, 192(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	MOVQ    TileArgs_More+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent11
+	DECQ    TileArgs_More+0(AX)
+	LEAQ    TileArgs_Next+0(AX), CX
+	MOVQ    TileSteps_A+0(CX), DX
+	ADDQ    DX, TileArgs_A+0(AX)
+	MOVQ    TileSteps_B+0(CX), DX
+	ADDQ    DX, TileArgs_B+0(AX)
+	MOVQ    TileSteps_C+0(CX), DX
+	ADDQ    DX, TileArgs_C+0(AX)
+	MOVQ    TileSteps_Addend+0(CX), DX
+	ADDQ    DX, TileArgs_Addend+0(AX)
+	MOVQ    TileSteps_Bias+0(CX), DX
+	ADDQ    DX, TileArgs_Bias+0(AX)
+	MOVQ    TileSteps_Ahead+0(CX), CX
+	ADDQ    CX, TileArgs_Ahead+0(AX)
+	JMP     tile2
+
+absent11:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent10
+	JZ       absent12
 	VLDMXCSR (SP)
 
-absent10:
+absent12:
 	VZEROUPPER
 	RET
 
@@ -14488,11 +15160,6 @@ absent10:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·gemm5x16F32AVX512(SB), NOSPLIT, $8-8
 	MOVQ     args+0(FP), AX
-	VXORPS   Z0, Z0, Z0
-	VXORPS   Z1, Z1, Z1
-	VXORPS   Z2, Z2, Z2
-	VXORPS   Z3, Z3, Z3
-	VXORPS   Z4, Z4, Z4
 	MOVQ     TileArgs_Last+0(AX), CX
 	MOVQ     $-1, DX
 	BZHIQ    CX, DX, DX
@@ -14507,6 +15174,12 @@ TEXT ·gemm5x16F32AVX512(SB), NOSPLIT, $8-8
 	VLDMXCSR 4(SP)
 
 absent1:
+tile2:
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
 	MOVQ       TileArgs_C+0(AX), CX
 	MOVQ       TileArgs_CRow+0(AX), DX
 	PREFETCHT0 (CX)
@@ -14528,15 +15201,15 @@ absent1:
 	MOVQ       TileArgs_Ahead+0(AX), R8
 	MOVQ       TileArgs_K+0(AX), R9
 	CMPQ       DI, $0x00000040
-	JNE        sparse2
+	JNE        sparse3
 	CMPQ       TileArgs_Last+0(AX), $0x10
-	JNE        sparse2
+	JNE        sparse3
 	CMPQ       TileArgs_AheadStep+0(AX), $0x10
-	JGT        sparse2
+	JGT        sparse3
 	SUBQ       $0x04, R9
-	JLT        done4
+	JLT        done5
 
-loop3:
+loop4:
 	PREFETCHT1   (R8)
 	PREFETCHT1   64(R8)
 	MOVQ         TileArgs_AheadStep+0(AX), R10
@@ -14593,16 +15266,16 @@ loop3:
 	ADDQ         $0x10, CX
 	ADDQ         $0x10, BX
 	SUBQ         $0x04, R9
-	JGE          loop3
+	JGE          loop4
 
-done4:
+done5:
 	ADDQ $0x04, R9
 
-sparse2:
+sparse3:
 	SUBQ $0x04, R9
-	JLT  done6
+	JLT  done7
 
-loop5:
+loop6:
 	PREFETCHT1   (R8)
 	ADDQ         TileArgs_AheadStep+0(AX), R8
 	PREFETCHT1   (R8)
@@ -14670,14 +15343,14 @@ loop5:
 	ADDQ         $0x10, CX
 	ADDQ         $0x10, BX
 	SUBQ         $0x04, R9
-	JGE          loop5
+	JGE          loop6
 
-done6:
+done7:
 	ADDQ $0x04, R9
 	SUBQ $0x01, R9
-	JLT  done8
+	JLT  done9
 
-loop7:
+loop8:
 	PREFETCHT1   (R8)
 	ADDQ         TileArgs_AheadStep+0(AX), R8
 	PREFETCHT1   (R8)
@@ -14697,26 +15370,26 @@ loop7:
 	ADDQ         $0x04, CX
 	ADDQ         $0x04, BX
 	SUBQ         $0x01, R9
-	JGE          loop7
+	JGE          loop8
 
-done8:
+done9:
 	ADDQ      $0x01, R9
 	MOVQ      TileArgs_Bias+0(AX), CX
-	TESTQ     CX, CX
-	JZ        absent9
-	VMOVUPS.Z (CX), K1, Z5
-	VADDPS    Z5, Z0, Z0
-	VADDPS    Z5, Z1, Z1
-	VADDPS    Z5, Z2, Z2
-	VADDPS    Z5, Z3, Z3
-	VADDPS    Z5, Z4, Z4
-
-absent9:
-	MOVQ      TileArgs_Addend+0(AX), CX
 	TESTQ     CX, CX
 	JZ        absent10
 	VMOVUPS.Z (CX), K1, Z5
 	VADDPS    Z5, Z0, Z0
+	VADDPS    Z5, Z1, Z1
+	VADDPS    Z5, Z2, Z2
+	VADDPS    Z5, Z3, Z3
+	VADDPS    Z5, Z4, Z4
+
+absent10:
+	MOVQ      TileArgs_Addend+0(AX), CX
+	TESTQ     CX, CX
+	JZ        absent11
+	VMOVUPS.Z (CX), K1, Z5
+	VADDPS    Z5, Z0, Z0
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 	VMOVUPS.Z (CX), K1, Z5
 	VADDPS    Z5, Z1, Z1
@@ -14731,10 +15404,10 @@ absent9:
 	VADDPS    Z5, Z4, Z4
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 
-absent10:
+absent11:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent11
+	JZ           absent12
 	VBROADCASTSS (CX), Z5
 	VBROADCASTSS 4(CX), Z6
 	VMAXPS       Z0, Z5, Z0
@@ -14748,24 +15421,44 @@ absent10:
 	VMAXPS       Z4, Z5, Z4
 	VMINPS       Z4, Z6, Z4
 
-absent11:
-	MOVQ     TileArgs_C+0(AX), CX
-	VMOVUPS  Z0, K1, (CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z1, K1, (CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z2, K1, (CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z3, K1, (CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z4, K1, (CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
+absent12:
+	MOVQ    TileArgs_C+0(AX), CX
+	VMOVUPS Z0, K1, (CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z1, K1, (CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z2, K1, (CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z3, K1, (CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z4, K1, (CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	MOVQ    TileArgs_More+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent13
+	DECQ    TileArgs_More+0(AX)
+	LEAQ    TileArgs_Next+0(AX), CX
+	MOVQ    TileSteps_A+0(CX), DX
+	ADDQ    DX, TileArgs_A+0(AX)
+	MOVQ    TileSteps_B+0(CX), DX
+	ADDQ    DX, TileArgs_B+0(AX)
+	MOVQ    TileSteps_C+0(CX), DX
+	ADDQ    DX, TileArgs_C+0(AX)
+	MOVQ    TileSteps_Addend+0(CX), DX
+	ADDQ    DX, TileArgs_Addend+0(AX)
+	MOVQ    TileSteps_Bias+0(CX), DX
+	ADDQ    DX, TileArgs_Bias+0(AX)
+	MOVQ    TileSteps_Ahead+0(CX), CX
+	ADDQ    CX, TileArgs_Ahead+0(AX)
+	JMP     tile2
+
+absent13:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent12
+	JZ       absent14
 	VLDMXCSR (SP)
 
-absent12:
+absent14:
 	VZEROUPPER
 	RET
 
@@ -14773,11 +15466,6 @@ absent12:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·conv5x16F32AVX512(SB), NOSPLIT, $8-8
 	MOVQ     args+0(FP), AX
-	VXORPS   Z0, Z0, Z0
-	VXORPS   Z1, Z1, Z1
-	VXORPS   Z2, Z2, Z2
-	VXORPS   Z3, Z3, Z3
-	VXORPS   Z4, Z4, Z4
 	MOVQ     TileArgs_Last+0(AX), CX
 	MOVQ     $-1, DX
 	BZHIQ    CX, DX, DX
@@ -14792,6 +15480,12 @@ TEXT ·conv5x16F32AVX512(SB), NOSPLIT, $8-8
 	VLDMXCSR 4(SP)
 
 absent1:
+tile2:
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
 	MOVQ       TileArgs_C+0(AX), CX
 	MOVQ       TileArgs_CRow+0(AX), DX
 	PREFETCHT0 (CX)
@@ -14810,7 +15504,7 @@ absent1:
 	MOVQ       TileArgs_BRow+0(AX), SI
 	MOVQ       TileArgs_Ahead+0(AX), DI
 
-tap2:
+tap3:
 	MOVQ (CX), R9
 	MOVQ 8(CX), R10
 	MOVQ 16(CX), R11
@@ -14819,15 +15513,15 @@ tap2:
 	MOVQ TileArgs_Shift+0(AX), R8
 	MOVQ TileArgs_K+0(AX), R14
 	CMPQ SI, $0x00000040
-	JNE  sparse3
+	JNE  sparse4
 	CMPQ TileArgs_Last+0(AX), $0x10
-	JNE  sparse3
+	JNE  sparse4
 	CMPQ TileArgs_AheadStep+0(AX), $0x10
-	JGT  sparse3
+	JGT  sparse4
 	SUBQ $0x04, R14
-	JLT  done5
+	JLT  done6
 
-loop4:
+loop5:
 	PREFETCHT1   (DI)
 	PREFETCHT1   64(DI)
 	MOVQ         TileArgs_AheadStep+0(AX), R15
@@ -14883,16 +15577,16 @@ loop4:
 	ADDQ         $0x00000100, BX
 	ADDQ         $0x10, R8
 	SUBQ         $0x04, R14
-	JGE          loop4
+	JGE          loop5
 
-done5:
+done6:
 	ADDQ $0x04, R14
 
-sparse3:
+sparse4:
 	SUBQ $0x04, R14
-	JLT  done7
+	JLT  done8
 
-loop6:
+loop7:
 	PREFETCHT1   (DI)
 	ADDQ         TileArgs_AheadStep+0(AX), DI
 	PREFETCHT1   (DI)
@@ -14959,14 +15653,14 @@ loop6:
 	VFMADD231PS  Z5, Z6, Z4
 	ADDQ         $0x10, R8
 	SUBQ         $0x04, R14
-	JGE          loop6
+	JGE          loop7
 
-done7:
+done8:
 	ADDQ $0x04, R14
 	SUBQ $0x01, R14
-	JLT  done9
+	JLT  done10
 
-loop8:
+loop9:
 	PREFETCHT1   (DI)
 	ADDQ         TileArgs_AheadStep+0(AX), DI
 	PREFETCHT1   (DI)
@@ -14985,29 +15679,29 @@ loop8:
 	VFMADD231PS  Z5, Z6, Z4
 	ADDQ         $0x04, R8
 	SUBQ         $0x01, R14
-	JGE          loop8
+	JGE          loop9
 
-done9:
+done10:
 	ADDQ      $0x01, R14
 	ADDQ      TileArgs_ARow+0(AX), CX
 	DECQ      DX
-	JNZ       tap2
+	JNZ       tap3
 	MOVQ      TileArgs_Bias+0(AX), CX
-	TESTQ     CX, CX
-	JZ        absent10
-	VMOVUPS.Z (CX), K1, Z5
-	VADDPS    Z5, Z0, Z0
-	VADDPS    Z5, Z1, Z1
-	VADDPS    Z5, Z2, Z2
-	VADDPS    Z5, Z3, Z3
-	VADDPS    Z5, Z4, Z4
-
-absent10:
-	MOVQ      TileArgs_Addend+0(AX), CX
 	TESTQ     CX, CX
 	JZ        absent11
 	VMOVUPS.Z (CX), K1, Z5
 	VADDPS    Z5, Z0, Z0
+	VADDPS    Z5, Z1, Z1
+	VADDPS    Z5, Z2, Z2
+	VADDPS    Z5, Z3, Z3
+	VADDPS    Z5, Z4, Z4
+
+absent11:
+	MOVQ      TileArgs_Addend+0(AX), CX
+	TESTQ     CX, CX
+	JZ        absent12
+	VMOVUPS.Z (CX), K1, Z5
+	VADDPS    Z5, Z0, Z0
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 	VMOVUPS.Z (CX), K1, Z5
 	VADDPS    Z5, Z1, Z1
@@ -15022,10 +15716,10 @@ absent10:
 	VADDPS    Z5, Z4, Z4
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 
-absent11:
+absent12:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent12
+	JZ           absent13
 	VBROADCASTSS (CX), Z5
 	VBROADCASTSS 4(CX), Z6
 	VMAXPS       Z0, Z5, Z0
@@ -15039,24 +15733,44 @@ absent11:
 	VMAXPS       Z4, Z5, Z4
 	VMINPS       Z4, Z6, Z4
 
-absent12:
-	MOVQ     TileArgs_C+0(AX), CX
-	VMOVUPS  Z0, K1, (CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z1, K1, (CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z2, K1, (CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z3, K1, (CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z4, K1, (CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
+absent13:
+	MOVQ    TileArgs_C+0(AX), CX
+	VMOVUPS Z0, K1, (CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z1, K1, (CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z2, K1, (CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z3, K1, (CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z4, K1, (CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	MOVQ    TileArgs_More+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent14
+	DECQ    TileArgs_More+0(AX)
+	LEAQ    TileArgs_Next+0(AX), CX
+	MOVQ    TileSteps_A+0(CX), DX
+	ADDQ    DX, TileArgs_A+0(AX)
+	MOVQ    TileSteps_B+0(CX), DX
+	ADDQ    DX, TileArgs_B+0(AX)
+	MOVQ    TileSteps_C+0(CX), DX
+	ADDQ    DX, TileArgs_C+0(AX)
+	MOVQ    TileSteps_Addend+0(CX), DX
+	ADDQ    DX, TileArgs_Addend+0(AX)
+	MOVQ    TileSteps_Bias+0(CX), DX
+	ADDQ    DX, TileArgs_Bias+0(AX)
+	MOVQ    TileSteps_Ahead+0(CX), CX
+	ADDQ    CX, TileArgs_Ahead+0(AX)
+	JMP     tile2
+
+absent14:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent13
+	JZ       absent15
 	VLDMXCSR (SP)
 
-absent13:
+absent15:
 	VZEROUPPER
 	RET
 
@@ -15064,16 +15778,6 @@ absent13:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·gemm5x32F32AVX512(SB), NOSPLIT, $8-8
 	MOVQ     args+0(FP), AX
-	VXORPS   Z0, Z0, Z0
-	VXORPS   Z1, Z1, Z1
-	VXORPS   Z2, Z2, Z2
-	VXORPS   Z3, Z3, Z3
-	VXORPS   Z4, Z4, Z4
-	VXORPS   Z5, Z5, Z5
-	VXORPS   Z6, Z6, Z6
-	VXORPS   Z7, Z7, Z7
-	VXORPS   Z8, Z8, Z8
-	VXORPS   Z9, Z9, Z9
 	MOVQ     TileArgs_Last+0(AX), CX
 	MOVQ     $-1, DX
 	BZHIQ    CX, DX, DX
@@ -15088,6 +15792,17 @@ TEXT ·gemm5x32F32AVX512(SB), NOSPLIT, $8-8
 	VLDMXCSR 4(SP)
 
 absent1:
+tile2:
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	VXORPS     Z8, Z8, Z8
+	VXORPS     Z9, Z9, Z9
 	MOVQ       TileArgs_C+0(AX), CX
 	MOVQ       TileArgs_CRow+0(AX), DX
 	PREFETCHT0 (CX)
@@ -15114,15 +15829,15 @@ absent1:
 	MOVQ       TileArgs_Ahead+0(AX), R8
 	MOVQ       TileArgs_K+0(AX), R9
 	CMPQ       DI, $0x00000080
-	JNE        sparse2
+	JNE        sparse3
 	CMPQ       TileArgs_Last+0(AX), $0x10
-	JNE        sparse2
+	JNE        sparse3
 	CMPQ       TileArgs_AheadStep+0(AX), $0x10
-	JGT        sparse2
+	JGT        sparse3
 	SUBQ       $0x04, R9
-	JLT        done4
+	JLT        done5
 
-loop3:
+loop4:
 	PREFETCHT1   (R8)
 	PREFETCHT1   64(R8)
 	MOVQ         TileArgs_AheadStep+0(AX), R10
@@ -15207,16 +15922,16 @@ loop3:
 	ADDQ         $0x10, CX
 	ADDQ         $0x10, BX
 	SUBQ         $0x04, R9
-	JGE          loop3
+	JGE          loop4
 
-done4:
+done5:
 	ADDQ $0x04, R9
 
-sparse2:
+sparse3:
 	SUBQ $0x04, R9
-	JLT  done6
+	JLT  done7
 
-loop5:
+loop6:
 	PREFETCHT1   (R8)
 	ADDQ         TileArgs_AheadStep+0(AX), R8
 	PREFETCHT1   (R8)
@@ -15308,14 +16023,14 @@ loop5:
 	ADDQ         $0x10, CX
 	ADDQ         $0x10, BX
 	SUBQ         $0x04, R9
-	JGE          loop5
+	JGE          loop6
 
-done6:
+done7:
 	ADDQ $0x04, R9
 	SUBQ $0x01, R9
-	JLT  done8
+	JLT  done9
 
-loop7:
+loop8:
 	PREFETCHT1   (R8)
 	ADDQ         TileArgs_AheadStep+0(AX), R8
 	PREFETCHT1   (R8)
@@ -15341,34 +16056,34 @@ loop7:
 	ADDQ         $0x04, CX
 	ADDQ         $0x04, BX
 	SUBQ         $0x01, R9
-	JGE          loop7
+	JGE          loop8
 
-done8:
+done9:
 	ADDQ      $0x01, R9
 	MOVQ      TileArgs_Bias+0(AX), CX
-	TESTQ     CX, CX
-	JZ        absent9
-	VMOVUPS   (CX), Z10
-	VMOVUPS.Z 64(CX), K1, Z11
-	VADDPS    Z10, Z0, Z0
-	VADDPS    Z11, Z1, Z1
-	VADDPS    Z10, Z2, Z2
-	VADDPS    Z11, Z3, Z3
-	VADDPS    Z10, Z4, Z4
-	VADDPS    Z11, Z5, Z5
-	VADDPS    Z10, Z6, Z6
-	VADDPS    Z11, Z7, Z7
-	VADDPS    Z10, Z8, Z8
-	VADDPS    Z11, Z9, Z9
-
-absent9:
-	MOVQ      TileArgs_Addend+0(AX), CX
 	TESTQ     CX, CX
 	JZ        absent10
 	VMOVUPS   (CX), Z10
 	VMOVUPS.Z 64(CX), K1, Z11
 	VADDPS    Z10, Z0, Z0
 	VADDPS    Z11, Z1, Z1
+	VADDPS    Z10, Z2, Z2
+	VADDPS    Z11, Z3, Z3
+	VADDPS    Z10, Z4, Z4
+	VADDPS    Z11, Z5, Z5
+	VADDPS    Z10, Z6, Z6
+	VADDPS    Z11, Z7, Z7
+	VADDPS    Z10, Z8, Z8
+	VADDPS    Z11, Z9, Z9
+
+absent10:
+	MOVQ      TileArgs_Addend+0(AX), CX
+	TESTQ     CX, CX
+	JZ        absent11
+	VMOVUPS   (CX), Z10
+	VMOVUPS.Z 64(CX), K1, Z11
+	VADDPS    Z10, Z0, Z0
+	VADDPS    Z11, Z1, Z1
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 	VMOVUPS   (CX), Z10
 	VMOVUPS.Z 64(CX), K1, Z11
@@ -15391,10 +16106,10 @@ absent9:
 	VADDPS    Z11, Z9, Z9
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 
-absent10:
+absent11:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent11
+	JZ           absent12
 	VBROADCASTSS (CX), Z10
 	VBROADCASTSS 4(CX), Z11
 	VMAXPS       Z0, Z10, Z0
@@ -15418,29 +16133,49 @@ absent10:
 	VMAXPS       Z9, Z10, Z9
 	VMINPS       Z9, Z11, Z9
 
-absent11:
-	MOVQ     TileArgs_C+0(AX), CX
-	VMOVUPS  Z0, (CX)
-	VMOVUPS  Z1, K1, 64(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z2, (CX)
-	VMOVUPS  Z3, K1, 64(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z4, (CX)
-	VMOVUPS  Z5, K1, 64(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z6, (CX)
-	VMOVUPS  Z7, K1, 64(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z8, (CX)
-	VMOVUPS  Z9, K1, 64(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
+absent12:
+	MOVQ    TileArgs_C+0(AX), CX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, K1, 64(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z2, (CX)
+	VMOVUPS Z3, K1, 64(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z4, (CX)
+	VMOVUPS Z5, K1, 64(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z6, (CX)
+	VMOVUPS Z7, K1, 64(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z8, (CX)
+	VMOVUPS Z9, K1, 64(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	MOVQ    TileArgs_More+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent13
+	DECQ    TileArgs_More+0(AX)
+	LEAQ    TileArgs_Next+0(AX), CX
+	MOVQ    TileSteps_A+0(CX), DX
+	ADDQ    DX, TileArgs_A+0(AX)
+	MOVQ    TileSteps_B+0(CX), DX
+	ADDQ    DX, TileArgs_B+0(AX)
+	MOVQ    TileSteps_C+0(CX), DX
+	ADDQ    DX, TileArgs_C+0(AX)
+	MOVQ    TileSteps_Addend+0(CX), DX
+	ADDQ    DX, TileArgs_Addend+0(AX)
+	MOVQ    TileSteps_Bias+0(CX), DX
+	ADDQ    DX, TileArgs_Bias+0(AX)
+	MOVQ    TileSteps_Ahead+0(CX), CX
+	ADDQ    CX, TileArgs_Ahead+0(AX)
+	JMP     tile2
+
+absent13:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent12
+	JZ       absent14
 	VLDMXCSR (SP)
 
-absent12:
+absent14:
 	VZEROUPPER
 	RET
 
@@ -15448,16 +16183,6 @@ absent12:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·conv5x32F32AVX512(SB), NOSPLIT, $8-8
 	MOVQ     args+0(FP), AX
-	VXORPS   Z0, Z0, Z0
-	VXORPS   Z1, Z1, Z1
-	VXORPS   Z2, Z2, Z2
-	VXORPS   Z3, Z3, Z3
-	VXORPS   Z4, Z4, Z4
-	VXORPS   Z5, Z5, Z5
-	VXORPS   Z6, Z6, Z6
-	VXORPS   Z7, Z7, Z7
-	VXORPS   Z8, Z8, Z8
-	VXORPS   Z9, Z9, Z9
 	MOVQ     TileArgs_Last+0(AX), CX
 	MOVQ     $-1, DX
 	BZHIQ    CX, DX, DX
@@ -15472,6 +16197,17 @@ TEXT ·conv5x32F32AVX512(SB), NOSPLIT, $8-8
 	VLDMXCSR 4(SP)
 
 absent1:
+tile2:
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	VXORPS     Z8, Z8, Z8
+	VXORPS     Z9, Z9, Z9
 	MOVQ       TileArgs_C+0(AX), CX
 	MOVQ       TileArgs_CRow+0(AX), DX
 	PREFETCHT0 (CX)
@@ -15495,7 +16231,7 @@ absent1:
 	MOVQ       TileArgs_BRow+0(AX), SI
 	MOVQ       TileArgs_Ahead+0(AX), DI
 
-tap2:
+tap3:
 	MOVQ (CX), R9
 	MOVQ 8(CX), R10
 	MOVQ 16(CX), R11
@@ -15504,15 +16240,15 @@ tap2:
 	MOVQ TileArgs_Shift+0(AX), R8
 	MOVQ TileArgs_K+0(AX), R14
 	CMPQ SI, $0x00000080
-	JNE  sparse3
+	JNE  sparse4
 	CMPQ TileArgs_Last+0(AX), $0x10
-	JNE  sparse3
+	JNE  sparse4
 	CMPQ TileArgs_AheadStep+0(AX), $0x10
-	JGT  sparse3
+	JGT  sparse4
 	SUBQ $0x04, R14
-	JLT  done5
+	JLT  done6
 
-loop4:
+loop5:
 	PREFETCHT1   (DI)
 	PREFETCHT1   64(DI)
 	MOVQ         TileArgs_AheadStep+0(AX), R15
@@ -15596,16 +16332,16 @@ loop4:
 	ADDQ         $0x00000200, BX
 	ADDQ         $0x10, R8
 	SUBQ         $0x04, R14
-	JGE          loop4
+	JGE          loop5
 
-done5:
+done6:
 	ADDQ $0x04, R14
 
-sparse3:
+sparse4:
 	SUBQ $0x04, R14
-	JLT  done7
+	JLT  done8
 
-loop6:
+loop7:
 	PREFETCHT1   (DI)
 	ADDQ         TileArgs_AheadStep+0(AX), DI
 	PREFETCHT1   (DI)
@@ -15696,14 +16432,14 @@ loop6:
 	VFMADD231PS  Z11, Z12, Z9
 	ADDQ         $0x10, R8
 	SUBQ         $0x04, R14
-	JGE          loop6
+	JGE          loop7
 
-done7:
+done8:
 	ADDQ $0x04, R14
 	SUBQ $0x01, R14
-	JLT  done9
+	JLT  done10
 
-loop8:
+loop9:
 	PREFETCHT1   (DI)
 	ADDQ         TileArgs_AheadStep+0(AX), DI
 	PREFETCHT1   (DI)
@@ -15728,37 +16464,37 @@ loop8:
 	VFMADD231PS  Z11, Z12, Z9
 	ADDQ         $0x04, R8
 	SUBQ         $0x01, R14
-	JGE          loop8
+	JGE          loop9
 
-done9:
+done10:
 	ADDQ      $0x01, R14
 	ADDQ      TileArgs_ARow+0(AX), CX
 	DECQ      DX
-	JNZ       tap2
+	JNZ       tap3
 	MOVQ      TileArgs_Bias+0(AX), CX
-	TESTQ     CX, CX
-	JZ        absent10
-	VMOVUPS   (CX), Z10
-	VMOVUPS.Z 64(CX), K1, Z11
-	VADDPS    Z10, Z0, Z0
-	VADDPS    Z11, Z1, Z1
-	VADDPS    Z10, Z2, Z2
-	VADDPS    Z11, Z3, Z3
-	VADDPS    Z10, Z4, Z4
-	VADDPS    Z11, Z5, Z5
-	VADDPS    Z10, Z6, Z6
-	VADDPS    Z11, Z7, Z7
-	VADDPS    Z10, Z8, Z8
-	VADDPS    Z11, Z9, Z9
-
-absent10:
-	MOVQ      TileArgs_Addend+0(AX), CX
 	TESTQ     CX, CX
 	JZ        absent11
 	VMOVUPS   (CX), Z10
 	VMOVUPS.Z 64(CX), K1, Z11
 	VADDPS    Z10, Z0, Z0
 	VADDPS    Z11, Z1, Z1
+	VADDPS    Z10, Z2, Z2
+	VADDPS    Z11, Z3, Z3
+	VADDPS    Z10, Z4, Z4
+	VADDPS    Z11, Z5, Z5
+	VADDPS    Z10, Z6, Z6
+	VADDPS    Z11, Z7, Z7
+	VADDPS    Z10, Z8, Z8
+	VADDPS    Z11, Z9, Z9
+
+absent11:
+	MOVQ      TileArgs_Addend+0(AX), CX
+	TESTQ     CX, CX
+	JZ        absent12
+	VMOVUPS   (CX), Z10
+	VMOVUPS.Z 64(CX), K1, Z11
+	VADDPS    Z10, Z0, Z0
+	VADDPS    Z11, Z1, Z1
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 	VMOVUPS   (CX), Z10
 	VMOVUPS.Z 64(CX), K1, Z11
@@ -15781,10 +16517,10 @@ absent10:
 	VADDPS    Z11, Z9, Z9
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 
-absent11:
+absent12:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent12
+	JZ           absent13
 	VBROADCASTSS (CX), Z10
 	VBROADCASTSS 4(CX), Z11
 	VMAXPS       Z0, Z10, Z0
@@ -15808,29 +16544,49 @@ absent11:
 	VMAXPS       Z9, Z10, Z9
 	VMINPS       Z9, Z11, Z9
 
-absent12:
-	MOVQ     TileArgs_C+0(AX), CX
-	VMOVUPS  Z0, (CX)
-	VMOVUPS  Z1, K1, 64(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z2, (CX)
-	VMOVUPS  Z3, K1, 64(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z4, (CX)
-	VMOVUPS  Z5, K1, 64(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z6, (CX)
-	VMOVUPS  Z7, K1, 64(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z8, (CX)
-	VMOVUPS  Z9, K1, 64(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
+absent13:
+	MOVQ    TileArgs_C+0(AX), CX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, K1, 64(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z2, (CX)
+	VMOVUPS Z3, K1, 64(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z4, (CX)
+	VMOVUPS Z5, K1, 64(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z6, (CX)
+	VMOVUPS Z7, K1, 64(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z8, (CX)
+	VMOVUPS Z9, K1, 64(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	MOVQ    TileArgs_More+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent14
+	DECQ    TileArgs_More+0(AX)
+	LEAQ    TileArgs_Next+0(AX), CX
+	MOVQ    TileSteps_A+0(CX), DX
+	ADDQ    DX, TileArgs_A+0(AX)
+	MOVQ    TileSteps_B+0(CX), DX
+	ADDQ    DX, TileArgs_B+0(AX)
+	MOVQ    TileSteps_C+0(CX), DX
+	ADDQ    DX, TileArgs_C+0(AX)
+	MOVQ    TileSteps_Addend+0(CX), DX
+	ADDQ    DX, TileArgs_Addend+0(AX)
+	MOVQ    TileSteps_Bias+0(CX), DX
+	ADDQ    DX, TileArgs_Bias+0(AX)
+	MOVQ    TileSteps_Ahead+0(CX), CX
+	ADDQ    CX, TileArgs_Ahead+0(AX)
+	JMP     tile2
+
+absent14:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent13
+	JZ       absent15
 	VLDMXCSR (SP)
 
-absent13:
+absent15:
 	VZEROUPPER
 	RET
 
@@ -15838,21 +16594,6 @@ absent13:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·gemm5x48F32AVX512(SB), NOSPLIT, $8-8
 	MOVQ     args+0(FP), AX
-	VXORPS   Z0, Z0, Z0
-	VXORPS   Z1, Z1, Z1
-	VXORPS   Z2, Z2, Z2
-	VXORPS   Z3, Z3, Z3
-	VXORPS   Z4, Z4, Z4
-	VXORPS   Z5, Z5, Z5
-	VXORPS   Z6, Z6, Z6
-	VXORPS   Z7, Z7, Z7
-	VXORPS   Z8, Z8, Z8
-	VXORPS   Z9, Z9, Z9
-	VXORPS   Z10, Z10, Z10
-	VXORPS   Z11, Z11, Z11
-	VXORPS   Z12, Z12, Z12
-	VXORPS   Z13, Z13, Z13
-	VXORPS   Z14, Z14, Z14
 	MOVQ     TileArgs_Last+0(AX), CX
 	MOVQ     $-1, DX
 	BZHIQ    CX, DX, DX
@@ -15867,6 +16608,22 @@ TEXT ·gemm5x48F32AVX512(SB), NOSPLIT, $8-8
 	VLDMXCSR 4(SP)
 
 absent1:
+tile2:
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	VXORPS     Z8, Z8, Z8
+	VXORPS     Z9, Z9, Z9
+	VXORPS     Z10, Z10, Z10
+	VXORPS     Z11, Z11, Z11
+	VXORPS     Z12, Z12, Z12
+	VXORPS     Z13, Z13, Z13
+	VXORPS     Z14, Z14, Z14
 	MOVQ       TileArgs_C+0(AX), CX
 	MOVQ       TileArgs_CRow+0(AX), DX
 	PREFETCHT0 (CX)
@@ -15898,15 +16655,15 @@ absent1:
 	MOVQ       TileArgs_Ahead+0(AX), R8
 	MOVQ       TileArgs_K+0(AX), R9
 	CMPQ       DI, $0x000000c0
-	JNE        sparse2
+	JNE        sparse3
 	CMPQ       TileArgs_Last+0(AX), $0x10
-	JNE        sparse2
+	JNE        sparse3
 	CMPQ       TileArgs_AheadStep+0(AX), $0x10
-	JGT        sparse2
+	JGT        sparse3
 	SUBQ       $0x04, R9
-	JLT        done4
+	JLT        done5
 
-loop3:
+loop4:
 	PREFETCHT1   (R8)
 	PREFETCHT1   64(R8)
 	MOVQ         TileArgs_AheadStep+0(AX), R10
@@ -16019,16 +16776,16 @@ loop3:
 	ADDQ         $0x10, CX
 	ADDQ         $0x10, BX
 	SUBQ         $0x04, R9
-	JGE          loop3
+	JGE          loop4
 
-done4:
+done5:
 	ADDQ $0x04, R9
 
-sparse2:
+sparse3:
 	SUBQ $0x04, R9
-	JLT  done6
+	JLT  done7
 
-loop5:
+loop6:
 	PREFETCHT1   (R8)
 	ADDQ         TileArgs_AheadStep+0(AX), R8
 	PREFETCHT1   (R8)
@@ -16144,14 +16901,14 @@ loop5:
 	ADDQ         $0x10, CX
 	ADDQ         $0x10, BX
 	SUBQ         $0x04, R9
-	JGE          loop5
+	JGE          loop6
 
-done6:
+done7:
 	ADDQ $0x04, R9
 	SUBQ $0x01, R9
-	JLT  done8
+	JLT  done9
 
-loop7:
+loop8:
 	PREFETCHT1   (R8)
 	ADDQ         TileArgs_AheadStep+0(AX), R8
 	PREFETCHT1   (R8)
@@ -16183,34 +16940,11 @@ loop7:
 	ADDQ         $0x04, CX
 	ADDQ         $0x04, BX
 	SUBQ         $0x01, R9
-	JGE          loop7
+	JGE          loop8
 
-done8:
+done9:
 	ADDQ      $0x01, R9
 	MOVQ      TileArgs_Bias+0(AX), CX
-	TESTQ     CX, CX
-	JZ        absent9
-	VMOVUPS   (CX), Z15
-	VMOVUPS   64(CX), Z16
-	VMOVUPS.Z 128(CX), K1, Z17
-	VADDPS    Z15, Z0, Z0
-	VADDPS    Z16, Z1, Z1
-	VADDPS    Z17, Z2, Z2
-	VADDPS    Z15, Z3, Z3
-	VADDPS    Z16, Z4, Z4
-	VADDPS    Z17, Z5, Z5
-	VADDPS    Z15, Z6, Z6
-	VADDPS    Z16, Z7, Z7
-	VADDPS    Z17, Z8, Z8
-	VADDPS    Z15, Z9, Z9
-	VADDPS    Z16, Z10, Z10
-	VADDPS    Z17, Z11, Z11
-	VADDPS    Z15, Z12, Z12
-	VADDPS    Z16, Z13, Z13
-	VADDPS    Z17, Z14, Z14
-
-absent9:
-	MOVQ      TileArgs_Addend+0(AX), CX
 	TESTQ     CX, CX
 	JZ        absent10
 	VMOVUPS   (CX), Z15
@@ -16219,6 +16953,29 @@ absent9:
 	VADDPS    Z15, Z0, Z0
 	VADDPS    Z16, Z1, Z1
 	VADDPS    Z17, Z2, Z2
+	VADDPS    Z15, Z3, Z3
+	VADDPS    Z16, Z4, Z4
+	VADDPS    Z17, Z5, Z5
+	VADDPS    Z15, Z6, Z6
+	VADDPS    Z16, Z7, Z7
+	VADDPS    Z17, Z8, Z8
+	VADDPS    Z15, Z9, Z9
+	VADDPS    Z16, Z10, Z10
+	VADDPS    Z17, Z11, Z11
+	VADDPS    Z15, Z12, Z12
+	VADDPS    Z16, Z13, Z13
+	VADDPS    Z17, Z14, Z14
+
+absent10:
+	MOVQ      TileArgs_Addend+0(AX), CX
+	TESTQ     CX, CX
+	JZ        absent11
+	VMOVUPS   (CX), Z15
+	VMOVUPS   64(CX), Z16
+	VMOVUPS.Z 128(CX), K1, Z17
+	VADDPS    Z15, Z0, Z0
+	VADDPS    Z16, Z1, Z1
+	VADDPS    Z17, Z2, Z2
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 	VMOVUPS   (CX), Z15
 	VMOVUPS   64(CX), Z16
@@ -16249,10 +17006,10 @@ absent9:
 	VADDPS    Z17, Z14, Z14
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 
-absent10:
+absent11:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent11
+	JZ           absent12
 	VBROADCASTSS (CX), Z15
 	VBROADCASTSS 4(CX), Z16
 	VMAXPS       Z0, Z15, Z0
@@ -16286,34 +17043,54 @@ absent10:
 	VMAXPS       Z14, Z15, Z14
 	VMINPS       Z14, Z16, Z14
 
-absent11:
-	MOVQ     TileArgs_C+0(AX), CX
-	VMOVUPS  Z0, (CX)
-	VMOVUPS  Z1, 64(CX)
-	VMOVUPS  Z2, K1, 128(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z3, (CX)
-	VMOVUPS  Z4, 64(CX)
-	VMOVUPS  Z5, K1, 128(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z6, (CX)
-	VMOVUPS  Z7, 64(CX)
-	VMOVUPS  Z8, K1, 128(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z9, (CX)
-	VMOVUPS  Z10, 64(CX)
-	VMOVUPS  Z11, K1, 128(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z12, (CX)
-	VMOVUPS  Z13, 64(CX)
-	VMOVUPS  Z14, K1, 128(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
+absent12:
+	MOVQ    TileArgs_C+0(AX), CX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, K1, 128(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z3, (CX)
+	VMOVUPS Z4, 64(CX)
+	VMOVUPS Z5, K1, 128(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z6, (CX)
+	VMOVUPS Z7, 64(CX)
+	VMOVUPS Z8, K1, 128(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z9, (CX)
+	VMOVUPS Z10, 64(CX)
+	VMOVUPS Z11, K1, 128(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z12, (CX)
+	VMOVUPS Z13, 64(CX)
+	VMOVUPS Z14, K1, 128(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	MOVQ    TileArgs_More+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent13
+	DECQ    TileArgs_More+0(AX)
+	LEAQ    TileArgs_Next+0(AX), CX
+	MOVQ    TileSteps_A+0(CX), DX
+	ADDQ    DX, TileArgs_A+0(AX)
+	MOVQ    TileSteps_B+0(CX), DX
+	ADDQ    DX, TileArgs_B+0(AX)
+	MOVQ    TileSteps_C+0(CX), DX
+	ADDQ    DX, TileArgs_C+0(AX)
+	MOVQ    TileSteps_Addend+0(CX), DX
+	ADDQ    DX, TileArgs_Addend+0(AX)
+	MOVQ    TileSteps_Bias+0(CX), DX
+	ADDQ    DX, TileArgs_Bias+0(AX)
+	MOVQ    TileSteps_Ahead+0(CX), CX
+	ADDQ    CX, TileArgs_Ahead+0(AX)
+	JMP     tile2
+
+absent13:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent12
+	JZ       absent14
 	VLDMXCSR (SP)
 
-absent12:
+absent14:
 	VZEROUPPER
 	RET
 
@@ -16321,21 +17098,6 @@ absent12:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·conv5x48F32AVX512(SB), NOSPLIT, $8-8
 	MOVQ     args+0(FP), AX
-	VXORPS   Z0, Z0, Z0
-	VXORPS   Z1, Z1, Z1
-	VXORPS   Z2, Z2, Z2
-	VXORPS   Z3, Z3, Z3
-	VXORPS   Z4, Z4, Z4
-	VXORPS   Z5, Z5, Z5
-	VXORPS   Z6, Z6, Z6
-	VXORPS   Z7, Z7, Z7
-	VXORPS   Z8, Z8, Z8
-	VXORPS   Z9, Z9, Z9
-	VXORPS   Z10, Z10, Z10
-	VXORPS   Z11, Z11, Z11
-	VXORPS   Z12, Z12, Z12
-	VXORPS   Z13, Z13, Z13
-	VXORPS   Z14, Z14, Z14
 	MOVQ     TileArgs_Last+0(AX), CX
 	MOVQ     $-1, DX
 	BZHIQ    CX, DX, DX
@@ -16350,6 +17112,22 @@ TEXT ·conv5x48F32AVX512(SB), NOSPLIT, $8-8
 	VLDMXCSR 4(SP)
 
 absent1:
+tile2:
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	VXORPS     Z8, Z8, Z8
+	VXORPS     Z9, Z9, Z9
+	VXORPS     Z10, Z10, Z10
+	VXORPS     Z11, Z11, Z11
+	VXORPS     Z12, Z12, Z12
+	VXORPS     Z13, Z13, Z13
+	VXORPS     Z14, Z14, Z14
 	MOVQ       TileArgs_C+0(AX), CX
 	MOVQ       TileArgs_CRow+0(AX), DX
 	PREFETCHT0 (CX)
@@ -16378,7 +17156,7 @@ absent1:
 	MOVQ       TileArgs_BRow+0(AX), SI
 	MOVQ       TileArgs_Ahead+0(AX), DI
 
-tap2:
+tap3:
 	MOVQ (CX), R9
 	MOVQ 8(CX), R10
 	MOVQ 16(CX), R11
@@ -16387,15 +17165,15 @@ tap2:
 	MOVQ TileArgs_Shift+0(AX), R8
 	MOVQ TileArgs_K+0(AX), R14
 	CMPQ SI, $0x000000c0
-	JNE  sparse3
+	JNE  sparse4
 	CMPQ TileArgs_Last+0(AX), $0x10
-	JNE  sparse3
+	JNE  sparse4
 	CMPQ TileArgs_AheadStep+0(AX), $0x10
-	JGT  sparse3
+	JGT  sparse4
 	SUBQ $0x04, R14
-	JLT  done5
+	JLT  done6
 
-loop4:
+loop5:
 	PREFETCHT1   (DI)
 	PREFETCHT1   64(DI)
 	MOVQ         TileArgs_AheadStep+0(AX), R15
@@ -16507,16 +17285,16 @@ loop4:
 	ADDQ         $0x00000300, BX
 	ADDQ         $0x10, R8
 	SUBQ         $0x04, R14
-	JGE          loop4
+	JGE          loop5
 
-done5:
+done6:
 	ADDQ $0x04, R14
 
-sparse3:
+sparse4:
 	SUBQ $0x04, R14
-	JLT  done7
+	JLT  done8
 
-loop6:
+loop7:
 	PREFETCHT1   (DI)
 	ADDQ         TileArgs_AheadStep+0(AX), DI
 	PREFETCHT1   (DI)
@@ -16631,14 +17409,14 @@ loop6:
 	VFMADD231PS  Z17, Z18, Z14
 	ADDQ         $0x10, R8
 	SUBQ         $0x04, R14
-	JGE          loop6
+	JGE          loop7
 
-done7:
+done8:
 	ADDQ $0x04, R14
 	SUBQ $0x01, R14
-	JLT  done9
+	JLT  done10
 
-loop8:
+loop9:
 	PREFETCHT1   (DI)
 	ADDQ         TileArgs_AheadStep+0(AX), DI
 	PREFETCHT1   (DI)
@@ -16669,37 +17447,14 @@ loop8:
 	VFMADD231PS  Z17, Z18, Z14
 	ADDQ         $0x04, R8
 	SUBQ         $0x01, R14
-	JGE          loop8
+	JGE          loop9
 
-done9:
+done10:
 	ADDQ      $0x01, R14
 	ADDQ      TileArgs_ARow+0(AX), CX
 	DECQ      DX
-	JNZ       tap2
+	JNZ       tap3
 	MOVQ      TileArgs_Bias+0(AX), CX
-	TESTQ     CX, CX
-	JZ        absent10
-	VMOVUPS   (CX), Z15
-	VMOVUPS   64(CX), Z16
-	VMOVUPS.Z 128(CX), K1, Z17
-	VADDPS    Z15, Z0, Z0
-	VADDPS    Z16, Z1, Z1
-	VADDPS    Z17, Z2, Z2
-	VADDPS    Z15, Z3, Z3
-	VADDPS    Z16, Z4, Z4
-	VADDPS    Z17, Z5, Z5
-	VADDPS    Z15, Z6, Z6
-	VADDPS    Z16, Z7, Z7
-	VADDPS    Z17, Z8, Z8
-	VADDPS    Z15, Z9, Z9
-	VADDPS    Z16, Z10, Z10
-	VADDPS    Z17, Z11, Z11
-	VADDPS    Z15, Z12, Z12
-	VADDPS    Z16, Z13, Z13
-	VADDPS    Z17, Z14, Z14
-
-absent10:
-	MOVQ      TileArgs_Addend+0(AX), CX
 	TESTQ     CX, CX
 	JZ        absent11
 	VMOVUPS   (CX), Z15
@@ -16708,6 +17463,29 @@ absent10:
 	VADDPS    Z15, Z0, Z0
 	VADDPS    Z16, Z1, Z1
 	VADDPS    Z17, Z2, Z2
+	VADDPS    Z15, Z3, Z3
+	VADDPS    Z16, Z4, Z4
+	VADDPS    Z17, Z5, Z5
+	VADDPS    Z15, Z6, Z6
+	VADDPS    Z16, Z7, Z7
+	VADDPS    Z17, Z8, Z8
+	VADDPS    Z15, Z9, Z9
+	VADDPS    Z16, Z10, Z10
+	VADDPS    Z17, Z11, Z11
+	VADDPS    Z15, Z12, Z12
+	VADDPS    Z16, Z13, Z13
+	VADDPS    Z17, Z14, Z14
+
+absent11:
+	MOVQ      TileArgs_Addend+0(AX), CX
+	TESTQ     CX, CX
+	JZ        absent12
+	VMOVUPS   (CX), Z15
+	VMOVUPS   64(CX), Z16
+	VMOVUPS.Z 128(CX), K1, Z17
+	VADDPS    Z15, Z0, Z0
+	VADDPS    Z16, Z1, Z1
+	VADDPS    Z17, Z2, Z2
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 	VMOVUPS   (CX), Z15
 	VMOVUPS   64(CX), Z16
@@ -16738,10 +17516,10 @@ absent10:
 	VADDPS    Z17, Z14, Z14
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 
-absent11:
+absent12:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent12
+	JZ           absent13
 	VBROADCASTSS (CX), Z15
 	VBROADCASTSS 4(CX), Z16
 	VMAXPS       Z0, Z15, Z0
@@ -16775,34 +17553,54 @@ absent11:
 	VMAXPS       Z14, Z15, Z14
 	VMINPS       Z14, Z16, Z14
 
-absent12:
-	MOVQ     TileArgs_C+0(AX), CX
-	VMOVUPS  Z0, (CX)
-	VMOVUPS  Z1, 64(CX)
-	VMOVUPS  Z2, K1, 128(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z3, (CX)
-	VMOVUPS  Z4, 64(CX)
-	VMOVUPS  Z5, K1, 128(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z6, (CX)
-	VMOVUPS  Z7, 64(CX)
-	VMOVUPS  Z8, K1, 128(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z9, (CX)
-	VMOVUPS  Z10, 64(CX)
-	VMOVUPS  Z11, K1, 128(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z12, (CX)
-	VMOVUPS  Z13, 64(CX)
-	VMOVUPS  Z14, K1, 128(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
+absent13:
+	MOVQ    TileArgs_C+0(AX), CX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, K1, 128(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z3, (CX)
+	VMOVUPS Z4, 64(CX)
+	VMOVUPS Z5, K1, 128(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z6, (CX)
+	VMOVUPS Z7, 64(CX)
+	VMOVUPS Z8, K1, 128(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z9, (CX)
+	VMOVUPS Z10, 64(CX)
+	VMOVUPS Z11, K1, 128(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z12, (CX)
+	VMOVUPS Z13, 64(CX)
+	VMOVUPS Z14, K1, 128(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	MOVQ    TileArgs_More+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent14
+	DECQ    TileArgs_More+0(AX)
+	LEAQ    TileArgs_Next+0(AX), CX
+	MOVQ    TileSteps_A+0(CX), DX
+	ADDQ    DX, TileArgs_A+0(AX)
+	MOVQ    TileSteps_B+0(CX), DX
+	ADDQ    DX, TileArgs_B+0(AX)
+	MOVQ    TileSteps_C+0(CX), DX
+	ADDQ    DX, TileArgs_C+0(AX)
+	MOVQ    TileSteps_Addend+0(CX), DX
+	ADDQ    DX, TileArgs_Addend+0(AX)
+	MOVQ    TileSteps_Bias+0(CX), DX
+	ADDQ    DX, TileArgs_Bias+0(AX)
+	MOVQ    TileSteps_Ahead+0(CX), CX
+	ADDQ    CX, TileArgs_Ahead+0(AX)
+	JMP     tile2
+
+absent14:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent13
+	JZ       absent15
 	VLDMXCSR (SP)
 
-absent13:
+absent15:
 	VZEROUPPER
 	RET
 
@@ -16810,26 +17608,6 @@ absent13:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·gemm5x64F32AVX512(SB), NOSPLIT, $8-8
 	MOVQ     args+0(FP), AX
-	VXORPS   Z0, Z0, Z0
-	VXORPS   Z1, Z1, Z1
-	VXORPS   Z2, Z2, Z2
-	VXORPS   Z3, Z3, Z3
-	VXORPS   Z4, Z4, Z4
-	VXORPS   Z5, Z5, Z5
-	VXORPS   Z6, Z6, Z6
-	VXORPS   Z7, Z7, Z7
-	VXORPS   Z8, Z8, Z8
-	VXORPS   Z9, Z9, Z9
-	VXORPS   Z10, Z10, Z10
-	VXORPS   Z11, Z11, Z11
-	VXORPS   Z12, Z12, Z12
-	VXORPS   Z13, Z13, Z13
-	VXORPS   Z14, Z14, Z14
-	VXORPS   Z15, Z15, Z15
-	VXORPS   Z16, Z16, Z16
-	VXORPS   Z17, Z17, Z17
-	VXORPS   Z18, Z18, Z18
-	VXORPS   Z19, Z19, Z19
 	MOVQ     TileArgs_Last+0(AX), CX
 	MOVQ     $-1, DX
 	BZHIQ    CX, DX, DX
@@ -16844,6 +17622,27 @@ TEXT ·gemm5x64F32AVX512(SB), NOSPLIT, $8-8
 	VLDMXCSR 4(SP)
 
 absent1:
+tile2:
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	VXORPS     Z8, Z8, Z8
+	VXORPS     Z9, Z9, Z9
+	VXORPS     Z10, Z10, Z10
+	VXORPS     Z11, Z11, Z11
+	VXORPS     Z12, Z12, Z12
+	VXORPS     Z13, Z13, Z13
+	VXORPS     Z14, Z14, Z14
+	VXORPS     Z15, Z15, Z15
+	VXORPS     Z16, Z16, Z16
+	VXORPS     Z17, Z17, Z17
+	VXORPS     Z18, Z18, Z18
+	VXORPS     Z19, Z19, Z19
 	MOVQ       TileArgs_C+0(AX), CX
 	MOVQ       TileArgs_CRow+0(AX), DX
 	PREFETCHT0 (CX)
@@ -16880,15 +17679,15 @@ absent1:
 	MOVQ       TileArgs_Ahead+0(AX), R8
 	MOVQ       TileArgs_K+0(AX), R9
 	CMPQ       DI, $0x00000100
-	JNE        sparse2
+	JNE        sparse3
 	CMPQ       TileArgs_Last+0(AX), $0x10
-	JNE        sparse2
+	JNE        sparse3
 	CMPQ       TileArgs_AheadStep+0(AX), $0x10
-	JGT        sparse2
+	JGT        sparse3
 	SUBQ       $0x04, R9
-	JLT        done4
+	JLT        done5
 
-loop3:
+loop4:
 	PREFETCHT1   (R8)
 	PREFETCHT1   64(R8)
 	MOVQ         TileArgs_AheadStep+0(AX), R10
@@ -17029,16 +17828,16 @@ loop3:
 	ADDQ         $0x10, CX
 	ADDQ         $0x10, BX
 	SUBQ         $0x04, R9
-	JGE          loop3
+	JGE          loop4
 
-done4:
+done5:
 	ADDQ $0x04, R9
 
-sparse2:
+sparse3:
 	SUBQ $0x04, R9
-	JLT  done6
+	JLT  done7
 
-loop5:
+loop6:
 	PREFETCHT1   (R8)
 	ADDQ         TileArgs_AheadStep+0(AX), R8
 	PREFETCHT1   (R8)
@@ -17178,14 +17977,14 @@ loop5:
 	ADDQ         $0x10, CX
 	ADDQ         $0x10, BX
 	SUBQ         $0x04, R9
-	JGE          loop5
+	JGE          loop6
 
-done6:
+done7:
 	ADDQ $0x04, R9
 	SUBQ $0x01, R9
-	JLT  done8
+	JLT  done9
 
-loop7:
+loop8:
 	PREFETCHT1   (R8)
 	ADDQ         TileArgs_AheadStep+0(AX), R8
 	PREFETCHT1   (R8)
@@ -17223,40 +18022,11 @@ loop7:
 	ADDQ         $0x04, CX
 	ADDQ         $0x04, BX
 	SUBQ         $0x01, R9
-	JGE          loop7
+	JGE          loop8
 
-done8:
+done9:
 	ADDQ      $0x01, R9
 	MOVQ      TileArgs_Bias+0(AX), CX
-	TESTQ     CX, CX
-	JZ        absent9
-	VMOVUPS   (CX), Z20
-	VMOVUPS   64(CX), Z21
-	VMOVUPS   128(CX), Z22
-	VMOVUPS.Z 192(CX), K1, Z23
-	VADDPS    Z20, Z0, Z0
-	VADDPS    Z21, Z1, Z1
-	VADDPS    Z22, Z2, Z2
-	VADDPS    Z23, Z3, Z3
-	VADDPS    Z20, Z4, Z4
-	VADDPS    Z21, Z5, Z5
-	VADDPS    Z22, Z6, Z6
-	VADDPS    Z23, Z7, Z7
-	VADDPS    Z20, Z8, Z8
-	VADDPS    Z21, Z9, Z9
-	VADDPS    Z22, Z10, Z10
-	VADDPS    Z23, Z11, Z11
-	VADDPS    Z20, Z12, Z12
-	VADDPS    Z21, Z13, Z13
-	VADDPS    Z22, Z14, Z14
-	VADDPS    Z23, Z15, Z15
-	VADDPS    Z20, Z16, Z16
-	VADDPS    Z21, Z17, Z17
-	VADDPS    Z22, Z18, Z18
-	VADDPS    Z23, Z19, Z19
-
-absent9:
-	MOVQ      TileArgs_Addend+0(AX), CX
 	TESTQ     CX, CX
 	JZ        absent10
 	VMOVUPS   (CX), Z20
@@ -17267,6 +18037,35 @@ absent9:
 	VADDPS    Z21, Z1, Z1
 	VADDPS    Z22, Z2, Z2
 	VADDPS    Z23, Z3, Z3
+	VADDPS    Z20, Z4, Z4
+	VADDPS    Z21, Z5, Z5
+	VADDPS    Z22, Z6, Z6
+	VADDPS    Z23, Z7, Z7
+	VADDPS    Z20, Z8, Z8
+	VADDPS    Z21, Z9, Z9
+	VADDPS    Z22, Z10, Z10
+	VADDPS    Z23, Z11, Z11
+	VADDPS    Z20, Z12, Z12
+	VADDPS    Z21, Z13, Z13
+	VADDPS    Z22, Z14, Z14
+	VADDPS    Z23, Z15, Z15
+	VADDPS    Z20, Z16, Z16
+	VADDPS    Z21, Z17, Z17
+	VADDPS    Z22, Z18, Z18
+	VADDPS    Z23, Z19, Z19
+
+absent10:
+	MOVQ      TileArgs_Addend+0(AX), CX
+	TESTQ     CX, CX
+	JZ        absent11
+	VMOVUPS   (CX), Z20
+	VMOVUPS   64(CX), Z21
+	VMOVUPS   128(CX), Z22
+	VMOVUPS.Z 192(CX), K1, Z23
+	VADDPS    Z20, Z0, Z0
+	VADDPS    Z21, Z1, Z1
+	VADDPS    Z22, Z2, Z2
+	VADDPS    Z23, Z3, Z3
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 	VMOVUPS   (CX), Z20
 	VMOVUPS   64(CX), Z21
@@ -17305,10 +18104,10 @@ absent9:
 	VADDPS    Z23, Z19, Z19
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 
-absent10:
+absent11:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent11
+	JZ           absent12
 	VBROADCASTSS (CX), Z20
 	VBROADCASTSS 4(CX), Z21
 	VMAXPS       Z0, Z20, Z0
@@ -17352,39 +18151,59 @@ absent10:
 	VMAXPS       Z19, Z20, Z19
 	VMINPS       Z19, Z21, Z19
 
-absent11:
-	MOVQ     TileArgs_C+0(AX), CX
-	VMOVUPS  Z0, (CX)
-	VMOVUPS  Z1, 64(CX)
-	VMOVUPS  Z2, 128(CX)
-	VMOVUPS  Z3, K1, 192(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z4, (CX)
-	VMOVUPS  Z5, 64(CX)
-	VMOVUPS  Z6, 128(CX)
-	VMOVUPS  Z7, K1, 192(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z8, (CX)
-	VMOVUPS  Z9, 64(CX)
-	VMOVUPS  Z10, 128(CX)
-	VMOVUPS  Z11, K1, 192(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z12, (CX)
-	VMOVUPS  Z13, 64(CX)
-	VMOVUPS  Z14, 128(CX)
-	VMOVUPS  Z15, K1, 192(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z16, (CX)
-	VMOVUPS  Z17, 64(CX)
-	VMOVUPS  Z18, 128(CX)
-	VMOVUPS  Z19, K1, 192(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
+absent12:
+	MOVQ    TileArgs_C+0(AX), CX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, 128(CX)
+	VMOVUPS Z3, K1, 192(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z4, (CX)
+	VMOVUPS Z5, 64(CX)
+	VMOVUPS Z6, 128(CX)
+	VMOVUPS Z7, K1, 192(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z8, (CX)
+	VMOVUPS Z9, 64(CX)
+	VMOVUPS Z10, 128(CX)
+	VMOVUPS Z11, K1, 192(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z12, (CX)
+	VMOVUPS Z13, 64(CX)
+	VMOVUPS Z14, 128(CX)
+	VMOVUPS Z15, K1, 192(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z16, (CX)
+	VMOVUPS Z17, 64(CX)
+	VMOVUPS Z18, 128(CX)
+	VMOVUPS Z19, K1, 192(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	MOVQ    TileArgs_More+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent13
+	DECQ    TileArgs_More+0(AX)
+	LEAQ    TileArgs_Next+0(AX), CX
+	MOVQ    TileSteps_A+0(CX), DX
+	ADDQ    DX, TileArgs_A+0(AX)
+	MOVQ    TileSteps_B+0(CX), DX
+	ADDQ    DX, TileArgs_B+0(AX)
+	MOVQ    TileSteps_C+0(CX), DX
+	ADDQ    DX, TileArgs_C+0(AX)
+	MOVQ    TileSteps_Addend+0(CX), DX
+	ADDQ    DX, TileArgs_Addend+0(AX)
+	MOVQ    TileSteps_Bias+0(CX), DX
+	ADDQ    DX, TileArgs_Bias+0(AX)
+	MOVQ    TileSteps_Ahead+0(CX), CX
+	ADDQ    CX, TileArgs_Ahead+0(AX)
+	JMP     tile2
+
+absent13:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent12
+	JZ       absent14
 	VLDMXCSR (SP)
 
-absent12:
+absent14:
 	VZEROUPPER
 	RET
 
@@ -17392,26 +18211,6 @@ absent12:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·conv5x64F32AVX512(SB), NOSPLIT, $8-8
 	MOVQ     args+0(FP), AX
-	VXORPS   Z0, Z0, Z0
-	VXORPS   Z1, Z1, Z1
-	VXORPS   Z2, Z2, Z2
-	VXORPS   Z3, Z3, Z3
-	VXORPS   Z4, Z4, Z4
-	VXORPS   Z5, Z5, Z5
-	VXORPS   Z6, Z6, Z6
-	VXORPS   Z7, Z7, Z7
-	VXORPS   Z8, Z8, Z8
-	VXORPS   Z9, Z9, Z9
-	VXORPS   Z10, Z10, Z10
-	VXORPS   Z11, Z11, Z11
-	VXORPS   Z12, Z12, Z12
-	VXORPS   Z13, Z13, Z13
-	VXORPS   Z14, Z14, Z14
-	VXORPS   Z15, Z15, Z15
-	VXORPS   Z16, Z16, Z16
-	VXORPS   Z17, Z17, Z17
-	VXORPS   Z18, Z18, Z18
-	VXORPS   Z19, Z19, Z19
 	MOVQ     TileArgs_Last+0(AX), CX
 	MOVQ     $-1, DX
 	BZHIQ    CX, DX, DX
@@ -17426,6 +18225,27 @@ TEXT ·conv5x64F32AVX512(SB), NOSPLIT, $8-8
 	VLDMXCSR 4(SP)
 
 absent1:
+tile2:
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	VXORPS     Z8, Z8, Z8
+	VXORPS     Z9, Z9, Z9
+	VXORPS     Z10, Z10, Z10
+	VXORPS     Z11, Z11, Z11
+	VXORPS     Z12, Z12, Z12
+	VXORPS     Z13, Z13, Z13
+	VXORPS     Z14, Z14, Z14
+	VXORPS     Z15, Z15, Z15
+	VXORPS     Z16, Z16, Z16
+	VXORPS     Z17, Z17, Z17
+	VXORPS     Z18, Z18, Z18
+	VXORPS     Z19, Z19, Z19
 	MOVQ       TileArgs_C+0(AX), CX
 	MOVQ       TileArgs_CRow+0(AX), DX
 	PREFETCHT0 (CX)
@@ -17459,7 +18279,7 @@ absent1:
 	MOVQ       TileArgs_BRow+0(AX), SI
 	MOVQ       TileArgs_Ahead+0(AX), DI
 
-tap2:
+tap3:
 	MOVQ (CX), R9
 	MOVQ 8(CX), R10
 	MOVQ 16(CX), R11
@@ -17468,15 +18288,15 @@ tap2:
 	MOVQ TileArgs_Shift+0(AX), R8
 	MOVQ TileArgs_K+0(AX), R14
 	CMPQ SI, $0x00000100
-	JNE  sparse3
+	JNE  sparse4
 	CMPQ TileArgs_Last+0(AX), $0x10
-	JNE  sparse3
+	JNE  sparse4
 	CMPQ TileArgs_AheadStep+0(AX), $0x10
-	JGT  sparse3
+	JGT  sparse4
 	SUBQ $0x04, R14
-	JLT  done5
+	JLT  done6
 
-loop4:
+loop5:
 	PREFETCHT1   (DI)
 	PREFETCHT1   64(DI)
 	MOVQ         TileArgs_AheadStep+0(AX), R15
@@ -17616,16 +18436,16 @@ loop4:
 	ADDQ         $0x00000400, BX
 	ADDQ         $0x10, R8
 	SUBQ         $0x04, R14
-	JGE          loop4
+	JGE          loop5
 
-done5:
+done6:
 	ADDQ $0x04, R14
 
-sparse3:
+sparse4:
 	SUBQ $0x04, R14
-	JLT  done7
+	JLT  done8
 
-loop6:
+loop7:
 	PREFETCHT1   (DI)
 	ADDQ         TileArgs_AheadStep+0(AX), DI
 	PREFETCHT1   (DI)
@@ -17764,14 +18584,14 @@ loop6:
 	VFMADD231PS  Z23, Z24, Z19
 	ADDQ         $0x10, R8
 	SUBQ         $0x04, R14
-	JGE          loop6
+	JGE          loop7
 
-done7:
+done8:
 	ADDQ $0x04, R14
 	SUBQ $0x01, R14
-	JLT  done9
+	JLT  done10
 
-loop8:
+loop9:
 	PREFETCHT1   (DI)
 	ADDQ         TileArgs_AheadStep+0(AX), DI
 	PREFETCHT1   (DI)
@@ -17808,43 +18628,14 @@ loop8:
 	VFMADD231PS  Z23, Z24, Z19
 	ADDQ         $0x04, R8
 	SUBQ         $0x01, R14
-	JGE          loop8
+	JGE          loop9
 
-done9:
+done10:
 	ADDQ      $0x01, R14
 	ADDQ      TileArgs_ARow+0(AX), CX
 	DECQ      DX
-	JNZ       tap2
+	JNZ       tap3
 	MOVQ      TileArgs_Bias+0(AX), CX
-	TESTQ     CX, CX
-	JZ        absent10
-	VMOVUPS   (CX), Z20
-	VMOVUPS   64(CX), Z21
-	VMOVUPS   128(CX), Z22
-	VMOVUPS.Z 192(CX), K1, Z23
-	VADDPS    Z20, Z0, Z0
-	VADDPS    Z21, Z1, Z1
-	VADDPS    Z22, Z2, Z2
-	VADDPS    Z23, Z3, Z3
-	VADDPS    Z20, Z4, Z4
-	VADDPS    Z21, Z5, Z5
-	VADDPS    Z22, Z6, Z6
-	VADDPS    Z23, Z7, Z7
-	VADDPS    Z20, Z8, Z8
-	VADDPS    Z21, Z9, Z9
-	VADDPS    Z22, Z10, Z10
-	VADDPS    Z23, Z11, Z11
-	VADDPS    Z20, Z12, Z12
-	VADDPS    Z21, Z13, Z13
-	VADDPS    Z22, Z14, Z14
-	VADDPS    Z23, Z15, Z15
-	VADDPS    Z20, Z16, Z16
-	VADDPS    Z21, Z17, Z17
-	VADDPS    Z22, Z18, Z18
-	VADDPS    Z23, Z19, Z19
-
-absent10:
-	MOVQ      TileArgs_Addend+0(AX), CX
 	TESTQ     CX, CX
 	JZ        absent11
 	VMOVUPS   (CX), Z20
@@ -17855,6 +18646,35 @@ absent10:
 	VADDPS    Z21, Z1, Z1
 	VADDPS    Z22, Z2, Z2
 	VADDPS    Z23, Z3, Z3
+	VADDPS    Z20, Z4, Z4
+	VADDPS    Z21, Z5, Z5
+	VADDPS    Z22, Z6, Z6
+	VADDPS    Z23, Z7, Z7
+	VADDPS    Z20, Z8, Z8
+	VADDPS    Z21, Z9, Z9
+	VADDPS    Z22, Z10, Z10
+	VADDPS    Z23, Z11, Z11
+	VADDPS    Z20, Z12, Z12
+	VADDPS    Z21, Z13, Z13
+	VADDPS    Z22, Z14, Z14
+	VADDPS    Z23, Z15, Z15
+	VADDPS    Z20, Z16, Z16
+	VADDPS    Z21, Z17, Z17
+	VADDPS    Z22, Z18, Z18
+	VADDPS    Z23, Z19, Z19
+
+absent11:
+	MOVQ      TileArgs_Addend+0(AX), CX
+	TESTQ     CX, CX
+	JZ        absent12
+	VMOVUPS   (CX), Z20
+	VMOVUPS   64(CX), Z21
+	VMOVUPS   128(CX), Z22
+	VMOVUPS.Z 192(CX), K1, Z23
+	VADDPS    Z20, Z0, Z0
+	VADDPS    Z21, Z1, Z1
+	VADDPS    Z22, Z2, Z2
+	VADDPS    Z23, Z3, Z3
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 	VMOVUPS   (CX), Z20
 	VMOVUPS   64(CX), Z21
@@ -17893,10 +18713,10 @@ absent10:
 	VADDPS    Z23, Z19, Z19
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 
-absent11:
+absent12:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent12
+	JZ           absent13
 	VBROADCASTSS (CX), Z20
 	VBROADCASTSS 4(CX), Z21
 	VMAXPS       Z0, Z20, Z0
@@ -17940,39 +18760,59 @@ absent11:
 	VMAXPS       Z19, Z20, Z19
 	VMINPS       Z19, Z21, Z19
 
-absent12:
-	MOVQ     TileArgs_C+0(AX), CX
-	VMOVUPS  Z0, (CX)
-	VMOVUPS  Z1, 64(CX)
-	VMOVUPS  Z2, 128(CX)
-	VMOVUPS  Z3, K1, 192(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z4, (CX)
-	VMOVUPS  Z5, 64(CX)
-	VMOVUPS  Z6, 128(CX)
-	VMOVUPS  Z7, K1, 192(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z8, (CX)
-	VMOVUPS  Z9, 64(CX)
-	VMOVUPS  Z10, 128(CX)
-	VMOVUPS  Z11, K1, 192(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z12, (CX)
-	VMOVUPS  Z13, 64(CX)
-	VMOVUPS  Z14, 128(CX)
-	VMOVUPS  Z15, K1, 192(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z16, (CX)
-	VMOVUPS  Z17, 64(CX)
-	VMOVUPS  Z18, 128(CX)
-	VMOVUPS  Z19, K1, 192(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
+absent13:
+	MOVQ    TileArgs_C+0(AX), CX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, 128(CX)
+	VMOVUPS Z3, K1, 192(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z4, (CX)
+	VMOVUPS Z5, 64(CX)
+	VMOVUPS Z6, 128(CX)
+	VMOVUPS Z7, K1, 192(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z8, (CX)
+	VMOVUPS Z9, 64(CX)
+	VMOVUPS Z10, 128(CX)
+	VMOVUPS Z11, K1, 192(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z12, (CX)
+	VMOVUPS Z13, 64(CX)
+	VMOVUPS Z14, 128(CX)
+	VMOVUPS Z15, K1, 192(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z16, (CX)
+	VMOVUPS Z17, 64(CX)
+	VMOVUPS Z18, 128(CX)
+	VMOVUPS Z19, K1, 192(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	MOVQ    TileArgs_More+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent14
+	DECQ    TileArgs_More+0(AX)
+	LEAQ    TileArgs_Next+0(AX), CX
+	MOVQ    TileSteps_A+0(CX), DX
+	ADDQ    DX, TileArgs_A+0(AX)
+	MOVQ    TileSteps_B+0(CX), DX
+	ADDQ    DX, TileArgs_B+0(AX)
+	MOVQ    TileSteps_C+0(CX), DX
+	ADDQ    DX, TileArgs_C+0(AX)
+	MOVQ    TileSteps_Addend+0(CX), DX
+	ADDQ    DX, TileArgs_Addend+0(AX)
+	MOVQ    TileSteps_Bias+0(CX), DX
+	ADDQ    DX, TileArgs_Bias+0(AX)
+	MOVQ    TileSteps_Ahead+0(CX), CX
+	ADDQ    CX, TileArgs_Ahead+0(AX)
+	JMP     tile2
+
+absent14:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent13
+	JZ       absent15
 	VLDMXCSR (SP)
 
-absent13:
+absent15:
 	VZEROUPPER
 	RET
 
@@ -17980,12 +18820,6 @@ absent13:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·gemm6x16F32AVX512(SB), NOSPLIT, $8-8
 	MOVQ     args+0(FP), AX
-	VXORPS   Z0, Z0, Z0
-	VXORPS   Z1, Z1, Z1
-	VXORPS   Z2, Z2, Z2
-	VXORPS   Z3, Z3, Z3
-	VXORPS   Z4, Z4, Z4
-	VXORPS   Z5, Z5, Z5
 	MOVQ     TileArgs_Last+0(AX), CX
 	MOVQ     $-1, DX
 	BZHIQ    CX, DX, DX
@@ -18000,6 +18834,13 @@ TEXT ·gemm6x16F32AVX512(SB), NOSPLIT, $8-8
 	VLDMXCSR 4(SP)
 
 absent1:
+tile2:
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
 	MOVQ       TileArgs_C+0(AX), CX
 	MOVQ       TileArgs_CRow+0(AX), DX
 	PREFETCHT0 (CX)
@@ -18023,15 +18864,15 @@ absent1:
 	MOVQ       TileArgs_Ahead+0(AX), R8
 	MOVQ       TileArgs_K+0(AX), R9
 	CMPQ       DI, $0x00000040
-	JNE        sparse2
+	JNE        sparse3
 	CMPQ       TileArgs_Last+0(AX), $0x10
-	JNE        sparse2
+	JNE        sparse3
 	CMPQ       TileArgs_AheadStep+0(AX), $0x10
-	JGT        sparse2
+	JGT        sparse3
 	SUBQ       $0x04, R9
-	JLT        done4
+	JLT        done5
 
-loop3:
+loop4:
 	PREFETCHT1   (R8)
 	PREFETCHT1   64(R8)
 	MOVQ         TileArgs_AheadStep+0(AX), R10
@@ -18096,16 +18937,16 @@ loop3:
 	ADDQ         $0x10, CX
 	ADDQ         $0x10, BX
 	SUBQ         $0x04, R9
-	JGE          loop3
+	JGE          loop4
 
-done4:
+done5:
 	ADDQ $0x04, R9
 
-sparse2:
+sparse3:
 	SUBQ $0x04, R9
-	JLT  done6
+	JLT  done7
 
-loop5:
+loop6:
 	PREFETCHT1   (R8)
 	ADDQ         TileArgs_AheadStep+0(AX), R8
 	PREFETCHT1   (R8)
@@ -18181,14 +19022,14 @@ loop5:
 	ADDQ         $0x10, CX
 	ADDQ         $0x10, BX
 	SUBQ         $0x04, R9
-	JGE          loop5
+	JGE          loop6
 
-done6:
+done7:
 	ADDQ $0x04, R9
 	SUBQ $0x01, R9
-	JLT  done8
+	JLT  done9
 
-loop7:
+loop8:
 	PREFETCHT1   (R8)
 	ADDQ         TileArgs_AheadStep+0(AX), R8
 	PREFETCHT1   (R8)
@@ -18210,27 +19051,27 @@ loop7:
 	ADDQ         $0x04, CX
 	ADDQ         $0x04, BX
 	SUBQ         $0x01, R9
-	JGE          loop7
+	JGE          loop8
 
-done8:
+done9:
 	ADDQ      $0x01, R9
 	MOVQ      TileArgs_Bias+0(AX), CX
-	TESTQ     CX, CX
-	JZ        absent9
-	VMOVUPS.Z (CX), K1, Z6
-	VADDPS    Z6, Z0, Z0
-	VADDPS    Z6, Z1, Z1
-	VADDPS    Z6, Z2, Z2
-	VADDPS    Z6, Z3, Z3
-	VADDPS    Z6, Z4, Z4
-	VADDPS    Z6, Z5, Z5
-
-absent9:
-	MOVQ      TileArgs_Addend+0(AX), CX
 	TESTQ     CX, CX
 	JZ        absent10
 	VMOVUPS.Z (CX), K1, Z6
 	VADDPS    Z6, Z0, Z0
+	VADDPS    Z6, Z1, Z1
+	VADDPS    Z6, Z2, Z2
+	VADDPS    Z6, Z3, Z3
+	VADDPS    Z6, Z4, Z4
+	VADDPS    Z6, Z5, Z5
+
+absent10:
+	MOVQ      TileArgs_Addend+0(AX), CX
+	TESTQ     CX, CX
+	JZ        absent11
+	VMOVUPS.Z (CX), K1, Z6
+	VADDPS    Z6, Z0, Z0
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 	VMOVUPS.Z (CX), K1, Z6
 	VADDPS    Z6, Z1, Z1
@@ -18248,10 +19089,10 @@ absent9:
 	VADDPS    Z6, Z5, Z5
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 
-absent10:
+absent11:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent11
+	JZ           absent12
 	VBROADCASTSS (CX), Z6
 	VBROADCASTSS 4(CX), Z7
 	VMAXPS       Z0, Z6, Z0
@@ -18267,26 +19108,46 @@ absent10:
 	VMAXPS       Z5, Z6, Z5
 	VMINPS       Z5, Z7, Z5
 
-absent11:
-	MOVQ     TileArgs_C+0(AX), CX
-	VMOVUPS  Z0, K1, (CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z1, K1, (CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z2, K1, (CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z3, K1, (CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z4, K1, (CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z5, K1, (CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
+absent12:
+	MOVQ    TileArgs_C+0(AX), CX
+	VMOVUPS Z0, K1, (CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z1, K1, (CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z2, K1, (CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z3, K1, (CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z4, K1, (CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z5, K1, (CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	MOVQ    TileArgs_More+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent13
+	DECQ    TileArgs_More+0(AX)
+	LEAQ    TileArgs_Next+0(AX), CX
+	MOVQ    TileSteps_A+0(CX), DX
+	ADDQ    DX, TileArgs_A+0(AX)
+	MOVQ    TileSteps_B+0(CX), DX
+	ADDQ    DX, TileArgs_B+0(AX)
+	MOVQ    TileSteps_C+0(CX), DX
+	ADDQ    DX, TileArgs_C+0(AX)
+	MOVQ    TileSteps_Addend+0(CX), DX
+	ADDQ    DX, TileArgs_Addend+0(AX)
+	MOVQ    TileSteps_Bias+0(CX), DX
+	ADDQ    DX, TileArgs_Bias+0(AX)
+	MOVQ    TileSteps_Ahead+0(CX), CX
+	ADDQ    CX, TileArgs_Ahead+0(AX)
+	JMP     tile2
+
+absent13:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent12
+	JZ       absent14
 	VLDMXCSR (SP)
 
-absent12:
+absent14:
 	VZEROUPPER
 	RET
 
@@ -18294,12 +19155,6 @@ absent12:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·conv6x16F32AVX512(SB), NOSPLIT, $8-8
 	MOVQ     args+0(FP), AX
-	VXORPS   Z0, Z0, Z0
-	VXORPS   Z1, Z1, Z1
-	VXORPS   Z2, Z2, Z2
-	VXORPS   Z3, Z3, Z3
-	VXORPS   Z4, Z4, Z4
-	VXORPS   Z5, Z5, Z5
 	MOVQ     TileArgs_Last+0(AX), CX
 	MOVQ     $-1, DX
 	BZHIQ    CX, DX, DX
@@ -18314,6 +19169,13 @@ TEXT ·conv6x16F32AVX512(SB), NOSPLIT, $8-8
 	VLDMXCSR 4(SP)
 
 absent1:
+tile2:
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
 	MOVQ       TileArgs_C+0(AX), CX
 	MOVQ       TileArgs_CRow+0(AX), DX
 	PREFETCHT0 (CX)
@@ -18334,7 +19196,7 @@ absent1:
 	MOVQ       TileArgs_BRow+0(AX), SI
 	MOVQ       TileArgs_Ahead+0(AX), DI
 
-tap2:
+tap3:
 	MOVQ (CX), R9
 	MOVQ 8(CX), R10
 	MOVQ 16(CX), R11
@@ -18344,15 +19206,15 @@ tap2:
 	MOVQ TileArgs_Shift+0(AX), R8
 	MOVQ TileArgs_K+0(AX), R15
 	CMPQ SI, $0x00000040
-	JNE  sparse3
+	JNE  sparse4
 	CMPQ TileArgs_Last+0(AX), $0x10
-	JNE  sparse3
+	JNE  sparse4
 	CMPQ TileArgs_AheadStep+0(AX), $0x10
-	JGT  sparse3
+	JGT  sparse4
 	SUBQ $0x04, R15
-	JLT  done5
+	JLT  done6
 
-loop4:
+loop5:
 	PREFETCHT1   (DI)
 	PREFETCHT1   64(DI)
 	MOVQ         TileArgs_AheadStep+0(AX), BP
@@ -18416,16 +19278,16 @@ loop4:
 	ADDQ         $0x00000100, BX
 	ADDQ         $0x10, R8
 	SUBQ         $0x04, R15
-	JGE          loop4
+	JGE          loop5
 
-done5:
+done6:
 	ADDQ $0x04, R15
 
-sparse3:
+sparse4:
 	SUBQ $0x04, R15
-	JLT  done7
+	JLT  done8
 
-loop6:
+loop7:
 	PREFETCHT1   (DI)
 	ADDQ         TileArgs_AheadStep+0(AX), DI
 	PREFETCHT1   (DI)
@@ -18500,14 +19362,14 @@ loop6:
 	VFMADD231PS  Z6, Z7, Z5
 	ADDQ         $0x10, R8
 	SUBQ         $0x04, R15
-	JGE          loop6
+	JGE          loop7
 
-done7:
+done8:
 	ADDQ $0x04, R15
 	SUBQ $0x01, R15
-	JLT  done9
+	JLT  done10
 
-loop8:
+loop9:
 	PREFETCHT1   (DI)
 	ADDQ         TileArgs_AheadStep+0(AX), DI
 	PREFETCHT1   (DI)
@@ -18528,30 +19390,30 @@ loop8:
 	VFMADD231PS  Z6, Z7, Z5
 	ADDQ         $0x04, R8
 	SUBQ         $0x01, R15
-	JGE          loop8
+	JGE          loop9
 
-done9:
+done10:
 	ADDQ      $0x01, R15
 	ADDQ      TileArgs_ARow+0(AX), CX
 	DECQ      DX
-	JNZ       tap2
+	JNZ       tap3
 	MOVQ      TileArgs_Bias+0(AX), CX
-	TESTQ     CX, CX
-	JZ        absent10
-	VMOVUPS.Z (CX), K1, Z6
-	VADDPS    Z6, Z0, Z0
-	VADDPS    Z6, Z1, Z1
-	VADDPS    Z6, Z2, Z2
-	VADDPS    Z6, Z3, Z3
-	VADDPS    Z6, Z4, Z4
-	VADDPS    Z6, Z5, Z5
-
-absent10:
-	MOVQ      TileArgs_Addend+0(AX), CX
 	TESTQ     CX, CX
 	JZ        absent11
 	VMOVUPS.Z (CX), K1, Z6
 	VADDPS    Z6, Z0, Z0
+	VADDPS    Z6, Z1, Z1
+	VADDPS    Z6, Z2, Z2
+	VADDPS    Z6, Z3, Z3
+	VADDPS    Z6, Z4, Z4
+	VADDPS    Z6, Z5, Z5
+
+absent11:
+	MOVQ      TileArgs_Addend+0(AX), CX
+	TESTQ     CX, CX
+	JZ        absent12
+	VMOVUPS.Z (CX), K1, Z6
+	VADDPS    Z6, Z0, Z0
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 	VMOVUPS.Z (CX), K1, Z6
 	VADDPS    Z6, Z1, Z1
@@ -18569,10 +19431,10 @@ absent10:
 	VADDPS    Z6, Z5, Z5
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 
-absent11:
+absent12:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent12
+	JZ           absent13
 	VBROADCASTSS (CX), Z6
 	VBROADCASTSS 4(CX), Z7
 	VMAXPS       Z0, Z6, Z0
@@ -18588,26 +19450,46 @@ absent11:
 	VMAXPS       Z5, Z6, Z5
 	VMINPS       Z5, Z7, Z5
 
-absent12:
-	MOVQ     TileArgs_C+0(AX), CX
-	VMOVUPS  Z0, K1, (CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z1, K1, (CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z2, K1, (CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z3, K1, (CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z4, K1, (CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z5, K1, (CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
+absent13:
+	MOVQ    TileArgs_C+0(AX), CX
+	VMOVUPS Z0, K1, (CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z1, K1, (CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z2, K1, (CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z3, K1, (CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z4, K1, (CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z5, K1, (CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	MOVQ    TileArgs_More+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent14
+	DECQ    TileArgs_More+0(AX)
+	LEAQ    TileArgs_Next+0(AX), CX
+	MOVQ    TileSteps_A+0(CX), DX
+	ADDQ    DX, TileArgs_A+0(AX)
+	MOVQ    TileSteps_B+0(CX), DX
+	ADDQ    DX, TileArgs_B+0(AX)
+	MOVQ    TileSteps_C+0(CX), DX
+	ADDQ    DX, TileArgs_C+0(AX)
+	MOVQ    TileSteps_Addend+0(CX), DX
+	ADDQ    DX, TileArgs_Addend+0(AX)
+	MOVQ    TileSteps_Bias+0(CX), DX
+	ADDQ    DX, TileArgs_Bias+0(AX)
+	MOVQ    TileSteps_Ahead+0(CX), CX
+	ADDQ    CX, TileArgs_Ahead+0(AX)
+	JMP     tile2
+
+absent14:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent13
+	JZ       absent15
 	VLDMXCSR (SP)
 
-absent13:
+absent15:
 	VZEROUPPER
 	RET
 
@@ -18615,18 +19497,6 @@ absent13:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·gemm6x32F32AVX512(SB), NOSPLIT, $8-8
 	MOVQ     args+0(FP), AX
-	VXORPS   Z0, Z0, Z0
-	VXORPS   Z1, Z1, Z1
-	VXORPS   Z2, Z2, Z2
-	VXORPS   Z3, Z3, Z3
-	VXORPS   Z4, Z4, Z4
-	VXORPS   Z5, Z5, Z5
-	VXORPS   Z6, Z6, Z6
-	VXORPS   Z7, Z7, Z7
-	VXORPS   Z8, Z8, Z8
-	VXORPS   Z9, Z9, Z9
-	VXORPS   Z10, Z10, Z10
-	VXORPS   Z11, Z11, Z11
 	MOVQ     TileArgs_Last+0(AX), CX
 	MOVQ     $-1, DX
 	BZHIQ    CX, DX, DX
@@ -18641,6 +19511,19 @@ TEXT ·gemm6x32F32AVX512(SB), NOSPLIT, $8-8
 	VLDMXCSR 4(SP)
 
 absent1:
+tile2:
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	VXORPS     Z8, Z8, Z8
+	VXORPS     Z9, Z9, Z9
+	VXORPS     Z10, Z10, Z10
+	VXORPS     Z11, Z11, Z11
 	MOVQ       TileArgs_C+0(AX), CX
 	MOVQ       TileArgs_CRow+0(AX), DX
 	PREFETCHT0 (CX)
@@ -18670,15 +19553,15 @@ absent1:
 	MOVQ       TileArgs_Ahead+0(AX), R8
 	MOVQ       TileArgs_K+0(AX), R9
 	CMPQ       DI, $0x00000080
-	JNE        sparse2
+	JNE        sparse3
 	CMPQ       TileArgs_Last+0(AX), $0x10
-	JNE        sparse2
+	JNE        sparse3
 	CMPQ       TileArgs_AheadStep+0(AX), $0x10
-	JGT        sparse2
+	JGT        sparse3
 	SUBQ       $0x04, R9
-	JLT        done4
+	JLT        done5
 
-loop3:
+loop4:
 	PREFETCHT1   (R8)
 	PREFETCHT1   64(R8)
 	MOVQ         TileArgs_AheadStep+0(AX), R10
@@ -18775,16 +19658,16 @@ loop3:
 	ADDQ         $0x10, CX
 	ADDQ         $0x10, BX
 	SUBQ         $0x04, R9
-	JGE          loop3
+	JGE          loop4
 
-done4:
+done5:
 	ADDQ $0x04, R9
 
-sparse2:
+sparse3:
 	SUBQ $0x04, R9
-	JLT  done6
+	JLT  done7
 
-loop5:
+loop6:
 	PREFETCHT1   (R8)
 	ADDQ         TileArgs_AheadStep+0(AX), R8
 	PREFETCHT1   (R8)
@@ -18888,14 +19771,14 @@ loop5:
 	ADDQ         $0x10, CX
 	ADDQ         $0x10, BX
 	SUBQ         $0x04, R9
-	JGE          loop5
+	JGE          loop6
 
-done6:
+done7:
 	ADDQ $0x04, R9
 	SUBQ $0x01, R9
-	JLT  done8
+	JLT  done9
 
-loop7:
+loop8:
 	PREFETCHT1   (R8)
 	ADDQ         TileArgs_AheadStep+0(AX), R8
 	PREFETCHT1   (R8)
@@ -18924,36 +19807,36 @@ loop7:
 	ADDQ         $0x04, CX
 	ADDQ         $0x04, BX
 	SUBQ         $0x01, R9
-	JGE          loop7
+	JGE          loop8
 
-done8:
+done9:
 	ADDQ      $0x01, R9
 	MOVQ      TileArgs_Bias+0(AX), CX
-	TESTQ     CX, CX
-	JZ        absent9
-	VMOVUPS   (CX), Z12
-	VMOVUPS.Z 64(CX), K1, Z13
-	VADDPS    Z12, Z0, Z0
-	VADDPS    Z13, Z1, Z1
-	VADDPS    Z12, Z2, Z2
-	VADDPS    Z13, Z3, Z3
-	VADDPS    Z12, Z4, Z4
-	VADDPS    Z13, Z5, Z5
-	VADDPS    Z12, Z6, Z6
-	VADDPS    Z13, Z7, Z7
-	VADDPS    Z12, Z8, Z8
-	VADDPS    Z13, Z9, Z9
-	VADDPS    Z12, Z10, Z10
-	VADDPS    Z13, Z11, Z11
-
-absent9:
-	MOVQ      TileArgs_Addend+0(AX), CX
 	TESTQ     CX, CX
 	JZ        absent10
 	VMOVUPS   (CX), Z12
 	VMOVUPS.Z 64(CX), K1, Z13
 	VADDPS    Z12, Z0, Z0
 	VADDPS    Z13, Z1, Z1
+	VADDPS    Z12, Z2, Z2
+	VADDPS    Z13, Z3, Z3
+	VADDPS    Z12, Z4, Z4
+	VADDPS    Z13, Z5, Z5
+	VADDPS    Z12, Z6, Z6
+	VADDPS    Z13, Z7, Z7
+	VADDPS    Z12, Z8, Z8
+	VADDPS    Z13, Z9, Z9
+	VADDPS    Z12, Z10, Z10
+	VADDPS    Z13, Z11, Z11
+
+absent10:
+	MOVQ      TileArgs_Addend+0(AX), CX
+	TESTQ     CX, CX
+	JZ        absent11
+	VMOVUPS   (CX), Z12
+	VMOVUPS.Z 64(CX), K1, Z13
+	VADDPS    Z12, Z0, Z0
+	VADDPS    Z13, Z1, Z1
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 	VMOVUPS   (CX), Z12
 	VMOVUPS.Z 64(CX), K1, Z13
@@ -18981,10 +19864,10 @@ absent9:
 	VADDPS    Z13, Z11, Z11
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 
-absent10:
+absent11:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent11
+	JZ           absent12
 	VBROADCASTSS (CX), Z12
 	VBROADCASTSS 4(CX), Z13
 	VMAXPS       Z0, Z12, Z0
@@ -19012,32 +19895,52 @@ absent10:
 	VMAXPS       Z11, Z12, Z11
 	VMINPS       Z11, Z13, Z11
 
-absent11:
-	MOVQ     TileArgs_C+0(AX), CX
-	VMOVUPS  Z0, (CX)
-	VMOVUPS  Z1, K1, 64(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z2, (CX)
-	VMOVUPS  Z3, K1, 64(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z4, (CX)
-	VMOVUPS  Z5, K1, 64(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z6, (CX)
-	VMOVUPS  Z7, K1, 64(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z8, (CX)
-	VMOVUPS  Z9, K1, 64(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z10, (CX)
-	VMOVUPS  Z11, K1, 64(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
+absent12:
+	MOVQ    TileArgs_C+0(AX), CX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, K1, 64(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z2, (CX)
+	VMOVUPS Z3, K1, 64(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z4, (CX)
+	VMOVUPS Z5, K1, 64(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z6, (CX)
+	VMOVUPS Z7, K1, 64(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z8, (CX)
+	VMOVUPS Z9, K1, 64(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z10, (CX)
+	VMOVUPS Z11, K1, 64(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	MOVQ    TileArgs_More+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent13
+	DECQ    TileArgs_More+0(AX)
+	LEAQ    TileArgs_Next+0(AX), CX
+	MOVQ    TileSteps_A+0(CX), DX
+	ADDQ    DX, TileArgs_A+0(AX)
+	MOVQ    TileSteps_B+0(CX), DX
+	ADDQ    DX, TileArgs_B+0(AX)
+	MOVQ    TileSteps_C+0(CX), DX
+	ADDQ    DX, TileArgs_C+0(AX)
+	MOVQ    TileSteps_Addend+0(CX), DX
+	ADDQ    DX, TileArgs_Addend+0(AX)
+	MOVQ    TileSteps_Bias+0(CX), DX
+	ADDQ    DX, TileArgs_Bias+0(AX)
+	MOVQ    TileSteps_Ahead+0(CX), CX
+	ADDQ    CX, TileArgs_Ahead+0(AX)
+	JMP     tile2
+
+absent13:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent12
+	JZ       absent14
 	VLDMXCSR (SP)
 
-absent12:
+absent14:
 	VZEROUPPER
 	RET
 
@@ -19045,18 +19948,6 @@ absent12:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·conv6x32F32AVX512(SB), NOSPLIT, $8-8
 	MOVQ     args+0(FP), AX
-	VXORPS   Z0, Z0, Z0
-	VXORPS   Z1, Z1, Z1
-	VXORPS   Z2, Z2, Z2
-	VXORPS   Z3, Z3, Z3
-	VXORPS   Z4, Z4, Z4
-	VXORPS   Z5, Z5, Z5
-	VXORPS   Z6, Z6, Z6
-	VXORPS   Z7, Z7, Z7
-	VXORPS   Z8, Z8, Z8
-	VXORPS   Z9, Z9, Z9
-	VXORPS   Z10, Z10, Z10
-	VXORPS   Z11, Z11, Z11
 	MOVQ     TileArgs_Last+0(AX), CX
 	MOVQ     $-1, DX
 	BZHIQ    CX, DX, DX
@@ -19071,6 +19962,19 @@ TEXT ·conv6x32F32AVX512(SB), NOSPLIT, $8-8
 	VLDMXCSR 4(SP)
 
 absent1:
+tile2:
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	VXORPS     Z8, Z8, Z8
+	VXORPS     Z9, Z9, Z9
+	VXORPS     Z10, Z10, Z10
+	VXORPS     Z11, Z11, Z11
 	MOVQ       TileArgs_C+0(AX), CX
 	MOVQ       TileArgs_CRow+0(AX), DX
 	PREFETCHT0 (CX)
@@ -19097,7 +20001,7 @@ absent1:
 	MOVQ       TileArgs_BRow+0(AX), SI
 	MOVQ       TileArgs_Ahead+0(AX), DI
 
-tap2:
+tap3:
 	MOVQ (CX), R9
 	MOVQ 8(CX), R10
 	MOVQ 16(CX), R11
@@ -19107,15 +20011,15 @@ tap2:
 	MOVQ TileArgs_Shift+0(AX), R8
 	MOVQ TileArgs_K+0(AX), R15
 	CMPQ SI, $0x00000080
-	JNE  sparse3
+	JNE  sparse4
 	CMPQ TileArgs_Last+0(AX), $0x10
-	JNE  sparse3
+	JNE  sparse4
 	CMPQ TileArgs_AheadStep+0(AX), $0x10
-	JGT  sparse3
+	JGT  sparse4
 	SUBQ $0x04, R15
-	JLT  done5
+	JLT  done6
 
-loop4:
+loop5:
 	PREFETCHT1   (DI)
 	PREFETCHT1   64(DI)
 	MOVQ         TileArgs_AheadStep+0(AX), BP
@@ -19211,16 +20115,16 @@ loop4:
 	ADDQ         $0x00000200, BX
 	ADDQ         $0x10, R8
 	SUBQ         $0x04, R15
-	JGE          loop4
+	JGE          loop5
 
-done5:
+done6:
 	ADDQ $0x04, R15
 
-sparse3:
+sparse4:
 	SUBQ $0x04, R15
-	JLT  done7
+	JLT  done8
 
-loop6:
+loop7:
 	PREFETCHT1   (DI)
 	ADDQ         TileArgs_AheadStep+0(AX), DI
 	PREFETCHT1   (DI)
@@ -19323,14 +20227,14 @@ loop6:
 	VFMADD231PS  Z13, Z14, Z11
 	ADDQ         $0x10, R8
 	SUBQ         $0x04, R15
-	JGE          loop6
+	JGE          loop7
 
-done7:
+done8:
 	ADDQ $0x04, R15
 	SUBQ $0x01, R15
-	JLT  done9
+	JLT  done10
 
-loop8:
+loop9:
 	PREFETCHT1   (DI)
 	ADDQ         TileArgs_AheadStep+0(AX), DI
 	PREFETCHT1   (DI)
@@ -19358,39 +20262,39 @@ loop8:
 	VFMADD231PS  Z13, Z14, Z11
 	ADDQ         $0x04, R8
 	SUBQ         $0x01, R15
-	JGE          loop8
+	JGE          loop9
 
-done9:
+done10:
 	ADDQ      $0x01, R15
 	ADDQ      TileArgs_ARow+0(AX), CX
 	DECQ      DX
-	JNZ       tap2
+	JNZ       tap3
 	MOVQ      TileArgs_Bias+0(AX), CX
-	TESTQ     CX, CX
-	JZ        absent10
-	VMOVUPS   (CX), Z12
-	VMOVUPS.Z 64(CX), K1, Z13
-	VADDPS    Z12, Z0, Z0
-	VADDPS    Z13, Z1, Z1
-	VADDPS    Z12, Z2, Z2
-	VADDPS    Z13, Z3, Z3
-	VADDPS    Z12, Z4, Z4
-	VADDPS    Z13, Z5, Z5
-	VADDPS    Z12, Z6, Z6
-	VADDPS    Z13, Z7, Z7
-	VADDPS    Z12, Z8, Z8
-	VADDPS    Z13, Z9, Z9
-	VADDPS    Z12, Z10, Z10
-	VADDPS    Z13, Z11, Z11
-
-absent10:
-	MOVQ      TileArgs_Addend+0(AX), CX
 	TESTQ     CX, CX
 	JZ        absent11
 	VMOVUPS   (CX), Z12
 	VMOVUPS.Z 64(CX), K1, Z13
 	VADDPS    Z12, Z0, Z0
 	VADDPS    Z13, Z1, Z1
+	VADDPS    Z12, Z2, Z2
+	VADDPS    Z13, Z3, Z3
+	VADDPS    Z12, Z4, Z4
+	VADDPS    Z13, Z5, Z5
+	VADDPS    Z12, Z6, Z6
+	VADDPS    Z13, Z7, Z7
+	VADDPS    Z12, Z8, Z8
+	VADDPS    Z13, Z9, Z9
+	VADDPS    Z12, Z10, Z10
+	VADDPS    Z13, Z11, Z11
+
+absent11:
+	MOVQ      TileArgs_Addend+0(AX), CX
+	TESTQ     CX, CX
+	JZ        absent12
+	VMOVUPS   (CX), Z12
+	VMOVUPS.Z 64(CX), K1, Z13
+	VADDPS    Z12, Z0, Z0
+	VADDPS    Z13, Z1, Z1
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 	VMOVUPS   (CX), Z12
 	VMOVUPS.Z 64(CX), K1, Z13
@@ -19418,10 +20322,10 @@ absent10:
 	VADDPS    Z13, Z11, Z11
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 
-absent11:
+absent12:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent12
+	JZ           absent13
 	VBROADCASTSS (CX), Z12
 	VBROADCASTSS 4(CX), Z13
 	VMAXPS       Z0, Z12, Z0
@@ -19449,32 +20353,52 @@ absent11:
 	VMAXPS       Z11, Z12, Z11
 	VMINPS       Z11, Z13, Z11
 
-absent12:
-	MOVQ     TileArgs_C+0(AX), CX
-	VMOVUPS  Z0, (CX)
-	VMOVUPS  Z1, K1, 64(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z2, (CX)
-	VMOVUPS  Z3, K1, 64(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z4, (CX)
-	VMOVUPS  Z5, K1, 64(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z6, (CX)
-	VMOVUPS  Z7, K1, 64(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z8, (CX)
-	VMOVUPS  Z9, K1, 64(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z10, (CX)
-	VMOVUPS  Z11, K1, 64(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
+absent13:
+	MOVQ    TileArgs_C+0(AX), CX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, K1, 64(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z2, (CX)
+	VMOVUPS Z3, K1, 64(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z4, (CX)
+	VMOVUPS Z5, K1, 64(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z6, (CX)
+	VMOVUPS Z7, K1, 64(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z8, (CX)
+	VMOVUPS Z9, K1, 64(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z10, (CX)
+	VMOVUPS Z11, K1, 64(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	MOVQ    TileArgs_More+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent14
+	DECQ    TileArgs_More+0(AX)
+	LEAQ    TileArgs_Next+0(AX), CX
+	MOVQ    TileSteps_A+0(CX), DX
+	ADDQ    DX, TileArgs_A+0(AX)
+	MOVQ    TileSteps_B+0(CX), DX
+	ADDQ    DX, TileArgs_B+0(AX)
+	MOVQ    TileSteps_C+0(CX), DX
+	ADDQ    DX, TileArgs_C+0(AX)
+	MOVQ    TileSteps_Addend+0(CX), DX
+	ADDQ    DX, TileArgs_Addend+0(AX)
+	MOVQ    TileSteps_Bias+0(CX), DX
+	ADDQ    DX, TileArgs_Bias+0(AX)
+	MOVQ    TileSteps_Ahead+0(CX), CX
+	ADDQ    CX, TileArgs_Ahead+0(AX)
+	JMP     tile2
+
+absent14:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent13
+	JZ       absent15
 	VLDMXCSR (SP)
 
-absent13:
+absent15:
 	VZEROUPPER
 	RET
 
@@ -19482,24 +20406,6 @@ absent13:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·gemm6x48F32AVX512(SB), NOSPLIT, $8-8
 	MOVQ     args+0(FP), AX
-	VXORPS   Z0, Z0, Z0
-	VXORPS   Z1, Z1, Z1
-	VXORPS   Z2, Z2, Z2
-	VXORPS   Z3, Z3, Z3
-	VXORPS   Z4, Z4, Z4
-	VXORPS   Z5, Z5, Z5
-	VXORPS   Z6, Z6, Z6
-	VXORPS   Z7, Z7, Z7
-	VXORPS   Z8, Z8, Z8
-	VXORPS   Z9, Z9, Z9
-	VXORPS   Z10, Z10, Z10
-	VXORPS   Z11, Z11, Z11
-	VXORPS   Z12, Z12, Z12
-	VXORPS   Z13, Z13, Z13
-	VXORPS   Z14, Z14, Z14
-	VXORPS   Z15, Z15, Z15
-	VXORPS   Z16, Z16, Z16
-	VXORPS   Z17, Z17, Z17
 	MOVQ     TileArgs_Last+0(AX), CX
 	MOVQ     $-1, DX
 	BZHIQ    CX, DX, DX
@@ -19514,6 +20420,25 @@ TEXT ·gemm6x48F32AVX512(SB), NOSPLIT, $8-8
 	VLDMXCSR 4(SP)
 
 absent1:
+tile2:
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	VXORPS     Z8, Z8, Z8
+	VXORPS     Z9, Z9, Z9
+	VXORPS     Z10, Z10, Z10
+	VXORPS     Z11, Z11, Z11
+	VXORPS     Z12, Z12, Z12
+	VXORPS     Z13, Z13, Z13
+	VXORPS     Z14, Z14, Z14
+	VXORPS     Z15, Z15, Z15
+	VXORPS     Z16, Z16, Z16
+	VXORPS     Z17, Z17, Z17
 	MOVQ       TileArgs_C+0(AX), CX
 	MOVQ       TileArgs_CRow+0(AX), DX
 	PREFETCHT0 (CX)
@@ -19549,15 +20474,15 @@ absent1:
 	MOVQ       TileArgs_Ahead+0(AX), R8
 	MOVQ       TileArgs_K+0(AX), R9
 	CMPQ       DI, $0x000000c0
-	JNE        sparse2
+	JNE        sparse3
 	CMPQ       TileArgs_Last+0(AX), $0x10
-	JNE        sparse2
+	JNE        sparse3
 	CMPQ       TileArgs_AheadStep+0(AX), $0x10
-	JGT        sparse2
+	JGT        sparse3
 	SUBQ       $0x04, R9
-	JLT        done4
+	JLT        done5
 
-loop3:
+loop4:
 	PREFETCHT1   (R8)
 	PREFETCHT1   64(R8)
 	MOVQ         TileArgs_AheadStep+0(AX), R10
@@ -19686,16 +20611,16 @@ loop3:
 	ADDQ         $0x10, CX
 	ADDQ         $0x10, BX
 	SUBQ         $0x04, R9
-	JGE          loop3
+	JGE          loop4
 
-done4:
+done5:
 	ADDQ $0x04, R9
 
-sparse2:
+sparse3:
 	SUBQ $0x04, R9
-	JLT  done6
+	JLT  done7
 
-loop5:
+loop6:
 	PREFETCHT1   (R8)
 	ADDQ         TileArgs_AheadStep+0(AX), R8
 	PREFETCHT1   (R8)
@@ -19827,14 +20752,14 @@ loop5:
 	ADDQ         $0x10, CX
 	ADDQ         $0x10, BX
 	SUBQ         $0x04, R9
-	JGE          loop5
+	JGE          loop6
 
-done6:
+done7:
 	ADDQ $0x04, R9
 	SUBQ $0x01, R9
-	JLT  done8
+	JLT  done9
 
-loop7:
+loop8:
 	PREFETCHT1   (R8)
 	ADDQ         TileArgs_AheadStep+0(AX), R8
 	PREFETCHT1   (R8)
@@ -19870,37 +20795,11 @@ loop7:
 	ADDQ         $0x04, CX
 	ADDQ         $0x04, BX
 	SUBQ         $0x01, R9
-	JGE          loop7
+	JGE          loop8
 
-done8:
+done9:
 	ADDQ      $0x01, R9
 	MOVQ      TileArgs_Bias+0(AX), CX
-	TESTQ     CX, CX
-	JZ        absent9
-	VMOVUPS   (CX), Z18
-	VMOVUPS   64(CX), Z19
-	VMOVUPS.Z 128(CX), K1, Z20
-	VADDPS    Z18, Z0, Z0
-	VADDPS    Z19, Z1, Z1
-	VADDPS    Z20, Z2, Z2
-	VADDPS    Z18, Z3, Z3
-	VADDPS    Z19, Z4, Z4
-	VADDPS    Z20, Z5, Z5
-	VADDPS    Z18, Z6, Z6
-	VADDPS    Z19, Z7, Z7
-	VADDPS    Z20, Z8, Z8
-	VADDPS    Z18, Z9, Z9
-	VADDPS    Z19, Z10, Z10
-	VADDPS    Z20, Z11, Z11
-	VADDPS    Z18, Z12, Z12
-	VADDPS    Z19, Z13, Z13
-	VADDPS    Z20, Z14, Z14
-	VADDPS    Z18, Z15, Z15
-	VADDPS    Z19, Z16, Z16
-	VADDPS    Z20, Z17, Z17
-
-absent9:
-	MOVQ      TileArgs_Addend+0(AX), CX
 	TESTQ     CX, CX
 	JZ        absent10
 	VMOVUPS   (CX), Z18
@@ -19909,6 +20808,32 @@ absent9:
 	VADDPS    Z18, Z0, Z0
 	VADDPS    Z19, Z1, Z1
 	VADDPS    Z20, Z2, Z2
+	VADDPS    Z18, Z3, Z3
+	VADDPS    Z19, Z4, Z4
+	VADDPS    Z20, Z5, Z5
+	VADDPS    Z18, Z6, Z6
+	VADDPS    Z19, Z7, Z7
+	VADDPS    Z20, Z8, Z8
+	VADDPS    Z18, Z9, Z9
+	VADDPS    Z19, Z10, Z10
+	VADDPS    Z20, Z11, Z11
+	VADDPS    Z18, Z12, Z12
+	VADDPS    Z19, Z13, Z13
+	VADDPS    Z20, Z14, Z14
+	VADDPS    Z18, Z15, Z15
+	VADDPS    Z19, Z16, Z16
+	VADDPS    Z20, Z17, Z17
+
+absent10:
+	MOVQ      TileArgs_Addend+0(AX), CX
+	TESTQ     CX, CX
+	JZ        absent11
+	VMOVUPS   (CX), Z18
+	VMOVUPS   64(CX), Z19
+	VMOVUPS.Z 128(CX), K1, Z20
+	VADDPS    Z18, Z0, Z0
+	VADDPS    Z19, Z1, Z1
+	VADDPS    Z20, Z2, Z2
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 	VMOVUPS   (CX), Z18
 	VMOVUPS   64(CX), Z19
@@ -19946,10 +20871,10 @@ absent9:
 	VADDPS    Z20, Z17, Z17
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 
-absent10:
+absent11:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent11
+	JZ           absent12
 	VBROADCASTSS (CX), Z18
 	VBROADCASTSS 4(CX), Z19
 	VMAXPS       Z0, Z18, Z0
@@ -19989,38 +20914,58 @@ absent10:
 	VMAXPS       Z17, Z18, Z17
 	VMINPS       Z17, Z19, Z17
 
-absent11:
-	MOVQ     TileArgs_C+0(AX), CX
-	VMOVUPS  Z0, (CX)
-	VMOVUPS  Z1, 64(CX)
-	VMOVUPS  Z2, K1, 128(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z3, (CX)
-	VMOVUPS  Z4, 64(CX)
-	VMOVUPS  Z5, K1, 128(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z6, (CX)
-	VMOVUPS  Z7, 64(CX)
-	VMOVUPS  Z8, K1, 128(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z9, (CX)
-	VMOVUPS  Z10, 64(CX)
-	VMOVUPS  Z11, K1, 128(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z12, (CX)
-	VMOVUPS  Z13, 64(CX)
-	VMOVUPS  Z14, K1, 128(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z15, (CX)
-	VMOVUPS  Z16, 64(CX)
-	VMOVUPS  Z17, K1, 128(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
+absent12:
+	MOVQ    TileArgs_C+0(AX), CX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, K1, 128(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z3, (CX)
+	VMOVUPS Z4, 64(CX)
+	VMOVUPS Z5, K1, 128(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z6, (CX)
+	VMOVUPS Z7, 64(CX)
+	VMOVUPS Z8, K1, 128(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z9, (CX)
+	VMOVUPS Z10, 64(CX)
+	VMOVUPS Z11, K1, 128(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z12, (CX)
+	VMOVUPS Z13, 64(CX)
+	VMOVUPS Z14, K1, 128(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z15, (CX)
+	VMOVUPS Z16, 64(CX)
+	VMOVUPS Z17, K1, 128(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	MOVQ    TileArgs_More+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent13
+	DECQ    TileArgs_More+0(AX)
+	LEAQ    TileArgs_Next+0(AX), CX
+	MOVQ    TileSteps_A+0(CX), DX
+	ADDQ    DX, TileArgs_A+0(AX)
+	MOVQ    TileSteps_B+0(CX), DX
+	ADDQ    DX, TileArgs_B+0(AX)
+	MOVQ    TileSteps_C+0(CX), DX
+	ADDQ    DX, TileArgs_C+0(AX)
+	MOVQ    TileSteps_Addend+0(CX), DX
+	ADDQ    DX, TileArgs_Addend+0(AX)
+	MOVQ    TileSteps_Bias+0(CX), DX
+	ADDQ    DX, TileArgs_Bias+0(AX)
+	MOVQ    TileSteps_Ahead+0(CX), CX
+	ADDQ    CX, TileArgs_Ahead+0(AX)
+	JMP     tile2
+
+absent13:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent12
+	JZ       absent14
 	VLDMXCSR (SP)
 
-absent12:
+absent14:
 	VZEROUPPER
 	RET
 
@@ -20028,24 +20973,6 @@ absent12:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·conv6x48F32AVX512(SB), NOSPLIT, $8-8
 	MOVQ     args+0(FP), AX
-	VXORPS   Z0, Z0, Z0
-	VXORPS   Z1, Z1, Z1
-	VXORPS   Z2, Z2, Z2
-	VXORPS   Z3, Z3, Z3
-	VXORPS   Z4, Z4, Z4
-	VXORPS   Z5, Z5, Z5
-	VXORPS   Z6, Z6, Z6
-	VXORPS   Z7, Z7, Z7
-	VXORPS   Z8, Z8, Z8
-	VXORPS   Z9, Z9, Z9
-	VXORPS   Z10, Z10, Z10
-	VXORPS   Z11, Z11, Z11
-	VXORPS   Z12, Z12, Z12
-	VXORPS   Z13, Z13, Z13
-	VXORPS   Z14, Z14, Z14
-	VXORPS   Z15, Z15, Z15
-	VXORPS   Z16, Z16, Z16
-	VXORPS   Z17, Z17, Z17
 	MOVQ     TileArgs_Last+0(AX), CX
 	MOVQ     $-1, DX
 	BZHIQ    CX, DX, DX
@@ -20060,6 +20987,25 @@ TEXT ·conv6x48F32AVX512(SB), NOSPLIT, $8-8
 	VLDMXCSR 4(SP)
 
 absent1:
+tile2:
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	VXORPS     Z8, Z8, Z8
+	VXORPS     Z9, Z9, Z9
+	VXORPS     Z10, Z10, Z10
+	VXORPS     Z11, Z11, Z11
+	VXORPS     Z12, Z12, Z12
+	VXORPS     Z13, Z13, Z13
+	VXORPS     Z14, Z14, Z14
+	VXORPS     Z15, Z15, Z15
+	VXORPS     Z16, Z16, Z16
+	VXORPS     Z17, Z17, Z17
 	MOVQ       TileArgs_C+0(AX), CX
 	MOVQ       TileArgs_CRow+0(AX), DX
 	PREFETCHT0 (CX)
@@ -20092,7 +21038,7 @@ absent1:
 	MOVQ       TileArgs_BRow+0(AX), SI
 	MOVQ       TileArgs_Ahead+0(AX), DI
 
-tap2:
+tap3:
 	MOVQ (CX), R9
 	MOVQ 8(CX), R10
 	MOVQ 16(CX), R11
@@ -20102,15 +21048,15 @@ tap2:
 	MOVQ TileArgs_Shift+0(AX), R8
 	MOVQ TileArgs_K+0(AX), R15
 	CMPQ SI, $0x000000c0
-	JNE  sparse3
+	JNE  sparse4
 	CMPQ TileArgs_Last+0(AX), $0x10
-	JNE  sparse3
+	JNE  sparse4
 	CMPQ TileArgs_AheadStep+0(AX), $0x10
-	JGT  sparse3
+	JGT  sparse4
 	SUBQ $0x04, R15
-	JLT  done5
+	JLT  done6
 
-loop4:
+loop5:
 	PREFETCHT1   (DI)
 	PREFETCHT1   64(DI)
 	MOVQ         TileArgs_AheadStep+0(AX), BP
@@ -20238,16 +21184,16 @@ loop4:
 	ADDQ         $0x00000300, BX
 	ADDQ         $0x10, R8
 	SUBQ         $0x04, R15
-	JGE          loop4
+	JGE          loop5
 
-done5:
+done6:
 	ADDQ $0x04, R15
 
-sparse3:
+sparse4:
 	SUBQ $0x04, R15
-	JLT  done7
+	JLT  done8
 
-loop6:
+loop7:
 	PREFETCHT1   (DI)
 	ADDQ         TileArgs_AheadStep+0(AX), DI
 	PREFETCHT1   (DI)
@@ -20378,14 +21324,14 @@ loop6:
 	VFMADD231PS  Z20, Z21, Z17
 	ADDQ         $0x10, R8
 	SUBQ         $0x04, R15
-	JGE          loop6
+	JGE          loop7
 
-done7:
+done8:
 	ADDQ $0x04, R15
 	SUBQ $0x01, R15
-	JLT  done9
+	JLT  done10
 
-loop8:
+loop9:
 	PREFETCHT1   (DI)
 	ADDQ         TileArgs_AheadStep+0(AX), DI
 	PREFETCHT1   (DI)
@@ -20420,40 +21366,14 @@ loop8:
 	VFMADD231PS  Z20, Z21, Z17
 	ADDQ         $0x04, R8
 	SUBQ         $0x01, R15
-	JGE          loop8
+	JGE          loop9
 
-done9:
+done10:
 	ADDQ      $0x01, R15
 	ADDQ      TileArgs_ARow+0(AX), CX
 	DECQ      DX
-	JNZ       tap2
+	JNZ       tap3
 	MOVQ      TileArgs_Bias+0(AX), CX
-	TESTQ     CX, CX
-	JZ        absent10
-	VMOVUPS   (CX), Z18
-	VMOVUPS   64(CX), Z19
-	VMOVUPS.Z 128(CX), K1, Z20
-	VADDPS    Z18, Z0, Z0
-	VADDPS    Z19, Z1, Z1
-	VADDPS    Z20, Z2, Z2
-	VADDPS    Z18, Z3, Z3
-	VADDPS    Z19, Z4, Z4
-	VADDPS    Z20, Z5, Z5
-	VADDPS    Z18, Z6, Z6
-	VADDPS    Z19, Z7, Z7
-	VADDPS    Z20, Z8, Z8
-	VADDPS    Z18, Z9, Z9
-	VADDPS    Z19, Z10, Z10
-	VADDPS    Z20, Z11, Z11
-	VADDPS    Z18, Z12, Z12
-	VADDPS    Z19, Z13, Z13
-	VADDPS    Z20, Z14, Z14
-	VADDPS    Z18, Z15, Z15
-	VADDPS    Z19, Z16, Z16
-	VADDPS    Z20, Z17, Z17
-
-absent10:
-	MOVQ      TileArgs_Addend+0(AX), CX
 	TESTQ     CX, CX
 	JZ        absent11
 	VMOVUPS   (CX), Z18
@@ -20462,6 +21382,32 @@ absent10:
 	VADDPS    Z18, Z0, Z0
 	VADDPS    Z19, Z1, Z1
 	VADDPS    Z20, Z2, Z2
+	VADDPS    Z18, Z3, Z3
+	VADDPS    Z19, Z4, Z4
+	VADDPS    Z20, Z5, Z5
+	VADDPS    Z18, Z6, Z6
+	VADDPS    Z19, Z7, Z7
+	VADDPS    Z20, Z8, Z8
+	VADDPS    Z18, Z9, Z9
+	VADDPS    Z19, Z10, Z10
+	VADDPS    Z20, Z11, Z11
+	VADDPS    Z18, Z12, Z12
+	VADDPS    Z19, Z13, Z13
+	VADDPS    Z20, Z14, Z14
+	VADDPS    Z18, Z15, Z15
+	VADDPS    Z19, Z16, Z16
+	VADDPS    Z20, Z17, Z17
+
+absent11:
+	MOVQ      TileArgs_Addend+0(AX), CX
+	TESTQ     CX, CX
+	JZ        absent12
+	VMOVUPS   (CX), Z18
+	VMOVUPS   64(CX), Z19
+	VMOVUPS.Z 128(CX), K1, Z20
+	VADDPS    Z18, Z0, Z0
+	VADDPS    Z19, Z1, Z1
+	VADDPS    Z20, Z2, Z2
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 	VMOVUPS   (CX), Z18
 	VMOVUPS   64(CX), Z19
@@ -20499,10 +21445,10 @@ absent10:
 	VADDPS    Z20, Z17, Z17
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 
-absent11:
+absent12:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent12
+	JZ           absent13
 	VBROADCASTSS (CX), Z18
 	VBROADCASTSS 4(CX), Z19
 	VMAXPS       Z0, Z18, Z0
@@ -20542,38 +21488,58 @@ absent11:
 	VMAXPS       Z17, Z18, Z17
 	VMINPS       Z17, Z19, Z17
 
-absent12:
-	MOVQ     TileArgs_C+0(AX), CX
-	VMOVUPS  Z0, (CX)
-	VMOVUPS  Z1, 64(CX)
-	VMOVUPS  Z2, K1, 128(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z3, (CX)
-	VMOVUPS  Z4, 64(CX)
-	VMOVUPS  Z5, K1, 128(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z6, (CX)
-	VMOVUPS  Z7, 64(CX)
-	VMOVUPS  Z8, K1, 128(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z9, (CX)
-	VMOVUPS  Z10, 64(CX)
-	VMOVUPS  Z11, K1, 128(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z12, (CX)
-	VMOVUPS  Z13, 64(CX)
-	VMOVUPS  Z14, K1, 128(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z15, (CX)
-	VMOVUPS  Z16, 64(CX)
-	VMOVUPS  Z17, K1, 128(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
+absent13:
+	MOVQ    TileArgs_C+0(AX), CX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, K1, 128(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z3, (CX)
+	VMOVUPS Z4, 64(CX)
+	VMOVUPS Z5, K1, 128(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z6, (CX)
+	VMOVUPS Z7, 64(CX)
+	VMOVUPS Z8, K1, 128(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z9, (CX)
+	VMOVUPS Z10, 64(CX)
+	VMOVUPS Z11, K1, 128(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z12, (CX)
+	VMOVUPS Z13, 64(CX)
+	VMOVUPS Z14, K1, 128(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z15, (CX)
+	VMOVUPS Z16, 64(CX)
+	VMOVUPS Z17, K1, 128(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	MOVQ    TileArgs_More+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent14
+	DECQ    TileArgs_More+0(AX)
+	LEAQ    TileArgs_Next+0(AX), CX
+	MOVQ    TileSteps_A+0(CX), DX
+	ADDQ    DX, TileArgs_A+0(AX)
+	MOVQ    TileSteps_B+0(CX), DX
+	ADDQ    DX, TileArgs_B+0(AX)
+	MOVQ    TileSteps_C+0(CX), DX
+	ADDQ    DX, TileArgs_C+0(AX)
+	MOVQ    TileSteps_Addend+0(CX), DX
+	ADDQ    DX, TileArgs_Addend+0(AX)
+	MOVQ    TileSteps_Bias+0(CX), DX
+	ADDQ    DX, TileArgs_Bias+0(AX)
+	MOVQ    TileSteps_Ahead+0(CX), CX
+	ADDQ    CX, TileArgs_Ahead+0(AX)
+	JMP     tile2
+
+absent14:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent13
+	JZ       absent15
 	VLDMXCSR (SP)
 
-absent13:
+absent15:
 	VZEROUPPER
 	RET
 
@@ -20581,30 +21547,6 @@ absent13:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·gemm6x64F32AVX512(SB), NOSPLIT, $8-8
 	MOVQ     args+0(FP), AX
-	VXORPS   Z0, Z0, Z0
-	VXORPS   Z1, Z1, Z1
-	VXORPS   Z2, Z2, Z2
-	VXORPS   Z3, Z3, Z3
-	VXORPS   Z4, Z4, Z4
-	VXORPS   Z5, Z5, Z5
-	VXORPS   Z6, Z6, Z6
-	VXORPS   Z7, Z7, Z7
-	VXORPS   Z8, Z8, Z8
-	VXORPS   Z9, Z9, Z9
-	VXORPS   Z10, Z10, Z10
-	VXORPS   Z11, Z11, Z11
-	VXORPS   Z12, Z12, Z12
-	VXORPS   Z13, Z13, Z13
-	VXORPS   Z14, Z14, Z14
-	VXORPS   Z15, Z15, Z15
-	VXORPS   Z16, Z16, Z16
-	VXORPS   Z17, Z17, Z17
-	VXORPS   Z18, Z18, Z18
-	VXORPS   Z19, Z19, Z19
-	VXORPS   Z20, Z20, Z20
-	VXORPS   Z21, Z21, Z21
-	VXORPS   Z22, Z22, Z22
-	VXORPS   Z23, Z23, Z23
 	MOVQ     TileArgs_Last+0(AX), CX
 	MOVQ     $-1, DX
 	BZHIQ    CX, DX, DX
@@ -20619,6 +21561,31 @@ TEXT ·gemm6x64F32AVX512(SB), NOSPLIT, $8-8
 	VLDMXCSR 4(SP)
 
 absent1:
+tile2:
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	VXORPS     Z8, Z8, Z8
+	VXORPS     Z9, Z9, Z9
+	VXORPS     Z10, Z10, Z10
+	VXORPS     Z11, Z11, Z11
+	VXORPS     Z12, Z12, Z12
+	VXORPS     Z13, Z13, Z13
+	VXORPS     Z14, Z14, Z14
+	VXORPS     Z15, Z15, Z15
+	VXORPS     Z16, Z16, Z16
+	VXORPS     Z17, Z17, Z17
+	VXORPS     Z18, Z18, Z18
+	VXORPS     Z19, Z19, Z19
+	VXORPS     Z20, Z20, Z20
+	VXORPS     Z21, Z21, Z21
+	VXORPS     Z22, Z22, Z22
+	VXORPS     Z23, Z23, Z23
 	MOVQ       TileArgs_C+0(AX), CX
 	MOVQ       TileArgs_CRow+0(AX), DX
 	PREFETCHT0 (CX)
@@ -20660,15 +21627,15 @@ absent1:
 	MOVQ       TileArgs_Ahead+0(AX), R8
 	MOVQ       TileArgs_K+0(AX), R9
 	CMPQ       DI, $0x00000100
-	JNE        sparse2
+	JNE        sparse3
 	CMPQ       TileArgs_Last+0(AX), $0x10
-	JNE        sparse2
+	JNE        sparse3
 	CMPQ       TileArgs_AheadStep+0(AX), $0x10
-	JGT        sparse2
+	JGT        sparse3
 	SUBQ       $0x04, R9
-	JLT        done4
+	JLT        done5
 
-loop3:
+loop4:
 	PREFETCHT1   (R8)
 	PREFETCHT1   64(R8)
 	MOVQ         TileArgs_AheadStep+0(AX), R10
@@ -20829,16 +21796,16 @@ loop3:
 	ADDQ         $0x10, CX
 	ADDQ         $0x10, BX
 	SUBQ         $0x04, R9
-	JGE          loop3
+	JGE          loop4
 
-done4:
+done5:
 	ADDQ $0x04, R9
 
-sparse2:
+sparse3:
 	SUBQ $0x04, R9
-	JLT  done6
+	JLT  done7
 
-loop5:
+loop6:
 	PREFETCHT1   (R8)
 	ADDQ         TileArgs_AheadStep+0(AX), R8
 	PREFETCHT1   (R8)
@@ -20998,14 +21965,14 @@ loop5:
 	ADDQ         $0x10, CX
 	ADDQ         $0x10, BX
 	SUBQ         $0x04, R9
-	JGE          loop5
+	JGE          loop6
 
-done6:
+done7:
 	ADDQ $0x04, R9
 	SUBQ $0x01, R9
-	JLT  done8
+	JLT  done9
 
-loop7:
+loop8:
 	PREFETCHT1   (R8)
 	ADDQ         TileArgs_AheadStep+0(AX), R8
 	PREFETCHT1   (R8)
@@ -21048,44 +22015,11 @@ loop7:
 	ADDQ         $0x04, CX
 	ADDQ         $0x04, BX
 	SUBQ         $0x01, R9
-	JGE          loop7
+	JGE          loop8
 
-done8:
+done9:
 	ADDQ      $0x01, R9
 	MOVQ      TileArgs_Bias+0(AX), CX
-	TESTQ     CX, CX
-	JZ        absent9
-	VMOVUPS   (CX), Z24
-	VMOVUPS   64(CX), Z25
-	VMOVUPS   128(CX), Z26
-	VMOVUPS.Z 192(CX), K1, Z27
-	VADDPS    Z24, Z0, Z0
-	VADDPS    Z25, Z1, Z1
-	VADDPS    Z26, Z2, Z2
-	VADDPS    Z27, Z3, Z3
-	VADDPS    Z24, Z4, Z4
-	VADDPS    Z25, Z5, Z5
-	VADDPS    Z26, Z6, Z6
-	VADDPS    Z27, Z7, Z7
-	VADDPS    Z24, Z8, Z8
-	VADDPS    Z25, Z9, Z9
-	VADDPS    Z26, Z10, Z10
-	VADDPS    Z27, Z11, Z11
-	VADDPS    Z24, Z12, Z12
-	VADDPS    Z25, Z13, Z13
-	VADDPS    Z26, Z14, Z14
-	VADDPS    Z27, Z15, Z15
-	VADDPS    Z24, Z16, Z16
-	VADDPS    Z25, Z17, Z17
-	VADDPS    Z26, Z18, Z18
-	VADDPS    Z27, Z19, Z19
-	VADDPS    Z24, Z20, Z20
-	VADDPS    Z25, Z21, Z21
-	VADDPS    Z26, Z22, Z22
-	VADDPS    Z27, Z23, Z23
-
-absent9:
-	MOVQ      TileArgs_Addend+0(AX), CX
 	TESTQ     CX, CX
 	JZ        absent10
 	VMOVUPS   (CX), Z24
@@ -21096,6 +22030,39 @@ absent9:
 	VADDPS    Z25, Z1, Z1
 	VADDPS    Z26, Z2, Z2
 	VADDPS    Z27, Z3, Z3
+	VADDPS    Z24, Z4, Z4
+	VADDPS    Z25, Z5, Z5
+	VADDPS    Z26, Z6, Z6
+	VADDPS    Z27, Z7, Z7
+	VADDPS    Z24, Z8, Z8
+	VADDPS    Z25, Z9, Z9
+	VADDPS    Z26, Z10, Z10
+	VADDPS    Z27, Z11, Z11
+	VADDPS    Z24, Z12, Z12
+	VADDPS    Z25, Z13, Z13
+	VADDPS    Z26, Z14, Z14
+	VADDPS    Z27, Z15, Z15
+	VADDPS    Z24, Z16, Z16
+	VADDPS    Z25, Z17, Z17
+	VADDPS    Z26, Z18, Z18
+	VADDPS    Z27, Z19, Z19
+	VADDPS    Z24, Z20, Z20
+	VADDPS    Z25, Z21, Z21
+	VADDPS    Z26, Z22, Z22
+	VADDPS    Z27, Z23, Z23
+
+absent10:
+	MOVQ      TileArgs_Addend+0(AX), CX
+	TESTQ     CX, CX
+	JZ        absent11
+	VMOVUPS   (CX), Z24
+	VMOVUPS   64(CX), Z25
+	VMOVUPS   128(CX), Z26
+	VMOVUPS.Z 192(CX), K1, Z27
+	VADDPS    Z24, Z0, Z0
+	VADDPS    Z25, Z1, Z1
+	VADDPS    Z26, Z2, Z2
+	VADDPS    Z27, Z3, Z3
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 	VMOVUPS   (CX), Z24
 	VMOVUPS   64(CX), Z25
@@ -21143,10 +22110,10 @@ absent9:
 	VADDPS    Z27, Z23, Z23
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 
-absent10:
+absent11:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent11
+	JZ           absent12
 	VBROADCASTSS (CX), Z24
 	VBROADCASTSS 4(CX), Z25
 	VMAXPS       Z0, Z24, Z0
@@ -21198,44 +22165,64 @@ absent10:
 	VMAXPS       Z23, Z24, Z23
 	VMINPS       Z23, Z25, Z23
 
-absent11:
-	MOVQ     TileArgs_C+0(AX), CX
-	VMOVUPS  Z0, (CX)
-	VMOVUPS  Z1, 64(CX)
-	VMOVUPS  Z2, 128(CX)
-	VMOVUPS  Z3, K1, 192(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z4, (CX)
-	VMOVUPS  Z5, 64(CX)
-	VMOVUPS  Z6, 128(CX)
-	VMOVUPS  Z7, K1, 192(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z8, (CX)
-	VMOVUPS  Z9, 64(CX)
-	VMOVUPS  Z10, 128(CX)
-	VMOVUPS  Z11, K1, 192(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z12, (CX)
-	VMOVUPS  Z13, 64(CX)
-	VMOVUPS  Z14, 128(CX)
-	VMOVUPS  Z15, K1, 192(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z16, (CX)
-	VMOVUPS  Z17, 64(CX)
-	VMOVUPS  Z18, 128(CX)
-	VMOVUPS  Z19, K1, 192(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z20, (CX)
-	VMOVUPS  Z21, 64(CX)
-	VMOVUPS  Z22, 128(CX)
-	VMOVUPS  Z23, K1, 192(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
+absent12:
+	MOVQ    TileArgs_C+0(AX), CX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, 128(CX)
+	VMOVUPS Z3, K1, 192(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z4, (CX)
+	VMOVUPS Z5, 64(CX)
+	VMOVUPS Z6, 128(CX)
+	VMOVUPS Z7, K1, 192(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z8, (CX)
+	VMOVUPS Z9, 64(CX)
+	VMOVUPS Z10, 128(CX)
+	VMOVUPS Z11, K1, 192(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z12, (CX)
+	VMOVUPS Z13, 64(CX)
+	VMOVUPS Z14, 128(CX)
+	VMOVUPS Z15, K1, 192(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z16, (CX)
+	VMOVUPS Z17, 64(CX)
+	VMOVUPS Z18, 128(CX)
+	VMOVUPS Z19, K1, 192(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z20, (CX)
+	VMOVUPS Z21, 64(CX)
+	VMOVUPS Z22, 128(CX)
+	VMOVUPS Z23, K1, 192(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	MOVQ    TileArgs_More+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent13
+	DECQ    TileArgs_More+0(AX)
+	LEAQ    TileArgs_Next+0(AX), CX
+	MOVQ    TileSteps_A+0(CX), DX
+	ADDQ    DX, TileArgs_A+0(AX)
+	MOVQ    TileSteps_B+0(CX), DX
+	ADDQ    DX, TileArgs_B+0(AX)
+	MOVQ    TileSteps_C+0(CX), DX
+	ADDQ    DX, TileArgs_C+0(AX)
+	MOVQ    TileSteps_Addend+0(CX), DX
+	ADDQ    DX, TileArgs_Addend+0(AX)
+	MOVQ    TileSteps_Bias+0(CX), DX
+	ADDQ    DX, TileArgs_Bias+0(AX)
+	MOVQ    TileSteps_Ahead+0(CX), CX
+	ADDQ    CX, TileArgs_Ahead+0(AX)
+	JMP     tile2
+
+absent13:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent12
+	JZ       absent14
 	VLDMXCSR (SP)
 
-absent12:
+absent14:
 	VZEROUPPER
 	RET
 
@@ -21243,30 +22230,6 @@ absent12:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·conv6x64F32AVX512(SB), NOSPLIT, $8-8
 	MOVQ     args+0(FP), AX
-	VXORPS   Z0, Z0, Z0
-	VXORPS   Z1, Z1, Z1
-	VXORPS   Z2, Z2, Z2
-	VXORPS   Z3, Z3, Z3
-	VXORPS   Z4, Z4, Z4
-	VXORPS   Z5, Z5, Z5
-	VXORPS   Z6, Z6, Z6
-	VXORPS   Z7, Z7, Z7
-	VXORPS   Z8, Z8, Z8
-	VXORPS   Z9, Z9, Z9
-	VXORPS   Z10, Z10, Z10
-	VXORPS   Z11, Z11, Z11
-	VXORPS   Z12, Z12, Z12
-	VXORPS   Z13, Z13, Z13
-	VXORPS   Z14, Z14, Z14
-	VXORPS   Z15, Z15, Z15
-	VXORPS   Z16, Z16, Z16
-	VXORPS   Z17, Z17, Z17
-	VXORPS   Z18, Z18, Z18
-	VXORPS   Z19, Z19, Z19
-	VXORPS   Z20, Z20, Z20
-	VXORPS   Z21, Z21, Z21
-	VXORPS   Z22, Z22, Z22
-	VXORPS   Z23, Z23, Z23
 	MOVQ     TileArgs_Last+0(AX), CX
 	MOVQ     $-1, DX
 	BZHIQ    CX, DX, DX
@@ -21281,6 +22244,31 @@ TEXT ·conv6x64F32AVX512(SB), NOSPLIT, $8-8
 	VLDMXCSR 4(SP)
 
 absent1:
+tile2:
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	VXORPS     Z8, Z8, Z8
+	VXORPS     Z9, Z9, Z9
+	VXORPS     Z10, Z10, Z10
+	VXORPS     Z11, Z11, Z11
+	VXORPS     Z12, Z12, Z12
+	VXORPS     Z13, Z13, Z13
+	VXORPS     Z14, Z14, Z14
+	VXORPS     Z15, Z15, Z15
+	VXORPS     Z16, Z16, Z16
+	VXORPS     Z17, Z17, Z17
+	VXORPS     Z18, Z18, Z18
+	VXORPS     Z19, Z19, Z19
+	VXORPS     Z20, Z20, Z20
+	VXORPS     Z21, Z21, Z21
+	VXORPS     Z22, Z22, Z22
+	VXORPS     Z23, Z23, Z23
 	MOVQ       TileArgs_C+0(AX), CX
 	MOVQ       TileArgs_CRow+0(AX), DX
 	PREFETCHT0 (CX)
@@ -21319,7 +22307,7 @@ absent1:
 	MOVQ       TileArgs_BRow+0(AX), SI
 	MOVQ       TileArgs_Ahead+0(AX), DI
 
-tap2:
+tap3:
 	MOVQ (CX), R9
 	MOVQ 8(CX), R10
 	MOVQ 16(CX), R11
@@ -21329,15 +22317,15 @@ tap2:
 	MOVQ TileArgs_Shift+0(AX), R8
 	MOVQ TileArgs_K+0(AX), R15
 	CMPQ SI, $0x00000100
-	JNE  sparse3
+	JNE  sparse4
 	CMPQ TileArgs_Last+0(AX), $0x10
-	JNE  sparse3
+	JNE  sparse4
 	CMPQ TileArgs_AheadStep+0(AX), $0x10
-	JGT  sparse3
+	JGT  sparse4
 	SUBQ $0x04, R15
-	JLT  done5
+	JLT  done6
 
-loop4:
+loop5:
 	PREFETCHT1   (DI)
 	PREFETCHT1   64(DI)
 	MOVQ         TileArgs_AheadStep+0(AX), BP
@@ -21497,16 +22485,16 @@ loop4:
 	ADDQ         $0x00000400, BX
 	ADDQ         $0x10, R8
 	SUBQ         $0x04, R15
-	JGE          loop4
+	JGE          loop5
 
-done5:
+done6:
 	ADDQ $0x04, R15
 
-sparse3:
+sparse4:
 	SUBQ $0x04, R15
-	JLT  done7
+	JLT  done8
 
-loop6:
+loop7:
 	PREFETCHT1   (DI)
 	ADDQ         TileArgs_AheadStep+0(AX), DI
 	PREFETCHT1   (DI)
@@ -21665,14 +22653,14 @@ loop6:
 	VFMADD231PS  Z27, Z28, Z23
 	ADDQ         $0x10, R8
 	SUBQ         $0x04, R15
-	JGE          loop6
+	JGE          loop7
 
-done7:
+done8:
 	ADDQ $0x04, R15
 	SUBQ $0x01, R15
-	JLT  done9
+	JLT  done10
 
-loop8:
+loop9:
 	PREFETCHT1   (DI)
 	ADDQ         TileArgs_AheadStep+0(AX), DI
 	PREFETCHT1   (DI)
@@ -21714,47 +22702,14 @@ loop8:
 	VFMADD231PS  Z27, Z28, Z23
 	ADDQ         $0x04, R8
 	SUBQ         $0x01, R15
-	JGE          loop8
+	JGE          loop9
 
-done9:
+done10:
 	ADDQ      $0x01, R15
 	ADDQ      TileArgs_ARow+0(AX), CX
 	DECQ      DX
-	JNZ       tap2
+	JNZ       tap3
 	MOVQ      TileArgs_Bias+0(AX), CX
-	TESTQ     CX, CX
-	JZ        absent10
-	VMOVUPS   (CX), Z24
-	VMOVUPS   64(CX), Z25
-	VMOVUPS   128(CX), Z26
-	VMOVUPS.Z 192(CX), K1, Z27
-	VADDPS    Z24, Z0, Z0
-	VADDPS    Z25, Z1, Z1
-	VADDPS    Z26, Z2, Z2
-	VADDPS    Z27, Z3, Z3
-	VADDPS    Z24, Z4, Z4
-	VADDPS    Z25, Z5, Z5
-	VADDPS    Z26, Z6, Z6
-	VADDPS    Z27, Z7, Z7
-	VADDPS    Z24, Z8, Z8
-	VADDPS    Z25, Z9, Z9
-	VADDPS    Z26, Z10, Z10
-	VADDPS    Z27, Z11, Z11
-	VADDPS    Z24, Z12, Z12
-	VADDPS    Z25, Z13, Z13
-	VADDPS    Z26, Z14, Z14
-	VADDPS    Z27, Z15, Z15
-	VADDPS    Z24, Z16, Z16
-	VADDPS    Z25, Z17, Z17
-	VADDPS    Z26, Z18, Z18
-	VADDPS    Z27, Z19, Z19
-	VADDPS    Z24, Z20, Z20
-	VADDPS    Z25, Z21, Z21
-	VADDPS    Z26, Z22, Z22
-	VADDPS    Z27, Z23, Z23
-
-absent10:
-	MOVQ      TileArgs_Addend+0(AX), CX
 	TESTQ     CX, CX
 	JZ        absent11
 	VMOVUPS   (CX), Z24
@@ -21765,6 +22720,39 @@ absent10:
 	VADDPS    Z25, Z1, Z1
 	VADDPS    Z26, Z2, Z2
 	VADDPS    Z27, Z3, Z3
+	VADDPS    Z24, Z4, Z4
+	VADDPS    Z25, Z5, Z5
+	VADDPS    Z26, Z6, Z6
+	VADDPS    Z27, Z7, Z7
+	VADDPS    Z24, Z8, Z8
+	VADDPS    Z25, Z9, Z9
+	VADDPS    Z26, Z10, Z10
+	VADDPS    Z27, Z11, Z11
+	VADDPS    Z24, Z12, Z12
+	VADDPS    Z25, Z13, Z13
+	VADDPS    Z26, Z14, Z14
+	VADDPS    Z27, Z15, Z15
+	VADDPS    Z24, Z16, Z16
+	VADDPS    Z25, Z17, Z17
+	VADDPS    Z26, Z18, Z18
+	VADDPS    Z27, Z19, Z19
+	VADDPS    Z24, Z20, Z20
+	VADDPS    Z25, Z21, Z21
+	VADDPS    Z26, Z22, Z22
+	VADDPS    Z27, Z23, Z23
+
+absent11:
+	MOVQ      TileArgs_Addend+0(AX), CX
+	TESTQ     CX, CX
+	JZ        absent12
+	VMOVUPS   (CX), Z24
+	VMOVUPS   64(CX), Z25
+	VMOVUPS   128(CX), Z26
+	VMOVUPS.Z 192(CX), K1, Z27
+	VADDPS    Z24, Z0, Z0
+	VADDPS    Z25, Z1, Z1
+	VADDPS    Z26, Z2, Z2
+	VADDPS    Z27, Z3, Z3
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 	VMOVUPS   (CX), Z24
 	VMOVUPS   64(CX), Z25
@@ -21812,10 +22800,10 @@ absent10:
 	VADDPS    Z27, Z23, Z23
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 
-absent11:
+absent12:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent12
+	JZ           absent13
 	VBROADCASTSS (CX), Z24
 	VBROADCASTSS 4(CX), Z25
 	VMAXPS       Z0, Z24, Z0
@@ -21867,59 +22855,79 @@ absent11:
 	VMAXPS       Z23, Z24, Z23
 	VMINPS       Z23, Z25, Z23
 
-absent12:
-	MOVQ     TileArgs_C+0(AX), CX
-	VMOVUPS  Z0, (CX)
-	VMOVUPS  Z1, 64(CX)
-	VMOVUPS  Z2, 128(CX)
-	VMOVUPS  Z3, K1, 192(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z4, (CX)
-	VMOVUPS  Z5, 64(CX)
-	VMOVUPS  Z6, 128(CX)
-	VMOVUPS  Z7, K1, 192(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z8, (CX)
-	VMOVUPS  Z9, 64(CX)
-	VMOVUPS  Z10, 128(CX)
-	VMOVUPS  Z11, K1, 192(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z12, (CX)
-	VMOVUPS  Z13, 64(CX)
-	VMOVUPS  Z14, 128(CX)
-	VMOVUPS  Z15, K1, 192(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z16, (CX)
-	VMOVUPS  Z17, 64(CX)
-	VMOVUPS  Z18, 128(CX)
-	VMOVUPS  Z19, K1, 192(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z20, (CX)
-	VMOVUPS  Z21, 64(CX)
-	VMOVUPS  Z22, 128(CX)
-	VMOVUPS  Z23, K1, 192(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
+absent13:
+	MOVQ    TileArgs_C+0(AX), CX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, 128(CX)
+	VMOVUPS Z3, K1, 192(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z4, (CX)
+	VMOVUPS Z5, 64(CX)
+	VMOVUPS Z6, 128(CX)
+	VMOVUPS Z7, K1, 192(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z8, (CX)
+	VMOVUPS Z9, 64(CX)
+	VMOVUPS Z10, 128(CX)
+	VMOVUPS Z11, K1, 192(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z12, (CX)
+	VMOVUPS Z13, 64(CX)
+	VMOVUPS Z14, 128(CX)
+	VMOVUPS Z15, K1, 192(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z16, (CX)
+	VMOVUPS Z17, 64(CX)
+	VMOVUPS Z18, 128(CX)
+	VMOVUPS Z19, K1, 192(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z20, (CX)
+	VMOVUPS Z21, 64(CX)
+	VMOVUPS Z22, 128(CX)
+	VMOVUPS Z23, K1, 192(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	MOVQ    TileArgs_More+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent14
+	DECQ    TileArgs_More+0(AX)
+	LEAQ    TileArgs_Next+0(AX), CX
+	MOVQ    TileSteps_A+0(CX), DX
+	ADDQ    DX, TileArgs_A+0(AX)
+	MOVQ    TileSteps_B+0(CX), DX
+	ADDQ    DX, TileArgs_B+0(AX)
+	MOVQ    TileSteps_C+0(CX), DX
+	ADDQ    DX, TileArgs_C+0(AX)
+	MOVQ    TileSteps_Addend+0(CX), DX
+	ADDQ    DX, TileArgs_Addend+0(AX)
+	MOVQ    TileSteps_Bias+0(CX), DX
+	ADDQ    DX, TileArgs_Bias+0(AX)
+	MOVQ    TileSteps_Ahead+0(CX), CX
+	ADDQ    CX, TileArgs_Ahead+0(AX)
+	JMP     tile2
+
+absent14:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent13
+	JZ       absent15
 	VLDMXCSR (SP)
 
-absent13:
+absent15:
 	VZEROUPPER
 	RET
 
 // func expandF32AVX512(dst *byte, dstRow int, src *byte, srcRow int, rows int, n int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·expandF32AVX512(SB), NOSPLIT, $0-48
+	VBROADCASTSS f32_80000000<>+0(SB), Z0
+	VXORPS       Z1, Z1, Z1
+	VUNPCKLPS    Z1, Z0, Z0
 	MOVQ         dst+0(FP), AX
 	MOVQ         dstRow+8(FP), CX
 	MOVQ         src+16(FP), DX
 	MOVQ         srcRow+24(FP), BX
 	MOVQ         rows+32(FP), SI
 	MOVQ         n+40(FP), DI
-	VBROADCASTSS f32_80000000<>+0(SB), Z0
-	VXORPS       Z1, Z1, Z1
-	VUNPCKLPS    Z1, Z0, Z0
 
 row1:
 	LEAQ (AX)(CX*1), R8
@@ -25096,6 +26104,73 @@ absent5:
 	VZEROUPPER
 	RET
 
+// func rowsF32AVX512(dst *byte, dstRow int, src *byte, srcRow int, rows int, n int)
+// Requires: AVX, AVX512F, BMI2, MMX+
+TEXT ·rowsF32AVX512(SB), NOSPLIT, $0-48
+	MOVQ dst+0(FP), AX
+	MOVQ dstRow+8(FP), CX
+	MOVQ src+16(FP), DX
+	MOVQ srcRow+24(FP), BX
+	MOVQ rows+32(FP), SI
+	MOVQ n+40(FP), DI
+
+row1:
+	LEAQ (AX)(CX*1), R8
+	LEAQ (DX)(BX*8), R8
+	XORQ R9, R9
+	MOVQ DI, R10
+	CMPQ R10, $0x00000040
+	JLT  done3
+
+loop2:
+	PREFETCHT0 (R8)(R9*4)
+	PREFETCHT0 64(R8)(R9*4)
+	PREFETCHT0 128(R8)(R9*4)
+	PREFETCHT0 192(R8)(R9*4)
+	VMOVUPS    (DX)(R9*4), Z0
+	VMOVUPS    64(DX)(R9*4), Z1
+	VMOVUPS    128(DX)(R9*4), Z2
+	VMOVUPS    192(DX)(R9*4), Z3
+	VMOVUPS    Z0, (AX)(R9*4)
+	VMOVUPS    Z1, 64(AX)(R9*4)
+	VMOVUPS    Z2, 128(AX)(R9*4)
+	VMOVUPS    Z3, 192(AX)(R9*4)
+	ADDQ       $0x00000040, R9
+	SUBQ       $0x00000040, R10
+	CMPQ       R10, $0x00000040
+	JGE        loop2
+
+done3:
+	CMPQ R10, $0x00000010
+	JLT  done5
+
+loop4:
+	PREFETCHT0 (R8)(R9*4)
+	VMOVUPS    (DX)(R9*4), Z0
+	VMOVUPS    Z0, (AX)(R9*4)
+	ADDQ       $0x00000010, R9
+	SUBQ       $0x00000010, R10
+	CMPQ       R10, $0x00000010
+	JGE        loop4
+
+done5:
+	TESTQ      R10, R10
+	JZ         absent6
+	MOVQ       $-1, R11
+	BZHIQ      R10, R11, R11
+	KMOVW      R11, K1
+	PREFETCHT0 (R8)(R9*4)
+	VMOVUPS.Z  (DX)(R9*4), K1, Z0
+	VMOVUPS    Z0, K1, (AX)(R9*4)
+
+absent6:
+	LEAQ (AX)(CX*1), AX
+	ADDQ BX, DX
+	DECQ SI
+	JNZ  row1
+	VZEROUPPER
+	RET
+
 // func weaveF32AVX512(dst *byte, dstStep int, src *byte, srcStep int, count int, strands *byte, n int)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·weaveF32AVX512(SB), NOSPLIT, $0-56
@@ -25359,24 +26434,30 @@ absent6:
 	VZEROUPPER
 	RET
 
-// func streamF32AVX512(dst *byte, src *byte, n int)
+// func streamF32AVX512(dst *byte, src *byte, n int, x uintptr, y uintptr)
 // Requires: AVX, AVX512F, MMX+
-TEXT ·streamF32AVX512(SB), NOSPLIT, $0-24
-	MOVQ  dst+0(FP), AX
-	MOVQ  src+8(FP), CX
-	MOVQ  n+16(FP), DX
-	TESTQ DX, DX
+TEXT ·streamF32AVX512(SB), NOSPLIT, $0-40
+	MOVQ  x+24(FP), AX
+	MOVQ  y+32(FP), CX
+	MOVQ  dst+0(FP), DX
+	MOVQ  src+8(FP), BX
+	MOVQ  n+16(FP), SI
+	TESTQ SI, SI
 	JNZ   loop1
 	SFENCE
 	RET
 
 loop1:
-	VMOVUPS  (CX), Z0
-	VMOVNTPS Z0, (AX)
-	ADDQ     $0x40, CX
-	ADDQ     $0x40, AX
-	DECQ     DX
-	JNZ      loop1
+	VMOVUPS    (BX), Z0
+	VMOVNTPS   Z0, (DX)
+	PREFETCHT1 (AX)
+	ADDQ       $0x40, AX
+	PREFETCHT1 (CX)
+	ADDQ       $0x40, CX
+	ADDQ       $0x40, BX
+	ADDQ       $0x40, DX
+	DECQ       SI
+	JNZ        loop1
 	VZEROUPPER
 	RET
 
@@ -33516,7 +34597,6 @@ wider7:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·gemm1x8F64AVX512(SB), NOSPLIT, $8-8
 	MOVQ     args+0(FP), AX
-	VXORPS   Z0, Z0, Z0
 	MOVQ     TileArgs_Last+0(AX), CX
 	MOVQ     $-1, DX
 	BZHIQ    CX, DX, DX
@@ -33531,6 +34611,8 @@ TEXT ·gemm1x8F64AVX512(SB), NOSPLIT, $8-8
 	VLDMXCSR 4(SP)
 
 absent1:
+tile2:
+	VXORPS     Z0, Z0, Z0
 	MOVQ       TileArgs_C+0(AX), CX
 	MOVQ       TileArgs_CRow+0(AX), DX
 	PREFETCHT0 (CX)
@@ -33542,9 +34624,9 @@ absent1:
 	MOVQ       TileArgs_Ahead+0(AX), SI
 	MOVQ       TileArgs_K+0(AX), DI
 	SUBQ       $0x04, DI
-	JLT        done3
+	JLT        done4
 
-loop2:
+loop3:
 	PREFETCHT1   (SI)
 	ADDQ         TileArgs_AheadStep+0(AX), SI
 	PREFETCHT1   (SI)
@@ -33579,14 +34661,14 @@ loop2:
 	VFMADD231PD  Z1, Z2, Z0
 	ADDQ         $0x20, CX
 	SUBQ         $0x04, DI
-	JGE          loop2
+	JGE          loop3
 
-done3:
+done4:
 	ADDQ $0x04, DI
 	SUBQ $0x01, DI
-	JLT  done5
+	JLT  done6
 
-loop4:
+loop5:
 	PREFETCHT1   (SI)
 	ADDQ         TileArgs_AheadStep+0(AX), SI
 	PREFETCHT1   (SI)
@@ -33597,43 +34679,63 @@ loop4:
 	VFMADD231PD  Z1, Z2, Z0
 	ADDQ         $0x08, CX
 	SUBQ         $0x01, DI
-	JGE          loop4
+	JGE          loop5
 
-done5:
+done6:
 	ADDQ      $0x01, DI
 	MOVQ      TileArgs_Bias+0(AX), CX
-	TESTQ     CX, CX
-	JZ        absent6
-	VMOVUPD.Z (CX), K1, Z1
-	VADDPD    Z1, Z0, Z0
-
-absent6:
-	MOVQ      TileArgs_Addend+0(AX), CX
 	TESTQ     CX, CX
 	JZ        absent7
 	VMOVUPD.Z (CX), K1, Z1
 	VADDPD    Z1, Z0, Z0
-	ADDQ      TileArgs_AddendRow+0(AX), CX
 
 absent7:
+	MOVQ      TileArgs_Addend+0(AX), CX
+	TESTQ     CX, CX
+	JZ        absent8
+	VMOVUPD.Z (CX), K1, Z1
+	VADDPD    Z1, Z0, Z0
+	ADDQ      TileArgs_AddendRow+0(AX), CX
+
+absent8:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent8
+	JZ           absent9
 	VBROADCASTSD (CX), Z1
 	VBROADCASTSD 8(CX), Z2
 	VMAXPD       Z0, Z1, Z0
 	VMINPD       Z0, Z2, Z0
 
-absent8:
-	MOVQ     TileArgs_C+0(AX), CX
-	VMOVUPD  Z0, K1, (CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
+absent9:
+	MOVQ    TileArgs_C+0(AX), CX
+	VMOVUPD Z0, K1, (CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	MOVQ    TileArgs_More+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent10
+	DECQ    TileArgs_More+0(AX)
+	LEAQ    TileArgs_Next+0(AX), CX
+	MOVQ    TileSteps_A+0(CX), DX
+	ADDQ    DX, TileArgs_A+0(AX)
+	MOVQ    TileSteps_B+0(CX), DX
+	ADDQ    DX, TileArgs_B+0(AX)
+	MOVQ    TileSteps_C+0(CX), DX
+	ADDQ    DX, TileArgs_C+0(AX)
+	MOVQ    TileSteps_Addend+0(CX), DX
+	ADDQ    DX, TileArgs_Addend+0(AX)
+	MOVQ    TileSteps_Bias+0(CX), DX
+	ADDQ    DX, TileArgs_Bias+0(AX)
+	MOVQ    TileSteps_Ahead+0(CX), CX
+	ADDQ    CX, TileArgs_Ahead+0(AX)
+	JMP     tile2
+
+absent10:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent9
+	JZ       absent11
 	VLDMXCSR (SP)
 
-absent9:
+absent11:
 	VZEROUPPER
 	RET
 
@@ -33641,7 +34743,6 @@ absent9:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·conv1x8F64AVX512(SB), NOSPLIT, $8-8
 	MOVQ     args+0(FP), AX
-	VXORPS   Z0, Z0, Z0
 	MOVQ     TileArgs_Last+0(AX), CX
 	MOVQ     $-1, DX
 	BZHIQ    CX, DX, DX
@@ -33656,6 +34757,8 @@ TEXT ·conv1x8F64AVX512(SB), NOSPLIT, $8-8
 	VLDMXCSR 4(SP)
 
 absent1:
+tile2:
+	VXORPS     Z0, Z0, Z0
 	MOVQ       TileArgs_C+0(AX), CX
 	MOVQ       TileArgs_CRow+0(AX), DX
 	PREFETCHT0 (CX)
@@ -33666,14 +34769,14 @@ absent1:
 	MOVQ       TileArgs_BRow+0(AX), SI
 	MOVQ       TileArgs_Ahead+0(AX), DI
 
-tap2:
+tap3:
 	MOVQ (CX), R9
 	MOVQ TileArgs_Shift+0(AX), R8
 	MOVQ TileArgs_K+0(AX), R10
 	SUBQ $0x04, R10
-	JLT  done4
+	JLT  done5
 
-loop3:
+loop4:
 	PREFETCHT1   (DI)
 	ADDQ         TileArgs_AheadStep+0(AX), DI
 	PREFETCHT1   (DI)
@@ -33708,14 +34811,14 @@ loop3:
 	VFMADD231PD  Z1, Z2, Z0
 	ADDQ         $0x20, R8
 	SUBQ         $0x04, R10
-	JGE          loop3
+	JGE          loop4
 
-done4:
+done5:
 	ADDQ $0x04, R10
 	SUBQ $0x01, R10
-	JLT  done6
+	JLT  done7
 
-loop5:
+loop6:
 	PREFETCHT1   (DI)
 	ADDQ         TileArgs_AheadStep+0(AX), DI
 	PREFETCHT1   (DI)
@@ -33726,46 +34829,66 @@ loop5:
 	VFMADD231PD  Z1, Z2, Z0
 	ADDQ         $0x08, R8
 	SUBQ         $0x01, R10
-	JGE          loop5
+	JGE          loop6
 
-done6:
+done7:
 	ADDQ      $0x01, R10
 	ADDQ      TileArgs_ARow+0(AX), CX
 	DECQ      DX
-	JNZ       tap2
+	JNZ       tap3
 	MOVQ      TileArgs_Bias+0(AX), CX
-	TESTQ     CX, CX
-	JZ        absent7
-	VMOVUPD.Z (CX), K1, Z1
-	VADDPD    Z1, Z0, Z0
-
-absent7:
-	MOVQ      TileArgs_Addend+0(AX), CX
 	TESTQ     CX, CX
 	JZ        absent8
 	VMOVUPD.Z (CX), K1, Z1
 	VADDPD    Z1, Z0, Z0
-	ADDQ      TileArgs_AddendRow+0(AX), CX
 
 absent8:
+	MOVQ      TileArgs_Addend+0(AX), CX
+	TESTQ     CX, CX
+	JZ        absent9
+	VMOVUPD.Z (CX), K1, Z1
+	VADDPD    Z1, Z0, Z0
+	ADDQ      TileArgs_AddendRow+0(AX), CX
+
+absent9:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent9
+	JZ           absent10
 	VBROADCASTSD (CX), Z1
 	VBROADCASTSD 8(CX), Z2
 	VMAXPD       Z0, Z1, Z0
 	VMINPD       Z0, Z2, Z0
 
-absent9:
-	MOVQ     TileArgs_C+0(AX), CX
-	VMOVUPD  Z0, K1, (CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
+absent10:
+	MOVQ    TileArgs_C+0(AX), CX
+	VMOVUPD Z0, K1, (CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	MOVQ    TileArgs_More+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent11
+	DECQ    TileArgs_More+0(AX)
+	LEAQ    TileArgs_Next+0(AX), CX
+	MOVQ    TileSteps_A+0(CX), DX
+	ADDQ    DX, TileArgs_A+0(AX)
+	MOVQ    TileSteps_B+0(CX), DX
+	ADDQ    DX, TileArgs_B+0(AX)
+	MOVQ    TileSteps_C+0(CX), DX
+	ADDQ    DX, TileArgs_C+0(AX)
+	MOVQ    TileSteps_Addend+0(CX), DX
+	ADDQ    DX, TileArgs_Addend+0(AX)
+	MOVQ    TileSteps_Bias+0(CX), DX
+	ADDQ    DX, TileArgs_Bias+0(AX)
+	MOVQ    TileSteps_Ahead+0(CX), CX
+	ADDQ    CX, TileArgs_Ahead+0(AX)
+	JMP     tile2
+
+absent11:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent10
+	JZ       absent12
 	VLDMXCSR (SP)
 
-absent10:
+absent12:
 	VZEROUPPER
 	RET
 
@@ -33773,8 +34896,6 @@ absent10:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·gemm1x16F64AVX512(SB), NOSPLIT, $8-8
 	MOVQ     args+0(FP), AX
-	VXORPS   Z0, Z0, Z0
-	VXORPS   Z1, Z1, Z1
 	MOVQ     TileArgs_Last+0(AX), CX
 	MOVQ     $-1, DX
 	BZHIQ    CX, DX, DX
@@ -33789,6 +34910,9 @@ TEXT ·gemm1x16F64AVX512(SB), NOSPLIT, $8-8
 	VLDMXCSR 4(SP)
 
 absent1:
+tile2:
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
 	MOVQ       TileArgs_C+0(AX), CX
 	MOVQ       TileArgs_CRow+0(AX), DX
 	PREFETCHT0 (CX)
@@ -33801,9 +34925,9 @@ absent1:
 	MOVQ       TileArgs_Ahead+0(AX), SI
 	MOVQ       TileArgs_K+0(AX), DI
 	SUBQ       $0x04, DI
-	JLT        done3
+	JLT        done4
 
-loop2:
+loop3:
 	PREFETCHT1   (SI)
 	ADDQ         TileArgs_AheadStep+0(AX), SI
 	PREFETCHT1   (SI)
@@ -33846,14 +34970,14 @@ loop2:
 	VFMADD231PD  Z3, Z4, Z1
 	ADDQ         $0x20, CX
 	SUBQ         $0x04, DI
-	JGE          loop2
+	JGE          loop3
 
-done3:
+done4:
 	ADDQ $0x04, DI
 	SUBQ $0x01, DI
-	JLT  done5
+	JLT  done6
 
-loop4:
+loop5:
 	PREFETCHT1   (SI)
 	ADDQ         TileArgs_AheadStep+0(AX), SI
 	PREFETCHT1   (SI)
@@ -33866,32 +34990,32 @@ loop4:
 	VFMADD231PD  Z3, Z4, Z1
 	ADDQ         $0x08, CX
 	SUBQ         $0x01, DI
-	JGE          loop4
+	JGE          loop5
 
-done5:
+done6:
 	ADDQ      $0x01, DI
 	MOVQ      TileArgs_Bias+0(AX), CX
-	TESTQ     CX, CX
-	JZ        absent6
-	VMOVUPS   (CX), Z2
-	VMOVUPD.Z 64(CX), K1, Z3
-	VADDPD    Z2, Z0, Z0
-	VADDPD    Z3, Z1, Z1
-
-absent6:
-	MOVQ      TileArgs_Addend+0(AX), CX
 	TESTQ     CX, CX
 	JZ        absent7
 	VMOVUPS   (CX), Z2
 	VMOVUPD.Z 64(CX), K1, Z3
 	VADDPD    Z2, Z0, Z0
 	VADDPD    Z3, Z1, Z1
-	ADDQ      TileArgs_AddendRow+0(AX), CX
 
 absent7:
+	MOVQ      TileArgs_Addend+0(AX), CX
+	TESTQ     CX, CX
+	JZ        absent8
+	VMOVUPS   (CX), Z2
+	VMOVUPD.Z 64(CX), K1, Z3
+	VADDPD    Z2, Z0, Z0
+	VADDPD    Z3, Z1, Z1
+	ADDQ      TileArgs_AddendRow+0(AX), CX
+
+absent8:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent8
+	JZ           absent9
 	VBROADCASTSD (CX), Z2
 	VBROADCASTSD 8(CX), Z3
 	VMAXPD       Z0, Z2, Z0
@@ -33899,17 +35023,37 @@ absent7:
 	VMAXPD       Z1, Z2, Z1
 	VMINPD       Z1, Z3, Z1
 
-absent8:
-	MOVQ     TileArgs_C+0(AX), CX
-	VMOVUPS  Z0, (CX)
-	VMOVUPD  Z1, K1, 64(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
+absent9:
+	MOVQ    TileArgs_C+0(AX), CX
+	VMOVUPS Z0, (CX)
+	VMOVUPD Z1, K1, 64(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	MOVQ    TileArgs_More+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent10
+	DECQ    TileArgs_More+0(AX)
+	LEAQ    TileArgs_Next+0(AX), CX
+	MOVQ    TileSteps_A+0(CX), DX
+	ADDQ    DX, TileArgs_A+0(AX)
+	MOVQ    TileSteps_B+0(CX), DX
+	ADDQ    DX, TileArgs_B+0(AX)
+	MOVQ    TileSteps_C+0(CX), DX
+	ADDQ    DX, TileArgs_C+0(AX)
+	MOVQ    TileSteps_Addend+0(CX), DX
+	ADDQ    DX, TileArgs_Addend+0(AX)
+	MOVQ    TileSteps_Bias+0(CX), DX
+	ADDQ    DX, TileArgs_Bias+0(AX)
+	MOVQ    TileSteps_Ahead+0(CX), CX
+	ADDQ    CX, TileArgs_Ahead+0(AX)
+	JMP     tile2
+
+absent10:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent9
+	JZ       absent11
 	VLDMXCSR (SP)
 
-absent9:
+absent11:
 	VZEROUPPER
 	RET
 
@@ -33917,8 +35061,6 @@ absent9:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·conv1x16F64AVX512(SB), NOSPLIT, $8-8
 	MOVQ     args+0(FP), AX
-	VXORPS   Z0, Z0, Z0
-	VXORPS   Z1, Z1, Z1
 	MOVQ     TileArgs_Last+0(AX), CX
 	MOVQ     $-1, DX
 	BZHIQ    CX, DX, DX
@@ -33933,6 +35075,9 @@ TEXT ·conv1x16F64AVX512(SB), NOSPLIT, $8-8
 	VLDMXCSR 4(SP)
 
 absent1:
+tile2:
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
 	MOVQ       TileArgs_C+0(AX), CX
 	MOVQ       TileArgs_CRow+0(AX), DX
 	PREFETCHT0 (CX)
@@ -33944,14 +35089,14 @@ absent1:
 	MOVQ       TileArgs_BRow+0(AX), SI
 	MOVQ       TileArgs_Ahead+0(AX), DI
 
-tap2:
+tap3:
 	MOVQ (CX), R9
 	MOVQ TileArgs_Shift+0(AX), R8
 	MOVQ TileArgs_K+0(AX), R10
 	SUBQ $0x04, R10
-	JLT  done4
+	JLT  done5
 
-loop3:
+loop4:
 	PREFETCHT1   (DI)
 	ADDQ         TileArgs_AheadStep+0(AX), DI
 	PREFETCHT1   (DI)
@@ -33994,14 +35139,14 @@ loop3:
 	VFMADD231PD  Z3, Z4, Z1
 	ADDQ         $0x20, R8
 	SUBQ         $0x04, R10
-	JGE          loop3
+	JGE          loop4
 
-done4:
+done5:
 	ADDQ $0x04, R10
 	SUBQ $0x01, R10
-	JLT  done6
+	JLT  done7
 
-loop5:
+loop6:
 	PREFETCHT1   (DI)
 	ADDQ         TileArgs_AheadStep+0(AX), DI
 	PREFETCHT1   (DI)
@@ -34014,35 +35159,35 @@ loop5:
 	VFMADD231PD  Z3, Z4, Z1
 	ADDQ         $0x08, R8
 	SUBQ         $0x01, R10
-	JGE          loop5
+	JGE          loop6
 
-done6:
+done7:
 	ADDQ      $0x01, R10
 	ADDQ      TileArgs_ARow+0(AX), CX
 	DECQ      DX
-	JNZ       tap2
+	JNZ       tap3
 	MOVQ      TileArgs_Bias+0(AX), CX
-	TESTQ     CX, CX
-	JZ        absent7
-	VMOVUPS   (CX), Z2
-	VMOVUPD.Z 64(CX), K1, Z3
-	VADDPD    Z2, Z0, Z0
-	VADDPD    Z3, Z1, Z1
-
-absent7:
-	MOVQ      TileArgs_Addend+0(AX), CX
 	TESTQ     CX, CX
 	JZ        absent8
 	VMOVUPS   (CX), Z2
 	VMOVUPD.Z 64(CX), K1, Z3
 	VADDPD    Z2, Z0, Z0
 	VADDPD    Z3, Z1, Z1
-	ADDQ      TileArgs_AddendRow+0(AX), CX
 
 absent8:
+	MOVQ      TileArgs_Addend+0(AX), CX
+	TESTQ     CX, CX
+	JZ        absent9
+	VMOVUPS   (CX), Z2
+	VMOVUPD.Z 64(CX), K1, Z3
+	VADDPD    Z2, Z0, Z0
+	VADDPD    Z3, Z1, Z1
+	ADDQ      TileArgs_AddendRow+0(AX), CX
+
+absent9:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent9
+	JZ           absent10
 	VBROADCASTSD (CX), Z2
 	VBROADCASTSD 8(CX), Z3
 	VMAXPD       Z0, Z2, Z0
@@ -34050,17 +35195,37 @@ absent8:
 	VMAXPD       Z1, Z2, Z1
 	VMINPD       Z1, Z3, Z1
 
-absent9:
-	MOVQ     TileArgs_C+0(AX), CX
-	VMOVUPS  Z0, (CX)
-	VMOVUPD  Z1, K1, 64(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
+absent10:
+	MOVQ    TileArgs_C+0(AX), CX
+	VMOVUPS Z0, (CX)
+	VMOVUPD Z1, K1, 64(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	MOVQ    TileArgs_More+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent11
+	DECQ    TileArgs_More+0(AX)
+	LEAQ    TileArgs_Next+0(AX), CX
+	MOVQ    TileSteps_A+0(CX), DX
+	ADDQ    DX, TileArgs_A+0(AX)
+	MOVQ    TileSteps_B+0(CX), DX
+	ADDQ    DX, TileArgs_B+0(AX)
+	MOVQ    TileSteps_C+0(CX), DX
+	ADDQ    DX, TileArgs_C+0(AX)
+	MOVQ    TileSteps_Addend+0(CX), DX
+	ADDQ    DX, TileArgs_Addend+0(AX)
+	MOVQ    TileSteps_Bias+0(CX), DX
+	ADDQ    DX, TileArgs_Bias+0(AX)
+	MOVQ    TileSteps_Ahead+0(CX), CX
+	ADDQ    CX, TileArgs_Ahead+0(AX)
+	JMP     tile2
+
+absent11:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent10
+	JZ       absent12
 	VLDMXCSR (SP)
 
-absent10:
+absent12:
 	VZEROUPPER
 	RET
 
@@ -34068,9 +35233,6 @@ absent10:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·gemm1x24F64AVX512(SB), NOSPLIT, $8-8
 	MOVQ     args+0(FP), AX
-	VXORPS   Z0, Z0, Z0
-	VXORPS   Z1, Z1, Z1
-	VXORPS   Z2, Z2, Z2
 	MOVQ     TileArgs_Last+0(AX), CX
 	MOVQ     $-1, DX
 	BZHIQ    CX, DX, DX
@@ -34085,6 +35247,10 @@ TEXT ·gemm1x24F64AVX512(SB), NOSPLIT, $8-8
 	VLDMXCSR 4(SP)
 
 absent1:
+tile2:
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
 	MOVQ       TileArgs_C+0(AX), CX
 	MOVQ       TileArgs_CRow+0(AX), DX
 	PREFETCHT0 (CX)
@@ -34098,9 +35264,9 @@ absent1:
 	MOVQ       TileArgs_Ahead+0(AX), SI
 	MOVQ       TileArgs_K+0(AX), DI
 	SUBQ       $0x04, DI
-	JLT        done3
+	JLT        done4
 
-loop2:
+loop3:
 	PREFETCHT1   (SI)
 	ADDQ         TileArgs_AheadStep+0(AX), SI
 	PREFETCHT1   (SI)
@@ -34151,14 +35317,14 @@ loop2:
 	VFMADD231PD  Z5, Z6, Z2
 	ADDQ         $0x20, CX
 	SUBQ         $0x04, DI
-	JGE          loop2
+	JGE          loop3
 
-done3:
+done4:
 	ADDQ $0x04, DI
 	SUBQ $0x01, DI
-	JLT  done5
+	JLT  done6
 
-loop4:
+loop5:
 	PREFETCHT1   (SI)
 	ADDQ         TileArgs_AheadStep+0(AX), SI
 	PREFETCHT1   (SI)
@@ -34173,22 +35339,11 @@ loop4:
 	VFMADD231PD  Z5, Z6, Z2
 	ADDQ         $0x08, CX
 	SUBQ         $0x01, DI
-	JGE          loop4
+	JGE          loop5
 
-done5:
+done6:
 	ADDQ      $0x01, DI
 	MOVQ      TileArgs_Bias+0(AX), CX
-	TESTQ     CX, CX
-	JZ        absent6
-	VMOVUPS   (CX), Z3
-	VMOVUPS   64(CX), Z4
-	VMOVUPD.Z 128(CX), K1, Z5
-	VADDPD    Z3, Z0, Z0
-	VADDPD    Z4, Z1, Z1
-	VADDPD    Z5, Z2, Z2
-
-absent6:
-	MOVQ      TileArgs_Addend+0(AX), CX
 	TESTQ     CX, CX
 	JZ        absent7
 	VMOVUPS   (CX), Z3
@@ -34197,12 +35352,23 @@ absent6:
 	VADDPD    Z3, Z0, Z0
 	VADDPD    Z4, Z1, Z1
 	VADDPD    Z5, Z2, Z2
-	ADDQ      TileArgs_AddendRow+0(AX), CX
 
 absent7:
+	MOVQ      TileArgs_Addend+0(AX), CX
+	TESTQ     CX, CX
+	JZ        absent8
+	VMOVUPS   (CX), Z3
+	VMOVUPS   64(CX), Z4
+	VMOVUPD.Z 128(CX), K1, Z5
+	VADDPD    Z3, Z0, Z0
+	VADDPD    Z4, Z1, Z1
+	VADDPD    Z5, Z2, Z2
+	ADDQ      TileArgs_AddendRow+0(AX), CX
+
+absent8:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent8
+	JZ           absent9
 	VBROADCASTSD (CX), Z3
 	VBROADCASTSD 8(CX), Z4
 	VMAXPD       Z0, Z3, Z0
@@ -34212,18 +35378,38 @@ absent7:
 	VMAXPD       Z2, Z3, Z2
 	VMINPD       Z2, Z4, Z2
 
-absent8:
-	MOVQ     TileArgs_C+0(AX), CX
-	VMOVUPS  Z0, (CX)
-	VMOVUPS  Z1, 64(CX)
-	VMOVUPD  Z2, K1, 128(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
+absent9:
+	MOVQ    TileArgs_C+0(AX), CX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPD Z2, K1, 128(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	MOVQ    TileArgs_More+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent10
+	DECQ    TileArgs_More+0(AX)
+	LEAQ    TileArgs_Next+0(AX), CX
+	MOVQ    TileSteps_A+0(CX), DX
+	ADDQ    DX, TileArgs_A+0(AX)
+	MOVQ    TileSteps_B+0(CX), DX
+	ADDQ    DX, TileArgs_B+0(AX)
+	MOVQ    TileSteps_C+0(CX), DX
+	ADDQ    DX, TileArgs_C+0(AX)
+	MOVQ    TileSteps_Addend+0(CX), DX
+	ADDQ    DX, TileArgs_Addend+0(AX)
+	MOVQ    TileSteps_Bias+0(CX), DX
+	ADDQ    DX, TileArgs_Bias+0(AX)
+	MOVQ    TileSteps_Ahead+0(CX), CX
+	ADDQ    CX, TileArgs_Ahead+0(AX)
+	JMP     tile2
+
+absent10:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent9
+	JZ       absent11
 	VLDMXCSR (SP)
 
-absent9:
+absent11:
 	VZEROUPPER
 	RET
 
@@ -34231,9 +35417,6 @@ absent9:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·conv1x24F64AVX512(SB), NOSPLIT, $8-8
 	MOVQ     args+0(FP), AX
-	VXORPS   Z0, Z0, Z0
-	VXORPS   Z1, Z1, Z1
-	VXORPS   Z2, Z2, Z2
 	MOVQ     TileArgs_Last+0(AX), CX
 	MOVQ     $-1, DX
 	BZHIQ    CX, DX, DX
@@ -34248,6 +35431,10 @@ TEXT ·conv1x24F64AVX512(SB), NOSPLIT, $8-8
 	VLDMXCSR 4(SP)
 
 absent1:
+tile2:
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
 	MOVQ       TileArgs_C+0(AX), CX
 	MOVQ       TileArgs_CRow+0(AX), DX
 	PREFETCHT0 (CX)
@@ -34260,14 +35447,14 @@ absent1:
 	MOVQ       TileArgs_BRow+0(AX), SI
 	MOVQ       TileArgs_Ahead+0(AX), DI
 
-tap2:
+tap3:
 	MOVQ (CX), R9
 	MOVQ TileArgs_Shift+0(AX), R8
 	MOVQ TileArgs_K+0(AX), R10
 	SUBQ $0x04, R10
-	JLT  done4
+	JLT  done5
 
-loop3:
+loop4:
 	PREFETCHT1   (DI)
 	ADDQ         TileArgs_AheadStep+0(AX), DI
 	PREFETCHT1   (DI)
@@ -34318,14 +35505,14 @@ loop3:
 	VFMADD231PD  Z5, Z6, Z2
 	ADDQ         $0x20, R8
 	SUBQ         $0x04, R10
-	JGE          loop3
+	JGE          loop4
 
-done4:
+done5:
 	ADDQ $0x04, R10
 	SUBQ $0x01, R10
-	JLT  done6
+	JLT  done7
 
-loop5:
+loop6:
 	PREFETCHT1   (DI)
 	ADDQ         TileArgs_AheadStep+0(AX), DI
 	PREFETCHT1   (DI)
@@ -34340,25 +35527,14 @@ loop5:
 	VFMADD231PD  Z5, Z6, Z2
 	ADDQ         $0x08, R8
 	SUBQ         $0x01, R10
-	JGE          loop5
+	JGE          loop6
 
-done6:
+done7:
 	ADDQ      $0x01, R10
 	ADDQ      TileArgs_ARow+0(AX), CX
 	DECQ      DX
-	JNZ       tap2
+	JNZ       tap3
 	MOVQ      TileArgs_Bias+0(AX), CX
-	TESTQ     CX, CX
-	JZ        absent7
-	VMOVUPS   (CX), Z3
-	VMOVUPS   64(CX), Z4
-	VMOVUPD.Z 128(CX), K1, Z5
-	VADDPD    Z3, Z0, Z0
-	VADDPD    Z4, Z1, Z1
-	VADDPD    Z5, Z2, Z2
-
-absent7:
-	MOVQ      TileArgs_Addend+0(AX), CX
 	TESTQ     CX, CX
 	JZ        absent8
 	VMOVUPS   (CX), Z3
@@ -34367,12 +35543,23 @@ absent7:
 	VADDPD    Z3, Z0, Z0
 	VADDPD    Z4, Z1, Z1
 	VADDPD    Z5, Z2, Z2
-	ADDQ      TileArgs_AddendRow+0(AX), CX
 
 absent8:
+	MOVQ      TileArgs_Addend+0(AX), CX
+	TESTQ     CX, CX
+	JZ        absent9
+	VMOVUPS   (CX), Z3
+	VMOVUPS   64(CX), Z4
+	VMOVUPD.Z 128(CX), K1, Z5
+	VADDPD    Z3, Z0, Z0
+	VADDPD    Z4, Z1, Z1
+	VADDPD    Z5, Z2, Z2
+	ADDQ      TileArgs_AddendRow+0(AX), CX
+
+absent9:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent9
+	JZ           absent10
 	VBROADCASTSD (CX), Z3
 	VBROADCASTSD 8(CX), Z4
 	VMAXPD       Z0, Z3, Z0
@@ -34382,18 +35569,38 @@ absent8:
 	VMAXPD       Z2, Z3, Z2
 	VMINPD       Z2, Z4, Z2
 
-absent9:
-	MOVQ     TileArgs_C+0(AX), CX
-	VMOVUPS  Z0, (CX)
-	VMOVUPS  Z1, 64(CX)
-	VMOVUPD  Z2, K1, 128(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
+absent10:
+	MOVQ    TileArgs_C+0(AX), CX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPD Z2, K1, 128(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	MOVQ    TileArgs_More+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent11
+	DECQ    TileArgs_More+0(AX)
+	LEAQ    TileArgs_Next+0(AX), CX
+	MOVQ    TileSteps_A+0(CX), DX
+	ADDQ    DX, TileArgs_A+0(AX)
+	MOVQ    TileSteps_B+0(CX), DX
+	ADDQ    DX, TileArgs_B+0(AX)
+	MOVQ    TileSteps_C+0(CX), DX
+	ADDQ    DX, TileArgs_C+0(AX)
+	MOVQ    TileSteps_Addend+0(CX), DX
+	ADDQ    DX, TileArgs_Addend+0(AX)
+	MOVQ    TileSteps_Bias+0(CX), DX
+	ADDQ    DX, TileArgs_Bias+0(AX)
+	MOVQ    TileSteps_Ahead+0(CX), CX
+	ADDQ    CX, TileArgs_Ahead+0(AX)
+	JMP     tile2
+
+absent11:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent10
+	JZ       absent12
 	VLDMXCSR (SP)
 
-absent10:
+absent12:
 	VZEROUPPER
 	RET
 
@@ -34401,10 +35608,6 @@ absent10:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·gemm1x32F64AVX512(SB), NOSPLIT, $8-8
 	MOVQ     args+0(FP), AX
-	VXORPS   Z0, Z0, Z0
-	VXORPS   Z1, Z1, Z1
-	VXORPS   Z2, Z2, Z2
-	VXORPS   Z3, Z3, Z3
 	MOVQ     TileArgs_Last+0(AX), CX
 	MOVQ     $-1, DX
 	BZHIQ    CX, DX, DX
@@ -34419,6 +35622,11 @@ TEXT ·gemm1x32F64AVX512(SB), NOSPLIT, $8-8
 	VLDMXCSR 4(SP)
 
 absent1:
+tile2:
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
 	MOVQ       TileArgs_C+0(AX), CX
 	MOVQ       TileArgs_CRow+0(AX), DX
 	PREFETCHT0 (CX)
@@ -34433,9 +35641,9 @@ absent1:
 	MOVQ       TileArgs_Ahead+0(AX), SI
 	MOVQ       TileArgs_K+0(AX), DI
 	SUBQ       $0x04, DI
-	JLT        done3
+	JLT        done4
 
-loop2:
+loop3:
 	PREFETCHT1   (SI)
 	ADDQ         TileArgs_AheadStep+0(AX), SI
 	PREFETCHT1   (SI)
@@ -34494,14 +35702,14 @@ loop2:
 	VFMADD231PD  Z7, Z8, Z3
 	ADDQ         $0x20, CX
 	SUBQ         $0x04, DI
-	JGE          loop2
+	JGE          loop3
 
-done3:
+done4:
 	ADDQ $0x04, DI
 	SUBQ $0x01, DI
-	JLT  done5
+	JLT  done6
 
-loop4:
+loop5:
 	PREFETCHT1   (SI)
 	ADDQ         TileArgs_AheadStep+0(AX), SI
 	PREFETCHT1   (SI)
@@ -34518,24 +35726,11 @@ loop4:
 	VFMADD231PD  Z7, Z8, Z3
 	ADDQ         $0x08, CX
 	SUBQ         $0x01, DI
-	JGE          loop4
+	JGE          loop5
 
-done5:
+done6:
 	ADDQ      $0x01, DI
 	MOVQ      TileArgs_Bias+0(AX), CX
-	TESTQ     CX, CX
-	JZ        absent6
-	VMOVUPS   (CX), Z4
-	VMOVUPS   64(CX), Z5
-	VMOVUPS   128(CX), Z6
-	VMOVUPD.Z 192(CX), K1, Z7
-	VADDPD    Z4, Z0, Z0
-	VADDPD    Z5, Z1, Z1
-	VADDPD    Z6, Z2, Z2
-	VADDPD    Z7, Z3, Z3
-
-absent6:
-	MOVQ      TileArgs_Addend+0(AX), CX
 	TESTQ     CX, CX
 	JZ        absent7
 	VMOVUPS   (CX), Z4
@@ -34546,12 +35741,25 @@ absent6:
 	VADDPD    Z5, Z1, Z1
 	VADDPD    Z6, Z2, Z2
 	VADDPD    Z7, Z3, Z3
-	ADDQ      TileArgs_AddendRow+0(AX), CX
 
 absent7:
+	MOVQ      TileArgs_Addend+0(AX), CX
+	TESTQ     CX, CX
+	JZ        absent8
+	VMOVUPS   (CX), Z4
+	VMOVUPS   64(CX), Z5
+	VMOVUPS   128(CX), Z6
+	VMOVUPD.Z 192(CX), K1, Z7
+	VADDPD    Z4, Z0, Z0
+	VADDPD    Z5, Z1, Z1
+	VADDPD    Z6, Z2, Z2
+	VADDPD    Z7, Z3, Z3
+	ADDQ      TileArgs_AddendRow+0(AX), CX
+
+absent8:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent8
+	JZ           absent9
 	VBROADCASTSD (CX), Z4
 	VBROADCASTSD 8(CX), Z5
 	VMAXPD       Z0, Z4, Z0
@@ -34563,19 +35771,39 @@ absent7:
 	VMAXPD       Z3, Z4, Z3
 	VMINPD       Z3, Z5, Z3
 
-absent8:
-	MOVQ     TileArgs_C+0(AX), CX
-	VMOVUPS  Z0, (CX)
-	VMOVUPS  Z1, 64(CX)
-	VMOVUPS  Z2, 128(CX)
-	VMOVUPD  Z3, K1, 192(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
+absent9:
+	MOVQ    TileArgs_C+0(AX), CX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, 128(CX)
+	VMOVUPD Z3, K1, 192(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	MOVQ    TileArgs_More+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent10
+	DECQ    TileArgs_More+0(AX)
+	LEAQ    TileArgs_Next+0(AX), CX
+	MOVQ    TileSteps_A+0(CX), DX
+	ADDQ    DX, TileArgs_A+0(AX)
+	MOVQ    TileSteps_B+0(CX), DX
+	ADDQ    DX, TileArgs_B+0(AX)
+	MOVQ    TileSteps_C+0(CX), DX
+	ADDQ    DX, TileArgs_C+0(AX)
+	MOVQ    TileSteps_Addend+0(CX), DX
+	ADDQ    DX, TileArgs_Addend+0(AX)
+	MOVQ    TileSteps_Bias+0(CX), DX
+	ADDQ    DX, TileArgs_Bias+0(AX)
+	MOVQ    TileSteps_Ahead+0(CX), CX
+	ADDQ    CX, TileArgs_Ahead+0(AX)
+	JMP     tile2
+
+absent10:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent9
+	JZ       absent11
 	VLDMXCSR (SP)
 
-absent9:
+absent11:
 	VZEROUPPER
 	RET
 
@@ -34583,10 +35811,6 @@ absent9:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·conv1x32F64AVX512(SB), NOSPLIT, $8-8
 	MOVQ     args+0(FP), AX
-	VXORPS   Z0, Z0, Z0
-	VXORPS   Z1, Z1, Z1
-	VXORPS   Z2, Z2, Z2
-	VXORPS   Z3, Z3, Z3
 	MOVQ     TileArgs_Last+0(AX), CX
 	MOVQ     $-1, DX
 	BZHIQ    CX, DX, DX
@@ -34601,6 +35825,11 @@ TEXT ·conv1x32F64AVX512(SB), NOSPLIT, $8-8
 	VLDMXCSR 4(SP)
 
 absent1:
+tile2:
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
 	MOVQ       TileArgs_C+0(AX), CX
 	MOVQ       TileArgs_CRow+0(AX), DX
 	PREFETCHT0 (CX)
@@ -34614,14 +35843,14 @@ absent1:
 	MOVQ       TileArgs_BRow+0(AX), SI
 	MOVQ       TileArgs_Ahead+0(AX), DI
 
-tap2:
+tap3:
 	MOVQ (CX), R9
 	MOVQ TileArgs_Shift+0(AX), R8
 	MOVQ TileArgs_K+0(AX), R10
 	SUBQ $0x04, R10
-	JLT  done4
+	JLT  done5
 
-loop3:
+loop4:
 	PREFETCHT1   (DI)
 	ADDQ         TileArgs_AheadStep+0(AX), DI
 	PREFETCHT1   (DI)
@@ -34680,14 +35909,14 @@ loop3:
 	VFMADD231PD  Z7, Z8, Z3
 	ADDQ         $0x20, R8
 	SUBQ         $0x04, R10
-	JGE          loop3
+	JGE          loop4
 
-done4:
+done5:
 	ADDQ $0x04, R10
 	SUBQ $0x01, R10
-	JLT  done6
+	JLT  done7
 
-loop5:
+loop6:
 	PREFETCHT1   (DI)
 	ADDQ         TileArgs_AheadStep+0(AX), DI
 	PREFETCHT1   (DI)
@@ -34704,27 +35933,14 @@ loop5:
 	VFMADD231PD  Z7, Z8, Z3
 	ADDQ         $0x08, R8
 	SUBQ         $0x01, R10
-	JGE          loop5
+	JGE          loop6
 
-done6:
+done7:
 	ADDQ      $0x01, R10
 	ADDQ      TileArgs_ARow+0(AX), CX
 	DECQ      DX
-	JNZ       tap2
+	JNZ       tap3
 	MOVQ      TileArgs_Bias+0(AX), CX
-	TESTQ     CX, CX
-	JZ        absent7
-	VMOVUPS   (CX), Z4
-	VMOVUPS   64(CX), Z5
-	VMOVUPS   128(CX), Z6
-	VMOVUPD.Z 192(CX), K1, Z7
-	VADDPD    Z4, Z0, Z0
-	VADDPD    Z5, Z1, Z1
-	VADDPD    Z6, Z2, Z2
-	VADDPD    Z7, Z3, Z3
-
-absent7:
-	MOVQ      TileArgs_Addend+0(AX), CX
 	TESTQ     CX, CX
 	JZ        absent8
 	VMOVUPS   (CX), Z4
@@ -34735,12 +35951,25 @@ absent7:
 	VADDPD    Z5, Z1, Z1
 	VADDPD    Z6, Z2, Z2
 	VADDPD    Z7, Z3, Z3
-	ADDQ      TileArgs_AddendRow+0(AX), CX
 
 absent8:
+	MOVQ      TileArgs_Addend+0(AX), CX
+	TESTQ     CX, CX
+	JZ        absent9
+	VMOVUPS   (CX), Z4
+	VMOVUPS   64(CX), Z5
+	VMOVUPS   128(CX), Z6
+	VMOVUPD.Z 192(CX), K1, Z7
+	VADDPD    Z4, Z0, Z0
+	VADDPD    Z5, Z1, Z1
+	VADDPD    Z6, Z2, Z2
+	VADDPD    Z7, Z3, Z3
+	ADDQ      TileArgs_AddendRow+0(AX), CX
+
+absent9:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent9
+	JZ           absent10
 	VBROADCASTSD (CX), Z4
 	VBROADCASTSD 8(CX), Z5
 	VMAXPD       Z0, Z4, Z0
@@ -34752,19 +35981,39 @@ absent8:
 	VMAXPD       Z3, Z4, Z3
 	VMINPD       Z3, Z5, Z3
 
-absent9:
-	MOVQ     TileArgs_C+0(AX), CX
-	VMOVUPS  Z0, (CX)
-	VMOVUPS  Z1, 64(CX)
-	VMOVUPS  Z2, 128(CX)
-	VMOVUPD  Z3, K1, 192(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
+absent10:
+	MOVQ    TileArgs_C+0(AX), CX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, 128(CX)
+	VMOVUPD Z3, K1, 192(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	MOVQ    TileArgs_More+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent11
+	DECQ    TileArgs_More+0(AX)
+	LEAQ    TileArgs_Next+0(AX), CX
+	MOVQ    TileSteps_A+0(CX), DX
+	ADDQ    DX, TileArgs_A+0(AX)
+	MOVQ    TileSteps_B+0(CX), DX
+	ADDQ    DX, TileArgs_B+0(AX)
+	MOVQ    TileSteps_C+0(CX), DX
+	ADDQ    DX, TileArgs_C+0(AX)
+	MOVQ    TileSteps_Addend+0(CX), DX
+	ADDQ    DX, TileArgs_Addend+0(AX)
+	MOVQ    TileSteps_Bias+0(CX), DX
+	ADDQ    DX, TileArgs_Bias+0(AX)
+	MOVQ    TileSteps_Ahead+0(CX), CX
+	ADDQ    CX, TileArgs_Ahead+0(AX)
+	JMP     tile2
+
+absent11:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent10
+	JZ       absent12
 	VLDMXCSR (SP)
 
-absent10:
+absent12:
 	VZEROUPPER
 	RET
 
@@ -34772,8 +36021,6 @@ absent10:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·gemm2x8F64AVX512(SB), NOSPLIT, $8-8
 	MOVQ     args+0(FP), AX
-	VXORPS   Z0, Z0, Z0
-	VXORPS   Z1, Z1, Z1
 	MOVQ     TileArgs_Last+0(AX), CX
 	MOVQ     $-1, DX
 	BZHIQ    CX, DX, DX
@@ -34788,6 +36035,9 @@ TEXT ·gemm2x8F64AVX512(SB), NOSPLIT, $8-8
 	VLDMXCSR 4(SP)
 
 absent1:
+tile2:
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
 	MOVQ       TileArgs_C+0(AX), CX
 	MOVQ       TileArgs_CRow+0(AX), DX
 	PREFETCHT0 (CX)
@@ -34801,9 +36051,9 @@ absent1:
 	MOVQ       TileArgs_Ahead+0(AX), DI
 	MOVQ       TileArgs_K+0(AX), R8
 	SUBQ       $0x04, R8
-	JLT        done3
+	JLT        done4
 
-loop2:
+loop3:
 	PREFETCHT1   (DI)
 	ADDQ         TileArgs_AheadStep+0(AX), DI
 	PREFETCHT1   (DI)
@@ -34846,14 +36096,14 @@ loop2:
 	VFMADD231PD  Z2, Z3, Z1
 	ADDQ         $0x20, CX
 	SUBQ         $0x04, R8
-	JGE          loop2
+	JGE          loop3
 
-done3:
+done4:
 	ADDQ $0x04, R8
 	SUBQ $0x01, R8
-	JLT  done5
+	JLT  done6
 
-loop4:
+loop5:
 	PREFETCHT1   (DI)
 	ADDQ         TileArgs_AheadStep+0(AX), DI
 	PREFETCHT1   (DI)
@@ -34866,32 +36116,32 @@ loop4:
 	VFMADD231PD  Z2, Z3, Z1
 	ADDQ         $0x08, CX
 	SUBQ         $0x01, R8
-	JGE          loop4
+	JGE          loop5
 
-done5:
+done6:
 	ADDQ      $0x01, R8
 	MOVQ      TileArgs_Bias+0(AX), CX
-	TESTQ     CX, CX
-	JZ        absent6
-	VMOVUPD.Z (CX), K1, Z2
-	VADDPD    Z2, Z0, Z0
-	VADDPD    Z2, Z1, Z1
-
-absent6:
-	MOVQ      TileArgs_Addend+0(AX), CX
 	TESTQ     CX, CX
 	JZ        absent7
 	VMOVUPD.Z (CX), K1, Z2
 	VADDPD    Z2, Z0, Z0
+	VADDPD    Z2, Z1, Z1
+
+absent7:
+	MOVQ      TileArgs_Addend+0(AX), CX
+	TESTQ     CX, CX
+	JZ        absent8
+	VMOVUPD.Z (CX), K1, Z2
+	VADDPD    Z2, Z0, Z0
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 	VMOVUPD.Z (CX), K1, Z2
 	VADDPD    Z2, Z1, Z1
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 
-absent7:
+absent8:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent8
+	JZ           absent9
 	VBROADCASTSD (CX), Z2
 	VBROADCASTSD 8(CX), Z3
 	VMAXPD       Z0, Z2, Z0
@@ -34899,18 +36149,38 @@ absent7:
 	VMAXPD       Z1, Z2, Z1
 	VMINPD       Z1, Z3, Z1
 
-absent8:
-	MOVQ     TileArgs_C+0(AX), CX
-	VMOVUPD  Z0, K1, (CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPD  Z1, K1, (CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
+absent9:
+	MOVQ    TileArgs_C+0(AX), CX
+	VMOVUPD Z0, K1, (CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPD Z1, K1, (CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	MOVQ    TileArgs_More+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent10
+	DECQ    TileArgs_More+0(AX)
+	LEAQ    TileArgs_Next+0(AX), CX
+	MOVQ    TileSteps_A+0(CX), DX
+	ADDQ    DX, TileArgs_A+0(AX)
+	MOVQ    TileSteps_B+0(CX), DX
+	ADDQ    DX, TileArgs_B+0(AX)
+	MOVQ    TileSteps_C+0(CX), DX
+	ADDQ    DX, TileArgs_C+0(AX)
+	MOVQ    TileSteps_Addend+0(CX), DX
+	ADDQ    DX, TileArgs_Addend+0(AX)
+	MOVQ    TileSteps_Bias+0(CX), DX
+	ADDQ    DX, TileArgs_Bias+0(AX)
+	MOVQ    TileSteps_Ahead+0(CX), CX
+	ADDQ    CX, TileArgs_Ahead+0(AX)
+	JMP     tile2
+
+absent10:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent9
+	JZ       absent11
 	VLDMXCSR (SP)
 
-absent9:
+absent11:
 	VZEROUPPER
 	RET
 
@@ -34918,8 +36188,6 @@ absent9:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·conv2x8F64AVX512(SB), NOSPLIT, $8-8
 	MOVQ     args+0(FP), AX
-	VXORPS   Z0, Z0, Z0
-	VXORPS   Z1, Z1, Z1
 	MOVQ     TileArgs_Last+0(AX), CX
 	MOVQ     $-1, DX
 	BZHIQ    CX, DX, DX
@@ -34934,6 +36202,9 @@ TEXT ·conv2x8F64AVX512(SB), NOSPLIT, $8-8
 	VLDMXCSR 4(SP)
 
 absent1:
+tile2:
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
 	MOVQ       TileArgs_C+0(AX), CX
 	MOVQ       TileArgs_CRow+0(AX), DX
 	PREFETCHT0 (CX)
@@ -34946,15 +36217,15 @@ absent1:
 	MOVQ       TileArgs_BRow+0(AX), SI
 	MOVQ       TileArgs_Ahead+0(AX), DI
 
-tap2:
+tap3:
 	MOVQ (CX), R9
 	MOVQ 8(CX), R10
 	MOVQ TileArgs_Shift+0(AX), R8
 	MOVQ TileArgs_K+0(AX), R11
 	SUBQ $0x04, R11
-	JLT  done4
+	JLT  done5
 
-loop3:
+loop4:
 	PREFETCHT1   (DI)
 	ADDQ         TileArgs_AheadStep+0(AX), DI
 	PREFETCHT1   (DI)
@@ -34997,14 +36268,14 @@ loop3:
 	VFMADD231PD  Z2, Z3, Z1
 	ADDQ         $0x20, R8
 	SUBQ         $0x04, R11
-	JGE          loop3
+	JGE          loop4
 
-done4:
+done5:
 	ADDQ $0x04, R11
 	SUBQ $0x01, R11
-	JLT  done6
+	JLT  done7
 
-loop5:
+loop6:
 	PREFETCHT1   (DI)
 	ADDQ         TileArgs_AheadStep+0(AX), DI
 	PREFETCHT1   (DI)
@@ -35017,35 +36288,35 @@ loop5:
 	VFMADD231PD  Z2, Z3, Z1
 	ADDQ         $0x08, R8
 	SUBQ         $0x01, R11
-	JGE          loop5
+	JGE          loop6
 
-done6:
+done7:
 	ADDQ      $0x01, R11
 	ADDQ      TileArgs_ARow+0(AX), CX
 	DECQ      DX
-	JNZ       tap2
+	JNZ       tap3
 	MOVQ      TileArgs_Bias+0(AX), CX
-	TESTQ     CX, CX
-	JZ        absent7
-	VMOVUPD.Z (CX), K1, Z2
-	VADDPD    Z2, Z0, Z0
-	VADDPD    Z2, Z1, Z1
-
-absent7:
-	MOVQ      TileArgs_Addend+0(AX), CX
 	TESTQ     CX, CX
 	JZ        absent8
 	VMOVUPD.Z (CX), K1, Z2
 	VADDPD    Z2, Z0, Z0
+	VADDPD    Z2, Z1, Z1
+
+absent8:
+	MOVQ      TileArgs_Addend+0(AX), CX
+	TESTQ     CX, CX
+	JZ        absent9
+	VMOVUPD.Z (CX), K1, Z2
+	VADDPD    Z2, Z0, Z0
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 	VMOVUPD.Z (CX), K1, Z2
 	VADDPD    Z2, Z1, Z1
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 
-absent8:
+absent9:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent9
+	JZ           absent10
 	VBROADCASTSD (CX), Z2
 	VBROADCASTSD 8(CX), Z3
 	VMAXPD       Z0, Z2, Z0
@@ -35053,18 +36324,38 @@ absent8:
 	VMAXPD       Z1, Z2, Z1
 	VMINPD       Z1, Z3, Z1
 
-absent9:
-	MOVQ     TileArgs_C+0(AX), CX
-	VMOVUPD  Z0, K1, (CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPD  Z1, K1, (CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
+absent10:
+	MOVQ    TileArgs_C+0(AX), CX
+	VMOVUPD Z0, K1, (CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPD Z1, K1, (CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	MOVQ    TileArgs_More+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent11
+	DECQ    TileArgs_More+0(AX)
+	LEAQ    TileArgs_Next+0(AX), CX
+	MOVQ    TileSteps_A+0(CX), DX
+	ADDQ    DX, TileArgs_A+0(AX)
+	MOVQ    TileSteps_B+0(CX), DX
+	ADDQ    DX, TileArgs_B+0(AX)
+	MOVQ    TileSteps_C+0(CX), DX
+	ADDQ    DX, TileArgs_C+0(AX)
+	MOVQ    TileSteps_Addend+0(CX), DX
+	ADDQ    DX, TileArgs_Addend+0(AX)
+	MOVQ    TileSteps_Bias+0(CX), DX
+	ADDQ    DX, TileArgs_Bias+0(AX)
+	MOVQ    TileSteps_Ahead+0(CX), CX
+	ADDQ    CX, TileArgs_Ahead+0(AX)
+	JMP     tile2
+
+absent11:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent10
+	JZ       absent12
 	VLDMXCSR (SP)
 
-absent10:
+absent12:
 	VZEROUPPER
 	RET
 
@@ -35072,10 +36363,6 @@ absent10:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·gemm2x16F64AVX512(SB), NOSPLIT, $8-8
 	MOVQ     args+0(FP), AX
-	VXORPS   Z0, Z0, Z0
-	VXORPS   Z1, Z1, Z1
-	VXORPS   Z2, Z2, Z2
-	VXORPS   Z3, Z3, Z3
 	MOVQ     TileArgs_Last+0(AX), CX
 	MOVQ     $-1, DX
 	BZHIQ    CX, DX, DX
@@ -35090,6 +36377,11 @@ TEXT ·gemm2x16F64AVX512(SB), NOSPLIT, $8-8
 	VLDMXCSR 4(SP)
 
 absent1:
+tile2:
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
 	MOVQ       TileArgs_C+0(AX), CX
 	MOVQ       TileArgs_CRow+0(AX), DX
 	PREFETCHT0 (CX)
@@ -35105,9 +36397,9 @@ absent1:
 	MOVQ       TileArgs_Ahead+0(AX), DI
 	MOVQ       TileArgs_K+0(AX), R8
 	SUBQ       $0x04, R8
-	JLT        done3
+	JLT        done4
 
-loop2:
+loop3:
 	PREFETCHT1   (DI)
 	ADDQ         TileArgs_AheadStep+0(AX), DI
 	PREFETCHT1   (DI)
@@ -35162,14 +36454,14 @@ loop2:
 	VFMADD231PD  Z5, Z6, Z3
 	ADDQ         $0x20, CX
 	SUBQ         $0x04, R8
-	JGE          loop2
+	JGE          loop3
 
-done3:
+done4:
 	ADDQ $0x04, R8
 	SUBQ $0x01, R8
-	JLT  done5
+	JLT  done6
 
-loop4:
+loop5:
 	PREFETCHT1   (DI)
 	ADDQ         TileArgs_AheadStep+0(AX), DI
 	PREFETCHT1   (DI)
@@ -35185,28 +36477,28 @@ loop4:
 	VFMADD231PD  Z5, Z6, Z3
 	ADDQ         $0x08, CX
 	SUBQ         $0x01, R8
-	JGE          loop4
+	JGE          loop5
 
-done5:
+done6:
 	ADDQ      $0x01, R8
 	MOVQ      TileArgs_Bias+0(AX), CX
-	TESTQ     CX, CX
-	JZ        absent6
-	VMOVUPS   (CX), Z4
-	VMOVUPD.Z 64(CX), K1, Z5
-	VADDPD    Z4, Z0, Z0
-	VADDPD    Z5, Z1, Z1
-	VADDPD    Z4, Z2, Z2
-	VADDPD    Z5, Z3, Z3
-
-absent6:
-	MOVQ      TileArgs_Addend+0(AX), CX
 	TESTQ     CX, CX
 	JZ        absent7
 	VMOVUPS   (CX), Z4
 	VMOVUPD.Z 64(CX), K1, Z5
 	VADDPD    Z4, Z0, Z0
 	VADDPD    Z5, Z1, Z1
+	VADDPD    Z4, Z2, Z2
+	VADDPD    Z5, Z3, Z3
+
+absent7:
+	MOVQ      TileArgs_Addend+0(AX), CX
+	TESTQ     CX, CX
+	JZ        absent8
+	VMOVUPS   (CX), Z4
+	VMOVUPD.Z 64(CX), K1, Z5
+	VADDPD    Z4, Z0, Z0
+	VADDPD    Z5, Z1, Z1
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 	VMOVUPS   (CX), Z4
 	VMOVUPD.Z 64(CX), K1, Z5
@@ -35214,10 +36506,10 @@ absent6:
 	VADDPD    Z5, Z3, Z3
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 
-absent7:
+absent8:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent8
+	JZ           absent9
 	VBROADCASTSD (CX), Z4
 	VBROADCASTSD 8(CX), Z5
 	VMAXPD       Z0, Z4, Z0
@@ -35229,20 +36521,40 @@ absent7:
 	VMAXPD       Z3, Z4, Z3
 	VMINPD       Z3, Z5, Z3
 
-absent8:
-	MOVQ     TileArgs_C+0(AX), CX
-	VMOVUPS  Z0, (CX)
-	VMOVUPD  Z1, K1, 64(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z2, (CX)
-	VMOVUPD  Z3, K1, 64(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
+absent9:
+	MOVQ    TileArgs_C+0(AX), CX
+	VMOVUPS Z0, (CX)
+	VMOVUPD Z1, K1, 64(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z2, (CX)
+	VMOVUPD Z3, K1, 64(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	MOVQ    TileArgs_More+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent10
+	DECQ    TileArgs_More+0(AX)
+	LEAQ    TileArgs_Next+0(AX), CX
+	MOVQ    TileSteps_A+0(CX), DX
+	ADDQ    DX, TileArgs_A+0(AX)
+	MOVQ    TileSteps_B+0(CX), DX
+	ADDQ    DX, TileArgs_B+0(AX)
+	MOVQ    TileSteps_C+0(CX), DX
+	ADDQ    DX, TileArgs_C+0(AX)
+	MOVQ    TileSteps_Addend+0(CX), DX
+	ADDQ    DX, TileArgs_Addend+0(AX)
+	MOVQ    TileSteps_Bias+0(CX), DX
+	ADDQ    DX, TileArgs_Bias+0(AX)
+	MOVQ    TileSteps_Ahead+0(CX), CX
+	ADDQ    CX, TileArgs_Ahead+0(AX)
+	JMP     tile2
+
+absent10:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent9
+	JZ       absent11
 	VLDMXCSR (SP)
 
-absent9:
+absent11:
 	VZEROUPPER
 	RET
 
@@ -35250,10 +36562,6 @@ absent9:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·conv2x16F64AVX512(SB), NOSPLIT, $8-8
 	MOVQ     args+0(FP), AX
-	VXORPS   Z0, Z0, Z0
-	VXORPS   Z1, Z1, Z1
-	VXORPS   Z2, Z2, Z2
-	VXORPS   Z3, Z3, Z3
 	MOVQ     TileArgs_Last+0(AX), CX
 	MOVQ     $-1, DX
 	BZHIQ    CX, DX, DX
@@ -35268,6 +36576,11 @@ TEXT ·conv2x16F64AVX512(SB), NOSPLIT, $8-8
 	VLDMXCSR 4(SP)
 
 absent1:
+tile2:
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
 	MOVQ       TileArgs_C+0(AX), CX
 	MOVQ       TileArgs_CRow+0(AX), DX
 	PREFETCHT0 (CX)
@@ -35282,15 +36595,15 @@ absent1:
 	MOVQ       TileArgs_BRow+0(AX), SI
 	MOVQ       TileArgs_Ahead+0(AX), DI
 
-tap2:
+tap3:
 	MOVQ (CX), R9
 	MOVQ 8(CX), R10
 	MOVQ TileArgs_Shift+0(AX), R8
 	MOVQ TileArgs_K+0(AX), R11
 	SUBQ $0x04, R11
-	JLT  done4
+	JLT  done5
 
-loop3:
+loop4:
 	PREFETCHT1   (DI)
 	ADDQ         TileArgs_AheadStep+0(AX), DI
 	PREFETCHT1   (DI)
@@ -35345,14 +36658,14 @@ loop3:
 	VFMADD231PD  Z5, Z6, Z3
 	ADDQ         $0x20, R8
 	SUBQ         $0x04, R11
-	JGE          loop3
+	JGE          loop4
 
-done4:
+done5:
 	ADDQ $0x04, R11
 	SUBQ $0x01, R11
-	JLT  done6
+	JLT  done7
 
-loop5:
+loop6:
 	PREFETCHT1   (DI)
 	ADDQ         TileArgs_AheadStep+0(AX), DI
 	PREFETCHT1   (DI)
@@ -35368,31 +36681,31 @@ loop5:
 	VFMADD231PD  Z5, Z6, Z3
 	ADDQ         $0x08, R8
 	SUBQ         $0x01, R11
-	JGE          loop5
+	JGE          loop6
 
-done6:
+done7:
 	ADDQ      $0x01, R11
 	ADDQ      TileArgs_ARow+0(AX), CX
 	DECQ      DX
-	JNZ       tap2
+	JNZ       tap3
 	MOVQ      TileArgs_Bias+0(AX), CX
-	TESTQ     CX, CX
-	JZ        absent7
-	VMOVUPS   (CX), Z4
-	VMOVUPD.Z 64(CX), K1, Z5
-	VADDPD    Z4, Z0, Z0
-	VADDPD    Z5, Z1, Z1
-	VADDPD    Z4, Z2, Z2
-	VADDPD    Z5, Z3, Z3
-
-absent7:
-	MOVQ      TileArgs_Addend+0(AX), CX
 	TESTQ     CX, CX
 	JZ        absent8
 	VMOVUPS   (CX), Z4
 	VMOVUPD.Z 64(CX), K1, Z5
 	VADDPD    Z4, Z0, Z0
 	VADDPD    Z5, Z1, Z1
+	VADDPD    Z4, Z2, Z2
+	VADDPD    Z5, Z3, Z3
+
+absent8:
+	MOVQ      TileArgs_Addend+0(AX), CX
+	TESTQ     CX, CX
+	JZ        absent9
+	VMOVUPS   (CX), Z4
+	VMOVUPD.Z 64(CX), K1, Z5
+	VADDPD    Z4, Z0, Z0
+	VADDPD    Z5, Z1, Z1
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 	VMOVUPS   (CX), Z4
 	VMOVUPD.Z 64(CX), K1, Z5
@@ -35400,10 +36713,10 @@ absent7:
 	VADDPD    Z5, Z3, Z3
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 
-absent8:
+absent9:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent9
+	JZ           absent10
 	VBROADCASTSD (CX), Z4
 	VBROADCASTSD 8(CX), Z5
 	VMAXPD       Z0, Z4, Z0
@@ -35415,20 +36728,40 @@ absent8:
 	VMAXPD       Z3, Z4, Z3
 	VMINPD       Z3, Z5, Z3
 
-absent9:
-	MOVQ     TileArgs_C+0(AX), CX
-	VMOVUPS  Z0, (CX)
-	VMOVUPD  Z1, K1, 64(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z2, (CX)
-	VMOVUPD  Z3, K1, 64(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
+absent10:
+	MOVQ    TileArgs_C+0(AX), CX
+	VMOVUPS Z0, (CX)
+	VMOVUPD Z1, K1, 64(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z2, (CX)
+	VMOVUPD Z3, K1, 64(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	MOVQ    TileArgs_More+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent11
+	DECQ    TileArgs_More+0(AX)
+	LEAQ    TileArgs_Next+0(AX), CX
+	MOVQ    TileSteps_A+0(CX), DX
+	ADDQ    DX, TileArgs_A+0(AX)
+	MOVQ    TileSteps_B+0(CX), DX
+	ADDQ    DX, TileArgs_B+0(AX)
+	MOVQ    TileSteps_C+0(CX), DX
+	ADDQ    DX, TileArgs_C+0(AX)
+	MOVQ    TileSteps_Addend+0(CX), DX
+	ADDQ    DX, TileArgs_Addend+0(AX)
+	MOVQ    TileSteps_Bias+0(CX), DX
+	ADDQ    DX, TileArgs_Bias+0(AX)
+	MOVQ    TileSteps_Ahead+0(CX), CX
+	ADDQ    CX, TileArgs_Ahead+0(AX)
+	JMP     tile2
+
+absent11:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent10
+	JZ       absent12
 	VLDMXCSR (SP)
 
-absent10:
+absent12:
 	VZEROUPPER
 	RET
 
@@ -35436,12 +36769,6 @@ absent10:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·gemm2x24F64AVX512(SB), NOSPLIT, $8-8
 	MOVQ     args+0(FP), AX
-	VXORPS   Z0, Z0, Z0
-	VXORPS   Z1, Z1, Z1
-	VXORPS   Z2, Z2, Z2
-	VXORPS   Z3, Z3, Z3
-	VXORPS   Z4, Z4, Z4
-	VXORPS   Z5, Z5, Z5
 	MOVQ     TileArgs_Last+0(AX), CX
 	MOVQ     $-1, DX
 	BZHIQ    CX, DX, DX
@@ -35456,6 +36783,13 @@ TEXT ·gemm2x24F64AVX512(SB), NOSPLIT, $8-8
 	VLDMXCSR 4(SP)
 
 absent1:
+tile2:
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
 	MOVQ       TileArgs_C+0(AX), CX
 	MOVQ       TileArgs_CRow+0(AX), DX
 	PREFETCHT0 (CX)
@@ -35473,9 +36807,9 @@ absent1:
 	MOVQ       TileArgs_Ahead+0(AX), DI
 	MOVQ       TileArgs_K+0(AX), R8
 	SUBQ       $0x04, R8
-	JLT        done3
+	JLT        done4
 
-loop2:
+loop3:
 	PREFETCHT1   (DI)
 	ADDQ         TileArgs_AheadStep+0(AX), DI
 	PREFETCHT1   (DI)
@@ -35542,14 +36876,14 @@ loop2:
 	VFMADD231PD  Z8, Z9, Z5
 	ADDQ         $0x20, CX
 	SUBQ         $0x04, R8
-	JGE          loop2
+	JGE          loop3
 
-done3:
+done4:
 	ADDQ $0x04, R8
 	SUBQ $0x01, R8
-	JLT  done5
+	JLT  done6
 
-loop4:
+loop5:
 	PREFETCHT1   (DI)
 	ADDQ         TileArgs_AheadStep+0(AX), DI
 	PREFETCHT1   (DI)
@@ -35568,25 +36902,11 @@ loop4:
 	VFMADD231PD  Z8, Z9, Z5
 	ADDQ         $0x08, CX
 	SUBQ         $0x01, R8
-	JGE          loop4
+	JGE          loop5
 
-done5:
+done6:
 	ADDQ      $0x01, R8
 	MOVQ      TileArgs_Bias+0(AX), CX
-	TESTQ     CX, CX
-	JZ        absent6
-	VMOVUPS   (CX), Z6
-	VMOVUPS   64(CX), Z7
-	VMOVUPD.Z 128(CX), K1, Z8
-	VADDPD    Z6, Z0, Z0
-	VADDPD    Z7, Z1, Z1
-	VADDPD    Z8, Z2, Z2
-	VADDPD    Z6, Z3, Z3
-	VADDPD    Z7, Z4, Z4
-	VADDPD    Z8, Z5, Z5
-
-absent6:
-	MOVQ      TileArgs_Addend+0(AX), CX
 	TESTQ     CX, CX
 	JZ        absent7
 	VMOVUPS   (CX), Z6
@@ -35595,6 +36915,20 @@ absent6:
 	VADDPD    Z6, Z0, Z0
 	VADDPD    Z7, Z1, Z1
 	VADDPD    Z8, Z2, Z2
+	VADDPD    Z6, Z3, Z3
+	VADDPD    Z7, Z4, Z4
+	VADDPD    Z8, Z5, Z5
+
+absent7:
+	MOVQ      TileArgs_Addend+0(AX), CX
+	TESTQ     CX, CX
+	JZ        absent8
+	VMOVUPS   (CX), Z6
+	VMOVUPS   64(CX), Z7
+	VMOVUPD.Z 128(CX), K1, Z8
+	VADDPD    Z6, Z0, Z0
+	VADDPD    Z7, Z1, Z1
+	VADDPD    Z8, Z2, Z2
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 	VMOVUPS   (CX), Z6
 	VMOVUPS   64(CX), Z7
@@ -35604,10 +36938,10 @@ absent6:
 	VADDPD    Z8, Z5, Z5
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 
-absent7:
+absent8:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent8
+	JZ           absent9
 	VBROADCASTSD (CX), Z6
 	VBROADCASTSD 8(CX), Z7
 	VMAXPD       Z0, Z6, Z0
@@ -35623,22 +36957,42 @@ absent7:
 	VMAXPD       Z5, Z6, Z5
 	VMINPD       Z5, Z7, Z5
 
-absent8:
-	MOVQ     TileArgs_C+0(AX), CX
-	VMOVUPS  Z0, (CX)
-	VMOVUPS  Z1, 64(CX)
-	VMOVUPD  Z2, K1, 128(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z3, (CX)
-	VMOVUPS  Z4, 64(CX)
-	VMOVUPD  Z5, K1, 128(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
+absent9:
+	MOVQ    TileArgs_C+0(AX), CX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPD Z2, K1, 128(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z3, (CX)
+	VMOVUPS Z4, 64(CX)
+	VMOVUPD Z5, K1, 128(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	MOVQ    TileArgs_More+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent10
+	DECQ    TileArgs_More+0(AX)
+	LEAQ    TileArgs_Next+0(AX), CX
+	MOVQ    TileSteps_A+0(CX), DX
+	ADDQ    DX, TileArgs_A+0(AX)
+	MOVQ    TileSteps_B+0(CX), DX
+	ADDQ    DX, TileArgs_B+0(AX)
+	MOVQ    TileSteps_C+0(CX), DX
+	ADDQ    DX, TileArgs_C+0(AX)
+	MOVQ    TileSteps_Addend+0(CX), DX
+	ADDQ    DX, TileArgs_Addend+0(AX)
+	MOVQ    TileSteps_Bias+0(CX), DX
+	ADDQ    DX, TileArgs_Bias+0(AX)
+	MOVQ    TileSteps_Ahead+0(CX), CX
+	ADDQ    CX, TileArgs_Ahead+0(AX)
+	JMP     tile2
+
+absent10:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent9
+	JZ       absent11
 	VLDMXCSR (SP)
 
-absent9:
+absent11:
 	VZEROUPPER
 	RET
 
@@ -35646,12 +37000,6 @@ absent9:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·conv2x24F64AVX512(SB), NOSPLIT, $8-8
 	MOVQ     args+0(FP), AX
-	VXORPS   Z0, Z0, Z0
-	VXORPS   Z1, Z1, Z1
-	VXORPS   Z2, Z2, Z2
-	VXORPS   Z3, Z3, Z3
-	VXORPS   Z4, Z4, Z4
-	VXORPS   Z5, Z5, Z5
 	MOVQ     TileArgs_Last+0(AX), CX
 	MOVQ     $-1, DX
 	BZHIQ    CX, DX, DX
@@ -35666,6 +37014,13 @@ TEXT ·conv2x24F64AVX512(SB), NOSPLIT, $8-8
 	VLDMXCSR 4(SP)
 
 absent1:
+tile2:
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
 	MOVQ       TileArgs_C+0(AX), CX
 	MOVQ       TileArgs_CRow+0(AX), DX
 	PREFETCHT0 (CX)
@@ -35682,15 +37037,15 @@ absent1:
 	MOVQ       TileArgs_BRow+0(AX), SI
 	MOVQ       TileArgs_Ahead+0(AX), DI
 
-tap2:
+tap3:
 	MOVQ (CX), R9
 	MOVQ 8(CX), R10
 	MOVQ TileArgs_Shift+0(AX), R8
 	MOVQ TileArgs_K+0(AX), R11
 	SUBQ $0x04, R11
-	JLT  done4
+	JLT  done5
 
-loop3:
+loop4:
 	PREFETCHT1   (DI)
 	ADDQ         TileArgs_AheadStep+0(AX), DI
 	PREFETCHT1   (DI)
@@ -35757,14 +37112,14 @@ loop3:
 	VFMADD231PD  Z8, Z9, Z5
 	ADDQ         $0x20, R8
 	SUBQ         $0x04, R11
-	JGE          loop3
+	JGE          loop4
 
-done4:
+done5:
 	ADDQ $0x04, R11
 	SUBQ $0x01, R11
-	JLT  done6
+	JLT  done7
 
-loop5:
+loop6:
 	PREFETCHT1   (DI)
 	ADDQ         TileArgs_AheadStep+0(AX), DI
 	PREFETCHT1   (DI)
@@ -35783,28 +37138,14 @@ loop5:
 	VFMADD231PD  Z8, Z9, Z5
 	ADDQ         $0x08, R8
 	SUBQ         $0x01, R11
-	JGE          loop5
+	JGE          loop6
 
-done6:
+done7:
 	ADDQ      $0x01, R11
 	ADDQ      TileArgs_ARow+0(AX), CX
 	DECQ      DX
-	JNZ       tap2
+	JNZ       tap3
 	MOVQ      TileArgs_Bias+0(AX), CX
-	TESTQ     CX, CX
-	JZ        absent7
-	VMOVUPS   (CX), Z6
-	VMOVUPS   64(CX), Z7
-	VMOVUPD.Z 128(CX), K1, Z8
-	VADDPD    Z6, Z0, Z0
-	VADDPD    Z7, Z1, Z1
-	VADDPD    Z8, Z2, Z2
-	VADDPD    Z6, Z3, Z3
-	VADDPD    Z7, Z4, Z4
-	VADDPD    Z8, Z5, Z5
-
-absent7:
-	MOVQ      TileArgs_Addend+0(AX), CX
 	TESTQ     CX, CX
 	JZ        absent8
 	VMOVUPS   (CX), Z6
@@ -35813,6 +37154,20 @@ absent7:
 	VADDPD    Z6, Z0, Z0
 	VADDPD    Z7, Z1, Z1
 	VADDPD    Z8, Z2, Z2
+	VADDPD    Z6, Z3, Z3
+	VADDPD    Z7, Z4, Z4
+	VADDPD    Z8, Z5, Z5
+
+absent8:
+	MOVQ      TileArgs_Addend+0(AX), CX
+	TESTQ     CX, CX
+	JZ        absent9
+	VMOVUPS   (CX), Z6
+	VMOVUPS   64(CX), Z7
+	VMOVUPD.Z 128(CX), K1, Z8
+	VADDPD    Z6, Z0, Z0
+	VADDPD    Z7, Z1, Z1
+	VADDPD    Z8, Z2, Z2
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 	VMOVUPS   (CX), Z6
 	VMOVUPS   64(CX), Z7
@@ -35822,10 +37177,10 @@ absent7:
 	VADDPD    Z8, Z5, Z5
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 
-absent8:
+absent9:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent9
+	JZ           absent10
 	VBROADCASTSD (CX), Z6
 	VBROADCASTSD 8(CX), Z7
 	VMAXPD       Z0, Z6, Z0
@@ -35841,22 +37196,42 @@ absent8:
 	VMAXPD       Z5, Z6, Z5
 	VMINPD       Z5, Z7, Z5
 
-absent9:
-	MOVQ     TileArgs_C+0(AX), CX
-	VMOVUPS  Z0, (CX)
-	VMOVUPS  Z1, 64(CX)
-	VMOVUPD  Z2, K1, 128(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z3, (CX)
-	VMOVUPS  Z4, 64(CX)
-	VMOVUPD  Z5, K1, 128(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
+absent10:
+	MOVQ    TileArgs_C+0(AX), CX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPD Z2, K1, 128(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z3, (CX)
+	VMOVUPS Z4, 64(CX)
+	VMOVUPD Z5, K1, 128(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	MOVQ    TileArgs_More+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent11
+	DECQ    TileArgs_More+0(AX)
+	LEAQ    TileArgs_Next+0(AX), CX
+	MOVQ    TileSteps_A+0(CX), DX
+	ADDQ    DX, TileArgs_A+0(AX)
+	MOVQ    TileSteps_B+0(CX), DX
+	ADDQ    DX, TileArgs_B+0(AX)
+	MOVQ    TileSteps_C+0(CX), DX
+	ADDQ    DX, TileArgs_C+0(AX)
+	MOVQ    TileSteps_Addend+0(CX), DX
+	ADDQ    DX, TileArgs_Addend+0(AX)
+	MOVQ    TileSteps_Bias+0(CX), DX
+	ADDQ    DX, TileArgs_Bias+0(AX)
+	MOVQ    TileSteps_Ahead+0(CX), CX
+	ADDQ    CX, TileArgs_Ahead+0(AX)
+	JMP     tile2
+
+absent11:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent10
+	JZ       absent12
 	VLDMXCSR (SP)
 
-absent10:
+absent12:
 	VZEROUPPER
 	RET
 
@@ -35864,14 +37239,6 @@ absent10:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·gemm2x32F64AVX512(SB), NOSPLIT, $8-8
 	MOVQ     args+0(FP), AX
-	VXORPS   Z0, Z0, Z0
-	VXORPS   Z1, Z1, Z1
-	VXORPS   Z2, Z2, Z2
-	VXORPS   Z3, Z3, Z3
-	VXORPS   Z4, Z4, Z4
-	VXORPS   Z5, Z5, Z5
-	VXORPS   Z6, Z6, Z6
-	VXORPS   Z7, Z7, Z7
 	MOVQ     TileArgs_Last+0(AX), CX
 	MOVQ     $-1, DX
 	BZHIQ    CX, DX, DX
@@ -35886,6 +37253,15 @@ TEXT ·gemm2x32F64AVX512(SB), NOSPLIT, $8-8
 	VLDMXCSR 4(SP)
 
 absent1:
+tile2:
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
 	MOVQ       TileArgs_C+0(AX), CX
 	MOVQ       TileArgs_CRow+0(AX), DX
 	PREFETCHT0 (CX)
@@ -35905,9 +37281,9 @@ absent1:
 	MOVQ       TileArgs_Ahead+0(AX), DI
 	MOVQ       TileArgs_K+0(AX), R8
 	SUBQ       $0x04, R8
-	JLT        done3
+	JLT        done4
 
-loop2:
+loop3:
 	PREFETCHT1   (DI)
 	ADDQ         TileArgs_AheadStep+0(AX), DI
 	PREFETCHT1   (DI)
@@ -35986,14 +37362,14 @@ loop2:
 	VFMADD231PD  Z11, Z12, Z7
 	ADDQ         $0x20, CX
 	SUBQ         $0x04, R8
-	JGE          loop2
+	JGE          loop3
 
-done3:
+done4:
 	ADDQ $0x04, R8
 	SUBQ $0x01, R8
-	JLT  done5
+	JLT  done6
 
-loop4:
+loop5:
 	PREFETCHT1   (DI)
 	ADDQ         TileArgs_AheadStep+0(AX), DI
 	PREFETCHT1   (DI)
@@ -36015,28 +37391,11 @@ loop4:
 	VFMADD231PD  Z11, Z12, Z7
 	ADDQ         $0x08, CX
 	SUBQ         $0x01, R8
-	JGE          loop4
+	JGE          loop5
 
-done5:
+done6:
 	ADDQ      $0x01, R8
 	MOVQ      TileArgs_Bias+0(AX), CX
-	TESTQ     CX, CX
-	JZ        absent6
-	VMOVUPS   (CX), Z8
-	VMOVUPS   64(CX), Z9
-	VMOVUPS   128(CX), Z10
-	VMOVUPD.Z 192(CX), K1, Z11
-	VADDPD    Z8, Z0, Z0
-	VADDPD    Z9, Z1, Z1
-	VADDPD    Z10, Z2, Z2
-	VADDPD    Z11, Z3, Z3
-	VADDPD    Z8, Z4, Z4
-	VADDPD    Z9, Z5, Z5
-	VADDPD    Z10, Z6, Z6
-	VADDPD    Z11, Z7, Z7
-
-absent6:
-	MOVQ      TileArgs_Addend+0(AX), CX
 	TESTQ     CX, CX
 	JZ        absent7
 	VMOVUPS   (CX), Z8
@@ -36047,6 +37406,23 @@ absent6:
 	VADDPD    Z9, Z1, Z1
 	VADDPD    Z10, Z2, Z2
 	VADDPD    Z11, Z3, Z3
+	VADDPD    Z8, Z4, Z4
+	VADDPD    Z9, Z5, Z5
+	VADDPD    Z10, Z6, Z6
+	VADDPD    Z11, Z7, Z7
+
+absent7:
+	MOVQ      TileArgs_Addend+0(AX), CX
+	TESTQ     CX, CX
+	JZ        absent8
+	VMOVUPS   (CX), Z8
+	VMOVUPS   64(CX), Z9
+	VMOVUPS   128(CX), Z10
+	VMOVUPD.Z 192(CX), K1, Z11
+	VADDPD    Z8, Z0, Z0
+	VADDPD    Z9, Z1, Z1
+	VADDPD    Z10, Z2, Z2
+	VADDPD    Z11, Z3, Z3
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 	VMOVUPS   (CX), Z8
 	VMOVUPS   64(CX), Z9
@@ -36058,10 +37434,10 @@ absent6:
 	VADDPD    Z11, Z7, Z7
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 
-absent7:
+absent8:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent8
+	JZ           absent9
 	VBROADCASTSD (CX), Z8
 	VBROADCASTSD 8(CX), Z9
 	VMAXPD       Z0, Z8, Z0
@@ -36081,24 +37457,44 @@ absent7:
 	VMAXPD       Z7, Z8, Z7
 	VMINPD       Z7, Z9, Z7
 
-absent8:
-	MOVQ     TileArgs_C+0(AX), CX
-	VMOVUPS  Z0, (CX)
-	VMOVUPS  Z1, 64(CX)
-	VMOVUPS  Z2, 128(CX)
-	VMOVUPD  Z3, K1, 192(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z4, (CX)
-	VMOVUPS  Z5, 64(CX)
-	VMOVUPS  Z6, 128(CX)
-	VMOVUPD  Z7, K1, 192(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
+absent9:
+	MOVQ    TileArgs_C+0(AX), CX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, 128(CX)
+	VMOVUPD Z3, K1, 192(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z4, (CX)
+	VMOVUPS Z5, 64(CX)
+	VMOVUPS Z6, 128(CX)
+	VMOVUPD Z7, K1, 192(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	MOVQ    TileArgs_More+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent10
+	DECQ    TileArgs_More+0(AX)
+	LEAQ    TileArgs_Next+0(AX), CX
+	MOVQ    TileSteps_A+0(CX), DX
+	ADDQ    DX, TileArgs_A+0(AX)
+	MOVQ    TileSteps_B+0(CX), DX
+	ADDQ    DX, TileArgs_B+0(AX)
+	MOVQ    TileSteps_C+0(CX), DX
+	ADDQ    DX, TileArgs_C+0(AX)
+	MOVQ    TileSteps_Addend+0(CX), DX
+	ADDQ    DX, TileArgs_Addend+0(AX)
+	MOVQ    TileSteps_Bias+0(CX), DX
+	ADDQ    DX, TileArgs_Bias+0(AX)
+	MOVQ    TileSteps_Ahead+0(CX), CX
+	ADDQ    CX, TileArgs_Ahead+0(AX)
+	JMP     tile2
+
+absent10:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent9
+	JZ       absent11
 	VLDMXCSR (SP)
 
-absent9:
+absent11:
 	VZEROUPPER
 	RET
 
@@ -36106,14 +37502,6 @@ absent9:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·conv2x32F64AVX512(SB), NOSPLIT, $8-8
 	MOVQ     args+0(FP), AX
-	VXORPS   Z0, Z0, Z0
-	VXORPS   Z1, Z1, Z1
-	VXORPS   Z2, Z2, Z2
-	VXORPS   Z3, Z3, Z3
-	VXORPS   Z4, Z4, Z4
-	VXORPS   Z5, Z5, Z5
-	VXORPS   Z6, Z6, Z6
-	VXORPS   Z7, Z7, Z7
 	MOVQ     TileArgs_Last+0(AX), CX
 	MOVQ     $-1, DX
 	BZHIQ    CX, DX, DX
@@ -36128,6 +37516,15 @@ TEXT ·conv2x32F64AVX512(SB), NOSPLIT, $8-8
 	VLDMXCSR 4(SP)
 
 absent1:
+tile2:
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
 	MOVQ       TileArgs_C+0(AX), CX
 	MOVQ       TileArgs_CRow+0(AX), DX
 	PREFETCHT0 (CX)
@@ -36146,15 +37543,15 @@ absent1:
 	MOVQ       TileArgs_BRow+0(AX), SI
 	MOVQ       TileArgs_Ahead+0(AX), DI
 
-tap2:
+tap3:
 	MOVQ (CX), R9
 	MOVQ 8(CX), R10
 	MOVQ TileArgs_Shift+0(AX), R8
 	MOVQ TileArgs_K+0(AX), R11
 	SUBQ $0x04, R11
-	JLT  done4
+	JLT  done5
 
-loop3:
+loop4:
 	PREFETCHT1   (DI)
 	ADDQ         TileArgs_AheadStep+0(AX), DI
 	PREFETCHT1   (DI)
@@ -36233,14 +37630,14 @@ loop3:
 	VFMADD231PD  Z11, Z12, Z7
 	ADDQ         $0x20, R8
 	SUBQ         $0x04, R11
-	JGE          loop3
+	JGE          loop4
 
-done4:
+done5:
 	ADDQ $0x04, R11
 	SUBQ $0x01, R11
-	JLT  done6
+	JLT  done7
 
-loop5:
+loop6:
 	PREFETCHT1   (DI)
 	ADDQ         TileArgs_AheadStep+0(AX), DI
 	PREFETCHT1   (DI)
@@ -36262,31 +37659,14 @@ loop5:
 	VFMADD231PD  Z11, Z12, Z7
 	ADDQ         $0x08, R8
 	SUBQ         $0x01, R11
-	JGE          loop5
+	JGE          loop6
 
-done6:
+done7:
 	ADDQ      $0x01, R11
 	ADDQ      TileArgs_ARow+0(AX), CX
 	DECQ      DX
-	JNZ       tap2
+	JNZ       tap3
 	MOVQ      TileArgs_Bias+0(AX), CX
-	TESTQ     CX, CX
-	JZ        absent7
-	VMOVUPS   (CX), Z8
-	VMOVUPS   64(CX), Z9
-	VMOVUPS   128(CX), Z10
-	VMOVUPD.Z 192(CX), K1, Z11
-	VADDPD    Z8, Z0, Z0
-	VADDPD    Z9, Z1, Z1
-	VADDPD    Z10, Z2, Z2
-	VADDPD    Z11, Z3, Z3
-	VADDPD    Z8, Z4, Z4
-	VADDPD    Z9, Z5, Z5
-	VADDPD    Z10, Z6, Z6
-	VADDPD    Z11, Z7, Z7
-
-absent7:
-	MOVQ      TileArgs_Addend+0(AX), CX
 	TESTQ     CX, CX
 	JZ        absent8
 	VMOVUPS   (CX), Z8
@@ -36297,6 +37677,23 @@ absent7:
 	VADDPD    Z9, Z1, Z1
 	VADDPD    Z10, Z2, Z2
 	VADDPD    Z11, Z3, Z3
+	VADDPD    Z8, Z4, Z4
+	VADDPD    Z9, Z5, Z5
+	VADDPD    Z10, Z6, Z6
+	VADDPD    Z11, Z7, Z7
+
+absent8:
+	MOVQ      TileArgs_Addend+0(AX), CX
+	TESTQ     CX, CX
+	JZ        absent9
+	VMOVUPS   (CX), Z8
+	VMOVUPS   64(CX), Z9
+	VMOVUPS   128(CX), Z10
+	VMOVUPD.Z 192(CX), K1, Z11
+	VADDPD    Z8, Z0, Z0
+	VADDPD    Z9, Z1, Z1
+	VADDPD    Z10, Z2, Z2
+	VADDPD    Z11, Z3, Z3
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 	VMOVUPS   (CX), Z8
 	VMOVUPS   64(CX), Z9
@@ -36308,10 +37705,10 @@ absent7:
 	VADDPD    Z11, Z7, Z7
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 
-absent8:
+absent9:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent9
+	JZ           absent10
 	VBROADCASTSD (CX), Z8
 	VBROADCASTSD 8(CX), Z9
 	VMAXPD       Z0, Z8, Z0
@@ -36331,24 +37728,44 @@ absent8:
 	VMAXPD       Z7, Z8, Z7
 	VMINPD       Z7, Z9, Z7
 
-absent9:
-	MOVQ     TileArgs_C+0(AX), CX
-	VMOVUPS  Z0, (CX)
-	VMOVUPS  Z1, 64(CX)
-	VMOVUPS  Z2, 128(CX)
-	VMOVUPD  Z3, K1, 192(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z4, (CX)
-	VMOVUPS  Z5, 64(CX)
-	VMOVUPS  Z6, 128(CX)
-	VMOVUPD  Z7, K1, 192(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
+absent10:
+	MOVQ    TileArgs_C+0(AX), CX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, 128(CX)
+	VMOVUPD Z3, K1, 192(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z4, (CX)
+	VMOVUPS Z5, 64(CX)
+	VMOVUPS Z6, 128(CX)
+	VMOVUPD Z7, K1, 192(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	MOVQ    TileArgs_More+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent11
+	DECQ    TileArgs_More+0(AX)
+	LEAQ    TileArgs_Next+0(AX), CX
+	MOVQ    TileSteps_A+0(CX), DX
+	ADDQ    DX, TileArgs_A+0(AX)
+	MOVQ    TileSteps_B+0(CX), DX
+	ADDQ    DX, TileArgs_B+0(AX)
+	MOVQ    TileSteps_C+0(CX), DX
+	ADDQ    DX, TileArgs_C+0(AX)
+	MOVQ    TileSteps_Addend+0(CX), DX
+	ADDQ    DX, TileArgs_Addend+0(AX)
+	MOVQ    TileSteps_Bias+0(CX), DX
+	ADDQ    DX, TileArgs_Bias+0(AX)
+	MOVQ    TileSteps_Ahead+0(CX), CX
+	ADDQ    CX, TileArgs_Ahead+0(AX)
+	JMP     tile2
+
+absent11:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent10
+	JZ       absent12
 	VLDMXCSR (SP)
 
-absent10:
+absent12:
 	VZEROUPPER
 	RET
 
@@ -36356,9 +37773,6 @@ absent10:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·gemm3x8F64AVX512(SB), NOSPLIT, $8-8
 	MOVQ     args+0(FP), AX
-	VXORPS   Z0, Z0, Z0
-	VXORPS   Z1, Z1, Z1
-	VXORPS   Z2, Z2, Z2
 	MOVQ     TileArgs_Last+0(AX), CX
 	MOVQ     $-1, DX
 	BZHIQ    CX, DX, DX
@@ -36373,6 +37787,10 @@ TEXT ·gemm3x8F64AVX512(SB), NOSPLIT, $8-8
 	VLDMXCSR 4(SP)
 
 absent1:
+tile2:
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
 	MOVQ       TileArgs_C+0(AX), CX
 	MOVQ       TileArgs_CRow+0(AX), DX
 	PREFETCHT0 (CX)
@@ -36388,9 +37806,9 @@ absent1:
 	MOVQ       TileArgs_Ahead+0(AX), DI
 	MOVQ       TileArgs_K+0(AX), R8
 	SUBQ       $0x04, R8
-	JLT        done3
+	JLT        done4
 
-loop2:
+loop3:
 	PREFETCHT1   (DI)
 	ADDQ         TileArgs_AheadStep+0(AX), DI
 	PREFETCHT1   (DI)
@@ -36441,14 +37859,14 @@ loop2:
 	VFMADD231PD  Z3, Z4, Z2
 	ADDQ         $0x20, CX
 	SUBQ         $0x04, R8
-	JGE          loop2
+	JGE          loop3
 
-done3:
+done4:
 	ADDQ $0x04, R8
 	SUBQ $0x01, R8
-	JLT  done5
+	JLT  done6
 
-loop4:
+loop5:
 	PREFETCHT1   (DI)
 	ADDQ         TileArgs_AheadStep+0(AX), DI
 	PREFETCHT1   (DI)
@@ -36463,24 +37881,24 @@ loop4:
 	VFMADD231PD  Z3, Z4, Z2
 	ADDQ         $0x08, CX
 	SUBQ         $0x01, R8
-	JGE          loop4
+	JGE          loop5
 
-done5:
+done6:
 	ADDQ      $0x01, R8
 	MOVQ      TileArgs_Bias+0(AX), CX
-	TESTQ     CX, CX
-	JZ        absent6
-	VMOVUPD.Z (CX), K1, Z3
-	VADDPD    Z3, Z0, Z0
-	VADDPD    Z3, Z1, Z1
-	VADDPD    Z3, Z2, Z2
-
-absent6:
-	MOVQ      TileArgs_Addend+0(AX), CX
 	TESTQ     CX, CX
 	JZ        absent7
 	VMOVUPD.Z (CX), K1, Z3
 	VADDPD    Z3, Z0, Z0
+	VADDPD    Z3, Z1, Z1
+	VADDPD    Z3, Z2, Z2
+
+absent7:
+	MOVQ      TileArgs_Addend+0(AX), CX
+	TESTQ     CX, CX
+	JZ        absent8
+	VMOVUPD.Z (CX), K1, Z3
+	VADDPD    Z3, Z0, Z0
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 	VMOVUPD.Z (CX), K1, Z3
 	VADDPD    Z3, Z1, Z1
@@ -36489,10 +37907,10 @@ absent6:
 	VADDPD    Z3, Z2, Z2
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 
-absent7:
+absent8:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent8
+	JZ           absent9
 	VBROADCASTSD (CX), Z3
 	VBROADCASTSD 8(CX), Z4
 	VMAXPD       Z0, Z3, Z0
@@ -36502,20 +37920,40 @@ absent7:
 	VMAXPD       Z2, Z3, Z2
 	VMINPD       Z2, Z4, Z2
 
-absent8:
-	MOVQ     TileArgs_C+0(AX), CX
-	VMOVUPD  Z0, K1, (CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPD  Z1, K1, (CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPD  Z2, K1, (CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
+absent9:
+	MOVQ    TileArgs_C+0(AX), CX
+	VMOVUPD Z0, K1, (CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPD Z1, K1, (CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPD Z2, K1, (CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	MOVQ    TileArgs_More+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent10
+	DECQ    TileArgs_More+0(AX)
+	LEAQ    TileArgs_Next+0(AX), CX
+	MOVQ    TileSteps_A+0(CX), DX
+	ADDQ    DX, TileArgs_A+0(AX)
+	MOVQ    TileSteps_B+0(CX), DX
+	ADDQ    DX, TileArgs_B+0(AX)
+	MOVQ    TileSteps_C+0(CX), DX
+	ADDQ    DX, TileArgs_C+0(AX)
+	MOVQ    TileSteps_Addend+0(CX), DX
+	ADDQ    DX, TileArgs_Addend+0(AX)
+	MOVQ    TileSteps_Bias+0(CX), DX
+	ADDQ    DX, TileArgs_Bias+0(AX)
+	MOVQ    TileSteps_Ahead+0(CX), CX
+	ADDQ    CX, TileArgs_Ahead+0(AX)
+	JMP     tile2
+
+absent10:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent9
+	JZ       absent11
 	VLDMXCSR (SP)
 
-absent9:
+absent11:
 	VZEROUPPER
 	RET
 
@@ -36523,9 +37961,6 @@ absent9:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·conv3x8F64AVX512(SB), NOSPLIT, $8-8
 	MOVQ     args+0(FP), AX
-	VXORPS   Z0, Z0, Z0
-	VXORPS   Z1, Z1, Z1
-	VXORPS   Z2, Z2, Z2
 	MOVQ     TileArgs_Last+0(AX), CX
 	MOVQ     $-1, DX
 	BZHIQ    CX, DX, DX
@@ -36540,6 +37975,10 @@ TEXT ·conv3x8F64AVX512(SB), NOSPLIT, $8-8
 	VLDMXCSR 4(SP)
 
 absent1:
+tile2:
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
 	MOVQ       TileArgs_C+0(AX), CX
 	MOVQ       TileArgs_CRow+0(AX), DX
 	PREFETCHT0 (CX)
@@ -36554,16 +37993,16 @@ absent1:
 	MOVQ       TileArgs_BRow+0(AX), SI
 	MOVQ       TileArgs_Ahead+0(AX), DI
 
-tap2:
+tap3:
 	MOVQ (CX), R9
 	MOVQ 8(CX), R10
 	MOVQ 16(CX), R11
 	MOVQ TileArgs_Shift+0(AX), R8
 	MOVQ TileArgs_K+0(AX), R12
 	SUBQ $0x04, R12
-	JLT  done4
+	JLT  done5
 
-loop3:
+loop4:
 	PREFETCHT1   (DI)
 	ADDQ         TileArgs_AheadStep+0(AX), DI
 	PREFETCHT1   (DI)
@@ -36614,14 +38053,14 @@ loop3:
 	VFMADD231PD  Z3, Z4, Z2
 	ADDQ         $0x20, R8
 	SUBQ         $0x04, R12
-	JGE          loop3
+	JGE          loop4
 
-done4:
+done5:
 	ADDQ $0x04, R12
 	SUBQ $0x01, R12
-	JLT  done6
+	JLT  done7
 
-loop5:
+loop6:
 	PREFETCHT1   (DI)
 	ADDQ         TileArgs_AheadStep+0(AX), DI
 	PREFETCHT1   (DI)
@@ -36636,27 +38075,27 @@ loop5:
 	VFMADD231PD  Z3, Z4, Z2
 	ADDQ         $0x08, R8
 	SUBQ         $0x01, R12
-	JGE          loop5
+	JGE          loop6
 
-done6:
+done7:
 	ADDQ      $0x01, R12
 	ADDQ      TileArgs_ARow+0(AX), CX
 	DECQ      DX
-	JNZ       tap2
+	JNZ       tap3
 	MOVQ      TileArgs_Bias+0(AX), CX
-	TESTQ     CX, CX
-	JZ        absent7
-	VMOVUPD.Z (CX), K1, Z3
-	VADDPD    Z3, Z0, Z0
-	VADDPD    Z3, Z1, Z1
-	VADDPD    Z3, Z2, Z2
-
-absent7:
-	MOVQ      TileArgs_Addend+0(AX), CX
 	TESTQ     CX, CX
 	JZ        absent8
 	VMOVUPD.Z (CX), K1, Z3
 	VADDPD    Z3, Z0, Z0
+	VADDPD    Z3, Z1, Z1
+	VADDPD    Z3, Z2, Z2
+
+absent8:
+	MOVQ      TileArgs_Addend+0(AX), CX
+	TESTQ     CX, CX
+	JZ        absent9
+	VMOVUPD.Z (CX), K1, Z3
+	VADDPD    Z3, Z0, Z0
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 	VMOVUPD.Z (CX), K1, Z3
 	VADDPD    Z3, Z1, Z1
@@ -36665,10 +38104,10 @@ absent7:
 	VADDPD    Z3, Z2, Z2
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 
-absent8:
+absent9:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent9
+	JZ           absent10
 	VBROADCASTSD (CX), Z3
 	VBROADCASTSD 8(CX), Z4
 	VMAXPD       Z0, Z3, Z0
@@ -36678,20 +38117,40 @@ absent8:
 	VMAXPD       Z2, Z3, Z2
 	VMINPD       Z2, Z4, Z2
 
-absent9:
-	MOVQ     TileArgs_C+0(AX), CX
-	VMOVUPD  Z0, K1, (CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPD  Z1, K1, (CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPD  Z2, K1, (CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
+absent10:
+	MOVQ    TileArgs_C+0(AX), CX
+	VMOVUPD Z0, K1, (CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPD Z1, K1, (CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPD Z2, K1, (CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	MOVQ    TileArgs_More+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent11
+	DECQ    TileArgs_More+0(AX)
+	LEAQ    TileArgs_Next+0(AX), CX
+	MOVQ    TileSteps_A+0(CX), DX
+	ADDQ    DX, TileArgs_A+0(AX)
+	MOVQ    TileSteps_B+0(CX), DX
+	ADDQ    DX, TileArgs_B+0(AX)
+	MOVQ    TileSteps_C+0(CX), DX
+	ADDQ    DX, TileArgs_C+0(AX)
+	MOVQ    TileSteps_Addend+0(CX), DX
+	ADDQ    DX, TileArgs_Addend+0(AX)
+	MOVQ    TileSteps_Bias+0(CX), DX
+	ADDQ    DX, TileArgs_Bias+0(AX)
+	MOVQ    TileSteps_Ahead+0(CX), CX
+	ADDQ    CX, TileArgs_Ahead+0(AX)
+	JMP     tile2
+
+absent11:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent10
+	JZ       absent12
 	VLDMXCSR (SP)
 
-absent10:
+absent12:
 	VZEROUPPER
 	RET
 
@@ -36699,12 +38158,6 @@ absent10:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·gemm3x16F64AVX512(SB), NOSPLIT, $8-8
 	MOVQ     args+0(FP), AX
-	VXORPS   Z0, Z0, Z0
-	VXORPS   Z1, Z1, Z1
-	VXORPS   Z2, Z2, Z2
-	VXORPS   Z3, Z3, Z3
-	VXORPS   Z4, Z4, Z4
-	VXORPS   Z5, Z5, Z5
 	MOVQ     TileArgs_Last+0(AX), CX
 	MOVQ     $-1, DX
 	BZHIQ    CX, DX, DX
@@ -36719,6 +38172,13 @@ TEXT ·gemm3x16F64AVX512(SB), NOSPLIT, $8-8
 	VLDMXCSR 4(SP)
 
 absent1:
+tile2:
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
 	MOVQ       TileArgs_C+0(AX), CX
 	MOVQ       TileArgs_CRow+0(AX), DX
 	PREFETCHT0 (CX)
@@ -36737,9 +38197,9 @@ absent1:
 	MOVQ       TileArgs_Ahead+0(AX), DI
 	MOVQ       TileArgs_K+0(AX), R8
 	SUBQ       $0x04, R8
-	JLT        done3
+	JLT        done4
 
-loop2:
+loop3:
 	PREFETCHT1   (DI)
 	ADDQ         TileArgs_AheadStep+0(AX), DI
 	PREFETCHT1   (DI)
@@ -36806,14 +38266,14 @@ loop2:
 	VFMADD231PD  Z7, Z8, Z5
 	ADDQ         $0x20, CX
 	SUBQ         $0x04, R8
-	JGE          loop2
+	JGE          loop3
 
-done3:
+done4:
 	ADDQ $0x04, R8
 	SUBQ $0x01, R8
-	JLT  done5
+	JLT  done6
 
-loop4:
+loop5:
 	PREFETCHT1   (DI)
 	ADDQ         TileArgs_AheadStep+0(AX), DI
 	PREFETCHT1   (DI)
@@ -36832,30 +38292,30 @@ loop4:
 	VFMADD231PD  Z7, Z8, Z5
 	ADDQ         $0x08, CX
 	SUBQ         $0x01, R8
-	JGE          loop4
+	JGE          loop5
 
-done5:
+done6:
 	ADDQ      $0x01, R8
 	MOVQ      TileArgs_Bias+0(AX), CX
-	TESTQ     CX, CX
-	JZ        absent6
-	VMOVUPS   (CX), Z6
-	VMOVUPD.Z 64(CX), K1, Z7
-	VADDPD    Z6, Z0, Z0
-	VADDPD    Z7, Z1, Z1
-	VADDPD    Z6, Z2, Z2
-	VADDPD    Z7, Z3, Z3
-	VADDPD    Z6, Z4, Z4
-	VADDPD    Z7, Z5, Z5
-
-absent6:
-	MOVQ      TileArgs_Addend+0(AX), CX
 	TESTQ     CX, CX
 	JZ        absent7
 	VMOVUPS   (CX), Z6
 	VMOVUPD.Z 64(CX), K1, Z7
 	VADDPD    Z6, Z0, Z0
 	VADDPD    Z7, Z1, Z1
+	VADDPD    Z6, Z2, Z2
+	VADDPD    Z7, Z3, Z3
+	VADDPD    Z6, Z4, Z4
+	VADDPD    Z7, Z5, Z5
+
+absent7:
+	MOVQ      TileArgs_Addend+0(AX), CX
+	TESTQ     CX, CX
+	JZ        absent8
+	VMOVUPS   (CX), Z6
+	VMOVUPD.Z 64(CX), K1, Z7
+	VADDPD    Z6, Z0, Z0
+	VADDPD    Z7, Z1, Z1
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 	VMOVUPS   (CX), Z6
 	VMOVUPD.Z 64(CX), K1, Z7
@@ -36868,10 +38328,10 @@ absent6:
 	VADDPD    Z7, Z5, Z5
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 
-absent7:
+absent8:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent8
+	JZ           absent9
 	VBROADCASTSD (CX), Z6
 	VBROADCASTSD 8(CX), Z7
 	VMAXPD       Z0, Z6, Z0
@@ -36887,23 +38347,43 @@ absent7:
 	VMAXPD       Z5, Z6, Z5
 	VMINPD       Z5, Z7, Z5
 
-absent8:
-	MOVQ     TileArgs_C+0(AX), CX
-	VMOVUPS  Z0, (CX)
-	VMOVUPD  Z1, K1, 64(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z2, (CX)
-	VMOVUPD  Z3, K1, 64(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z4, (CX)
-	VMOVUPD  Z5, K1, 64(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
+absent9:
+	MOVQ    TileArgs_C+0(AX), CX
+	VMOVUPS Z0, (CX)
+	VMOVUPD Z1, K1, 64(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z2, (CX)
+	VMOVUPD Z3, K1, 64(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z4, (CX)
+	VMOVUPD Z5, K1, 64(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	MOVQ    TileArgs_More+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent10
+	DECQ    TileArgs_More+0(AX)
+	LEAQ    TileArgs_Next+0(AX), CX
+	MOVQ    TileSteps_A+0(CX), DX
+	ADDQ    DX, TileArgs_A+0(AX)
+	MOVQ    TileSteps_B+0(CX), DX
+	ADDQ    DX, TileArgs_B+0(AX)
+	MOVQ    TileSteps_C+0(CX), DX
+	ADDQ    DX, TileArgs_C+0(AX)
+	MOVQ    TileSteps_Addend+0(CX), DX
+	ADDQ    DX, TileArgs_Addend+0(AX)
+	MOVQ    TileSteps_Bias+0(CX), DX
+	ADDQ    DX, TileArgs_Bias+0(AX)
+	MOVQ    TileSteps_Ahead+0(CX), CX
+	ADDQ    CX, TileArgs_Ahead+0(AX)
+	JMP     tile2
+
+absent10:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent9
+	JZ       absent11
 	VLDMXCSR (SP)
 
-absent9:
+absent11:
 	VZEROUPPER
 	RET
 
@@ -36911,12 +38391,6 @@ absent9:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·conv3x16F64AVX512(SB), NOSPLIT, $8-8
 	MOVQ     args+0(FP), AX
-	VXORPS   Z0, Z0, Z0
-	VXORPS   Z1, Z1, Z1
-	VXORPS   Z2, Z2, Z2
-	VXORPS   Z3, Z3, Z3
-	VXORPS   Z4, Z4, Z4
-	VXORPS   Z5, Z5, Z5
 	MOVQ     TileArgs_Last+0(AX), CX
 	MOVQ     $-1, DX
 	BZHIQ    CX, DX, DX
@@ -36931,6 +38405,13 @@ TEXT ·conv3x16F64AVX512(SB), NOSPLIT, $8-8
 	VLDMXCSR 4(SP)
 
 absent1:
+tile2:
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
 	MOVQ       TileArgs_C+0(AX), CX
 	MOVQ       TileArgs_CRow+0(AX), DX
 	PREFETCHT0 (CX)
@@ -36948,16 +38429,16 @@ absent1:
 	MOVQ       TileArgs_BRow+0(AX), SI
 	MOVQ       TileArgs_Ahead+0(AX), DI
 
-tap2:
+tap3:
 	MOVQ (CX), R9
 	MOVQ 8(CX), R10
 	MOVQ 16(CX), R11
 	MOVQ TileArgs_Shift+0(AX), R8
 	MOVQ TileArgs_K+0(AX), R12
 	SUBQ $0x04, R12
-	JLT  done4
+	JLT  done5
 
-loop3:
+loop4:
 	PREFETCHT1   (DI)
 	ADDQ         TileArgs_AheadStep+0(AX), DI
 	PREFETCHT1   (DI)
@@ -37024,14 +38505,14 @@ loop3:
 	VFMADD231PD  Z7, Z8, Z5
 	ADDQ         $0x20, R8
 	SUBQ         $0x04, R12
-	JGE          loop3
+	JGE          loop4
 
-done4:
+done5:
 	ADDQ $0x04, R12
 	SUBQ $0x01, R12
-	JLT  done6
+	JLT  done7
 
-loop5:
+loop6:
 	PREFETCHT1   (DI)
 	ADDQ         TileArgs_AheadStep+0(AX), DI
 	PREFETCHT1   (DI)
@@ -37050,33 +38531,33 @@ loop5:
 	VFMADD231PD  Z7, Z8, Z5
 	ADDQ         $0x08, R8
 	SUBQ         $0x01, R12
-	JGE          loop5
+	JGE          loop6
 
-done6:
+done7:
 	ADDQ      $0x01, R12
 	ADDQ      TileArgs_ARow+0(AX), CX
 	DECQ      DX
-	JNZ       tap2
+	JNZ       tap3
 	MOVQ      TileArgs_Bias+0(AX), CX
-	TESTQ     CX, CX
-	JZ        absent7
-	VMOVUPS   (CX), Z6
-	VMOVUPD.Z 64(CX), K1, Z7
-	VADDPD    Z6, Z0, Z0
-	VADDPD    Z7, Z1, Z1
-	VADDPD    Z6, Z2, Z2
-	VADDPD    Z7, Z3, Z3
-	VADDPD    Z6, Z4, Z4
-	VADDPD    Z7, Z5, Z5
-
-absent7:
-	MOVQ      TileArgs_Addend+0(AX), CX
 	TESTQ     CX, CX
 	JZ        absent8
 	VMOVUPS   (CX), Z6
 	VMOVUPD.Z 64(CX), K1, Z7
 	VADDPD    Z6, Z0, Z0
 	VADDPD    Z7, Z1, Z1
+	VADDPD    Z6, Z2, Z2
+	VADDPD    Z7, Z3, Z3
+	VADDPD    Z6, Z4, Z4
+	VADDPD    Z7, Z5, Z5
+
+absent8:
+	MOVQ      TileArgs_Addend+0(AX), CX
+	TESTQ     CX, CX
+	JZ        absent9
+	VMOVUPS   (CX), Z6
+	VMOVUPD.Z 64(CX), K1, Z7
+	VADDPD    Z6, Z0, Z0
+	VADDPD    Z7, Z1, Z1
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 	VMOVUPS   (CX), Z6
 	VMOVUPD.Z 64(CX), K1, Z7
@@ -37089,10 +38570,10 @@ absent7:
 	VADDPD    Z7, Z5, Z5
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 
-absent8:
+absent9:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent9
+	JZ           absent10
 	VBROADCASTSD (CX), Z6
 	VBROADCASTSD 8(CX), Z7
 	VMAXPD       Z0, Z6, Z0
@@ -37108,23 +38589,43 @@ absent8:
 	VMAXPD       Z5, Z6, Z5
 	VMINPD       Z5, Z7, Z5
 
-absent9:
-	MOVQ     TileArgs_C+0(AX), CX
-	VMOVUPS  Z0, (CX)
-	VMOVUPD  Z1, K1, 64(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z2, (CX)
-	VMOVUPD  Z3, K1, 64(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z4, (CX)
-	VMOVUPD  Z5, K1, 64(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
+absent10:
+	MOVQ    TileArgs_C+0(AX), CX
+	VMOVUPS Z0, (CX)
+	VMOVUPD Z1, K1, 64(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z2, (CX)
+	VMOVUPD Z3, K1, 64(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z4, (CX)
+	VMOVUPD Z5, K1, 64(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	MOVQ    TileArgs_More+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent11
+	DECQ    TileArgs_More+0(AX)
+	LEAQ    TileArgs_Next+0(AX), CX
+	MOVQ    TileSteps_A+0(CX), DX
+	ADDQ    DX, TileArgs_A+0(AX)
+	MOVQ    TileSteps_B+0(CX), DX
+	ADDQ    DX, TileArgs_B+0(AX)
+	MOVQ    TileSteps_C+0(CX), DX
+	ADDQ    DX, TileArgs_C+0(AX)
+	MOVQ    TileSteps_Addend+0(CX), DX
+	ADDQ    DX, TileArgs_Addend+0(AX)
+	MOVQ    TileSteps_Bias+0(CX), DX
+	ADDQ    DX, TileArgs_Bias+0(AX)
+	MOVQ    TileSteps_Ahead+0(CX), CX
+	ADDQ    CX, TileArgs_Ahead+0(AX)
+	JMP     tile2
+
+absent11:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent10
+	JZ       absent12
 	VLDMXCSR (SP)
 
-absent10:
+absent12:
 	VZEROUPPER
 	RET
 
@@ -37132,15 +38633,6 @@ absent10:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·gemm3x24F64AVX512(SB), NOSPLIT, $8-8
 	MOVQ     args+0(FP), AX
-	VXORPS   Z0, Z0, Z0
-	VXORPS   Z1, Z1, Z1
-	VXORPS   Z2, Z2, Z2
-	VXORPS   Z3, Z3, Z3
-	VXORPS   Z4, Z4, Z4
-	VXORPS   Z5, Z5, Z5
-	VXORPS   Z6, Z6, Z6
-	VXORPS   Z7, Z7, Z7
-	VXORPS   Z8, Z8, Z8
 	MOVQ     TileArgs_Last+0(AX), CX
 	MOVQ     $-1, DX
 	BZHIQ    CX, DX, DX
@@ -37155,6 +38647,16 @@ TEXT ·gemm3x24F64AVX512(SB), NOSPLIT, $8-8
 	VLDMXCSR 4(SP)
 
 absent1:
+tile2:
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	VXORPS     Z8, Z8, Z8
 	MOVQ       TileArgs_C+0(AX), CX
 	MOVQ       TileArgs_CRow+0(AX), DX
 	PREFETCHT0 (CX)
@@ -37176,9 +38678,9 @@ absent1:
 	MOVQ       TileArgs_Ahead+0(AX), DI
 	MOVQ       TileArgs_K+0(AX), R8
 	SUBQ       $0x04, R8
-	JLT        done3
+	JLT        done4
 
-loop2:
+loop3:
 	PREFETCHT1   (DI)
 	ADDQ         TileArgs_AheadStep+0(AX), DI
 	PREFETCHT1   (DI)
@@ -37261,14 +38763,14 @@ loop2:
 	VFMADD231PD  Z11, Z12, Z8
 	ADDQ         $0x20, CX
 	SUBQ         $0x04, R8
-	JGE          loop2
+	JGE          loop3
 
-done3:
+done4:
 	ADDQ $0x04, R8
 	SUBQ $0x01, R8
-	JLT  done5
+	JLT  done6
 
-loop4:
+loop5:
 	PREFETCHT1   (DI)
 	ADDQ         TileArgs_AheadStep+0(AX), DI
 	PREFETCHT1   (DI)
@@ -37291,28 +38793,11 @@ loop4:
 	VFMADD231PD  Z11, Z12, Z8
 	ADDQ         $0x08, CX
 	SUBQ         $0x01, R8
-	JGE          loop4
+	JGE          loop5
 
-done5:
+done6:
 	ADDQ      $0x01, R8
 	MOVQ      TileArgs_Bias+0(AX), CX
-	TESTQ     CX, CX
-	JZ        absent6
-	VMOVUPS   (CX), Z9
-	VMOVUPS   64(CX), Z10
-	VMOVUPD.Z 128(CX), K1, Z11
-	VADDPD    Z9, Z0, Z0
-	VADDPD    Z10, Z1, Z1
-	VADDPD    Z11, Z2, Z2
-	VADDPD    Z9, Z3, Z3
-	VADDPD    Z10, Z4, Z4
-	VADDPD    Z11, Z5, Z5
-	VADDPD    Z9, Z6, Z6
-	VADDPD    Z10, Z7, Z7
-	VADDPD    Z11, Z8, Z8
-
-absent6:
-	MOVQ      TileArgs_Addend+0(AX), CX
 	TESTQ     CX, CX
 	JZ        absent7
 	VMOVUPS   (CX), Z9
@@ -37321,6 +38806,23 @@ absent6:
 	VADDPD    Z9, Z0, Z0
 	VADDPD    Z10, Z1, Z1
 	VADDPD    Z11, Z2, Z2
+	VADDPD    Z9, Z3, Z3
+	VADDPD    Z10, Z4, Z4
+	VADDPD    Z11, Z5, Z5
+	VADDPD    Z9, Z6, Z6
+	VADDPD    Z10, Z7, Z7
+	VADDPD    Z11, Z8, Z8
+
+absent7:
+	MOVQ      TileArgs_Addend+0(AX), CX
+	TESTQ     CX, CX
+	JZ        absent8
+	VMOVUPS   (CX), Z9
+	VMOVUPS   64(CX), Z10
+	VMOVUPD.Z 128(CX), K1, Z11
+	VADDPD    Z9, Z0, Z0
+	VADDPD    Z10, Z1, Z1
+	VADDPD    Z11, Z2, Z2
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 	VMOVUPS   (CX), Z9
 	VMOVUPS   64(CX), Z10
@@ -37337,10 +38839,10 @@ absent6:
 	VADDPD    Z11, Z8, Z8
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 
-absent7:
+absent8:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent8
+	JZ           absent9
 	VBROADCASTSD (CX), Z9
 	VBROADCASTSD 8(CX), Z10
 	VMAXPD       Z0, Z9, Z0
@@ -37362,26 +38864,46 @@ absent7:
 	VMAXPD       Z8, Z9, Z8
 	VMINPD       Z8, Z10, Z8
 
-absent8:
-	MOVQ     TileArgs_C+0(AX), CX
-	VMOVUPS  Z0, (CX)
-	VMOVUPS  Z1, 64(CX)
-	VMOVUPD  Z2, K1, 128(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z3, (CX)
-	VMOVUPS  Z4, 64(CX)
-	VMOVUPD  Z5, K1, 128(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z6, (CX)
-	VMOVUPS  Z7, 64(CX)
-	VMOVUPD  Z8, K1, 128(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
+absent9:
+	MOVQ    TileArgs_C+0(AX), CX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPD Z2, K1, 128(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z3, (CX)
+	VMOVUPS Z4, 64(CX)
+	VMOVUPD Z5, K1, 128(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z6, (CX)
+	VMOVUPS Z7, 64(CX)
+	VMOVUPD Z8, K1, 128(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	MOVQ    TileArgs_More+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent10
+	DECQ    TileArgs_More+0(AX)
+	LEAQ    TileArgs_Next+0(AX), CX
+	MOVQ    TileSteps_A+0(CX), DX
+	ADDQ    DX, TileArgs_A+0(AX)
+	MOVQ    TileSteps_B+0(CX), DX
+	ADDQ    DX, TileArgs_B+0(AX)
+	MOVQ    TileSteps_C+0(CX), DX
+	ADDQ    DX, TileArgs_C+0(AX)
+	MOVQ    TileSteps_Addend+0(CX), DX
+	ADDQ    DX, TileArgs_Addend+0(AX)
+	MOVQ    TileSteps_Bias+0(CX), DX
+	ADDQ    DX, TileArgs_Bias+0(AX)
+	MOVQ    TileSteps_Ahead+0(CX), CX
+	ADDQ    CX, TileArgs_Ahead+0(AX)
+	JMP     tile2
+
+absent10:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent9
+	JZ       absent11
 	VLDMXCSR (SP)
 
-absent9:
+absent11:
 	VZEROUPPER
 	RET
 
@@ -37389,15 +38911,6 @@ absent9:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·conv3x24F64AVX512(SB), NOSPLIT, $8-8
 	MOVQ     args+0(FP), AX
-	VXORPS   Z0, Z0, Z0
-	VXORPS   Z1, Z1, Z1
-	VXORPS   Z2, Z2, Z2
-	VXORPS   Z3, Z3, Z3
-	VXORPS   Z4, Z4, Z4
-	VXORPS   Z5, Z5, Z5
-	VXORPS   Z6, Z6, Z6
-	VXORPS   Z7, Z7, Z7
-	VXORPS   Z8, Z8, Z8
 	MOVQ     TileArgs_Last+0(AX), CX
 	MOVQ     $-1, DX
 	BZHIQ    CX, DX, DX
@@ -37412,6 +38925,16 @@ TEXT ·conv3x24F64AVX512(SB), NOSPLIT, $8-8
 	VLDMXCSR 4(SP)
 
 absent1:
+tile2:
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	VXORPS     Z8, Z8, Z8
 	MOVQ       TileArgs_C+0(AX), CX
 	MOVQ       TileArgs_CRow+0(AX), DX
 	PREFETCHT0 (CX)
@@ -37432,16 +38955,16 @@ absent1:
 	MOVQ       TileArgs_BRow+0(AX), SI
 	MOVQ       TileArgs_Ahead+0(AX), DI
 
-tap2:
+tap3:
 	MOVQ (CX), R9
 	MOVQ 8(CX), R10
 	MOVQ 16(CX), R11
 	MOVQ TileArgs_Shift+0(AX), R8
 	MOVQ TileArgs_K+0(AX), R12
 	SUBQ $0x04, R12
-	JLT  done4
+	JLT  done5
 
-loop3:
+loop4:
 	PREFETCHT1   (DI)
 	ADDQ         TileArgs_AheadStep+0(AX), DI
 	PREFETCHT1   (DI)
@@ -37524,14 +39047,14 @@ loop3:
 	VFMADD231PD  Z11, Z12, Z8
 	ADDQ         $0x20, R8
 	SUBQ         $0x04, R12
-	JGE          loop3
+	JGE          loop4
 
-done4:
+done5:
 	ADDQ $0x04, R12
 	SUBQ $0x01, R12
-	JLT  done6
+	JLT  done7
 
-loop5:
+loop6:
 	PREFETCHT1   (DI)
 	ADDQ         TileArgs_AheadStep+0(AX), DI
 	PREFETCHT1   (DI)
@@ -37554,31 +39077,14 @@ loop5:
 	VFMADD231PD  Z11, Z12, Z8
 	ADDQ         $0x08, R8
 	SUBQ         $0x01, R12
-	JGE          loop5
+	JGE          loop6
 
-done6:
+done7:
 	ADDQ      $0x01, R12
 	ADDQ      TileArgs_ARow+0(AX), CX
 	DECQ      DX
-	JNZ       tap2
+	JNZ       tap3
 	MOVQ      TileArgs_Bias+0(AX), CX
-	TESTQ     CX, CX
-	JZ        absent7
-	VMOVUPS   (CX), Z9
-	VMOVUPS   64(CX), Z10
-	VMOVUPD.Z 128(CX), K1, Z11
-	VADDPD    Z9, Z0, Z0
-	VADDPD    Z10, Z1, Z1
-	VADDPD    Z11, Z2, Z2
-	VADDPD    Z9, Z3, Z3
-	VADDPD    Z10, Z4, Z4
-	VADDPD    Z11, Z5, Z5
-	VADDPD    Z9, Z6, Z6
-	VADDPD    Z10, Z7, Z7
-	VADDPD    Z11, Z8, Z8
-
-absent7:
-	MOVQ      TileArgs_Addend+0(AX), CX
 	TESTQ     CX, CX
 	JZ        absent8
 	VMOVUPS   (CX), Z9
@@ -37587,6 +39093,23 @@ absent7:
 	VADDPD    Z9, Z0, Z0
 	VADDPD    Z10, Z1, Z1
 	VADDPD    Z11, Z2, Z2
+	VADDPD    Z9, Z3, Z3
+	VADDPD    Z10, Z4, Z4
+	VADDPD    Z11, Z5, Z5
+	VADDPD    Z9, Z6, Z6
+	VADDPD    Z10, Z7, Z7
+	VADDPD    Z11, Z8, Z8
+
+absent8:
+	MOVQ      TileArgs_Addend+0(AX), CX
+	TESTQ     CX, CX
+	JZ        absent9
+	VMOVUPS   (CX), Z9
+	VMOVUPS   64(CX), Z10
+	VMOVUPD.Z 128(CX), K1, Z11
+	VADDPD    Z9, Z0, Z0
+	VADDPD    Z10, Z1, Z1
+	VADDPD    Z11, Z2, Z2
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 	VMOVUPS   (CX), Z9
 	VMOVUPS   64(CX), Z10
@@ -37603,10 +39126,10 @@ absent7:
 	VADDPD    Z11, Z8, Z8
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 
-absent8:
+absent9:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent9
+	JZ           absent10
 	VBROADCASTSD (CX), Z9
 	VBROADCASTSD 8(CX), Z10
 	VMAXPD       Z0, Z9, Z0
@@ -37628,26 +39151,46 @@ absent8:
 	VMAXPD       Z8, Z9, Z8
 	VMINPD       Z8, Z10, Z8
 
-absent9:
-	MOVQ     TileArgs_C+0(AX), CX
-	VMOVUPS  Z0, (CX)
-	VMOVUPS  Z1, 64(CX)
-	VMOVUPD  Z2, K1, 128(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z3, (CX)
-	VMOVUPS  Z4, 64(CX)
-	VMOVUPD  Z5, K1, 128(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z6, (CX)
-	VMOVUPS  Z7, 64(CX)
-	VMOVUPD  Z8, K1, 128(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
+absent10:
+	MOVQ    TileArgs_C+0(AX), CX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPD Z2, K1, 128(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z3, (CX)
+	VMOVUPS Z4, 64(CX)
+	VMOVUPD Z5, K1, 128(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z6, (CX)
+	VMOVUPS Z7, 64(CX)
+	VMOVUPD Z8, K1, 128(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	MOVQ    TileArgs_More+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent11
+	DECQ    TileArgs_More+0(AX)
+	LEAQ    TileArgs_Next+0(AX), CX
+	MOVQ    TileSteps_A+0(CX), DX
+	ADDQ    DX, TileArgs_A+0(AX)
+	MOVQ    TileSteps_B+0(CX), DX
+	ADDQ    DX, TileArgs_B+0(AX)
+	MOVQ    TileSteps_C+0(CX), DX
+	ADDQ    DX, TileArgs_C+0(AX)
+	MOVQ    TileSteps_Addend+0(CX), DX
+	ADDQ    DX, TileArgs_Addend+0(AX)
+	MOVQ    TileSteps_Bias+0(CX), DX
+	ADDQ    DX, TileArgs_Bias+0(AX)
+	MOVQ    TileSteps_Ahead+0(CX), CX
+	ADDQ    CX, TileArgs_Ahead+0(AX)
+	JMP     tile2
+
+absent11:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent10
+	JZ       absent12
 	VLDMXCSR (SP)
 
-absent10:
+absent12:
 	VZEROUPPER
 	RET
 
@@ -37655,18 +39198,6 @@ absent10:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·gemm3x32F64AVX512(SB), NOSPLIT, $8-8
 	MOVQ     args+0(FP), AX
-	VXORPS   Z0, Z0, Z0
-	VXORPS   Z1, Z1, Z1
-	VXORPS   Z2, Z2, Z2
-	VXORPS   Z3, Z3, Z3
-	VXORPS   Z4, Z4, Z4
-	VXORPS   Z5, Z5, Z5
-	VXORPS   Z6, Z6, Z6
-	VXORPS   Z7, Z7, Z7
-	VXORPS   Z8, Z8, Z8
-	VXORPS   Z9, Z9, Z9
-	VXORPS   Z10, Z10, Z10
-	VXORPS   Z11, Z11, Z11
 	MOVQ     TileArgs_Last+0(AX), CX
 	MOVQ     $-1, DX
 	BZHIQ    CX, DX, DX
@@ -37681,6 +39212,19 @@ TEXT ·gemm3x32F64AVX512(SB), NOSPLIT, $8-8
 	VLDMXCSR 4(SP)
 
 absent1:
+tile2:
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	VXORPS     Z8, Z8, Z8
+	VXORPS     Z9, Z9, Z9
+	VXORPS     Z10, Z10, Z10
+	VXORPS     Z11, Z11, Z11
 	MOVQ       TileArgs_C+0(AX), CX
 	MOVQ       TileArgs_CRow+0(AX), DX
 	PREFETCHT0 (CX)
@@ -37705,9 +39249,9 @@ absent1:
 	MOVQ       TileArgs_Ahead+0(AX), DI
 	MOVQ       TileArgs_K+0(AX), R8
 	SUBQ       $0x04, R8
-	JLT        done3
+	JLT        done4
 
-loop2:
+loop3:
 	PREFETCHT1   (DI)
 	ADDQ         TileArgs_AheadStep+0(AX), DI
 	PREFETCHT1   (DI)
@@ -37806,14 +39350,14 @@ loop2:
 	VFMADD231PD  Z15, Z16, Z11
 	ADDQ         $0x20, CX
 	SUBQ         $0x04, R8
-	JGE          loop2
+	JGE          loop3
 
-done3:
+done4:
 	ADDQ $0x04, R8
 	SUBQ $0x01, R8
-	JLT  done5
+	JLT  done6
 
-loop4:
+loop5:
 	PREFETCHT1   (DI)
 	ADDQ         TileArgs_AheadStep+0(AX), DI
 	PREFETCHT1   (DI)
@@ -37840,32 +39384,11 @@ loop4:
 	VFMADD231PD  Z15, Z16, Z11
 	ADDQ         $0x08, CX
 	SUBQ         $0x01, R8
-	JGE          loop4
+	JGE          loop5
 
-done5:
+done6:
 	ADDQ      $0x01, R8
 	MOVQ      TileArgs_Bias+0(AX), CX
-	TESTQ     CX, CX
-	JZ        absent6
-	VMOVUPS   (CX), Z12
-	VMOVUPS   64(CX), Z13
-	VMOVUPS   128(CX), Z14
-	VMOVUPD.Z 192(CX), K1, Z15
-	VADDPD    Z12, Z0, Z0
-	VADDPD    Z13, Z1, Z1
-	VADDPD    Z14, Z2, Z2
-	VADDPD    Z15, Z3, Z3
-	VADDPD    Z12, Z4, Z4
-	VADDPD    Z13, Z5, Z5
-	VADDPD    Z14, Z6, Z6
-	VADDPD    Z15, Z7, Z7
-	VADDPD    Z12, Z8, Z8
-	VADDPD    Z13, Z9, Z9
-	VADDPD    Z14, Z10, Z10
-	VADDPD    Z15, Z11, Z11
-
-absent6:
-	MOVQ      TileArgs_Addend+0(AX), CX
 	TESTQ     CX, CX
 	JZ        absent7
 	VMOVUPS   (CX), Z12
@@ -37876,6 +39399,27 @@ absent6:
 	VADDPD    Z13, Z1, Z1
 	VADDPD    Z14, Z2, Z2
 	VADDPD    Z15, Z3, Z3
+	VADDPD    Z12, Z4, Z4
+	VADDPD    Z13, Z5, Z5
+	VADDPD    Z14, Z6, Z6
+	VADDPD    Z15, Z7, Z7
+	VADDPD    Z12, Z8, Z8
+	VADDPD    Z13, Z9, Z9
+	VADDPD    Z14, Z10, Z10
+	VADDPD    Z15, Z11, Z11
+
+absent7:
+	MOVQ      TileArgs_Addend+0(AX), CX
+	TESTQ     CX, CX
+	JZ        absent8
+	VMOVUPS   (CX), Z12
+	VMOVUPS   64(CX), Z13
+	VMOVUPS   128(CX), Z14
+	VMOVUPD.Z 192(CX), K1, Z15
+	VADDPD    Z12, Z0, Z0
+	VADDPD    Z13, Z1, Z1
+	VADDPD    Z14, Z2, Z2
+	VADDPD    Z15, Z3, Z3
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 	VMOVUPS   (CX), Z12
 	VMOVUPS   64(CX), Z13
@@ -37896,10 +39440,10 @@ absent6:
 	VADDPD    Z15, Z11, Z11
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 
-absent7:
+absent8:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent8
+	JZ           absent9
 	VBROADCASTSD (CX), Z12
 	VBROADCASTSD 8(CX), Z13
 	VMAXPD       Z0, Z12, Z0
@@ -37927,29 +39471,49 @@ absent7:
 	VMAXPD       Z11, Z12, Z11
 	VMINPD       Z11, Z13, Z11
 
-absent8:
-	MOVQ     TileArgs_C+0(AX), CX
-	VMOVUPS  Z0, (CX)
-	VMOVUPS  Z1, 64(CX)
-	VMOVUPS  Z2, 128(CX)
-	VMOVUPD  Z3, K1, 192(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z4, (CX)
-	VMOVUPS  Z5, 64(CX)
-	VMOVUPS  Z6, 128(CX)
-	VMOVUPD  Z7, K1, 192(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z8, (CX)
-	VMOVUPS  Z9, 64(CX)
-	VMOVUPS  Z10, 128(CX)
-	VMOVUPD  Z11, K1, 192(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
+absent9:
+	MOVQ    TileArgs_C+0(AX), CX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, 128(CX)
+	VMOVUPD Z3, K1, 192(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z4, (CX)
+	VMOVUPS Z5, 64(CX)
+	VMOVUPS Z6, 128(CX)
+	VMOVUPD Z7, K1, 192(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z8, (CX)
+	VMOVUPS Z9, 64(CX)
+	VMOVUPS Z10, 128(CX)
+	VMOVUPD Z11, K1, 192(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	MOVQ    TileArgs_More+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent10
+	DECQ    TileArgs_More+0(AX)
+	LEAQ    TileArgs_Next+0(AX), CX
+	MOVQ    TileSteps_A+0(CX), DX
+	ADDQ    DX, TileArgs_A+0(AX)
+	MOVQ    TileSteps_B+0(CX), DX
+	ADDQ    DX, TileArgs_B+0(AX)
+	MOVQ    TileSteps_C+0(CX), DX
+	ADDQ    DX, TileArgs_C+0(AX)
+	MOVQ    TileSteps_Addend+0(CX), DX
+	ADDQ    DX, TileArgs_Addend+0(AX)
+	MOVQ    TileSteps_Bias+0(CX), DX
+	ADDQ    DX, TileArgs_Bias+0(AX)
+	MOVQ    TileSteps_Ahead+0(CX), CX
+	ADDQ    CX, TileArgs_Ahead+0(AX)
+	JMP     tile2
+
+absent10:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent9
+	JZ       absent11
 	VLDMXCSR (SP)
 
-absent9:
+absent11:
 	VZEROUPPER
 	RET
 
@@ -37957,18 +39521,6 @@ absent9:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·conv3x32F64AVX512(SB), NOSPLIT, $8-8
 	MOVQ     args+0(FP), AX
-	VXORPS   Z0, Z0, Z0
-	VXORPS   Z1, Z1, Z1
-	VXORPS   Z2, Z2, Z2
-	VXORPS   Z3, Z3, Z3
-	VXORPS   Z4, Z4, Z4
-	VXORPS   Z5, Z5, Z5
-	VXORPS   Z6, Z6, Z6
-	VXORPS   Z7, Z7, Z7
-	VXORPS   Z8, Z8, Z8
-	VXORPS   Z9, Z9, Z9
-	VXORPS   Z10, Z10, Z10
-	VXORPS   Z11, Z11, Z11
 	MOVQ     TileArgs_Last+0(AX), CX
 	MOVQ     $-1, DX
 	BZHIQ    CX, DX, DX
@@ -37983,6 +39535,19 @@ TEXT ·conv3x32F64AVX512(SB), NOSPLIT, $8-8
 	VLDMXCSR 4(SP)
 
 absent1:
+tile2:
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	VXORPS     Z8, Z8, Z8
+	VXORPS     Z9, Z9, Z9
+	VXORPS     Z10, Z10, Z10
+	VXORPS     Z11, Z11, Z11
 	MOVQ       TileArgs_C+0(AX), CX
 	MOVQ       TileArgs_CRow+0(AX), DX
 	PREFETCHT0 (CX)
@@ -38006,16 +39571,16 @@ absent1:
 	MOVQ       TileArgs_BRow+0(AX), SI
 	MOVQ       TileArgs_Ahead+0(AX), DI
 
-tap2:
+tap3:
 	MOVQ (CX), R9
 	MOVQ 8(CX), R10
 	MOVQ 16(CX), R11
 	MOVQ TileArgs_Shift+0(AX), R8
 	MOVQ TileArgs_K+0(AX), R12
 	SUBQ $0x04, R12
-	JLT  done4
+	JLT  done5
 
-loop3:
+loop4:
 	PREFETCHT1   (DI)
 	ADDQ         TileArgs_AheadStep+0(AX), DI
 	PREFETCHT1   (DI)
@@ -38114,14 +39679,14 @@ loop3:
 	VFMADD231PD  Z15, Z16, Z11
 	ADDQ         $0x20, R8
 	SUBQ         $0x04, R12
-	JGE          loop3
+	JGE          loop4
 
-done4:
+done5:
 	ADDQ $0x04, R12
 	SUBQ $0x01, R12
-	JLT  done6
+	JLT  done7
 
-loop5:
+loop6:
 	PREFETCHT1   (DI)
 	ADDQ         TileArgs_AheadStep+0(AX), DI
 	PREFETCHT1   (DI)
@@ -38148,35 +39713,14 @@ loop5:
 	VFMADD231PD  Z15, Z16, Z11
 	ADDQ         $0x08, R8
 	SUBQ         $0x01, R12
-	JGE          loop5
+	JGE          loop6
 
-done6:
+done7:
 	ADDQ      $0x01, R12
 	ADDQ      TileArgs_ARow+0(AX), CX
 	DECQ      DX
-	JNZ       tap2
+	JNZ       tap3
 	MOVQ      TileArgs_Bias+0(AX), CX
-	TESTQ     CX, CX
-	JZ        absent7
-	VMOVUPS   (CX), Z12
-	VMOVUPS   64(CX), Z13
-	VMOVUPS   128(CX), Z14
-	VMOVUPD.Z 192(CX), K1, Z15
-	VADDPD    Z12, Z0, Z0
-	VADDPD    Z13, Z1, Z1
-	VADDPD    Z14, Z2, Z2
-	VADDPD    Z15, Z3, Z3
-	VADDPD    Z12, Z4, Z4
-	VADDPD    Z13, Z5, Z5
-	VADDPD    Z14, Z6, Z6
-	VADDPD    Z15, Z7, Z7
-	VADDPD    Z12, Z8, Z8
-	VADDPD    Z13, Z9, Z9
-	VADDPD    Z14, Z10, Z10
-	VADDPD    Z15, Z11, Z11
-
-absent7:
-	MOVQ      TileArgs_Addend+0(AX), CX
 	TESTQ     CX, CX
 	JZ        absent8
 	VMOVUPS   (CX), Z12
@@ -38187,6 +39731,27 @@ absent7:
 	VADDPD    Z13, Z1, Z1
 	VADDPD    Z14, Z2, Z2
 	VADDPD    Z15, Z3, Z3
+	VADDPD    Z12, Z4, Z4
+	VADDPD    Z13, Z5, Z5
+	VADDPD    Z14, Z6, Z6
+	VADDPD    Z15, Z7, Z7
+	VADDPD    Z12, Z8, Z8
+	VADDPD    Z13, Z9, Z9
+	VADDPD    Z14, Z10, Z10
+	VADDPD    Z15, Z11, Z11
+
+absent8:
+	MOVQ      TileArgs_Addend+0(AX), CX
+	TESTQ     CX, CX
+	JZ        absent9
+	VMOVUPS   (CX), Z12
+	VMOVUPS   64(CX), Z13
+	VMOVUPS   128(CX), Z14
+	VMOVUPD.Z 192(CX), K1, Z15
+	VADDPD    Z12, Z0, Z0
+	VADDPD    Z13, Z1, Z1
+	VADDPD    Z14, Z2, Z2
+	VADDPD    Z15, Z3, Z3
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 	VMOVUPS   (CX), Z12
 	VMOVUPS   64(CX), Z13
@@ -38207,10 +39772,10 @@ absent7:
 	VADDPD    Z15, Z11, Z11
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 
-absent8:
+absent9:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent9
+	JZ           absent10
 	VBROADCASTSD (CX), Z12
 	VBROADCASTSD 8(CX), Z13
 	VMAXPD       Z0, Z12, Z0
@@ -38238,29 +39803,49 @@ absent8:
 	VMAXPD       Z11, Z12, Z11
 	VMINPD       Z11, Z13, Z11
 
-absent9:
-	MOVQ     TileArgs_C+0(AX), CX
-	VMOVUPS  Z0, (CX)
-	VMOVUPS  Z1, 64(CX)
-	VMOVUPS  Z2, 128(CX)
-	VMOVUPD  Z3, K1, 192(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z4, (CX)
-	VMOVUPS  Z5, 64(CX)
-	VMOVUPS  Z6, 128(CX)
-	VMOVUPD  Z7, K1, 192(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z8, (CX)
-	VMOVUPS  Z9, 64(CX)
-	VMOVUPS  Z10, 128(CX)
-	VMOVUPD  Z11, K1, 192(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
+absent10:
+	MOVQ    TileArgs_C+0(AX), CX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, 128(CX)
+	VMOVUPD Z3, K1, 192(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z4, (CX)
+	VMOVUPS Z5, 64(CX)
+	VMOVUPS Z6, 128(CX)
+	VMOVUPD Z7, K1, 192(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z8, (CX)
+	VMOVUPS Z9, 64(CX)
+	VMOVUPS Z10, 128(CX)
+	VMOVUPD Z11, K1, 192(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	MOVQ    TileArgs_More+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent11
+	DECQ    TileArgs_More+0(AX)
+	LEAQ    TileArgs_Next+0(AX), CX
+	MOVQ    TileSteps_A+0(CX), DX
+	ADDQ    DX, TileArgs_A+0(AX)
+	MOVQ    TileSteps_B+0(CX), DX
+	ADDQ    DX, TileArgs_B+0(AX)
+	MOVQ    TileSteps_C+0(CX), DX
+	ADDQ    DX, TileArgs_C+0(AX)
+	MOVQ    TileSteps_Addend+0(CX), DX
+	ADDQ    DX, TileArgs_Addend+0(AX)
+	MOVQ    TileSteps_Bias+0(CX), DX
+	ADDQ    DX, TileArgs_Bias+0(AX)
+	MOVQ    TileSteps_Ahead+0(CX), CX
+	ADDQ    CX, TileArgs_Ahead+0(AX)
+	JMP     tile2
+
+absent11:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent10
+	JZ       absent12
 	VLDMXCSR (SP)
 
-absent10:
+absent12:
 	VZEROUPPER
 	RET
 
@@ -38268,10 +39853,6 @@ absent10:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·gemm4x8F64AVX512(SB), NOSPLIT, $8-8
 	MOVQ     args+0(FP), AX
-	VXORPS   Z0, Z0, Z0
-	VXORPS   Z1, Z1, Z1
-	VXORPS   Z2, Z2, Z2
-	VXORPS   Z3, Z3, Z3
 	MOVQ     TileArgs_Last+0(AX), CX
 	MOVQ     $-1, DX
 	BZHIQ    CX, DX, DX
@@ -38286,6 +39867,11 @@ TEXT ·gemm4x8F64AVX512(SB), NOSPLIT, $8-8
 	VLDMXCSR 4(SP)
 
 absent1:
+tile2:
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
 	MOVQ       TileArgs_C+0(AX), CX
 	MOVQ       TileArgs_CRow+0(AX), DX
 	PREFETCHT0 (CX)
@@ -38305,9 +39891,9 @@ absent1:
 	MOVQ       TileArgs_Ahead+0(AX), R8
 	MOVQ       TileArgs_K+0(AX), R9
 	SUBQ       $0x04, R9
-	JLT        done3
+	JLT        done4
 
-loop2:
+loop3:
 	PREFETCHT1   (R8)
 	ADDQ         TileArgs_AheadStep+0(AX), R8
 	PREFETCHT1   (R8)
@@ -38367,14 +39953,14 @@ loop2:
 	ADDQ         $0x20, CX
 	ADDQ         $0x20, BX
 	SUBQ         $0x04, R9
-	JGE          loop2
+	JGE          loop3
 
-done3:
+done4:
 	ADDQ $0x04, R9
 	SUBQ $0x01, R9
-	JLT  done5
+	JLT  done6
 
-loop4:
+loop5:
 	PREFETCHT1   (R8)
 	ADDQ         TileArgs_AheadStep+0(AX), R8
 	PREFETCHT1   (R8)
@@ -38392,25 +39978,25 @@ loop4:
 	ADDQ         $0x08, CX
 	ADDQ         $0x08, BX
 	SUBQ         $0x01, R9
-	JGE          loop4
+	JGE          loop5
 
-done5:
+done6:
 	ADDQ      $0x01, R9
 	MOVQ      TileArgs_Bias+0(AX), CX
-	TESTQ     CX, CX
-	JZ        absent6
-	VMOVUPD.Z (CX), K1, Z4
-	VADDPD    Z4, Z0, Z0
-	VADDPD    Z4, Z1, Z1
-	VADDPD    Z4, Z2, Z2
-	VADDPD    Z4, Z3, Z3
-
-absent6:
-	MOVQ      TileArgs_Addend+0(AX), CX
 	TESTQ     CX, CX
 	JZ        absent7
 	VMOVUPD.Z (CX), K1, Z4
 	VADDPD    Z4, Z0, Z0
+	VADDPD    Z4, Z1, Z1
+	VADDPD    Z4, Z2, Z2
+	VADDPD    Z4, Z3, Z3
+
+absent7:
+	MOVQ      TileArgs_Addend+0(AX), CX
+	TESTQ     CX, CX
+	JZ        absent8
+	VMOVUPD.Z (CX), K1, Z4
+	VADDPD    Z4, Z0, Z0
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 	VMOVUPD.Z (CX), K1, Z4
 	VADDPD    Z4, Z1, Z1
@@ -38422,10 +40008,10 @@ absent6:
 	VADDPD    Z4, Z3, Z3
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 
-absent7:
+absent8:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent8
+	JZ           absent9
 	VBROADCASTSD (CX), Z4
 	VBROADCASTSD 8(CX), Z5
 	VMAXPD       Z0, Z4, Z0
@@ -38437,22 +40023,42 @@ absent7:
 	VMAXPD       Z3, Z4, Z3
 	VMINPD       Z3, Z5, Z3
 
-absent8:
-	MOVQ     TileArgs_C+0(AX), CX
-	VMOVUPD  Z0, K1, (CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPD  Z1, K1, (CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPD  Z2, K1, (CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPD  Z3, K1, (CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
+absent9:
+	MOVQ    TileArgs_C+0(AX), CX
+	VMOVUPD Z0, K1, (CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPD Z1, K1, (CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPD Z2, K1, (CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPD Z3, K1, (CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	MOVQ    TileArgs_More+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent10
+	DECQ    TileArgs_More+0(AX)
+	LEAQ    TileArgs_Next+0(AX), CX
+	MOVQ    TileSteps_A+0(CX), DX
+	ADDQ    DX, TileArgs_A+0(AX)
+	MOVQ    TileSteps_B+0(CX), DX
+	ADDQ    DX, TileArgs_B+0(AX)
+	MOVQ    TileSteps_C+0(CX), DX
+	ADDQ    DX, TileArgs_C+0(AX)
+	MOVQ    TileSteps_Addend+0(CX), DX
+	ADDQ    DX, TileArgs_Addend+0(AX)
+	MOVQ    TileSteps_Bias+0(CX), DX
+	ADDQ    DX, TileArgs_Bias+0(AX)
+	MOVQ    TileSteps_Ahead+0(CX), CX
+	ADDQ    CX, TileArgs_Ahead+0(AX)
+	JMP     tile2
+
+absent10:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent9
+	JZ       absent11
 	VLDMXCSR (SP)
 
-absent9:
+absent11:
 	VZEROUPPER
 	RET
 
@@ -38460,10 +40066,6 @@ absent9:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·conv4x8F64AVX512(SB), NOSPLIT, $8-8
 	MOVQ     args+0(FP), AX
-	VXORPS   Z0, Z0, Z0
-	VXORPS   Z1, Z1, Z1
-	VXORPS   Z2, Z2, Z2
-	VXORPS   Z3, Z3, Z3
 	MOVQ     TileArgs_Last+0(AX), CX
 	MOVQ     $-1, DX
 	BZHIQ    CX, DX, DX
@@ -38478,6 +40080,11 @@ TEXT ·conv4x8F64AVX512(SB), NOSPLIT, $8-8
 	VLDMXCSR 4(SP)
 
 absent1:
+tile2:
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
 	MOVQ       TileArgs_C+0(AX), CX
 	MOVQ       TileArgs_CRow+0(AX), DX
 	PREFETCHT0 (CX)
@@ -38494,7 +40101,7 @@ absent1:
 	MOVQ       TileArgs_BRow+0(AX), SI
 	MOVQ       TileArgs_Ahead+0(AX), DI
 
-tap2:
+tap3:
 	MOVQ (CX), R9
 	MOVQ 8(CX), R10
 	MOVQ 16(CX), R11
@@ -38502,9 +40109,9 @@ tap2:
 	MOVQ TileArgs_Shift+0(AX), R8
 	MOVQ TileArgs_K+0(AX), R13
 	SUBQ $0x04, R13
-	JLT  done4
+	JLT  done5
 
-loop3:
+loop4:
 	PREFETCHT1   (DI)
 	ADDQ         TileArgs_AheadStep+0(AX), DI
 	PREFETCHT1   (DI)
@@ -38563,14 +40170,14 @@ loop3:
 	VFMADD231PD  Z4, Z5, Z3
 	ADDQ         $0x20, R8
 	SUBQ         $0x04, R13
-	JGE          loop3
+	JGE          loop4
 
-done4:
+done5:
 	ADDQ $0x04, R13
 	SUBQ $0x01, R13
-	JLT  done6
+	JLT  done7
 
-loop5:
+loop6:
 	PREFETCHT1   (DI)
 	ADDQ         TileArgs_AheadStep+0(AX), DI
 	PREFETCHT1   (DI)
@@ -38587,28 +40194,28 @@ loop5:
 	VFMADD231PD  Z4, Z5, Z3
 	ADDQ         $0x08, R8
 	SUBQ         $0x01, R13
-	JGE          loop5
+	JGE          loop6
 
-done6:
+done7:
 	ADDQ      $0x01, R13
 	ADDQ      TileArgs_ARow+0(AX), CX
 	DECQ      DX
-	JNZ       tap2
+	JNZ       tap3
 	MOVQ      TileArgs_Bias+0(AX), CX
-	TESTQ     CX, CX
-	JZ        absent7
-	VMOVUPD.Z (CX), K1, Z4
-	VADDPD    Z4, Z0, Z0
-	VADDPD    Z4, Z1, Z1
-	VADDPD    Z4, Z2, Z2
-	VADDPD    Z4, Z3, Z3
-
-absent7:
-	MOVQ      TileArgs_Addend+0(AX), CX
 	TESTQ     CX, CX
 	JZ        absent8
 	VMOVUPD.Z (CX), K1, Z4
 	VADDPD    Z4, Z0, Z0
+	VADDPD    Z4, Z1, Z1
+	VADDPD    Z4, Z2, Z2
+	VADDPD    Z4, Z3, Z3
+
+absent8:
+	MOVQ      TileArgs_Addend+0(AX), CX
+	TESTQ     CX, CX
+	JZ        absent9
+	VMOVUPD.Z (CX), K1, Z4
+	VADDPD    Z4, Z0, Z0
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 	VMOVUPD.Z (CX), K1, Z4
 	VADDPD    Z4, Z1, Z1
@@ -38620,10 +40227,10 @@ absent7:
 	VADDPD    Z4, Z3, Z3
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 
-absent8:
+absent9:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent9
+	JZ           absent10
 	VBROADCASTSD (CX), Z4
 	VBROADCASTSD 8(CX), Z5
 	VMAXPD       Z0, Z4, Z0
@@ -38635,22 +40242,42 @@ absent8:
 	VMAXPD       Z3, Z4, Z3
 	VMINPD       Z3, Z5, Z3
 
-absent9:
-	MOVQ     TileArgs_C+0(AX), CX
-	VMOVUPD  Z0, K1, (CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPD  Z1, K1, (CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPD  Z2, K1, (CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPD  Z3, K1, (CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
+absent10:
+	MOVQ    TileArgs_C+0(AX), CX
+	VMOVUPD Z0, K1, (CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPD Z1, K1, (CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPD Z2, K1, (CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPD Z3, K1, (CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	MOVQ    TileArgs_More+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent11
+	DECQ    TileArgs_More+0(AX)
+	LEAQ    TileArgs_Next+0(AX), CX
+	MOVQ    TileSteps_A+0(CX), DX
+	ADDQ    DX, TileArgs_A+0(AX)
+	MOVQ    TileSteps_B+0(CX), DX
+	ADDQ    DX, TileArgs_B+0(AX)
+	MOVQ    TileSteps_C+0(CX), DX
+	ADDQ    DX, TileArgs_C+0(AX)
+	MOVQ    TileSteps_Addend+0(CX), DX
+	ADDQ    DX, TileArgs_Addend+0(AX)
+	MOVQ    TileSteps_Bias+0(CX), DX
+	ADDQ    DX, TileArgs_Bias+0(AX)
+	MOVQ    TileSteps_Ahead+0(CX), CX
+	ADDQ    CX, TileArgs_Ahead+0(AX)
+	JMP     tile2
+
+absent11:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent10
+	JZ       absent12
 	VLDMXCSR (SP)
 
-absent10:
+absent12:
 	VZEROUPPER
 	RET
 
@@ -38658,14 +40285,6 @@ absent10:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·gemm4x16F64AVX512(SB), NOSPLIT, $8-8
 	MOVQ     args+0(FP), AX
-	VXORPS   Z0, Z0, Z0
-	VXORPS   Z1, Z1, Z1
-	VXORPS   Z2, Z2, Z2
-	VXORPS   Z3, Z3, Z3
-	VXORPS   Z4, Z4, Z4
-	VXORPS   Z5, Z5, Z5
-	VXORPS   Z6, Z6, Z6
-	VXORPS   Z7, Z7, Z7
 	MOVQ     TileArgs_Last+0(AX), CX
 	MOVQ     $-1, DX
 	BZHIQ    CX, DX, DX
@@ -38680,6 +40299,15 @@ TEXT ·gemm4x16F64AVX512(SB), NOSPLIT, $8-8
 	VLDMXCSR 4(SP)
 
 absent1:
+tile2:
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
 	MOVQ       TileArgs_C+0(AX), CX
 	MOVQ       TileArgs_CRow+0(AX), DX
 	PREFETCHT0 (CX)
@@ -38703,9 +40331,9 @@ absent1:
 	MOVQ       TileArgs_Ahead+0(AX), R8
 	MOVQ       TileArgs_K+0(AX), R9
 	SUBQ       $0x04, R9
-	JLT        done3
+	JLT        done4
 
-loop2:
+loop3:
 	PREFETCHT1   (R8)
 	ADDQ         TileArgs_AheadStep+0(AX), R8
 	PREFETCHT1   (R8)
@@ -38785,14 +40413,14 @@ loop2:
 	ADDQ         $0x20, CX
 	ADDQ         $0x20, BX
 	SUBQ         $0x04, R9
-	JGE          loop2
+	JGE          loop3
 
-done3:
+done4:
 	ADDQ $0x04, R9
 	SUBQ $0x01, R9
-	JLT  done5
+	JLT  done6
 
-loop4:
+loop5:
 	PREFETCHT1   (R8)
 	ADDQ         TileArgs_AheadStep+0(AX), R8
 	PREFETCHT1   (R8)
@@ -38815,32 +40443,32 @@ loop4:
 	ADDQ         $0x08, CX
 	ADDQ         $0x08, BX
 	SUBQ         $0x01, R9
-	JGE          loop4
+	JGE          loop5
 
-done5:
+done6:
 	ADDQ      $0x01, R9
 	MOVQ      TileArgs_Bias+0(AX), CX
-	TESTQ     CX, CX
-	JZ        absent6
-	VMOVUPS   (CX), Z8
-	VMOVUPD.Z 64(CX), K1, Z9
-	VADDPD    Z8, Z0, Z0
-	VADDPD    Z9, Z1, Z1
-	VADDPD    Z8, Z2, Z2
-	VADDPD    Z9, Z3, Z3
-	VADDPD    Z8, Z4, Z4
-	VADDPD    Z9, Z5, Z5
-	VADDPD    Z8, Z6, Z6
-	VADDPD    Z9, Z7, Z7
-
-absent6:
-	MOVQ      TileArgs_Addend+0(AX), CX
 	TESTQ     CX, CX
 	JZ        absent7
 	VMOVUPS   (CX), Z8
 	VMOVUPD.Z 64(CX), K1, Z9
 	VADDPD    Z8, Z0, Z0
 	VADDPD    Z9, Z1, Z1
+	VADDPD    Z8, Z2, Z2
+	VADDPD    Z9, Z3, Z3
+	VADDPD    Z8, Z4, Z4
+	VADDPD    Z9, Z5, Z5
+	VADDPD    Z8, Z6, Z6
+	VADDPD    Z9, Z7, Z7
+
+absent7:
+	MOVQ      TileArgs_Addend+0(AX), CX
+	TESTQ     CX, CX
+	JZ        absent8
+	VMOVUPS   (CX), Z8
+	VMOVUPD.Z 64(CX), K1, Z9
+	VADDPD    Z8, Z0, Z0
+	VADDPD    Z9, Z1, Z1
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 	VMOVUPS   (CX), Z8
 	VMOVUPD.Z 64(CX), K1, Z9
@@ -38858,10 +40486,10 @@ absent6:
 	VADDPD    Z9, Z7, Z7
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 
-absent7:
+absent8:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent8
+	JZ           absent9
 	VBROADCASTSD (CX), Z8
 	VBROADCASTSD 8(CX), Z9
 	VMAXPD       Z0, Z8, Z0
@@ -38881,26 +40509,46 @@ absent7:
 	VMAXPD       Z7, Z8, Z7
 	VMINPD       Z7, Z9, Z7
 
-absent8:
-	MOVQ     TileArgs_C+0(AX), CX
-	VMOVUPS  Z0, (CX)
-	VMOVUPD  Z1, K1, 64(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z2, (CX)
-	VMOVUPD  Z3, K1, 64(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z4, (CX)
-	VMOVUPD  Z5, K1, 64(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z6, (CX)
-	VMOVUPD  Z7, K1, 64(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
+absent9:
+	MOVQ    TileArgs_C+0(AX), CX
+	VMOVUPS Z0, (CX)
+	VMOVUPD Z1, K1, 64(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z2, (CX)
+	VMOVUPD Z3, K1, 64(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z4, (CX)
+	VMOVUPD Z5, K1, 64(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z6, (CX)
+	VMOVUPD Z7, K1, 64(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	MOVQ    TileArgs_More+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent10
+	DECQ    TileArgs_More+0(AX)
+	LEAQ    TileArgs_Next+0(AX), CX
+	MOVQ    TileSteps_A+0(CX), DX
+	ADDQ    DX, TileArgs_A+0(AX)
+	MOVQ    TileSteps_B+0(CX), DX
+	ADDQ    DX, TileArgs_B+0(AX)
+	MOVQ    TileSteps_C+0(CX), DX
+	ADDQ    DX, TileArgs_C+0(AX)
+	MOVQ    TileSteps_Addend+0(CX), DX
+	ADDQ    DX, TileArgs_Addend+0(AX)
+	MOVQ    TileSteps_Bias+0(CX), DX
+	ADDQ    DX, TileArgs_Bias+0(AX)
+	MOVQ    TileSteps_Ahead+0(CX), CX
+	ADDQ    CX, TileArgs_Ahead+0(AX)
+	JMP     tile2
+
+absent10:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent9
+	JZ       absent11
 	VLDMXCSR (SP)
 
-absent9:
+absent11:
 	VZEROUPPER
 	RET
 
@@ -38908,14 +40556,6 @@ absent9:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·conv4x16F64AVX512(SB), NOSPLIT, $8-8
 	MOVQ     args+0(FP), AX
-	VXORPS   Z0, Z0, Z0
-	VXORPS   Z1, Z1, Z1
-	VXORPS   Z2, Z2, Z2
-	VXORPS   Z3, Z3, Z3
-	VXORPS   Z4, Z4, Z4
-	VXORPS   Z5, Z5, Z5
-	VXORPS   Z6, Z6, Z6
-	VXORPS   Z7, Z7, Z7
 	MOVQ     TileArgs_Last+0(AX), CX
 	MOVQ     $-1, DX
 	BZHIQ    CX, DX, DX
@@ -38930,6 +40570,15 @@ TEXT ·conv4x16F64AVX512(SB), NOSPLIT, $8-8
 	VLDMXCSR 4(SP)
 
 absent1:
+tile2:
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
 	MOVQ       TileArgs_C+0(AX), CX
 	MOVQ       TileArgs_CRow+0(AX), DX
 	PREFETCHT0 (CX)
@@ -38950,7 +40599,7 @@ absent1:
 	MOVQ       TileArgs_BRow+0(AX), SI
 	MOVQ       TileArgs_Ahead+0(AX), DI
 
-tap2:
+tap3:
 	MOVQ (CX), R9
 	MOVQ 8(CX), R10
 	MOVQ 16(CX), R11
@@ -38958,9 +40607,9 @@ tap2:
 	MOVQ TileArgs_Shift+0(AX), R8
 	MOVQ TileArgs_K+0(AX), R13
 	SUBQ $0x04, R13
-	JLT  done4
+	JLT  done5
 
-loop3:
+loop4:
 	PREFETCHT1   (DI)
 	ADDQ         TileArgs_AheadStep+0(AX), DI
 	PREFETCHT1   (DI)
@@ -39039,14 +40688,14 @@ loop3:
 	VFMADD231PD  Z9, Z10, Z7
 	ADDQ         $0x20, R8
 	SUBQ         $0x04, R13
-	JGE          loop3
+	JGE          loop4
 
-done4:
+done5:
 	ADDQ $0x04, R13
 	SUBQ $0x01, R13
-	JLT  done6
+	JLT  done7
 
-loop5:
+loop6:
 	PREFETCHT1   (DI)
 	ADDQ         TileArgs_AheadStep+0(AX), DI
 	PREFETCHT1   (DI)
@@ -39068,35 +40717,35 @@ loop5:
 	VFMADD231PD  Z9, Z10, Z7
 	ADDQ         $0x08, R8
 	SUBQ         $0x01, R13
-	JGE          loop5
+	JGE          loop6
 
-done6:
+done7:
 	ADDQ      $0x01, R13
 	ADDQ      TileArgs_ARow+0(AX), CX
 	DECQ      DX
-	JNZ       tap2
+	JNZ       tap3
 	MOVQ      TileArgs_Bias+0(AX), CX
-	TESTQ     CX, CX
-	JZ        absent7
-	VMOVUPS   (CX), Z8
-	VMOVUPD.Z 64(CX), K1, Z9
-	VADDPD    Z8, Z0, Z0
-	VADDPD    Z9, Z1, Z1
-	VADDPD    Z8, Z2, Z2
-	VADDPD    Z9, Z3, Z3
-	VADDPD    Z8, Z4, Z4
-	VADDPD    Z9, Z5, Z5
-	VADDPD    Z8, Z6, Z6
-	VADDPD    Z9, Z7, Z7
-
-absent7:
-	MOVQ      TileArgs_Addend+0(AX), CX
 	TESTQ     CX, CX
 	JZ        absent8
 	VMOVUPS   (CX), Z8
 	VMOVUPD.Z 64(CX), K1, Z9
 	VADDPD    Z8, Z0, Z0
 	VADDPD    Z9, Z1, Z1
+	VADDPD    Z8, Z2, Z2
+	VADDPD    Z9, Z3, Z3
+	VADDPD    Z8, Z4, Z4
+	VADDPD    Z9, Z5, Z5
+	VADDPD    Z8, Z6, Z6
+	VADDPD    Z9, Z7, Z7
+
+absent8:
+	MOVQ      TileArgs_Addend+0(AX), CX
+	TESTQ     CX, CX
+	JZ        absent9
+	VMOVUPS   (CX), Z8
+	VMOVUPD.Z 64(CX), K1, Z9
+	VADDPD    Z8, Z0, Z0
+	VADDPD    Z9, Z1, Z1
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 	VMOVUPS   (CX), Z8
 	VMOVUPD.Z 64(CX), K1, Z9
@@ -39114,10 +40763,10 @@ absent7:
 	VADDPD    Z9, Z7, Z7
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 
-absent8:
+absent9:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent9
+	JZ           absent10
 	VBROADCASTSD (CX), Z8
 	VBROADCASTSD 8(CX), Z9
 	VMAXPD       Z0, Z8, Z0
@@ -39137,26 +40786,46 @@ absent8:
 	VMAXPD       Z7, Z8, Z7
 	VMINPD       Z7, Z9, Z7
 
-absent9:
-	MOVQ     TileArgs_C+0(AX), CX
-	VMOVUPS  Z0, (CX)
-	VMOVUPD  Z1, K1, 64(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z2, (CX)
-	VMOVUPD  Z3, K1, 64(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z4, (CX)
-	VMOVUPD  Z5, K1, 64(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z6, (CX)
-	VMOVUPD  Z7, K1, 64(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
+absent10:
+	MOVQ    TileArgs_C+0(AX), CX
+	VMOVUPS Z0, (CX)
+	VMOVUPD Z1, K1, 64(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z2, (CX)
+	VMOVUPD Z3, K1, 64(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z4, (CX)
+	VMOVUPD Z5, K1, 64(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z6, (CX)
+	VMOVUPD Z7, K1, 64(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	MOVQ    TileArgs_More+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent11
+	DECQ    TileArgs_More+0(AX)
+	LEAQ    TileArgs_Next+0(AX), CX
+	MOVQ    TileSteps_A+0(CX), DX
+	ADDQ    DX, TileArgs_A+0(AX)
+	MOVQ    TileSteps_B+0(CX), DX
+	ADDQ    DX, TileArgs_B+0(AX)
+	MOVQ    TileSteps_C+0(CX), DX
+	ADDQ    DX, TileArgs_C+0(AX)
+	MOVQ    TileSteps_Addend+0(CX), DX
+	ADDQ    DX, TileArgs_Addend+0(AX)
+	MOVQ    TileSteps_Bias+0(CX), DX
+	ADDQ    DX, TileArgs_Bias+0(AX)
+	MOVQ    TileSteps_Ahead+0(CX), CX
+	ADDQ    CX, TileArgs_Ahead+0(AX)
+	JMP     tile2
+
+absent11:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent10
+	JZ       absent12
 	VLDMXCSR (SP)
 
-absent10:
+absent12:
 	VZEROUPPER
 	RET
 
@@ -39164,18 +40833,6 @@ absent10:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·gemm4x24F64AVX512(SB), NOSPLIT, $8-8
 	MOVQ     args+0(FP), AX
-	VXORPS   Z0, Z0, Z0
-	VXORPS   Z1, Z1, Z1
-	VXORPS   Z2, Z2, Z2
-	VXORPS   Z3, Z3, Z3
-	VXORPS   Z4, Z4, Z4
-	VXORPS   Z5, Z5, Z5
-	VXORPS   Z6, Z6, Z6
-	VXORPS   Z7, Z7, Z7
-	VXORPS   Z8, Z8, Z8
-	VXORPS   Z9, Z9, Z9
-	VXORPS   Z10, Z10, Z10
-	VXORPS   Z11, Z11, Z11
 	MOVQ     TileArgs_Last+0(AX), CX
 	MOVQ     $-1, DX
 	BZHIQ    CX, DX, DX
@@ -39190,6 +40847,19 @@ TEXT ·gemm4x24F64AVX512(SB), NOSPLIT, $8-8
 	VLDMXCSR 4(SP)
 
 absent1:
+tile2:
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	VXORPS     Z8, Z8, Z8
+	VXORPS     Z9, Z9, Z9
+	VXORPS     Z10, Z10, Z10
+	VXORPS     Z11, Z11, Z11
 	MOVQ       TileArgs_C+0(AX), CX
 	MOVQ       TileArgs_CRow+0(AX), DX
 	PREFETCHT0 (CX)
@@ -39217,9 +40887,9 @@ absent1:
 	MOVQ       TileArgs_Ahead+0(AX), R8
 	MOVQ       TileArgs_K+0(AX), R9
 	SUBQ       $0x04, R9
-	JLT        done3
+	JLT        done4
 
-loop2:
+loop3:
 	PREFETCHT1   (R8)
 	ADDQ         TileArgs_AheadStep+0(AX), R8
 	PREFETCHT1   (R8)
@@ -39319,14 +40989,14 @@ loop2:
 	ADDQ         $0x20, CX
 	ADDQ         $0x20, BX
 	SUBQ         $0x04, R9
-	JGE          loop2
+	JGE          loop3
 
-done3:
+done4:
 	ADDQ $0x04, R9
 	SUBQ $0x01, R9
-	JLT  done5
+	JLT  done6
 
-loop4:
+loop5:
 	PREFETCHT1   (R8)
 	ADDQ         TileArgs_AheadStep+0(AX), R8
 	PREFETCHT1   (R8)
@@ -39354,31 +41024,11 @@ loop4:
 	ADDQ         $0x08, CX
 	ADDQ         $0x08, BX
 	SUBQ         $0x01, R9
-	JGE          loop4
+	JGE          loop5
 
-done5:
+done6:
 	ADDQ      $0x01, R9
 	MOVQ      TileArgs_Bias+0(AX), CX
-	TESTQ     CX, CX
-	JZ        absent6
-	VMOVUPS   (CX), Z12
-	VMOVUPS   64(CX), Z13
-	VMOVUPD.Z 128(CX), K1, Z14
-	VADDPD    Z12, Z0, Z0
-	VADDPD    Z13, Z1, Z1
-	VADDPD    Z14, Z2, Z2
-	VADDPD    Z12, Z3, Z3
-	VADDPD    Z13, Z4, Z4
-	VADDPD    Z14, Z5, Z5
-	VADDPD    Z12, Z6, Z6
-	VADDPD    Z13, Z7, Z7
-	VADDPD    Z14, Z8, Z8
-	VADDPD    Z12, Z9, Z9
-	VADDPD    Z13, Z10, Z10
-	VADDPD    Z14, Z11, Z11
-
-absent6:
-	MOVQ      TileArgs_Addend+0(AX), CX
 	TESTQ     CX, CX
 	JZ        absent7
 	VMOVUPS   (CX), Z12
@@ -39387,6 +41037,26 @@ absent6:
 	VADDPD    Z12, Z0, Z0
 	VADDPD    Z13, Z1, Z1
 	VADDPD    Z14, Z2, Z2
+	VADDPD    Z12, Z3, Z3
+	VADDPD    Z13, Z4, Z4
+	VADDPD    Z14, Z5, Z5
+	VADDPD    Z12, Z6, Z6
+	VADDPD    Z13, Z7, Z7
+	VADDPD    Z14, Z8, Z8
+	VADDPD    Z12, Z9, Z9
+	VADDPD    Z13, Z10, Z10
+	VADDPD    Z14, Z11, Z11
+
+absent7:
+	MOVQ      TileArgs_Addend+0(AX), CX
+	TESTQ     CX, CX
+	JZ        absent8
+	VMOVUPS   (CX), Z12
+	VMOVUPS   64(CX), Z13
+	VMOVUPD.Z 128(CX), K1, Z14
+	VADDPD    Z12, Z0, Z0
+	VADDPD    Z13, Z1, Z1
+	VADDPD    Z14, Z2, Z2
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 	VMOVUPS   (CX), Z12
 	VMOVUPS   64(CX), Z13
@@ -39410,10 +41080,10 @@ absent6:
 	VADDPD    Z14, Z11, Z11
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 
-absent7:
+absent8:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent8
+	JZ           absent9
 	VBROADCASTSD (CX), Z12
 	VBROADCASTSD 8(CX), Z13
 	VMAXPD       Z0, Z12, Z0
@@ -39441,30 +41111,50 @@ absent7:
 	VMAXPD       Z11, Z12, Z11
 	VMINPD       Z11, Z13, Z11
 
-absent8:
-	MOVQ     TileArgs_C+0(AX), CX
-	VMOVUPS  Z0, (CX)
-	VMOVUPS  Z1, 64(CX)
-	VMOVUPD  Z2, K1, 128(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z3, (CX)
-	VMOVUPS  Z4, 64(CX)
-	VMOVUPD  Z5, K1, 128(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z6, (CX)
-	VMOVUPS  Z7, 64(CX)
-	VMOVUPD  Z8, K1, 128(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z9, (CX)
-	VMOVUPS  Z10, 64(CX)
-	VMOVUPD  Z11, K1, 128(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
+absent9:
+	MOVQ    TileArgs_C+0(AX), CX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPD Z2, K1, 128(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z3, (CX)
+	VMOVUPS Z4, 64(CX)
+	VMOVUPD Z5, K1, 128(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z6, (CX)
+	VMOVUPS Z7, 64(CX)
+	VMOVUPD Z8, K1, 128(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z9, (CX)
+	VMOVUPS Z10, 64(CX)
+	VMOVUPD Z11, K1, 128(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	MOVQ    TileArgs_More+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent10
+	DECQ    TileArgs_More+0(AX)
+	LEAQ    TileArgs_Next+0(AX), CX
+	MOVQ    TileSteps_A+0(CX), DX
+	ADDQ    DX, TileArgs_A+0(AX)
+	MOVQ    TileSteps_B+0(CX), DX
+	ADDQ    DX, TileArgs_B+0(AX)
+	MOVQ    TileSteps_C+0(CX), DX
+	ADDQ    DX, TileArgs_C+0(AX)
+	MOVQ    TileSteps_Addend+0(CX), DX
+	ADDQ    DX, TileArgs_Addend+0(AX)
+	MOVQ    TileSteps_Bias+0(CX), DX
+	ADDQ    DX, TileArgs_Bias+0(AX)
+	MOVQ    TileSteps_Ahead+0(CX), CX
+	ADDQ    CX, TileArgs_Ahead+0(AX)
+	JMP     tile2
+
+absent10:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent9
+	JZ       absent11
 	VLDMXCSR (SP)
 
-absent9:
+absent11:
 	VZEROUPPER
 	RET
 
@@ -39472,18 +41162,6 @@ absent9:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·conv4x24F64AVX512(SB), NOSPLIT, $8-8
 	MOVQ     args+0(FP), AX
-	VXORPS   Z0, Z0, Z0
-	VXORPS   Z1, Z1, Z1
-	VXORPS   Z2, Z2, Z2
-	VXORPS   Z3, Z3, Z3
-	VXORPS   Z4, Z4, Z4
-	VXORPS   Z5, Z5, Z5
-	VXORPS   Z6, Z6, Z6
-	VXORPS   Z7, Z7, Z7
-	VXORPS   Z8, Z8, Z8
-	VXORPS   Z9, Z9, Z9
-	VXORPS   Z10, Z10, Z10
-	VXORPS   Z11, Z11, Z11
 	MOVQ     TileArgs_Last+0(AX), CX
 	MOVQ     $-1, DX
 	BZHIQ    CX, DX, DX
@@ -39498,6 +41176,19 @@ TEXT ·conv4x24F64AVX512(SB), NOSPLIT, $8-8
 	VLDMXCSR 4(SP)
 
 absent1:
+tile2:
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	VXORPS     Z8, Z8, Z8
+	VXORPS     Z9, Z9, Z9
+	VXORPS     Z10, Z10, Z10
+	VXORPS     Z11, Z11, Z11
 	MOVQ       TileArgs_C+0(AX), CX
 	MOVQ       TileArgs_CRow+0(AX), DX
 	PREFETCHT0 (CX)
@@ -39522,7 +41213,7 @@ absent1:
 	MOVQ       TileArgs_BRow+0(AX), SI
 	MOVQ       TileArgs_Ahead+0(AX), DI
 
-tap2:
+tap3:
 	MOVQ (CX), R9
 	MOVQ 8(CX), R10
 	MOVQ 16(CX), R11
@@ -39530,9 +41221,9 @@ tap2:
 	MOVQ TileArgs_Shift+0(AX), R8
 	MOVQ TileArgs_K+0(AX), R13
 	SUBQ $0x04, R13
-	JLT  done4
+	JLT  done5
 
-loop3:
+loop4:
 	PREFETCHT1   (DI)
 	ADDQ         TileArgs_AheadStep+0(AX), DI
 	PREFETCHT1   (DI)
@@ -39631,14 +41322,14 @@ loop3:
 	VFMADD231PD  Z14, Z15, Z11
 	ADDQ         $0x20, R8
 	SUBQ         $0x04, R13
-	JGE          loop3
+	JGE          loop4
 
-done4:
+done5:
 	ADDQ $0x04, R13
 	SUBQ $0x01, R13
-	JLT  done6
+	JLT  done7
 
-loop5:
+loop6:
 	PREFETCHT1   (DI)
 	ADDQ         TileArgs_AheadStep+0(AX), DI
 	PREFETCHT1   (DI)
@@ -39665,34 +41356,14 @@ loop5:
 	VFMADD231PD  Z14, Z15, Z11
 	ADDQ         $0x08, R8
 	SUBQ         $0x01, R13
-	JGE          loop5
+	JGE          loop6
 
-done6:
+done7:
 	ADDQ      $0x01, R13
 	ADDQ      TileArgs_ARow+0(AX), CX
 	DECQ      DX
-	JNZ       tap2
+	JNZ       tap3
 	MOVQ      TileArgs_Bias+0(AX), CX
-	TESTQ     CX, CX
-	JZ        absent7
-	VMOVUPS   (CX), Z12
-	VMOVUPS   64(CX), Z13
-	VMOVUPD.Z 128(CX), K1, Z14
-	VADDPD    Z12, Z0, Z0
-	VADDPD    Z13, Z1, Z1
-	VADDPD    Z14, Z2, Z2
-	VADDPD    Z12, Z3, Z3
-	VADDPD    Z13, Z4, Z4
-	VADDPD    Z14, Z5, Z5
-	VADDPD    Z12, Z6, Z6
-	VADDPD    Z13, Z7, Z7
-	VADDPD    Z14, Z8, Z8
-	VADDPD    Z12, Z9, Z9
-	VADDPD    Z13, Z10, Z10
-	VADDPD    Z14, Z11, Z11
-
-absent7:
-	MOVQ      TileArgs_Addend+0(AX), CX
 	TESTQ     CX, CX
 	JZ        absent8
 	VMOVUPS   (CX), Z12
@@ -39701,6 +41372,26 @@ absent7:
 	VADDPD    Z12, Z0, Z0
 	VADDPD    Z13, Z1, Z1
 	VADDPD    Z14, Z2, Z2
+	VADDPD    Z12, Z3, Z3
+	VADDPD    Z13, Z4, Z4
+	VADDPD    Z14, Z5, Z5
+	VADDPD    Z12, Z6, Z6
+	VADDPD    Z13, Z7, Z7
+	VADDPD    Z14, Z8, Z8
+	VADDPD    Z12, Z9, Z9
+	VADDPD    Z13, Z10, Z10
+	VADDPD    Z14, Z11, Z11
+
+absent8:
+	MOVQ      TileArgs_Addend+0(AX), CX
+	TESTQ     CX, CX
+	JZ        absent9
+	VMOVUPS   (CX), Z12
+	VMOVUPS   64(CX), Z13
+	VMOVUPD.Z 128(CX), K1, Z14
+	VADDPD    Z12, Z0, Z0
+	VADDPD    Z13, Z1, Z1
+	VADDPD    Z14, Z2, Z2
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 	VMOVUPS   (CX), Z12
 	VMOVUPS   64(CX), Z13
@@ -39724,10 +41415,10 @@ absent7:
 	VADDPD    Z14, Z11, Z11
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 
-absent8:
+absent9:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent9
+	JZ           absent10
 	VBROADCASTSD (CX), Z12
 	VBROADCASTSD 8(CX), Z13
 	VMAXPD       Z0, Z12, Z0
@@ -39755,30 +41446,50 @@ absent8:
 	VMAXPD       Z11, Z12, Z11
 	VMINPD       Z11, Z13, Z11
 
-absent9:
-	MOVQ     TileArgs_C+0(AX), CX
-	VMOVUPS  Z0, (CX)
-	VMOVUPS  Z1, 64(CX)
-	VMOVUPD  Z2, K1, 128(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z3, (CX)
-	VMOVUPS  Z4, 64(CX)
-	VMOVUPD  Z5, K1, 128(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z6, (CX)
-	VMOVUPS  Z7, 64(CX)
-	VMOVUPD  Z8, K1, 128(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z9, (CX)
-	VMOVUPS  Z10, 64(CX)
-	VMOVUPD  Z11, K1, 128(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
+absent10:
+	MOVQ    TileArgs_C+0(AX), CX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPD Z2, K1, 128(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z3, (CX)
+	VMOVUPS Z4, 64(CX)
+	VMOVUPD Z5, K1, 128(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z6, (CX)
+	VMOVUPS Z7, 64(CX)
+	VMOVUPD Z8, K1, 128(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z9, (CX)
+	VMOVUPS Z10, 64(CX)
+	VMOVUPD Z11, K1, 128(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	MOVQ    TileArgs_More+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent11
+	DECQ    TileArgs_More+0(AX)
+	LEAQ    TileArgs_Next+0(AX), CX
+	MOVQ    TileSteps_A+0(CX), DX
+	ADDQ    DX, TileArgs_A+0(AX)
+	MOVQ    TileSteps_B+0(CX), DX
+	ADDQ    DX, TileArgs_B+0(AX)
+	MOVQ    TileSteps_C+0(CX), DX
+	ADDQ    DX, TileArgs_C+0(AX)
+	MOVQ    TileSteps_Addend+0(CX), DX
+	ADDQ    DX, TileArgs_Addend+0(AX)
+	MOVQ    TileSteps_Bias+0(CX), DX
+	ADDQ    DX, TileArgs_Bias+0(AX)
+	MOVQ    TileSteps_Ahead+0(CX), CX
+	ADDQ    CX, TileArgs_Ahead+0(AX)
+	JMP     tile2
+
+absent11:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent10
+	JZ       absent12
 	VLDMXCSR (SP)
 
-absent10:
+absent12:
 	VZEROUPPER
 	RET
 
@@ -39786,22 +41497,6 @@ absent10:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·gemm4x32F64AVX512(SB), NOSPLIT, $8-8
 	MOVQ     args+0(FP), AX
-	VXORPS   Z0, Z0, Z0
-	VXORPS   Z1, Z1, Z1
-	VXORPS   Z2, Z2, Z2
-	VXORPS   Z3, Z3, Z3
-	VXORPS   Z4, Z4, Z4
-	VXORPS   Z5, Z5, Z5
-	VXORPS   Z6, Z6, Z6
-	VXORPS   Z7, Z7, Z7
-	VXORPS   Z8, Z8, Z8
-	VXORPS   Z9, Z9, Z9
-	VXORPS   Z10, Z10, Z10
-	VXORPS   Z11, Z11, Z11
-	VXORPS   Z12, Z12, Z12
-	VXORPS   Z13, Z13, Z13
-	VXORPS   Z14, Z14, Z14
-	VXORPS   Z15, Z15, Z15
 	MOVQ     TileArgs_Last+0(AX), CX
 	MOVQ     $-1, DX
 	BZHIQ    CX, DX, DX
@@ -39816,6 +41511,23 @@ TEXT ·gemm4x32F64AVX512(SB), NOSPLIT, $8-8
 	VLDMXCSR 4(SP)
 
 absent1:
+tile2:
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	VXORPS     Z8, Z8, Z8
+	VXORPS     Z9, Z9, Z9
+	VXORPS     Z10, Z10, Z10
+	VXORPS     Z11, Z11, Z11
+	VXORPS     Z12, Z12, Z12
+	VXORPS     Z13, Z13, Z13
+	VXORPS     Z14, Z14, Z14
+	VXORPS     Z15, Z15, Z15
 	MOVQ       TileArgs_C+0(AX), CX
 	MOVQ       TileArgs_CRow+0(AX), DX
 	PREFETCHT0 (CX)
@@ -39847,9 +41559,9 @@ absent1:
 	MOVQ       TileArgs_Ahead+0(AX), R8
 	MOVQ       TileArgs_K+0(AX), R9
 	SUBQ       $0x04, R9
-	JLT        done3
+	JLT        done4
 
-loop2:
+loop3:
 	PREFETCHT1   (R8)
 	ADDQ         TileArgs_AheadStep+0(AX), R8
 	PREFETCHT1   (R8)
@@ -39969,14 +41681,14 @@ loop2:
 	ADDQ         $0x20, CX
 	ADDQ         $0x20, BX
 	SUBQ         $0x04, R9
-	JGE          loop2
+	JGE          loop3
 
-done3:
+done4:
 	ADDQ $0x04, R9
 	SUBQ $0x01, R9
-	JLT  done5
+	JLT  done6
 
-loop4:
+loop5:
 	PREFETCHT1   (R8)
 	ADDQ         TileArgs_AheadStep+0(AX), R8
 	PREFETCHT1   (R8)
@@ -40009,36 +41721,11 @@ loop4:
 	ADDQ         $0x08, CX
 	ADDQ         $0x08, BX
 	SUBQ         $0x01, R9
-	JGE          loop4
+	JGE          loop5
 
-done5:
+done6:
 	ADDQ      $0x01, R9
 	MOVQ      TileArgs_Bias+0(AX), CX
-	TESTQ     CX, CX
-	JZ        absent6
-	VMOVUPS   (CX), Z16
-	VMOVUPS   64(CX), Z17
-	VMOVUPS   128(CX), Z18
-	VMOVUPD.Z 192(CX), K1, Z19
-	VADDPD    Z16, Z0, Z0
-	VADDPD    Z17, Z1, Z1
-	VADDPD    Z18, Z2, Z2
-	VADDPD    Z19, Z3, Z3
-	VADDPD    Z16, Z4, Z4
-	VADDPD    Z17, Z5, Z5
-	VADDPD    Z18, Z6, Z6
-	VADDPD    Z19, Z7, Z7
-	VADDPD    Z16, Z8, Z8
-	VADDPD    Z17, Z9, Z9
-	VADDPD    Z18, Z10, Z10
-	VADDPD    Z19, Z11, Z11
-	VADDPD    Z16, Z12, Z12
-	VADDPD    Z17, Z13, Z13
-	VADDPD    Z18, Z14, Z14
-	VADDPD    Z19, Z15, Z15
-
-absent6:
-	MOVQ      TileArgs_Addend+0(AX), CX
 	TESTQ     CX, CX
 	JZ        absent7
 	VMOVUPS   (CX), Z16
@@ -40049,6 +41736,31 @@ absent6:
 	VADDPD    Z17, Z1, Z1
 	VADDPD    Z18, Z2, Z2
 	VADDPD    Z19, Z3, Z3
+	VADDPD    Z16, Z4, Z4
+	VADDPD    Z17, Z5, Z5
+	VADDPD    Z18, Z6, Z6
+	VADDPD    Z19, Z7, Z7
+	VADDPD    Z16, Z8, Z8
+	VADDPD    Z17, Z9, Z9
+	VADDPD    Z18, Z10, Z10
+	VADDPD    Z19, Z11, Z11
+	VADDPD    Z16, Z12, Z12
+	VADDPD    Z17, Z13, Z13
+	VADDPD    Z18, Z14, Z14
+	VADDPD    Z19, Z15, Z15
+
+absent7:
+	MOVQ      TileArgs_Addend+0(AX), CX
+	TESTQ     CX, CX
+	JZ        absent8
+	VMOVUPS   (CX), Z16
+	VMOVUPS   64(CX), Z17
+	VMOVUPS   128(CX), Z18
+	VMOVUPD.Z 192(CX), K1, Z19
+	VADDPD    Z16, Z0, Z0
+	VADDPD    Z17, Z1, Z1
+	VADDPD    Z18, Z2, Z2
+	VADDPD    Z19, Z3, Z3
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 	VMOVUPS   (CX), Z16
 	VMOVUPS   64(CX), Z17
@@ -40078,10 +41790,10 @@ absent6:
 	VADDPD    Z19, Z15, Z15
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 
-absent7:
+absent8:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent8
+	JZ           absent9
 	VBROADCASTSD (CX), Z16
 	VBROADCASTSD 8(CX), Z17
 	VMAXPD       Z0, Z16, Z0
@@ -40117,34 +41829,54 @@ absent7:
 	VMAXPD       Z15, Z16, Z15
 	VMINPD       Z15, Z17, Z15
 
-absent8:
-	MOVQ     TileArgs_C+0(AX), CX
-	VMOVUPS  Z0, (CX)
-	VMOVUPS  Z1, 64(CX)
-	VMOVUPS  Z2, 128(CX)
-	VMOVUPD  Z3, K1, 192(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z4, (CX)
-	VMOVUPS  Z5, 64(CX)
-	VMOVUPS  Z6, 128(CX)
-	VMOVUPD  Z7, K1, 192(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z8, (CX)
-	VMOVUPS  Z9, 64(CX)
-	VMOVUPS  Z10, 128(CX)
-	VMOVUPD  Z11, K1, 192(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z12, (CX)
-	VMOVUPS  Z13, 64(CX)
-	VMOVUPS  Z14, 128(CX)
-	VMOVUPD  Z15, K1, 192(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
+absent9:
+	MOVQ    TileArgs_C+0(AX), CX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, 128(CX)
+	VMOVUPD Z3, K1, 192(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z4, (CX)
+	VMOVUPS Z5, 64(CX)
+	VMOVUPS Z6, 128(CX)
+	VMOVUPD Z7, K1, 192(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z8, (CX)
+	VMOVUPS Z9, 64(CX)
+	VMOVUPS Z10, 128(CX)
+	VMOVUPD Z11, K1, 192(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z12, (CX)
+	VMOVUPS Z13, 64(CX)
+	VMOVUPS Z14, 128(CX)
+	VMOVUPD Z15, K1, 192(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	MOVQ    TileArgs_More+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent10
+	DECQ    TileArgs_More+0(AX)
+	LEAQ    TileArgs_Next+0(AX), CX
+	MOVQ    TileSteps_A+0(CX), DX
+	ADDQ    DX, TileArgs_A+0(AX)
+	MOVQ    TileSteps_B+0(CX), DX
+	ADDQ    DX, TileArgs_B+0(AX)
+	MOVQ    TileSteps_C+0(CX), DX
+	ADDQ    DX, TileArgs_C+0(AX)
+	MOVQ    TileSteps_Addend+0(CX), DX
+	ADDQ    DX, TileArgs_Addend+0(AX)
+	MOVQ    TileSteps_Bias+0(CX), DX
+	ADDQ    DX, TileArgs_Bias+0(AX)
+	MOVQ    TileSteps_Ahead+0(CX), CX
+	ADDQ    CX, TileArgs_Ahead+0(AX)
+	JMP     tile2
+
+absent10:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent9
+	JZ       absent11
 	VLDMXCSR (SP)
 
-absent9:
+absent11:
 	VZEROUPPER
 	RET
 
@@ -40152,22 +41884,6 @@ absent9:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·conv4x32F64AVX512(SB), NOSPLIT, $8-8
 	MOVQ     args+0(FP), AX
-	VXORPS   Z0, Z0, Z0
-	VXORPS   Z1, Z1, Z1
-	VXORPS   Z2, Z2, Z2
-	VXORPS   Z3, Z3, Z3
-	VXORPS   Z4, Z4, Z4
-	VXORPS   Z5, Z5, Z5
-	VXORPS   Z6, Z6, Z6
-	VXORPS   Z7, Z7, Z7
-	VXORPS   Z8, Z8, Z8
-	VXORPS   Z9, Z9, Z9
-	VXORPS   Z10, Z10, Z10
-	VXORPS   Z11, Z11, Z11
-	VXORPS   Z12, Z12, Z12
-	VXORPS   Z13, Z13, Z13
-	VXORPS   Z14, Z14, Z14
-	VXORPS   Z15, Z15, Z15
 	MOVQ     TileArgs_Last+0(AX), CX
 	MOVQ     $-1, DX
 	BZHIQ    CX, DX, DX
@@ -40182,6 +41898,23 @@ TEXT ·conv4x32F64AVX512(SB), NOSPLIT, $8-8
 	VLDMXCSR 4(SP)
 
 absent1:
+tile2:
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	VXORPS     Z8, Z8, Z8
+	VXORPS     Z9, Z9, Z9
+	VXORPS     Z10, Z10, Z10
+	VXORPS     Z11, Z11, Z11
+	VXORPS     Z12, Z12, Z12
+	VXORPS     Z13, Z13, Z13
+	VXORPS     Z14, Z14, Z14
+	VXORPS     Z15, Z15, Z15
 	MOVQ       TileArgs_C+0(AX), CX
 	MOVQ       TileArgs_CRow+0(AX), DX
 	PREFETCHT0 (CX)
@@ -40210,7 +41943,7 @@ absent1:
 	MOVQ       TileArgs_BRow+0(AX), SI
 	MOVQ       TileArgs_Ahead+0(AX), DI
 
-tap2:
+tap3:
 	MOVQ (CX), R9
 	MOVQ 8(CX), R10
 	MOVQ 16(CX), R11
@@ -40218,9 +41951,9 @@ tap2:
 	MOVQ TileArgs_Shift+0(AX), R8
 	MOVQ TileArgs_K+0(AX), R13
 	SUBQ $0x04, R13
-	JLT  done4
+	JLT  done5
 
-loop3:
+loop4:
 	PREFETCHT1   (DI)
 	ADDQ         TileArgs_AheadStep+0(AX), DI
 	PREFETCHT1   (DI)
@@ -40339,14 +42072,14 @@ loop3:
 	VFMADD231PD  Z19, Z20, Z15
 	ADDQ         $0x20, R8
 	SUBQ         $0x04, R13
-	JGE          loop3
+	JGE          loop4
 
-done4:
+done5:
 	ADDQ $0x04, R13
 	SUBQ $0x01, R13
-	JLT  done6
+	JLT  done7
 
-loop5:
+loop6:
 	PREFETCHT1   (DI)
 	ADDQ         TileArgs_AheadStep+0(AX), DI
 	PREFETCHT1   (DI)
@@ -40378,39 +42111,14 @@ loop5:
 	VFMADD231PD  Z19, Z20, Z15
 	ADDQ         $0x08, R8
 	SUBQ         $0x01, R13
-	JGE          loop5
+	JGE          loop6
 
-done6:
+done7:
 	ADDQ      $0x01, R13
 	ADDQ      TileArgs_ARow+0(AX), CX
 	DECQ      DX
-	JNZ       tap2
+	JNZ       tap3
 	MOVQ      TileArgs_Bias+0(AX), CX
-	TESTQ     CX, CX
-	JZ        absent7
-	VMOVUPS   (CX), Z16
-	VMOVUPS   64(CX), Z17
-	VMOVUPS   128(CX), Z18
-	VMOVUPD.Z 192(CX), K1, Z19
-	VADDPD    Z16, Z0, Z0
-	VADDPD    Z17, Z1, Z1
-	VADDPD    Z18, Z2, Z2
-	VADDPD    Z19, Z3, Z3
-	VADDPD    Z16, Z4, Z4
-	VADDPD    Z17, Z5, Z5
-	VADDPD    Z18, Z6, Z6
-	VADDPD    Z19, Z7, Z7
-	VADDPD    Z16, Z8, Z8
-	VADDPD    Z17, Z9, Z9
-	VADDPD    Z18, Z10, Z10
-	VADDPD    Z19, Z11, Z11
-	VADDPD    Z16, Z12, Z12
-	VADDPD    Z17, Z13, Z13
-	VADDPD    Z18, Z14, Z14
-	VADDPD    Z19, Z15, Z15
-
-absent7:
-	MOVQ      TileArgs_Addend+0(AX), CX
 	TESTQ     CX, CX
 	JZ        absent8
 	VMOVUPS   (CX), Z16
@@ -40421,6 +42129,31 @@ absent7:
 	VADDPD    Z17, Z1, Z1
 	VADDPD    Z18, Z2, Z2
 	VADDPD    Z19, Z3, Z3
+	VADDPD    Z16, Z4, Z4
+	VADDPD    Z17, Z5, Z5
+	VADDPD    Z18, Z6, Z6
+	VADDPD    Z19, Z7, Z7
+	VADDPD    Z16, Z8, Z8
+	VADDPD    Z17, Z9, Z9
+	VADDPD    Z18, Z10, Z10
+	VADDPD    Z19, Z11, Z11
+	VADDPD    Z16, Z12, Z12
+	VADDPD    Z17, Z13, Z13
+	VADDPD    Z18, Z14, Z14
+	VADDPD    Z19, Z15, Z15
+
+absent8:
+	MOVQ      TileArgs_Addend+0(AX), CX
+	TESTQ     CX, CX
+	JZ        absent9
+	VMOVUPS   (CX), Z16
+	VMOVUPS   64(CX), Z17
+	VMOVUPS   128(CX), Z18
+	VMOVUPD.Z 192(CX), K1, Z19
+	VADDPD    Z16, Z0, Z0
+	VADDPD    Z17, Z1, Z1
+	VADDPD    Z18, Z2, Z2
+	VADDPD    Z19, Z3, Z3
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 	VMOVUPS   (CX), Z16
 	VMOVUPS   64(CX), Z17
@@ -40450,10 +42183,10 @@ absent7:
 	VADDPD    Z19, Z15, Z15
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 
-absent8:
+absent9:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent9
+	JZ           absent10
 	VBROADCASTSD (CX), Z16
 	VBROADCASTSD 8(CX), Z17
 	VMAXPD       Z0, Z16, Z0
@@ -40489,34 +42222,54 @@ absent8:
 	VMAXPD       Z15, Z16, Z15
 	VMINPD       Z15, Z17, Z15
 
-absent9:
-	MOVQ     TileArgs_C+0(AX), CX
-	VMOVUPS  Z0, (CX)
-	VMOVUPS  Z1, 64(CX)
-	VMOVUPS  Z2, 128(CX)
-	VMOVUPD  Z3, K1, 192(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z4, (CX)
-	VMOVUPS  Z5, 64(CX)
-	VMOVUPS  Z6, 128(CX)
-	VMOVUPD  Z7, K1, 192(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z8, (CX)
-	VMOVUPS  Z9, 64(CX)
-	VMOVUPS  Z10, 128(CX)
-	VMOVUPD  Z11, K1, 192(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z12, (CX)
-	VMOVUPS  Z13, 64(CX)
-	VMOVUPS  Z14, 128(CX)
-	VMOVUPD  Z15, K1, 192(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
+absent10:
+	MOVQ    TileArgs_C+0(AX), CX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, 128(CX)
+	VMOVUPD Z3, K1, 192(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z4, (CX)
+	VMOVUPS Z5, 64(CX)
+	VMOVUPS Z6, 128(CX)
+	VMOVUPD Z7, K1, 192(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z8, (CX)
+	VMOVUPS Z9, 64(CX)
+	VMOVUPS Z10, 128(CX)
+	VMOVUPD Z11, K1, 192(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z12, (CX)
+	VMOVUPS Z13, 64(CX)
+	VMOVUPS Z14, 128(CX)
+	VMOVUPD Z15, K1, 192(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	MOVQ    TileArgs_More+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent11
+	DECQ    TileArgs_More+0(AX)
+	LEAQ    TileArgs_Next+0(AX), CX
+	MOVQ    TileSteps_A+0(CX), DX
+	ADDQ    DX, TileArgs_A+0(AX)
+	MOVQ    TileSteps_B+0(CX), DX
+	ADDQ    DX, TileArgs_B+0(AX)
+	MOVQ    TileSteps_C+0(CX), DX
+	ADDQ    DX, TileArgs_C+0(AX)
+	MOVQ    TileSteps_Addend+0(CX), DX
+	ADDQ    DX, TileArgs_Addend+0(AX)
+	MOVQ    TileSteps_Bias+0(CX), DX
+	ADDQ    DX, TileArgs_Bias+0(AX)
+	MOVQ    TileSteps_Ahead+0(CX), CX
+	ADDQ    CX, TileArgs_Ahead+0(AX)
+	JMP     tile2
+
+absent11:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent10
+	JZ       absent12
 	VLDMXCSR (SP)
 
-absent10:
+absent12:
 	VZEROUPPER
 	RET
 
@@ -40524,11 +42277,6 @@ absent10:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·gemm5x8F64AVX512(SB), NOSPLIT, $8-8
 	MOVQ     args+0(FP), AX
-	VXORPS   Z0, Z0, Z0
-	VXORPS   Z1, Z1, Z1
-	VXORPS   Z2, Z2, Z2
-	VXORPS   Z3, Z3, Z3
-	VXORPS   Z4, Z4, Z4
 	MOVQ     TileArgs_Last+0(AX), CX
 	MOVQ     $-1, DX
 	BZHIQ    CX, DX, DX
@@ -40543,6 +42291,12 @@ TEXT ·gemm5x8F64AVX512(SB), NOSPLIT, $8-8
 	VLDMXCSR 4(SP)
 
 absent1:
+tile2:
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
 	MOVQ       TileArgs_C+0(AX), CX
 	MOVQ       TileArgs_CRow+0(AX), DX
 	PREFETCHT0 (CX)
@@ -40564,15 +42318,15 @@ absent1:
 	MOVQ       TileArgs_Ahead+0(AX), R8
 	MOVQ       TileArgs_K+0(AX), R9
 	CMPQ       DI, $0x00000040
-	JNE        sparse2
+	JNE        sparse3
 	CMPQ       TileArgs_Last+0(AX), $0x08
-	JNE        sparse2
+	JNE        sparse3
 	CMPQ       TileArgs_AheadStep+0(AX), $0x10
-	JGT        sparse2
+	JGT        sparse3
 	SUBQ       $0x04, R9
-	JLT        done4
+	JLT        done5
 
-loop3:
+loop4:
 	PREFETCHT1   (R8)
 	PREFETCHT1   64(R8)
 	MOVQ         TileArgs_AheadStep+0(AX), R10
@@ -40629,16 +42383,16 @@ loop3:
 	ADDQ         $0x20, CX
 	ADDQ         $0x20, BX
 	SUBQ         $0x04, R9
-	JGE          loop3
+	JGE          loop4
 
-done4:
+done5:
 	ADDQ $0x04, R9
 
-sparse2:
+sparse3:
 	SUBQ $0x04, R9
-	JLT  done6
+	JLT  done7
 
-loop5:
+loop6:
 	PREFETCHT1   (R8)
 	ADDQ         TileArgs_AheadStep+0(AX), R8
 	PREFETCHT1   (R8)
@@ -40706,14 +42460,14 @@ loop5:
 	ADDQ         $0x20, CX
 	ADDQ         $0x20, BX
 	SUBQ         $0x04, R9
-	JGE          loop5
+	JGE          loop6
 
-done6:
+done7:
 	ADDQ $0x04, R9
 	SUBQ $0x01, R9
-	JLT  done8
+	JLT  done9
 
-loop7:
+loop8:
 	PREFETCHT1   (R8)
 	ADDQ         TileArgs_AheadStep+0(AX), R8
 	PREFETCHT1   (R8)
@@ -40733,26 +42487,26 @@ loop7:
 	ADDQ         $0x08, CX
 	ADDQ         $0x08, BX
 	SUBQ         $0x01, R9
-	JGE          loop7
+	JGE          loop8
 
-done8:
+done9:
 	ADDQ      $0x01, R9
 	MOVQ      TileArgs_Bias+0(AX), CX
-	TESTQ     CX, CX
-	JZ        absent9
-	VMOVUPD.Z (CX), K1, Z5
-	VADDPD    Z5, Z0, Z0
-	VADDPD    Z5, Z1, Z1
-	VADDPD    Z5, Z2, Z2
-	VADDPD    Z5, Z3, Z3
-	VADDPD    Z5, Z4, Z4
-
-absent9:
-	MOVQ      TileArgs_Addend+0(AX), CX
 	TESTQ     CX, CX
 	JZ        absent10
 	VMOVUPD.Z (CX), K1, Z5
 	VADDPD    Z5, Z0, Z0
+	VADDPD    Z5, Z1, Z1
+	VADDPD    Z5, Z2, Z2
+	VADDPD    Z5, Z3, Z3
+	VADDPD    Z5, Z4, Z4
+
+absent10:
+	MOVQ      TileArgs_Addend+0(AX), CX
+	TESTQ     CX, CX
+	JZ        absent11
+	VMOVUPD.Z (CX), K1, Z5
+	VADDPD    Z5, Z0, Z0
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 	VMOVUPD.Z (CX), K1, Z5
 	VADDPD    Z5, Z1, Z1
@@ -40767,10 +42521,10 @@ absent9:
 	VADDPD    Z5, Z4, Z4
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 
-absent10:
+absent11:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent11
+	JZ           absent12
 	VBROADCASTSD (CX), Z5
 	VBROADCASTSD 8(CX), Z6
 	VMAXPD       Z0, Z5, Z0
@@ -40784,24 +42538,44 @@ absent10:
 	VMAXPD       Z4, Z5, Z4
 	VMINPD       Z4, Z6, Z4
 
-absent11:
-	MOVQ     TileArgs_C+0(AX), CX
-	VMOVUPD  Z0, K1, (CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPD  Z1, K1, (CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPD  Z2, K1, (CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPD  Z3, K1, (CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPD  Z4, K1, (CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
+absent12:
+	MOVQ    TileArgs_C+0(AX), CX
+	VMOVUPD Z0, K1, (CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPD Z1, K1, (CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPD Z2, K1, (CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPD Z3, K1, (CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPD Z4, K1, (CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	MOVQ    TileArgs_More+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent13
+	DECQ    TileArgs_More+0(AX)
+	LEAQ    TileArgs_Next+0(AX), CX
+	MOVQ    TileSteps_A+0(CX), DX
+	ADDQ    DX, TileArgs_A+0(AX)
+	MOVQ    TileSteps_B+0(CX), DX
+	ADDQ    DX, TileArgs_B+0(AX)
+	MOVQ    TileSteps_C+0(CX), DX
+	ADDQ    DX, TileArgs_C+0(AX)
+	MOVQ    TileSteps_Addend+0(CX), DX
+	ADDQ    DX, TileArgs_Addend+0(AX)
+	MOVQ    TileSteps_Bias+0(CX), DX
+	ADDQ    DX, TileArgs_Bias+0(AX)
+	MOVQ    TileSteps_Ahead+0(CX), CX
+	ADDQ    CX, TileArgs_Ahead+0(AX)
+	JMP     tile2
+
+absent13:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent12
+	JZ       absent14
 	VLDMXCSR (SP)
 
-absent12:
+absent14:
 	VZEROUPPER
 	RET
 
@@ -40809,11 +42583,6 @@ absent12:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·conv5x8F64AVX512(SB), NOSPLIT, $8-8
 	MOVQ     args+0(FP), AX
-	VXORPS   Z0, Z0, Z0
-	VXORPS   Z1, Z1, Z1
-	VXORPS   Z2, Z2, Z2
-	VXORPS   Z3, Z3, Z3
-	VXORPS   Z4, Z4, Z4
 	MOVQ     TileArgs_Last+0(AX), CX
 	MOVQ     $-1, DX
 	BZHIQ    CX, DX, DX
@@ -40828,6 +42597,12 @@ TEXT ·conv5x8F64AVX512(SB), NOSPLIT, $8-8
 	VLDMXCSR 4(SP)
 
 absent1:
+tile2:
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
 	MOVQ       TileArgs_C+0(AX), CX
 	MOVQ       TileArgs_CRow+0(AX), DX
 	PREFETCHT0 (CX)
@@ -40846,7 +42621,7 @@ absent1:
 	MOVQ       TileArgs_BRow+0(AX), SI
 	MOVQ       TileArgs_Ahead+0(AX), DI
 
-tap2:
+tap3:
 	MOVQ (CX), R9
 	MOVQ 8(CX), R10
 	MOVQ 16(CX), R11
@@ -40855,15 +42630,15 @@ tap2:
 	MOVQ TileArgs_Shift+0(AX), R8
 	MOVQ TileArgs_K+0(AX), R14
 	CMPQ SI, $0x00000040
-	JNE  sparse3
+	JNE  sparse4
 	CMPQ TileArgs_Last+0(AX), $0x08
-	JNE  sparse3
+	JNE  sparse4
 	CMPQ TileArgs_AheadStep+0(AX), $0x10
-	JGT  sparse3
+	JGT  sparse4
 	SUBQ $0x04, R14
-	JLT  done5
+	JLT  done6
 
-loop4:
+loop5:
 	PREFETCHT1   (DI)
 	PREFETCHT1   64(DI)
 	MOVQ         TileArgs_AheadStep+0(AX), R15
@@ -40919,16 +42694,16 @@ loop4:
 	ADDQ         $0x00000100, BX
 	ADDQ         $0x20, R8
 	SUBQ         $0x04, R14
-	JGE          loop4
+	JGE          loop5
 
-done5:
+done6:
 	ADDQ $0x04, R14
 
-sparse3:
+sparse4:
 	SUBQ $0x04, R14
-	JLT  done7
+	JLT  done8
 
-loop6:
+loop7:
 	PREFETCHT1   (DI)
 	ADDQ         TileArgs_AheadStep+0(AX), DI
 	PREFETCHT1   (DI)
@@ -40995,14 +42770,14 @@ loop6:
 	VFMADD231PD  Z5, Z6, Z4
 	ADDQ         $0x20, R8
 	SUBQ         $0x04, R14
-	JGE          loop6
+	JGE          loop7
 
-done7:
+done8:
 	ADDQ $0x04, R14
 	SUBQ $0x01, R14
-	JLT  done9
+	JLT  done10
 
-loop8:
+loop9:
 	PREFETCHT1   (DI)
 	ADDQ         TileArgs_AheadStep+0(AX), DI
 	PREFETCHT1   (DI)
@@ -41021,29 +42796,29 @@ loop8:
 	VFMADD231PD  Z5, Z6, Z4
 	ADDQ         $0x08, R8
 	SUBQ         $0x01, R14
-	JGE          loop8
+	JGE          loop9
 
-done9:
+done10:
 	ADDQ      $0x01, R14
 	ADDQ      TileArgs_ARow+0(AX), CX
 	DECQ      DX
-	JNZ       tap2
+	JNZ       tap3
 	MOVQ      TileArgs_Bias+0(AX), CX
-	TESTQ     CX, CX
-	JZ        absent10
-	VMOVUPD.Z (CX), K1, Z5
-	VADDPD    Z5, Z0, Z0
-	VADDPD    Z5, Z1, Z1
-	VADDPD    Z5, Z2, Z2
-	VADDPD    Z5, Z3, Z3
-	VADDPD    Z5, Z4, Z4
-
-absent10:
-	MOVQ      TileArgs_Addend+0(AX), CX
 	TESTQ     CX, CX
 	JZ        absent11
 	VMOVUPD.Z (CX), K1, Z5
 	VADDPD    Z5, Z0, Z0
+	VADDPD    Z5, Z1, Z1
+	VADDPD    Z5, Z2, Z2
+	VADDPD    Z5, Z3, Z3
+	VADDPD    Z5, Z4, Z4
+
+absent11:
+	MOVQ      TileArgs_Addend+0(AX), CX
+	TESTQ     CX, CX
+	JZ        absent12
+	VMOVUPD.Z (CX), K1, Z5
+	VADDPD    Z5, Z0, Z0
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 	VMOVUPD.Z (CX), K1, Z5
 	VADDPD    Z5, Z1, Z1
@@ -41058,10 +42833,10 @@ absent10:
 	VADDPD    Z5, Z4, Z4
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 
-absent11:
+absent12:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent12
+	JZ           absent13
 	VBROADCASTSD (CX), Z5
 	VBROADCASTSD 8(CX), Z6
 	VMAXPD       Z0, Z5, Z0
@@ -41075,24 +42850,44 @@ absent11:
 	VMAXPD       Z4, Z5, Z4
 	VMINPD       Z4, Z6, Z4
 
-absent12:
-	MOVQ     TileArgs_C+0(AX), CX
-	VMOVUPD  Z0, K1, (CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPD  Z1, K1, (CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPD  Z2, K1, (CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPD  Z3, K1, (CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPD  Z4, K1, (CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
+absent13:
+	MOVQ    TileArgs_C+0(AX), CX
+	VMOVUPD Z0, K1, (CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPD Z1, K1, (CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPD Z2, K1, (CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPD Z3, K1, (CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPD Z4, K1, (CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	MOVQ    TileArgs_More+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent14
+	DECQ    TileArgs_More+0(AX)
+	LEAQ    TileArgs_Next+0(AX), CX
+	MOVQ    TileSteps_A+0(CX), DX
+	ADDQ    DX, TileArgs_A+0(AX)
+	MOVQ    TileSteps_B+0(CX), DX
+	ADDQ    DX, TileArgs_B+0(AX)
+	MOVQ    TileSteps_C+0(CX), DX
+	ADDQ    DX, TileArgs_C+0(AX)
+	MOVQ    TileSteps_Addend+0(CX), DX
+	ADDQ    DX, TileArgs_Addend+0(AX)
+	MOVQ    TileSteps_Bias+0(CX), DX
+	ADDQ    DX, TileArgs_Bias+0(AX)
+	MOVQ    TileSteps_Ahead+0(CX), CX
+	ADDQ    CX, TileArgs_Ahead+0(AX)
+	JMP     tile2
+
+absent14:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent13
+	JZ       absent15
 	VLDMXCSR (SP)
 
-absent13:
+absent15:
 	VZEROUPPER
 	RET
 
@@ -41100,16 +42895,6 @@ absent13:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·gemm5x16F64AVX512(SB), NOSPLIT, $8-8
 	MOVQ     args+0(FP), AX
-	VXORPS   Z0, Z0, Z0
-	VXORPS   Z1, Z1, Z1
-	VXORPS   Z2, Z2, Z2
-	VXORPS   Z3, Z3, Z3
-	VXORPS   Z4, Z4, Z4
-	VXORPS   Z5, Z5, Z5
-	VXORPS   Z6, Z6, Z6
-	VXORPS   Z7, Z7, Z7
-	VXORPS   Z8, Z8, Z8
-	VXORPS   Z9, Z9, Z9
 	MOVQ     TileArgs_Last+0(AX), CX
 	MOVQ     $-1, DX
 	BZHIQ    CX, DX, DX
@@ -41124,6 +42909,17 @@ TEXT ·gemm5x16F64AVX512(SB), NOSPLIT, $8-8
 	VLDMXCSR 4(SP)
 
 absent1:
+tile2:
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	VXORPS     Z8, Z8, Z8
+	VXORPS     Z9, Z9, Z9
 	MOVQ       TileArgs_C+0(AX), CX
 	MOVQ       TileArgs_CRow+0(AX), DX
 	PREFETCHT0 (CX)
@@ -41150,15 +42946,15 @@ absent1:
 	MOVQ       TileArgs_Ahead+0(AX), R8
 	MOVQ       TileArgs_K+0(AX), R9
 	CMPQ       DI, $0x00000080
-	JNE        sparse2
+	JNE        sparse3
 	CMPQ       TileArgs_Last+0(AX), $0x08
-	JNE        sparse2
+	JNE        sparse3
 	CMPQ       TileArgs_AheadStep+0(AX), $0x10
-	JGT        sparse2
+	JGT        sparse3
 	SUBQ       $0x04, R9
-	JLT        done4
+	JLT        done5
 
-loop3:
+loop4:
 	PREFETCHT1   (R8)
 	PREFETCHT1   64(R8)
 	MOVQ         TileArgs_AheadStep+0(AX), R10
@@ -41243,16 +43039,16 @@ loop3:
 	ADDQ         $0x20, CX
 	ADDQ         $0x20, BX
 	SUBQ         $0x04, R9
-	JGE          loop3
+	JGE          loop4
 
-done4:
+done5:
 	ADDQ $0x04, R9
 
-sparse2:
+sparse3:
 	SUBQ $0x04, R9
-	JLT  done6
+	JLT  done7
 
-loop5:
+loop6:
 	PREFETCHT1   (R8)
 	ADDQ         TileArgs_AheadStep+0(AX), R8
 	PREFETCHT1   (R8)
@@ -41344,14 +43140,14 @@ loop5:
 	ADDQ         $0x20, CX
 	ADDQ         $0x20, BX
 	SUBQ         $0x04, R9
-	JGE          loop5
+	JGE          loop6
 
-done6:
+done7:
 	ADDQ $0x04, R9
 	SUBQ $0x01, R9
-	JLT  done8
+	JLT  done9
 
-loop7:
+loop8:
 	PREFETCHT1   (R8)
 	ADDQ         TileArgs_AheadStep+0(AX), R8
 	PREFETCHT1   (R8)
@@ -41377,34 +43173,34 @@ loop7:
 	ADDQ         $0x08, CX
 	ADDQ         $0x08, BX
 	SUBQ         $0x01, R9
-	JGE          loop7
+	JGE          loop8
 
-done8:
+done9:
 	ADDQ      $0x01, R9
 	MOVQ      TileArgs_Bias+0(AX), CX
-	TESTQ     CX, CX
-	JZ        absent9
-	VMOVUPS   (CX), Z10
-	VMOVUPD.Z 64(CX), K1, Z11
-	VADDPD    Z10, Z0, Z0
-	VADDPD    Z11, Z1, Z1
-	VADDPD    Z10, Z2, Z2
-	VADDPD    Z11, Z3, Z3
-	VADDPD    Z10, Z4, Z4
-	VADDPD    Z11, Z5, Z5
-	VADDPD    Z10, Z6, Z6
-	VADDPD    Z11, Z7, Z7
-	VADDPD    Z10, Z8, Z8
-	VADDPD    Z11, Z9, Z9
-
-absent9:
-	MOVQ      TileArgs_Addend+0(AX), CX
 	TESTQ     CX, CX
 	JZ        absent10
 	VMOVUPS   (CX), Z10
 	VMOVUPD.Z 64(CX), K1, Z11
 	VADDPD    Z10, Z0, Z0
 	VADDPD    Z11, Z1, Z1
+	VADDPD    Z10, Z2, Z2
+	VADDPD    Z11, Z3, Z3
+	VADDPD    Z10, Z4, Z4
+	VADDPD    Z11, Z5, Z5
+	VADDPD    Z10, Z6, Z6
+	VADDPD    Z11, Z7, Z7
+	VADDPD    Z10, Z8, Z8
+	VADDPD    Z11, Z9, Z9
+
+absent10:
+	MOVQ      TileArgs_Addend+0(AX), CX
+	TESTQ     CX, CX
+	JZ        absent11
+	VMOVUPS   (CX), Z10
+	VMOVUPD.Z 64(CX), K1, Z11
+	VADDPD    Z10, Z0, Z0
+	VADDPD    Z11, Z1, Z1
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 	VMOVUPS   (CX), Z10
 	VMOVUPD.Z 64(CX), K1, Z11
@@ -41427,10 +43223,10 @@ absent9:
 	VADDPD    Z11, Z9, Z9
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 
-absent10:
+absent11:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent11
+	JZ           absent12
 	VBROADCASTSD (CX), Z10
 	VBROADCASTSD 8(CX), Z11
 	VMAXPD       Z0, Z10, Z0
@@ -41454,29 +43250,49 @@ absent10:
 	VMAXPD       Z9, Z10, Z9
 	VMINPD       Z9, Z11, Z9
 
-absent11:
-	MOVQ     TileArgs_C+0(AX), CX
-	VMOVUPS  Z0, (CX)
-	VMOVUPD  Z1, K1, 64(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z2, (CX)
-	VMOVUPD  Z3, K1, 64(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z4, (CX)
-	VMOVUPD  Z5, K1, 64(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z6, (CX)
-	VMOVUPD  Z7, K1, 64(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z8, (CX)
-	VMOVUPD  Z9, K1, 64(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
+absent12:
+	MOVQ    TileArgs_C+0(AX), CX
+	VMOVUPS Z0, (CX)
+	VMOVUPD Z1, K1, 64(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z2, (CX)
+	VMOVUPD Z3, K1, 64(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z4, (CX)
+	VMOVUPD Z5, K1, 64(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z6, (CX)
+	VMOVUPD Z7, K1, 64(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z8, (CX)
+	VMOVUPD Z9, K1, 64(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	MOVQ    TileArgs_More+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent13
+	DECQ    TileArgs_More+0(AX)
+	LEAQ    TileArgs_Next+0(AX), CX
+	MOVQ    TileSteps_A+0(CX), DX
+	ADDQ    DX, TileArgs_A+0(AX)
+	MOVQ    TileSteps_B+0(CX), DX
+	ADDQ    DX, TileArgs_B+0(AX)
+	MOVQ    TileSteps_C+0(CX), DX
+	ADDQ    DX, TileArgs_C+0(AX)
+	MOVQ    TileSteps_Addend+0(CX), DX
+	ADDQ    DX, TileArgs_Addend+0(AX)
+	MOVQ    TileSteps_Bias+0(CX), DX
+	ADDQ    DX, TileArgs_Bias+0(AX)
+	MOVQ    TileSteps_Ahead+0(CX), CX
+	ADDQ    CX, TileArgs_Ahead+0(AX)
+	JMP     tile2
+
+absent13:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent12
+	JZ       absent14
 	VLDMXCSR (SP)
 
-absent12:
+absent14:
 	VZEROUPPER
 	RET
 
@@ -41484,16 +43300,6 @@ absent12:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·conv5x16F64AVX512(SB), NOSPLIT, $8-8
 	MOVQ     args+0(FP), AX
-	VXORPS   Z0, Z0, Z0
-	VXORPS   Z1, Z1, Z1
-	VXORPS   Z2, Z2, Z2
-	VXORPS   Z3, Z3, Z3
-	VXORPS   Z4, Z4, Z4
-	VXORPS   Z5, Z5, Z5
-	VXORPS   Z6, Z6, Z6
-	VXORPS   Z7, Z7, Z7
-	VXORPS   Z8, Z8, Z8
-	VXORPS   Z9, Z9, Z9
 	MOVQ     TileArgs_Last+0(AX), CX
 	MOVQ     $-1, DX
 	BZHIQ    CX, DX, DX
@@ -41508,6 +43314,17 @@ TEXT ·conv5x16F64AVX512(SB), NOSPLIT, $8-8
 	VLDMXCSR 4(SP)
 
 absent1:
+tile2:
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	VXORPS     Z8, Z8, Z8
+	VXORPS     Z9, Z9, Z9
 	MOVQ       TileArgs_C+0(AX), CX
 	MOVQ       TileArgs_CRow+0(AX), DX
 	PREFETCHT0 (CX)
@@ -41531,7 +43348,7 @@ absent1:
 	MOVQ       TileArgs_BRow+0(AX), SI
 	MOVQ       TileArgs_Ahead+0(AX), DI
 
-tap2:
+tap3:
 	MOVQ (CX), R9
 	MOVQ 8(CX), R10
 	MOVQ 16(CX), R11
@@ -41540,15 +43357,15 @@ tap2:
 	MOVQ TileArgs_Shift+0(AX), R8
 	MOVQ TileArgs_K+0(AX), R14
 	CMPQ SI, $0x00000080
-	JNE  sparse3
+	JNE  sparse4
 	CMPQ TileArgs_Last+0(AX), $0x08
-	JNE  sparse3
+	JNE  sparse4
 	CMPQ TileArgs_AheadStep+0(AX), $0x10
-	JGT  sparse3
+	JGT  sparse4
 	SUBQ $0x04, R14
-	JLT  done5
+	JLT  done6
 
-loop4:
+loop5:
 	PREFETCHT1   (DI)
 	PREFETCHT1   64(DI)
 	MOVQ         TileArgs_AheadStep+0(AX), R15
@@ -41632,16 +43449,16 @@ loop4:
 	ADDQ         $0x00000200, BX
 	ADDQ         $0x20, R8
 	SUBQ         $0x04, R14
-	JGE          loop4
+	JGE          loop5
 
-done5:
+done6:
 	ADDQ $0x04, R14
 
-sparse3:
+sparse4:
 	SUBQ $0x04, R14
-	JLT  done7
+	JLT  done8
 
-loop6:
+loop7:
 	PREFETCHT1   (DI)
 	ADDQ         TileArgs_AheadStep+0(AX), DI
 	PREFETCHT1   (DI)
@@ -41732,14 +43549,14 @@ loop6:
 	VFMADD231PD  Z11, Z12, Z9
 	ADDQ         $0x20, R8
 	SUBQ         $0x04, R14
-	JGE          loop6
+	JGE          loop7
 
-done7:
+done8:
 	ADDQ $0x04, R14
 	SUBQ $0x01, R14
-	JLT  done9
+	JLT  done10
 
-loop8:
+loop9:
 	PREFETCHT1   (DI)
 	ADDQ         TileArgs_AheadStep+0(AX), DI
 	PREFETCHT1   (DI)
@@ -41764,37 +43581,37 @@ loop8:
 	VFMADD231PD  Z11, Z12, Z9
 	ADDQ         $0x08, R8
 	SUBQ         $0x01, R14
-	JGE          loop8
+	JGE          loop9
 
-done9:
+done10:
 	ADDQ      $0x01, R14
 	ADDQ      TileArgs_ARow+0(AX), CX
 	DECQ      DX
-	JNZ       tap2
+	JNZ       tap3
 	MOVQ      TileArgs_Bias+0(AX), CX
-	TESTQ     CX, CX
-	JZ        absent10
-	VMOVUPS   (CX), Z10
-	VMOVUPD.Z 64(CX), K1, Z11
-	VADDPD    Z10, Z0, Z0
-	VADDPD    Z11, Z1, Z1
-	VADDPD    Z10, Z2, Z2
-	VADDPD    Z11, Z3, Z3
-	VADDPD    Z10, Z4, Z4
-	VADDPD    Z11, Z5, Z5
-	VADDPD    Z10, Z6, Z6
-	VADDPD    Z11, Z7, Z7
-	VADDPD    Z10, Z8, Z8
-	VADDPD    Z11, Z9, Z9
-
-absent10:
-	MOVQ      TileArgs_Addend+0(AX), CX
 	TESTQ     CX, CX
 	JZ        absent11
 	VMOVUPS   (CX), Z10
 	VMOVUPD.Z 64(CX), K1, Z11
 	VADDPD    Z10, Z0, Z0
 	VADDPD    Z11, Z1, Z1
+	VADDPD    Z10, Z2, Z2
+	VADDPD    Z11, Z3, Z3
+	VADDPD    Z10, Z4, Z4
+	VADDPD    Z11, Z5, Z5
+	VADDPD    Z10, Z6, Z6
+	VADDPD    Z11, Z7, Z7
+	VADDPD    Z10, Z8, Z8
+	VADDPD    Z11, Z9, Z9
+
+absent11:
+	MOVQ      TileArgs_Addend+0(AX), CX
+	TESTQ     CX, CX
+	JZ        absent12
+	VMOVUPS   (CX), Z10
+	VMOVUPD.Z 64(CX), K1, Z11
+	VADDPD    Z10, Z0, Z0
+	VADDPD    Z11, Z1, Z1
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 	VMOVUPS   (CX), Z10
 	VMOVUPD.Z 64(CX), K1, Z11
@@ -41817,10 +43634,10 @@ absent10:
 	VADDPD    Z11, Z9, Z9
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 
-absent11:
+absent12:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent12
+	JZ           absent13
 	VBROADCASTSD (CX), Z10
 	VBROADCASTSD 8(CX), Z11
 	VMAXPD       Z0, Z10, Z0
@@ -41844,29 +43661,49 @@ absent11:
 	VMAXPD       Z9, Z10, Z9
 	VMINPD       Z9, Z11, Z9
 
-absent12:
-	MOVQ     TileArgs_C+0(AX), CX
-	VMOVUPS  Z0, (CX)
-	VMOVUPD  Z1, K1, 64(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z2, (CX)
-	VMOVUPD  Z3, K1, 64(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z4, (CX)
-	VMOVUPD  Z5, K1, 64(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z6, (CX)
-	VMOVUPD  Z7, K1, 64(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z8, (CX)
-	VMOVUPD  Z9, K1, 64(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
+absent13:
+	MOVQ    TileArgs_C+0(AX), CX
+	VMOVUPS Z0, (CX)
+	VMOVUPD Z1, K1, 64(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z2, (CX)
+	VMOVUPD Z3, K1, 64(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z4, (CX)
+	VMOVUPD Z5, K1, 64(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z6, (CX)
+	VMOVUPD Z7, K1, 64(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z8, (CX)
+	VMOVUPD Z9, K1, 64(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	MOVQ    TileArgs_More+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent14
+	DECQ    TileArgs_More+0(AX)
+	LEAQ    TileArgs_Next+0(AX), CX
+	MOVQ    TileSteps_A+0(CX), DX
+	ADDQ    DX, TileArgs_A+0(AX)
+	MOVQ    TileSteps_B+0(CX), DX
+	ADDQ    DX, TileArgs_B+0(AX)
+	MOVQ    TileSteps_C+0(CX), DX
+	ADDQ    DX, TileArgs_C+0(AX)
+	MOVQ    TileSteps_Addend+0(CX), DX
+	ADDQ    DX, TileArgs_Addend+0(AX)
+	MOVQ    TileSteps_Bias+0(CX), DX
+	ADDQ    DX, TileArgs_Bias+0(AX)
+	MOVQ    TileSteps_Ahead+0(CX), CX
+	ADDQ    CX, TileArgs_Ahead+0(AX)
+	JMP     tile2
+
+absent14:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent13
+	JZ       absent15
 	VLDMXCSR (SP)
 
-absent13:
+absent15:
 	VZEROUPPER
 	RET
 
@@ -41874,21 +43711,6 @@ absent13:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·gemm5x24F64AVX512(SB), NOSPLIT, $8-8
 	MOVQ     args+0(FP), AX
-	VXORPS   Z0, Z0, Z0
-	VXORPS   Z1, Z1, Z1
-	VXORPS   Z2, Z2, Z2
-	VXORPS   Z3, Z3, Z3
-	VXORPS   Z4, Z4, Z4
-	VXORPS   Z5, Z5, Z5
-	VXORPS   Z6, Z6, Z6
-	VXORPS   Z7, Z7, Z7
-	VXORPS   Z8, Z8, Z8
-	VXORPS   Z9, Z9, Z9
-	VXORPS   Z10, Z10, Z10
-	VXORPS   Z11, Z11, Z11
-	VXORPS   Z12, Z12, Z12
-	VXORPS   Z13, Z13, Z13
-	VXORPS   Z14, Z14, Z14
 	MOVQ     TileArgs_Last+0(AX), CX
 	MOVQ     $-1, DX
 	BZHIQ    CX, DX, DX
@@ -41903,6 +43725,22 @@ TEXT ·gemm5x24F64AVX512(SB), NOSPLIT, $8-8
 	VLDMXCSR 4(SP)
 
 absent1:
+tile2:
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	VXORPS     Z8, Z8, Z8
+	VXORPS     Z9, Z9, Z9
+	VXORPS     Z10, Z10, Z10
+	VXORPS     Z11, Z11, Z11
+	VXORPS     Z12, Z12, Z12
+	VXORPS     Z13, Z13, Z13
+	VXORPS     Z14, Z14, Z14
 	MOVQ       TileArgs_C+0(AX), CX
 	MOVQ       TileArgs_CRow+0(AX), DX
 	PREFETCHT0 (CX)
@@ -41934,15 +43772,15 @@ absent1:
 	MOVQ       TileArgs_Ahead+0(AX), R8
 	MOVQ       TileArgs_K+0(AX), R9
 	CMPQ       DI, $0x000000c0
-	JNE        sparse2
+	JNE        sparse3
 	CMPQ       TileArgs_Last+0(AX), $0x08
-	JNE        sparse2
+	JNE        sparse3
 	CMPQ       TileArgs_AheadStep+0(AX), $0x10
-	JGT        sparse2
+	JGT        sparse3
 	SUBQ       $0x04, R9
-	JLT        done4
+	JLT        done5
 
-loop3:
+loop4:
 	PREFETCHT1   (R8)
 	PREFETCHT1   64(R8)
 	MOVQ         TileArgs_AheadStep+0(AX), R10
@@ -42055,16 +43893,16 @@ loop3:
 	ADDQ         $0x20, CX
 	ADDQ         $0x20, BX
 	SUBQ         $0x04, R9
-	JGE          loop3
+	JGE          loop4
 
-done4:
+done5:
 	ADDQ $0x04, R9
 
-sparse2:
+sparse3:
 	SUBQ $0x04, R9
-	JLT  done6
+	JLT  done7
 
-loop5:
+loop6:
 	PREFETCHT1   (R8)
 	ADDQ         TileArgs_AheadStep+0(AX), R8
 	PREFETCHT1   (R8)
@@ -42180,14 +44018,14 @@ loop5:
 	ADDQ         $0x20, CX
 	ADDQ         $0x20, BX
 	SUBQ         $0x04, R9
-	JGE          loop5
+	JGE          loop6
 
-done6:
+done7:
 	ADDQ $0x04, R9
 	SUBQ $0x01, R9
-	JLT  done8
+	JLT  done9
 
-loop7:
+loop8:
 	PREFETCHT1   (R8)
 	ADDQ         TileArgs_AheadStep+0(AX), R8
 	PREFETCHT1   (R8)
@@ -42219,34 +44057,11 @@ loop7:
 	ADDQ         $0x08, CX
 	ADDQ         $0x08, BX
 	SUBQ         $0x01, R9
-	JGE          loop7
+	JGE          loop8
 
-done8:
+done9:
 	ADDQ      $0x01, R9
 	MOVQ      TileArgs_Bias+0(AX), CX
-	TESTQ     CX, CX
-	JZ        absent9
-	VMOVUPS   (CX), Z15
-	VMOVUPS   64(CX), Z16
-	VMOVUPD.Z 128(CX), K1, Z17
-	VADDPD    Z15, Z0, Z0
-	VADDPD    Z16, Z1, Z1
-	VADDPD    Z17, Z2, Z2
-	VADDPD    Z15, Z3, Z3
-	VADDPD    Z16, Z4, Z4
-	VADDPD    Z17, Z5, Z5
-	VADDPD    Z15, Z6, Z6
-	VADDPD    Z16, Z7, Z7
-	VADDPD    Z17, Z8, Z8
-	VADDPD    Z15, Z9, Z9
-	VADDPD    Z16, Z10, Z10
-	VADDPD    Z17, Z11, Z11
-	VADDPD    Z15, Z12, Z12
-	VADDPD    Z16, Z13, Z13
-	VADDPD    Z17, Z14, Z14
-
-absent9:
-	MOVQ      TileArgs_Addend+0(AX), CX
 	TESTQ     CX, CX
 	JZ        absent10
 	VMOVUPS   (CX), Z15
@@ -42255,6 +44070,29 @@ absent9:
 	VADDPD    Z15, Z0, Z0
 	VADDPD    Z16, Z1, Z1
 	VADDPD    Z17, Z2, Z2
+	VADDPD    Z15, Z3, Z3
+	VADDPD    Z16, Z4, Z4
+	VADDPD    Z17, Z5, Z5
+	VADDPD    Z15, Z6, Z6
+	VADDPD    Z16, Z7, Z7
+	VADDPD    Z17, Z8, Z8
+	VADDPD    Z15, Z9, Z9
+	VADDPD    Z16, Z10, Z10
+	VADDPD    Z17, Z11, Z11
+	VADDPD    Z15, Z12, Z12
+	VADDPD    Z16, Z13, Z13
+	VADDPD    Z17, Z14, Z14
+
+absent10:
+	MOVQ      TileArgs_Addend+0(AX), CX
+	TESTQ     CX, CX
+	JZ        absent11
+	VMOVUPS   (CX), Z15
+	VMOVUPS   64(CX), Z16
+	VMOVUPD.Z 128(CX), K1, Z17
+	VADDPD    Z15, Z0, Z0
+	VADDPD    Z16, Z1, Z1
+	VADDPD    Z17, Z2, Z2
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 	VMOVUPS   (CX), Z15
 	VMOVUPS   64(CX), Z16
@@ -42285,10 +44123,10 @@ absent9:
 	VADDPD    Z17, Z14, Z14
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 
-absent10:
+absent11:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent11
+	JZ           absent12
 	VBROADCASTSD (CX), Z15
 	VBROADCASTSD 8(CX), Z16
 	VMAXPD       Z0, Z15, Z0
@@ -42322,34 +44160,54 @@ absent10:
 	VMAXPD       Z14, Z15, Z14
 	VMINPD       Z14, Z16, Z14
 
-absent11:
-	MOVQ     TileArgs_C+0(AX), CX
-	VMOVUPS  Z0, (CX)
-	VMOVUPS  Z1, 64(CX)
-	VMOVUPD  Z2, K1, 128(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z3, (CX)
-	VMOVUPS  Z4, 64(CX)
-	VMOVUPD  Z5, K1, 128(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z6, (CX)
-	VMOVUPS  Z7, 64(CX)
-	VMOVUPD  Z8, K1, 128(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z9, (CX)
-	VMOVUPS  Z10, 64(CX)
-	VMOVUPD  Z11, K1, 128(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z12, (CX)
-	VMOVUPS  Z13, 64(CX)
-	VMOVUPD  Z14, K1, 128(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
+absent12:
+	MOVQ    TileArgs_C+0(AX), CX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPD Z2, K1, 128(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z3, (CX)
+	VMOVUPS Z4, 64(CX)
+	VMOVUPD Z5, K1, 128(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z6, (CX)
+	VMOVUPS Z7, 64(CX)
+	VMOVUPD Z8, K1, 128(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z9, (CX)
+	VMOVUPS Z10, 64(CX)
+	VMOVUPD Z11, K1, 128(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z12, (CX)
+	VMOVUPS Z13, 64(CX)
+	VMOVUPD Z14, K1, 128(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	MOVQ    TileArgs_More+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent13
+	DECQ    TileArgs_More+0(AX)
+	LEAQ    TileArgs_Next+0(AX), CX
+	MOVQ    TileSteps_A+0(CX), DX
+	ADDQ    DX, TileArgs_A+0(AX)
+	MOVQ    TileSteps_B+0(CX), DX
+	ADDQ    DX, TileArgs_B+0(AX)
+	MOVQ    TileSteps_C+0(CX), DX
+	ADDQ    DX, TileArgs_C+0(AX)
+	MOVQ    TileSteps_Addend+0(CX), DX
+	ADDQ    DX, TileArgs_Addend+0(AX)
+	MOVQ    TileSteps_Bias+0(CX), DX
+	ADDQ    DX, TileArgs_Bias+0(AX)
+	MOVQ    TileSteps_Ahead+0(CX), CX
+	ADDQ    CX, TileArgs_Ahead+0(AX)
+	JMP     tile2
+
+absent13:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent12
+	JZ       absent14
 	VLDMXCSR (SP)
 
-absent12:
+absent14:
 	VZEROUPPER
 	RET
 
@@ -42357,21 +44215,6 @@ absent12:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·conv5x24F64AVX512(SB), NOSPLIT, $8-8
 	MOVQ     args+0(FP), AX
-	VXORPS   Z0, Z0, Z0
-	VXORPS   Z1, Z1, Z1
-	VXORPS   Z2, Z2, Z2
-	VXORPS   Z3, Z3, Z3
-	VXORPS   Z4, Z4, Z4
-	VXORPS   Z5, Z5, Z5
-	VXORPS   Z6, Z6, Z6
-	VXORPS   Z7, Z7, Z7
-	VXORPS   Z8, Z8, Z8
-	VXORPS   Z9, Z9, Z9
-	VXORPS   Z10, Z10, Z10
-	VXORPS   Z11, Z11, Z11
-	VXORPS   Z12, Z12, Z12
-	VXORPS   Z13, Z13, Z13
-	VXORPS   Z14, Z14, Z14
 	MOVQ     TileArgs_Last+0(AX), CX
 	MOVQ     $-1, DX
 	BZHIQ    CX, DX, DX
@@ -42386,6 +44229,22 @@ TEXT ·conv5x24F64AVX512(SB), NOSPLIT, $8-8
 	VLDMXCSR 4(SP)
 
 absent1:
+tile2:
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	VXORPS     Z8, Z8, Z8
+	VXORPS     Z9, Z9, Z9
+	VXORPS     Z10, Z10, Z10
+	VXORPS     Z11, Z11, Z11
+	VXORPS     Z12, Z12, Z12
+	VXORPS     Z13, Z13, Z13
+	VXORPS     Z14, Z14, Z14
 	MOVQ       TileArgs_C+0(AX), CX
 	MOVQ       TileArgs_CRow+0(AX), DX
 	PREFETCHT0 (CX)
@@ -42414,7 +44273,7 @@ absent1:
 	MOVQ       TileArgs_BRow+0(AX), SI
 	MOVQ       TileArgs_Ahead+0(AX), DI
 
-tap2:
+tap3:
 	MOVQ (CX), R9
 	MOVQ 8(CX), R10
 	MOVQ 16(CX), R11
@@ -42423,15 +44282,15 @@ tap2:
 	MOVQ TileArgs_Shift+0(AX), R8
 	MOVQ TileArgs_K+0(AX), R14
 	CMPQ SI, $0x000000c0
-	JNE  sparse3
+	JNE  sparse4
 	CMPQ TileArgs_Last+0(AX), $0x08
-	JNE  sparse3
+	JNE  sparse4
 	CMPQ TileArgs_AheadStep+0(AX), $0x10
-	JGT  sparse3
+	JGT  sparse4
 	SUBQ $0x04, R14
-	JLT  done5
+	JLT  done6
 
-loop4:
+loop5:
 	PREFETCHT1   (DI)
 	PREFETCHT1   64(DI)
 	MOVQ         TileArgs_AheadStep+0(AX), R15
@@ -42543,16 +44402,16 @@ loop4:
 	ADDQ         $0x00000300, BX
 	ADDQ         $0x20, R8
 	SUBQ         $0x04, R14
-	JGE          loop4
+	JGE          loop5
 
-done5:
+done6:
 	ADDQ $0x04, R14
 
-sparse3:
+sparse4:
 	SUBQ $0x04, R14
-	JLT  done7
+	JLT  done8
 
-loop6:
+loop7:
 	PREFETCHT1   (DI)
 	ADDQ         TileArgs_AheadStep+0(AX), DI
 	PREFETCHT1   (DI)
@@ -42667,14 +44526,14 @@ loop6:
 	VFMADD231PD  Z17, Z18, Z14
 	ADDQ         $0x20, R8
 	SUBQ         $0x04, R14
-	JGE          loop6
+	JGE          loop7
 
-done7:
+done8:
 	ADDQ $0x04, R14
 	SUBQ $0x01, R14
-	JLT  done9
+	JLT  done10
 
-loop8:
+loop9:
 	PREFETCHT1   (DI)
 	ADDQ         TileArgs_AheadStep+0(AX), DI
 	PREFETCHT1   (DI)
@@ -42705,37 +44564,14 @@ loop8:
 	VFMADD231PD  Z17, Z18, Z14
 	ADDQ         $0x08, R8
 	SUBQ         $0x01, R14
-	JGE          loop8
+	JGE          loop9
 
-done9:
+done10:
 	ADDQ      $0x01, R14
 	ADDQ      TileArgs_ARow+0(AX), CX
 	DECQ      DX
-	JNZ       tap2
+	JNZ       tap3
 	MOVQ      TileArgs_Bias+0(AX), CX
-	TESTQ     CX, CX
-	JZ        absent10
-	VMOVUPS   (CX), Z15
-	VMOVUPS   64(CX), Z16
-	VMOVUPD.Z 128(CX), K1, Z17
-	VADDPD    Z15, Z0, Z0
-	VADDPD    Z16, Z1, Z1
-	VADDPD    Z17, Z2, Z2
-	VADDPD    Z15, Z3, Z3
-	VADDPD    Z16, Z4, Z4
-	VADDPD    Z17, Z5, Z5
-	VADDPD    Z15, Z6, Z6
-	VADDPD    Z16, Z7, Z7
-	VADDPD    Z17, Z8, Z8
-	VADDPD    Z15, Z9, Z9
-	VADDPD    Z16, Z10, Z10
-	VADDPD    Z17, Z11, Z11
-	VADDPD    Z15, Z12, Z12
-	VADDPD    Z16, Z13, Z13
-	VADDPD    Z17, Z14, Z14
-
-absent10:
-	MOVQ      TileArgs_Addend+0(AX), CX
 	TESTQ     CX, CX
 	JZ        absent11
 	VMOVUPS   (CX), Z15
@@ -42744,6 +44580,29 @@ absent10:
 	VADDPD    Z15, Z0, Z0
 	VADDPD    Z16, Z1, Z1
 	VADDPD    Z17, Z2, Z2
+	VADDPD    Z15, Z3, Z3
+	VADDPD    Z16, Z4, Z4
+	VADDPD    Z17, Z5, Z5
+	VADDPD    Z15, Z6, Z6
+	VADDPD    Z16, Z7, Z7
+	VADDPD    Z17, Z8, Z8
+	VADDPD    Z15, Z9, Z9
+	VADDPD    Z16, Z10, Z10
+	VADDPD    Z17, Z11, Z11
+	VADDPD    Z15, Z12, Z12
+	VADDPD    Z16, Z13, Z13
+	VADDPD    Z17, Z14, Z14
+
+absent11:
+	MOVQ      TileArgs_Addend+0(AX), CX
+	TESTQ     CX, CX
+	JZ        absent12
+	VMOVUPS   (CX), Z15
+	VMOVUPS   64(CX), Z16
+	VMOVUPD.Z 128(CX), K1, Z17
+	VADDPD    Z15, Z0, Z0
+	VADDPD    Z16, Z1, Z1
+	VADDPD    Z17, Z2, Z2
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 	VMOVUPS   (CX), Z15
 	VMOVUPS   64(CX), Z16
@@ -42774,10 +44633,10 @@ absent10:
 	VADDPD    Z17, Z14, Z14
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 
-absent11:
+absent12:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent12
+	JZ           absent13
 	VBROADCASTSD (CX), Z15
 	VBROADCASTSD 8(CX), Z16
 	VMAXPD       Z0, Z15, Z0
@@ -42811,34 +44670,54 @@ absent11:
 	VMAXPD       Z14, Z15, Z14
 	VMINPD       Z14, Z16, Z14
 
-absent12:
-	MOVQ     TileArgs_C+0(AX), CX
-	VMOVUPS  Z0, (CX)
-	VMOVUPS  Z1, 64(CX)
-	VMOVUPD  Z2, K1, 128(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z3, (CX)
-	VMOVUPS  Z4, 64(CX)
-	VMOVUPD  Z5, K1, 128(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z6, (CX)
-	VMOVUPS  Z7, 64(CX)
-	VMOVUPD  Z8, K1, 128(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z9, (CX)
-	VMOVUPS  Z10, 64(CX)
-	VMOVUPD  Z11, K1, 128(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z12, (CX)
-	VMOVUPS  Z13, 64(CX)
-	VMOVUPD  Z14, K1, 128(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
+absent13:
+	MOVQ    TileArgs_C+0(AX), CX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPD Z2, K1, 128(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z3, (CX)
+	VMOVUPS Z4, 64(CX)
+	VMOVUPD Z5, K1, 128(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z6, (CX)
+	VMOVUPS Z7, 64(CX)
+	VMOVUPD Z8, K1, 128(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z9, (CX)
+	VMOVUPS Z10, 64(CX)
+	VMOVUPD Z11, K1, 128(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z12, (CX)
+	VMOVUPS Z13, 64(CX)
+	VMOVUPD Z14, K1, 128(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	MOVQ    TileArgs_More+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent14
+	DECQ    TileArgs_More+0(AX)
+	LEAQ    TileArgs_Next+0(AX), CX
+	MOVQ    TileSteps_A+0(CX), DX
+	ADDQ    DX, TileArgs_A+0(AX)
+	MOVQ    TileSteps_B+0(CX), DX
+	ADDQ    DX, TileArgs_B+0(AX)
+	MOVQ    TileSteps_C+0(CX), DX
+	ADDQ    DX, TileArgs_C+0(AX)
+	MOVQ    TileSteps_Addend+0(CX), DX
+	ADDQ    DX, TileArgs_Addend+0(AX)
+	MOVQ    TileSteps_Bias+0(CX), DX
+	ADDQ    DX, TileArgs_Bias+0(AX)
+	MOVQ    TileSteps_Ahead+0(CX), CX
+	ADDQ    CX, TileArgs_Ahead+0(AX)
+	JMP     tile2
+
+absent14:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent13
+	JZ       absent15
 	VLDMXCSR (SP)
 
-absent13:
+absent15:
 	VZEROUPPER
 	RET
 
@@ -42846,26 +44725,6 @@ absent13:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·gemm5x32F64AVX512(SB), NOSPLIT, $8-8
 	MOVQ     args+0(FP), AX
-	VXORPS   Z0, Z0, Z0
-	VXORPS   Z1, Z1, Z1
-	VXORPS   Z2, Z2, Z2
-	VXORPS   Z3, Z3, Z3
-	VXORPS   Z4, Z4, Z4
-	VXORPS   Z5, Z5, Z5
-	VXORPS   Z6, Z6, Z6
-	VXORPS   Z7, Z7, Z7
-	VXORPS   Z8, Z8, Z8
-	VXORPS   Z9, Z9, Z9
-	VXORPS   Z10, Z10, Z10
-	VXORPS   Z11, Z11, Z11
-	VXORPS   Z12, Z12, Z12
-	VXORPS   Z13, Z13, Z13
-	VXORPS   Z14, Z14, Z14
-	VXORPS   Z15, Z15, Z15
-	VXORPS   Z16, Z16, Z16
-	VXORPS   Z17, Z17, Z17
-	VXORPS   Z18, Z18, Z18
-	VXORPS   Z19, Z19, Z19
 	MOVQ     TileArgs_Last+0(AX), CX
 	MOVQ     $-1, DX
 	BZHIQ    CX, DX, DX
@@ -42880,6 +44739,27 @@ TEXT ·gemm5x32F64AVX512(SB), NOSPLIT, $8-8
 	VLDMXCSR 4(SP)
 
 absent1:
+tile2:
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	VXORPS     Z8, Z8, Z8
+	VXORPS     Z9, Z9, Z9
+	VXORPS     Z10, Z10, Z10
+	VXORPS     Z11, Z11, Z11
+	VXORPS     Z12, Z12, Z12
+	VXORPS     Z13, Z13, Z13
+	VXORPS     Z14, Z14, Z14
+	VXORPS     Z15, Z15, Z15
+	VXORPS     Z16, Z16, Z16
+	VXORPS     Z17, Z17, Z17
+	VXORPS     Z18, Z18, Z18
+	VXORPS     Z19, Z19, Z19
 	MOVQ       TileArgs_C+0(AX), CX
 	MOVQ       TileArgs_CRow+0(AX), DX
 	PREFETCHT0 (CX)
@@ -42916,15 +44796,15 @@ absent1:
 	MOVQ       TileArgs_Ahead+0(AX), R8
 	MOVQ       TileArgs_K+0(AX), R9
 	CMPQ       DI, $0x00000100
-	JNE        sparse2
+	JNE        sparse3
 	CMPQ       TileArgs_Last+0(AX), $0x08
-	JNE        sparse2
+	JNE        sparse3
 	CMPQ       TileArgs_AheadStep+0(AX), $0x10
-	JGT        sparse2
+	JGT        sparse3
 	SUBQ       $0x04, R9
-	JLT        done4
+	JLT        done5
 
-loop3:
+loop4:
 	PREFETCHT1   (R8)
 	PREFETCHT1   64(R8)
 	MOVQ         TileArgs_AheadStep+0(AX), R10
@@ -43065,16 +44945,16 @@ loop3:
 	ADDQ         $0x20, CX
 	ADDQ         $0x20, BX
 	SUBQ         $0x04, R9
-	JGE          loop3
+	JGE          loop4
 
-done4:
+done5:
 	ADDQ $0x04, R9
 
-sparse2:
+sparse3:
 	SUBQ $0x04, R9
-	JLT  done6
+	JLT  done7
 
-loop5:
+loop6:
 	PREFETCHT1   (R8)
 	ADDQ         TileArgs_AheadStep+0(AX), R8
 	PREFETCHT1   (R8)
@@ -43214,14 +45094,14 @@ loop5:
 	ADDQ         $0x20, CX
 	ADDQ         $0x20, BX
 	SUBQ         $0x04, R9
-	JGE          loop5
+	JGE          loop6
 
-done6:
+done7:
 	ADDQ $0x04, R9
 	SUBQ $0x01, R9
-	JLT  done8
+	JLT  done9
 
-loop7:
+loop8:
 	PREFETCHT1   (R8)
 	ADDQ         TileArgs_AheadStep+0(AX), R8
 	PREFETCHT1   (R8)
@@ -43259,40 +45139,11 @@ loop7:
 	ADDQ         $0x08, CX
 	ADDQ         $0x08, BX
 	SUBQ         $0x01, R9
-	JGE          loop7
+	JGE          loop8
 
-done8:
+done9:
 	ADDQ      $0x01, R9
 	MOVQ      TileArgs_Bias+0(AX), CX
-	TESTQ     CX, CX
-	JZ        absent9
-	VMOVUPS   (CX), Z20
-	VMOVUPS   64(CX), Z21
-	VMOVUPS   128(CX), Z22
-	VMOVUPD.Z 192(CX), K1, Z23
-	VADDPD    Z20, Z0, Z0
-	VADDPD    Z21, Z1, Z1
-	VADDPD    Z22, Z2, Z2
-	VADDPD    Z23, Z3, Z3
-	VADDPD    Z20, Z4, Z4
-	VADDPD    Z21, Z5, Z5
-	VADDPD    Z22, Z6, Z6
-	VADDPD    Z23, Z7, Z7
-	VADDPD    Z20, Z8, Z8
-	VADDPD    Z21, Z9, Z9
-	VADDPD    Z22, Z10, Z10
-	VADDPD    Z23, Z11, Z11
-	VADDPD    Z20, Z12, Z12
-	VADDPD    Z21, Z13, Z13
-	VADDPD    Z22, Z14, Z14
-	VADDPD    Z23, Z15, Z15
-	VADDPD    Z20, Z16, Z16
-	VADDPD    Z21, Z17, Z17
-	VADDPD    Z22, Z18, Z18
-	VADDPD    Z23, Z19, Z19
-
-absent9:
-	MOVQ      TileArgs_Addend+0(AX), CX
 	TESTQ     CX, CX
 	JZ        absent10
 	VMOVUPS   (CX), Z20
@@ -43303,6 +45154,35 @@ absent9:
 	VADDPD    Z21, Z1, Z1
 	VADDPD    Z22, Z2, Z2
 	VADDPD    Z23, Z3, Z3
+	VADDPD    Z20, Z4, Z4
+	VADDPD    Z21, Z5, Z5
+	VADDPD    Z22, Z6, Z6
+	VADDPD    Z23, Z7, Z7
+	VADDPD    Z20, Z8, Z8
+	VADDPD    Z21, Z9, Z9
+	VADDPD    Z22, Z10, Z10
+	VADDPD    Z23, Z11, Z11
+	VADDPD    Z20, Z12, Z12
+	VADDPD    Z21, Z13, Z13
+	VADDPD    Z22, Z14, Z14
+	VADDPD    Z23, Z15, Z15
+	VADDPD    Z20, Z16, Z16
+	VADDPD    Z21, Z17, Z17
+	VADDPD    Z22, Z18, Z18
+	VADDPD    Z23, Z19, Z19
+
+absent10:
+	MOVQ      TileArgs_Addend+0(AX), CX
+	TESTQ     CX, CX
+	JZ        absent11
+	VMOVUPS   (CX), Z20
+	VMOVUPS   64(CX), Z21
+	VMOVUPS   128(CX), Z22
+	VMOVUPD.Z 192(CX), K1, Z23
+	VADDPD    Z20, Z0, Z0
+	VADDPD    Z21, Z1, Z1
+	VADDPD    Z22, Z2, Z2
+	VADDPD    Z23, Z3, Z3
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 	VMOVUPS   (CX), Z20
 	VMOVUPS   64(CX), Z21
@@ -43341,10 +45221,10 @@ absent9:
 	VADDPD    Z23, Z19, Z19
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 
-absent10:
+absent11:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent11
+	JZ           absent12
 	VBROADCASTSD (CX), Z20
 	VBROADCASTSD 8(CX), Z21
 	VMAXPD       Z0, Z20, Z0
@@ -43388,39 +45268,59 @@ absent10:
 	VMAXPD       Z19, Z20, Z19
 	VMINPD       Z19, Z21, Z19
 
-absent11:
-	MOVQ     TileArgs_C+0(AX), CX
-	VMOVUPS  Z0, (CX)
-	VMOVUPS  Z1, 64(CX)
-	VMOVUPS  Z2, 128(CX)
-	VMOVUPD  Z3, K1, 192(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z4, (CX)
-	VMOVUPS  Z5, 64(CX)
-	VMOVUPS  Z6, 128(CX)
-	VMOVUPD  Z7, K1, 192(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z8, (CX)
-	VMOVUPS  Z9, 64(CX)
-	VMOVUPS  Z10, 128(CX)
-	VMOVUPD  Z11, K1, 192(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z12, (CX)
-	VMOVUPS  Z13, 64(CX)
-	VMOVUPS  Z14, 128(CX)
-	VMOVUPD  Z15, K1, 192(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z16, (CX)
-	VMOVUPS  Z17, 64(CX)
-	VMOVUPS  Z18, 128(CX)
-	VMOVUPD  Z19, K1, 192(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
+absent12:
+	MOVQ    TileArgs_C+0(AX), CX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, 128(CX)
+	VMOVUPD Z3, K1, 192(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z4, (CX)
+	VMOVUPS Z5, 64(CX)
+	VMOVUPS Z6, 128(CX)
+	VMOVUPD Z7, K1, 192(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z8, (CX)
+	VMOVUPS Z9, 64(CX)
+	VMOVUPS Z10, 128(CX)
+	VMOVUPD Z11, K1, 192(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z12, (CX)
+	VMOVUPS Z13, 64(CX)
+	VMOVUPS Z14, 128(CX)
+	VMOVUPD Z15, K1, 192(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z16, (CX)
+	VMOVUPS Z17, 64(CX)
+	VMOVUPS Z18, 128(CX)
+	VMOVUPD Z19, K1, 192(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	MOVQ    TileArgs_More+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent13
+	DECQ    TileArgs_More+0(AX)
+	LEAQ    TileArgs_Next+0(AX), CX
+	MOVQ    TileSteps_A+0(CX), DX
+	ADDQ    DX, TileArgs_A+0(AX)
+	MOVQ    TileSteps_B+0(CX), DX
+	ADDQ    DX, TileArgs_B+0(AX)
+	MOVQ    TileSteps_C+0(CX), DX
+	ADDQ    DX, TileArgs_C+0(AX)
+	MOVQ    TileSteps_Addend+0(CX), DX
+	ADDQ    DX, TileArgs_Addend+0(AX)
+	MOVQ    TileSteps_Bias+0(CX), DX
+	ADDQ    DX, TileArgs_Bias+0(AX)
+	MOVQ    TileSteps_Ahead+0(CX), CX
+	ADDQ    CX, TileArgs_Ahead+0(AX)
+	JMP     tile2
+
+absent13:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent12
+	JZ       absent14
 	VLDMXCSR (SP)
 
-absent12:
+absent14:
 	VZEROUPPER
 	RET
 
@@ -43428,26 +45328,6 @@ absent12:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·conv5x32F64AVX512(SB), NOSPLIT, $8-8
 	MOVQ     args+0(FP), AX
-	VXORPS   Z0, Z0, Z0
-	VXORPS   Z1, Z1, Z1
-	VXORPS   Z2, Z2, Z2
-	VXORPS   Z3, Z3, Z3
-	VXORPS   Z4, Z4, Z4
-	VXORPS   Z5, Z5, Z5
-	VXORPS   Z6, Z6, Z6
-	VXORPS   Z7, Z7, Z7
-	VXORPS   Z8, Z8, Z8
-	VXORPS   Z9, Z9, Z9
-	VXORPS   Z10, Z10, Z10
-	VXORPS   Z11, Z11, Z11
-	VXORPS   Z12, Z12, Z12
-	VXORPS   Z13, Z13, Z13
-	VXORPS   Z14, Z14, Z14
-	VXORPS   Z15, Z15, Z15
-	VXORPS   Z16, Z16, Z16
-	VXORPS   Z17, Z17, Z17
-	VXORPS   Z18, Z18, Z18
-	VXORPS   Z19, Z19, Z19
 	MOVQ     TileArgs_Last+0(AX), CX
 	MOVQ     $-1, DX
 	BZHIQ    CX, DX, DX
@@ -43462,6 +45342,27 @@ TEXT ·conv5x32F64AVX512(SB), NOSPLIT, $8-8
 	VLDMXCSR 4(SP)
 
 absent1:
+tile2:
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	VXORPS     Z8, Z8, Z8
+	VXORPS     Z9, Z9, Z9
+	VXORPS     Z10, Z10, Z10
+	VXORPS     Z11, Z11, Z11
+	VXORPS     Z12, Z12, Z12
+	VXORPS     Z13, Z13, Z13
+	VXORPS     Z14, Z14, Z14
+	VXORPS     Z15, Z15, Z15
+	VXORPS     Z16, Z16, Z16
+	VXORPS     Z17, Z17, Z17
+	VXORPS     Z18, Z18, Z18
+	VXORPS     Z19, Z19, Z19
 	MOVQ       TileArgs_C+0(AX), CX
 	MOVQ       TileArgs_CRow+0(AX), DX
 	PREFETCHT0 (CX)
@@ -43495,7 +45396,7 @@ absent1:
 	MOVQ       TileArgs_BRow+0(AX), SI
 	MOVQ       TileArgs_Ahead+0(AX), DI
 
-tap2:
+tap3:
 	MOVQ (CX), R9
 	MOVQ 8(CX), R10
 	MOVQ 16(CX), R11
@@ -43504,15 +45405,15 @@ tap2:
 	MOVQ TileArgs_Shift+0(AX), R8
 	MOVQ TileArgs_K+0(AX), R14
 	CMPQ SI, $0x00000100
-	JNE  sparse3
+	JNE  sparse4
 	CMPQ TileArgs_Last+0(AX), $0x08
-	JNE  sparse3
+	JNE  sparse4
 	CMPQ TileArgs_AheadStep+0(AX), $0x10
-	JGT  sparse3
+	JGT  sparse4
 	SUBQ $0x04, R14
-	JLT  done5
+	JLT  done6
 
-loop4:
+loop5:
 	PREFETCHT1   (DI)
 	PREFETCHT1   64(DI)
 	MOVQ         TileArgs_AheadStep+0(AX), R15
@@ -43652,16 +45553,16 @@ loop4:
 	ADDQ         $0x00000400, BX
 	ADDQ         $0x20, R8
 	SUBQ         $0x04, R14
-	JGE          loop4
+	JGE          loop5
 
-done5:
+done6:
 	ADDQ $0x04, R14
 
-sparse3:
+sparse4:
 	SUBQ $0x04, R14
-	JLT  done7
+	JLT  done8
 
-loop6:
+loop7:
 	PREFETCHT1   (DI)
 	ADDQ         TileArgs_AheadStep+0(AX), DI
 	PREFETCHT1   (DI)
@@ -43800,14 +45701,14 @@ loop6:
 	VFMADD231PD  Z23, Z24, Z19
 	ADDQ         $0x20, R8
 	SUBQ         $0x04, R14
-	JGE          loop6
+	JGE          loop7
 
-done7:
+done8:
 	ADDQ $0x04, R14
 	SUBQ $0x01, R14
-	JLT  done9
+	JLT  done10
 
-loop8:
+loop9:
 	PREFETCHT1   (DI)
 	ADDQ         TileArgs_AheadStep+0(AX), DI
 	PREFETCHT1   (DI)
@@ -43844,43 +45745,14 @@ loop8:
 	VFMADD231PD  Z23, Z24, Z19
 	ADDQ         $0x08, R8
 	SUBQ         $0x01, R14
-	JGE          loop8
+	JGE          loop9
 
-done9:
+done10:
 	ADDQ      $0x01, R14
 	ADDQ      TileArgs_ARow+0(AX), CX
 	DECQ      DX
-	JNZ       tap2
+	JNZ       tap3
 	MOVQ      TileArgs_Bias+0(AX), CX
-	TESTQ     CX, CX
-	JZ        absent10
-	VMOVUPS   (CX), Z20
-	VMOVUPS   64(CX), Z21
-	VMOVUPS   128(CX), Z22
-	VMOVUPD.Z 192(CX), K1, Z23
-	VADDPD    Z20, Z0, Z0
-	VADDPD    Z21, Z1, Z1
-	VADDPD    Z22, Z2, Z2
-	VADDPD    Z23, Z3, Z3
-	VADDPD    Z20, Z4, Z4
-	VADDPD    Z21, Z5, Z5
-	VADDPD    Z22, Z6, Z6
-	VADDPD    Z23, Z7, Z7
-	VADDPD    Z20, Z8, Z8
-	VADDPD    Z21, Z9, Z9
-	VADDPD    Z22, Z10, Z10
-	VADDPD    Z23, Z11, Z11
-	VADDPD    Z20, Z12, Z12
-	VADDPD    Z21, Z13, Z13
-	VADDPD    Z22, Z14, Z14
-	VADDPD    Z23, Z15, Z15
-	VADDPD    Z20, Z16, Z16
-	VADDPD    Z21, Z17, Z17
-	VADDPD    Z22, Z18, Z18
-	VADDPD    Z23, Z19, Z19
-
-absent10:
-	MOVQ      TileArgs_Addend+0(AX), CX
 	TESTQ     CX, CX
 	JZ        absent11
 	VMOVUPS   (CX), Z20
@@ -43891,6 +45763,35 @@ absent10:
 	VADDPD    Z21, Z1, Z1
 	VADDPD    Z22, Z2, Z2
 	VADDPD    Z23, Z3, Z3
+	VADDPD    Z20, Z4, Z4
+	VADDPD    Z21, Z5, Z5
+	VADDPD    Z22, Z6, Z6
+	VADDPD    Z23, Z7, Z7
+	VADDPD    Z20, Z8, Z8
+	VADDPD    Z21, Z9, Z9
+	VADDPD    Z22, Z10, Z10
+	VADDPD    Z23, Z11, Z11
+	VADDPD    Z20, Z12, Z12
+	VADDPD    Z21, Z13, Z13
+	VADDPD    Z22, Z14, Z14
+	VADDPD    Z23, Z15, Z15
+	VADDPD    Z20, Z16, Z16
+	VADDPD    Z21, Z17, Z17
+	VADDPD    Z22, Z18, Z18
+	VADDPD    Z23, Z19, Z19
+
+absent11:
+	MOVQ      TileArgs_Addend+0(AX), CX
+	TESTQ     CX, CX
+	JZ        absent12
+	VMOVUPS   (CX), Z20
+	VMOVUPS   64(CX), Z21
+	VMOVUPS   128(CX), Z22
+	VMOVUPD.Z 192(CX), K1, Z23
+	VADDPD    Z20, Z0, Z0
+	VADDPD    Z21, Z1, Z1
+	VADDPD    Z22, Z2, Z2
+	VADDPD    Z23, Z3, Z3
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 	VMOVUPS   (CX), Z20
 	VMOVUPS   64(CX), Z21
@@ -43929,10 +45830,10 @@ absent10:
 	VADDPD    Z23, Z19, Z19
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 
-absent11:
+absent12:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent12
+	JZ           absent13
 	VBROADCASTSD (CX), Z20
 	VBROADCASTSD 8(CX), Z21
 	VMAXPD       Z0, Z20, Z0
@@ -43976,39 +45877,59 @@ absent11:
 	VMAXPD       Z19, Z20, Z19
 	VMINPD       Z19, Z21, Z19
 
-absent12:
-	MOVQ     TileArgs_C+0(AX), CX
-	VMOVUPS  Z0, (CX)
-	VMOVUPS  Z1, 64(CX)
-	VMOVUPS  Z2, 128(CX)
-	VMOVUPD  Z3, K1, 192(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z4, (CX)
-	VMOVUPS  Z5, 64(CX)
-	VMOVUPS  Z6, 128(CX)
-	VMOVUPD  Z7, K1, 192(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z8, (CX)
-	VMOVUPS  Z9, 64(CX)
-	VMOVUPS  Z10, 128(CX)
-	VMOVUPD  Z11, K1, 192(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z12, (CX)
-	VMOVUPS  Z13, 64(CX)
-	VMOVUPS  Z14, 128(CX)
-	VMOVUPD  Z15, K1, 192(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z16, (CX)
-	VMOVUPS  Z17, 64(CX)
-	VMOVUPS  Z18, 128(CX)
-	VMOVUPD  Z19, K1, 192(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
+absent13:
+	MOVQ    TileArgs_C+0(AX), CX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, 128(CX)
+	VMOVUPD Z3, K1, 192(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z4, (CX)
+	VMOVUPS Z5, 64(CX)
+	VMOVUPS Z6, 128(CX)
+	VMOVUPD Z7, K1, 192(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z8, (CX)
+	VMOVUPS Z9, 64(CX)
+	VMOVUPS Z10, 128(CX)
+	VMOVUPD Z11, K1, 192(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z12, (CX)
+	VMOVUPS Z13, 64(CX)
+	VMOVUPS Z14, 128(CX)
+	VMOVUPD Z15, K1, 192(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z16, (CX)
+	VMOVUPS Z17, 64(CX)
+	VMOVUPS Z18, 128(CX)
+	VMOVUPD Z19, K1, 192(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	MOVQ    TileArgs_More+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent14
+	DECQ    TileArgs_More+0(AX)
+	LEAQ    TileArgs_Next+0(AX), CX
+	MOVQ    TileSteps_A+0(CX), DX
+	ADDQ    DX, TileArgs_A+0(AX)
+	MOVQ    TileSteps_B+0(CX), DX
+	ADDQ    DX, TileArgs_B+0(AX)
+	MOVQ    TileSteps_C+0(CX), DX
+	ADDQ    DX, TileArgs_C+0(AX)
+	MOVQ    TileSteps_Addend+0(CX), DX
+	ADDQ    DX, TileArgs_Addend+0(AX)
+	MOVQ    TileSteps_Bias+0(CX), DX
+	ADDQ    DX, TileArgs_Bias+0(AX)
+	MOVQ    TileSteps_Ahead+0(CX), CX
+	ADDQ    CX, TileArgs_Ahead+0(AX)
+	JMP     tile2
+
+absent14:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent13
+	JZ       absent15
 	VLDMXCSR (SP)
 
-absent13:
+absent15:
 	VZEROUPPER
 	RET
 
@@ -44016,12 +45937,6 @@ absent13:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·gemm6x8F64AVX512(SB), NOSPLIT, $8-8
 	MOVQ     args+0(FP), AX
-	VXORPS   Z0, Z0, Z0
-	VXORPS   Z1, Z1, Z1
-	VXORPS   Z2, Z2, Z2
-	VXORPS   Z3, Z3, Z3
-	VXORPS   Z4, Z4, Z4
-	VXORPS   Z5, Z5, Z5
 	MOVQ     TileArgs_Last+0(AX), CX
 	MOVQ     $-1, DX
 	BZHIQ    CX, DX, DX
@@ -44036,6 +45951,13 @@ TEXT ·gemm6x8F64AVX512(SB), NOSPLIT, $8-8
 	VLDMXCSR 4(SP)
 
 absent1:
+tile2:
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
 	MOVQ       TileArgs_C+0(AX), CX
 	MOVQ       TileArgs_CRow+0(AX), DX
 	PREFETCHT0 (CX)
@@ -44059,15 +45981,15 @@ absent1:
 	MOVQ       TileArgs_Ahead+0(AX), R8
 	MOVQ       TileArgs_K+0(AX), R9
 	CMPQ       DI, $0x00000040
-	JNE        sparse2
+	JNE        sparse3
 	CMPQ       TileArgs_Last+0(AX), $0x08
-	JNE        sparse2
+	JNE        sparse3
 	CMPQ       TileArgs_AheadStep+0(AX), $0x10
-	JGT        sparse2
+	JGT        sparse3
 	SUBQ       $0x04, R9
-	JLT        done4
+	JLT        done5
 
-loop3:
+loop4:
 	PREFETCHT1   (R8)
 	PREFETCHT1   64(R8)
 	MOVQ         TileArgs_AheadStep+0(AX), R10
@@ -44132,16 +46054,16 @@ loop3:
 	ADDQ         $0x20, CX
 	ADDQ         $0x20, BX
 	SUBQ         $0x04, R9
-	JGE          loop3
+	JGE          loop4
 
-done4:
+done5:
 	ADDQ $0x04, R9
 
-sparse2:
+sparse3:
 	SUBQ $0x04, R9
-	JLT  done6
+	JLT  done7
 
-loop5:
+loop6:
 	PREFETCHT1   (R8)
 	ADDQ         TileArgs_AheadStep+0(AX), R8
 	PREFETCHT1   (R8)
@@ -44217,14 +46139,14 @@ loop5:
 	ADDQ         $0x20, CX
 	ADDQ         $0x20, BX
 	SUBQ         $0x04, R9
-	JGE          loop5
+	JGE          loop6
 
-done6:
+done7:
 	ADDQ $0x04, R9
 	SUBQ $0x01, R9
-	JLT  done8
+	JLT  done9
 
-loop7:
+loop8:
 	PREFETCHT1   (R8)
 	ADDQ         TileArgs_AheadStep+0(AX), R8
 	PREFETCHT1   (R8)
@@ -44246,27 +46168,27 @@ loop7:
 	ADDQ         $0x08, CX
 	ADDQ         $0x08, BX
 	SUBQ         $0x01, R9
-	JGE          loop7
+	JGE          loop8
 
-done8:
+done9:
 	ADDQ      $0x01, R9
 	MOVQ      TileArgs_Bias+0(AX), CX
-	TESTQ     CX, CX
-	JZ        absent9
-	VMOVUPD.Z (CX), K1, Z6
-	VADDPD    Z6, Z0, Z0
-	VADDPD    Z6, Z1, Z1
-	VADDPD    Z6, Z2, Z2
-	VADDPD    Z6, Z3, Z3
-	VADDPD    Z6, Z4, Z4
-	VADDPD    Z6, Z5, Z5
-
-absent9:
-	MOVQ      TileArgs_Addend+0(AX), CX
 	TESTQ     CX, CX
 	JZ        absent10
 	VMOVUPD.Z (CX), K1, Z6
 	VADDPD    Z6, Z0, Z0
+	VADDPD    Z6, Z1, Z1
+	VADDPD    Z6, Z2, Z2
+	VADDPD    Z6, Z3, Z3
+	VADDPD    Z6, Z4, Z4
+	VADDPD    Z6, Z5, Z5
+
+absent10:
+	MOVQ      TileArgs_Addend+0(AX), CX
+	TESTQ     CX, CX
+	JZ        absent11
+	VMOVUPD.Z (CX), K1, Z6
+	VADDPD    Z6, Z0, Z0
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 	VMOVUPD.Z (CX), K1, Z6
 	VADDPD    Z6, Z1, Z1
@@ -44284,10 +46206,10 @@ absent9:
 	VADDPD    Z6, Z5, Z5
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 
-absent10:
+absent11:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent11
+	JZ           absent12
 	VBROADCASTSD (CX), Z6
 	VBROADCASTSD 8(CX), Z7
 	VMAXPD       Z0, Z6, Z0
@@ -44303,26 +46225,46 @@ absent10:
 	VMAXPD       Z5, Z6, Z5
 	VMINPD       Z5, Z7, Z5
 
-absent11:
-	MOVQ     TileArgs_C+0(AX), CX
-	VMOVUPD  Z0, K1, (CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPD  Z1, K1, (CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPD  Z2, K1, (CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPD  Z3, K1, (CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPD  Z4, K1, (CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPD  Z5, K1, (CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
+absent12:
+	MOVQ    TileArgs_C+0(AX), CX
+	VMOVUPD Z0, K1, (CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPD Z1, K1, (CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPD Z2, K1, (CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPD Z3, K1, (CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPD Z4, K1, (CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPD Z5, K1, (CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	MOVQ    TileArgs_More+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent13
+	DECQ    TileArgs_More+0(AX)
+	LEAQ    TileArgs_Next+0(AX), CX
+	MOVQ    TileSteps_A+0(CX), DX
+	ADDQ    DX, TileArgs_A+0(AX)
+	MOVQ    TileSteps_B+0(CX), DX
+	ADDQ    DX, TileArgs_B+0(AX)
+	MOVQ    TileSteps_C+0(CX), DX
+	ADDQ    DX, TileArgs_C+0(AX)
+	MOVQ    TileSteps_Addend+0(CX), DX
+	ADDQ    DX, TileArgs_Addend+0(AX)
+	MOVQ    TileSteps_Bias+0(CX), DX
+	ADDQ    DX, TileArgs_Bias+0(AX)
+	MOVQ    TileSteps_Ahead+0(CX), CX
+	ADDQ    CX, TileArgs_Ahead+0(AX)
+	JMP     tile2
+
+absent13:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent12
+	JZ       absent14
 	VLDMXCSR (SP)
 
-absent12:
+absent14:
 	VZEROUPPER
 	RET
 
@@ -44330,12 +46272,6 @@ absent12:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·conv6x8F64AVX512(SB), NOSPLIT, $8-8
 	MOVQ     args+0(FP), AX
-	VXORPS   Z0, Z0, Z0
-	VXORPS   Z1, Z1, Z1
-	VXORPS   Z2, Z2, Z2
-	VXORPS   Z3, Z3, Z3
-	VXORPS   Z4, Z4, Z4
-	VXORPS   Z5, Z5, Z5
 	MOVQ     TileArgs_Last+0(AX), CX
 	MOVQ     $-1, DX
 	BZHIQ    CX, DX, DX
@@ -44350,6 +46286,13 @@ TEXT ·conv6x8F64AVX512(SB), NOSPLIT, $8-8
 	VLDMXCSR 4(SP)
 
 absent1:
+tile2:
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
 	MOVQ       TileArgs_C+0(AX), CX
 	MOVQ       TileArgs_CRow+0(AX), DX
 	PREFETCHT0 (CX)
@@ -44370,7 +46313,7 @@ absent1:
 	MOVQ       TileArgs_BRow+0(AX), SI
 	MOVQ       TileArgs_Ahead+0(AX), DI
 
-tap2:
+tap3:
 	MOVQ (CX), R9
 	MOVQ 8(CX), R10
 	MOVQ 16(CX), R11
@@ -44380,15 +46323,15 @@ tap2:
 	MOVQ TileArgs_Shift+0(AX), R8
 	MOVQ TileArgs_K+0(AX), R15
 	CMPQ SI, $0x00000040
-	JNE  sparse3
+	JNE  sparse4
 	CMPQ TileArgs_Last+0(AX), $0x08
-	JNE  sparse3
+	JNE  sparse4
 	CMPQ TileArgs_AheadStep+0(AX), $0x10
-	JGT  sparse3
+	JGT  sparse4
 	SUBQ $0x04, R15
-	JLT  done5
+	JLT  done6
 
-loop4:
+loop5:
 	PREFETCHT1   (DI)
 	PREFETCHT1   64(DI)
 	MOVQ         TileArgs_AheadStep+0(AX), BP
@@ -44452,16 +46395,16 @@ loop4:
 	ADDQ         $0x00000100, BX
 	ADDQ         $0x20, R8
 	SUBQ         $0x04, R15
-	JGE          loop4
+	JGE          loop5
 
-done5:
+done6:
 	ADDQ $0x04, R15
 
-sparse3:
+sparse4:
 	SUBQ $0x04, R15
-	JLT  done7
+	JLT  done8
 
-loop6:
+loop7:
 	PREFETCHT1   (DI)
 	ADDQ         TileArgs_AheadStep+0(AX), DI
 	PREFETCHT1   (DI)
@@ -44536,14 +46479,14 @@ loop6:
 	VFMADD231PD  Z6, Z7, Z5
 	ADDQ         $0x20, R8
 	SUBQ         $0x04, R15
-	JGE          loop6
+	JGE          loop7
 
-done7:
+done8:
 	ADDQ $0x04, R15
 	SUBQ $0x01, R15
-	JLT  done9
+	JLT  done10
 
-loop8:
+loop9:
 	PREFETCHT1   (DI)
 	ADDQ         TileArgs_AheadStep+0(AX), DI
 	PREFETCHT1   (DI)
@@ -44564,30 +46507,30 @@ loop8:
 	VFMADD231PD  Z6, Z7, Z5
 	ADDQ         $0x08, R8
 	SUBQ         $0x01, R15
-	JGE          loop8
+	JGE          loop9
 
-done9:
+done10:
 	ADDQ      $0x01, R15
 	ADDQ      TileArgs_ARow+0(AX), CX
 	DECQ      DX
-	JNZ       tap2
+	JNZ       tap3
 	MOVQ      TileArgs_Bias+0(AX), CX
-	TESTQ     CX, CX
-	JZ        absent10
-	VMOVUPD.Z (CX), K1, Z6
-	VADDPD    Z6, Z0, Z0
-	VADDPD    Z6, Z1, Z1
-	VADDPD    Z6, Z2, Z2
-	VADDPD    Z6, Z3, Z3
-	VADDPD    Z6, Z4, Z4
-	VADDPD    Z6, Z5, Z5
-
-absent10:
-	MOVQ      TileArgs_Addend+0(AX), CX
 	TESTQ     CX, CX
 	JZ        absent11
 	VMOVUPD.Z (CX), K1, Z6
 	VADDPD    Z6, Z0, Z0
+	VADDPD    Z6, Z1, Z1
+	VADDPD    Z6, Z2, Z2
+	VADDPD    Z6, Z3, Z3
+	VADDPD    Z6, Z4, Z4
+	VADDPD    Z6, Z5, Z5
+
+absent11:
+	MOVQ      TileArgs_Addend+0(AX), CX
+	TESTQ     CX, CX
+	JZ        absent12
+	VMOVUPD.Z (CX), K1, Z6
+	VADDPD    Z6, Z0, Z0
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 	VMOVUPD.Z (CX), K1, Z6
 	VADDPD    Z6, Z1, Z1
@@ -44605,10 +46548,10 @@ absent10:
 	VADDPD    Z6, Z5, Z5
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 
-absent11:
+absent12:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent12
+	JZ           absent13
 	VBROADCASTSD (CX), Z6
 	VBROADCASTSD 8(CX), Z7
 	VMAXPD       Z0, Z6, Z0
@@ -44624,26 +46567,46 @@ absent11:
 	VMAXPD       Z5, Z6, Z5
 	VMINPD       Z5, Z7, Z5
 
-absent12:
-	MOVQ     TileArgs_C+0(AX), CX
-	VMOVUPD  Z0, K1, (CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPD  Z1, K1, (CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPD  Z2, K1, (CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPD  Z3, K1, (CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPD  Z4, K1, (CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPD  Z5, K1, (CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
+absent13:
+	MOVQ    TileArgs_C+0(AX), CX
+	VMOVUPD Z0, K1, (CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPD Z1, K1, (CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPD Z2, K1, (CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPD Z3, K1, (CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPD Z4, K1, (CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPD Z5, K1, (CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	MOVQ    TileArgs_More+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent14
+	DECQ    TileArgs_More+0(AX)
+	LEAQ    TileArgs_Next+0(AX), CX
+	MOVQ    TileSteps_A+0(CX), DX
+	ADDQ    DX, TileArgs_A+0(AX)
+	MOVQ    TileSteps_B+0(CX), DX
+	ADDQ    DX, TileArgs_B+0(AX)
+	MOVQ    TileSteps_C+0(CX), DX
+	ADDQ    DX, TileArgs_C+0(AX)
+	MOVQ    TileSteps_Addend+0(CX), DX
+	ADDQ    DX, TileArgs_Addend+0(AX)
+	MOVQ    TileSteps_Bias+0(CX), DX
+	ADDQ    DX, TileArgs_Bias+0(AX)
+	MOVQ    TileSteps_Ahead+0(CX), CX
+	ADDQ    CX, TileArgs_Ahead+0(AX)
+	JMP     tile2
+
+absent14:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent13
+	JZ       absent15
 	VLDMXCSR (SP)
 
-absent13:
+absent15:
 	VZEROUPPER
 	RET
 
@@ -44651,18 +46614,6 @@ absent13:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·gemm6x16F64AVX512(SB), NOSPLIT, $8-8
 	MOVQ     args+0(FP), AX
-	VXORPS   Z0, Z0, Z0
-	VXORPS   Z1, Z1, Z1
-	VXORPS   Z2, Z2, Z2
-	VXORPS   Z3, Z3, Z3
-	VXORPS   Z4, Z4, Z4
-	VXORPS   Z5, Z5, Z5
-	VXORPS   Z6, Z6, Z6
-	VXORPS   Z7, Z7, Z7
-	VXORPS   Z8, Z8, Z8
-	VXORPS   Z9, Z9, Z9
-	VXORPS   Z10, Z10, Z10
-	VXORPS   Z11, Z11, Z11
 	MOVQ     TileArgs_Last+0(AX), CX
 	MOVQ     $-1, DX
 	BZHIQ    CX, DX, DX
@@ -44677,6 +46628,19 @@ TEXT ·gemm6x16F64AVX512(SB), NOSPLIT, $8-8
 	VLDMXCSR 4(SP)
 
 absent1:
+tile2:
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	VXORPS     Z8, Z8, Z8
+	VXORPS     Z9, Z9, Z9
+	VXORPS     Z10, Z10, Z10
+	VXORPS     Z11, Z11, Z11
 	MOVQ       TileArgs_C+0(AX), CX
 	MOVQ       TileArgs_CRow+0(AX), DX
 	PREFETCHT0 (CX)
@@ -44706,15 +46670,15 @@ absent1:
 	MOVQ       TileArgs_Ahead+0(AX), R8
 	MOVQ       TileArgs_K+0(AX), R9
 	CMPQ       DI, $0x00000080
-	JNE        sparse2
+	JNE        sparse3
 	CMPQ       TileArgs_Last+0(AX), $0x08
-	JNE        sparse2
+	JNE        sparse3
 	CMPQ       TileArgs_AheadStep+0(AX), $0x10
-	JGT        sparse2
+	JGT        sparse3
 	SUBQ       $0x04, R9
-	JLT        done4
+	JLT        done5
 
-loop3:
+loop4:
 	PREFETCHT1   (R8)
 	PREFETCHT1   64(R8)
 	MOVQ         TileArgs_AheadStep+0(AX), R10
@@ -44811,16 +46775,16 @@ loop3:
 	ADDQ         $0x20, CX
 	ADDQ         $0x20, BX
 	SUBQ         $0x04, R9
-	JGE          loop3
+	JGE          loop4
 
-done4:
+done5:
 	ADDQ $0x04, R9
 
-sparse2:
+sparse3:
 	SUBQ $0x04, R9
-	JLT  done6
+	JLT  done7
 
-loop5:
+loop6:
 	PREFETCHT1   (R8)
 	ADDQ         TileArgs_AheadStep+0(AX), R8
 	PREFETCHT1   (R8)
@@ -44924,14 +46888,14 @@ loop5:
 	ADDQ         $0x20, CX
 	ADDQ         $0x20, BX
 	SUBQ         $0x04, R9
-	JGE          loop5
+	JGE          loop6
 
-done6:
+done7:
 	ADDQ $0x04, R9
 	SUBQ $0x01, R9
-	JLT  done8
+	JLT  done9
 
-loop7:
+loop8:
 	PREFETCHT1   (R8)
 	ADDQ         TileArgs_AheadStep+0(AX), R8
 	PREFETCHT1   (R8)
@@ -44960,36 +46924,36 @@ loop7:
 	ADDQ         $0x08, CX
 	ADDQ         $0x08, BX
 	SUBQ         $0x01, R9
-	JGE          loop7
+	JGE          loop8
 
-done8:
+done9:
 	ADDQ      $0x01, R9
 	MOVQ      TileArgs_Bias+0(AX), CX
-	TESTQ     CX, CX
-	JZ        absent9
-	VMOVUPS   (CX), Z12
-	VMOVUPD.Z 64(CX), K1, Z13
-	VADDPD    Z12, Z0, Z0
-	VADDPD    Z13, Z1, Z1
-	VADDPD    Z12, Z2, Z2
-	VADDPD    Z13, Z3, Z3
-	VADDPD    Z12, Z4, Z4
-	VADDPD    Z13, Z5, Z5
-	VADDPD    Z12, Z6, Z6
-	VADDPD    Z13, Z7, Z7
-	VADDPD    Z12, Z8, Z8
-	VADDPD    Z13, Z9, Z9
-	VADDPD    Z12, Z10, Z10
-	VADDPD    Z13, Z11, Z11
-
-absent9:
-	MOVQ      TileArgs_Addend+0(AX), CX
 	TESTQ     CX, CX
 	JZ        absent10
 	VMOVUPS   (CX), Z12
 	VMOVUPD.Z 64(CX), K1, Z13
 	VADDPD    Z12, Z0, Z0
 	VADDPD    Z13, Z1, Z1
+	VADDPD    Z12, Z2, Z2
+	VADDPD    Z13, Z3, Z3
+	VADDPD    Z12, Z4, Z4
+	VADDPD    Z13, Z5, Z5
+	VADDPD    Z12, Z6, Z6
+	VADDPD    Z13, Z7, Z7
+	VADDPD    Z12, Z8, Z8
+	VADDPD    Z13, Z9, Z9
+	VADDPD    Z12, Z10, Z10
+	VADDPD    Z13, Z11, Z11
+
+absent10:
+	MOVQ      TileArgs_Addend+0(AX), CX
+	TESTQ     CX, CX
+	JZ        absent11
+	VMOVUPS   (CX), Z12
+	VMOVUPD.Z 64(CX), K1, Z13
+	VADDPD    Z12, Z0, Z0
+	VADDPD    Z13, Z1, Z1
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 	VMOVUPS   (CX), Z12
 	VMOVUPD.Z 64(CX), K1, Z13
@@ -45017,10 +46981,10 @@ absent9:
 	VADDPD    Z13, Z11, Z11
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 
-absent10:
+absent11:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent11
+	JZ           absent12
 	VBROADCASTSD (CX), Z12
 	VBROADCASTSD 8(CX), Z13
 	VMAXPD       Z0, Z12, Z0
@@ -45048,32 +47012,52 @@ absent10:
 	VMAXPD       Z11, Z12, Z11
 	VMINPD       Z11, Z13, Z11
 
-absent11:
-	MOVQ     TileArgs_C+0(AX), CX
-	VMOVUPS  Z0, (CX)
-	VMOVUPD  Z1, K1, 64(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z2, (CX)
-	VMOVUPD  Z3, K1, 64(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z4, (CX)
-	VMOVUPD  Z5, K1, 64(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z6, (CX)
-	VMOVUPD  Z7, K1, 64(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z8, (CX)
-	VMOVUPD  Z9, K1, 64(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z10, (CX)
-	VMOVUPD  Z11, K1, 64(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
+absent12:
+	MOVQ    TileArgs_C+0(AX), CX
+	VMOVUPS Z0, (CX)
+	VMOVUPD Z1, K1, 64(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z2, (CX)
+	VMOVUPD Z3, K1, 64(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z4, (CX)
+	VMOVUPD Z5, K1, 64(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z6, (CX)
+	VMOVUPD Z7, K1, 64(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z8, (CX)
+	VMOVUPD Z9, K1, 64(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z10, (CX)
+	VMOVUPD Z11, K1, 64(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	MOVQ    TileArgs_More+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent13
+	DECQ    TileArgs_More+0(AX)
+	LEAQ    TileArgs_Next+0(AX), CX
+	MOVQ    TileSteps_A+0(CX), DX
+	ADDQ    DX, TileArgs_A+0(AX)
+	MOVQ    TileSteps_B+0(CX), DX
+	ADDQ    DX, TileArgs_B+0(AX)
+	MOVQ    TileSteps_C+0(CX), DX
+	ADDQ    DX, TileArgs_C+0(AX)
+	MOVQ    TileSteps_Addend+0(CX), DX
+	ADDQ    DX, TileArgs_Addend+0(AX)
+	MOVQ    TileSteps_Bias+0(CX), DX
+	ADDQ    DX, TileArgs_Bias+0(AX)
+	MOVQ    TileSteps_Ahead+0(CX), CX
+	ADDQ    CX, TileArgs_Ahead+0(AX)
+	JMP     tile2
+
+absent13:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent12
+	JZ       absent14
 	VLDMXCSR (SP)
 
-absent12:
+absent14:
 	VZEROUPPER
 	RET
 
@@ -45081,18 +47065,6 @@ absent12:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·conv6x16F64AVX512(SB), NOSPLIT, $8-8
 	MOVQ     args+0(FP), AX
-	VXORPS   Z0, Z0, Z0
-	VXORPS   Z1, Z1, Z1
-	VXORPS   Z2, Z2, Z2
-	VXORPS   Z3, Z3, Z3
-	VXORPS   Z4, Z4, Z4
-	VXORPS   Z5, Z5, Z5
-	VXORPS   Z6, Z6, Z6
-	VXORPS   Z7, Z7, Z7
-	VXORPS   Z8, Z8, Z8
-	VXORPS   Z9, Z9, Z9
-	VXORPS   Z10, Z10, Z10
-	VXORPS   Z11, Z11, Z11
 	MOVQ     TileArgs_Last+0(AX), CX
 	MOVQ     $-1, DX
 	BZHIQ    CX, DX, DX
@@ -45107,6 +47079,19 @@ TEXT ·conv6x16F64AVX512(SB), NOSPLIT, $8-8
 	VLDMXCSR 4(SP)
 
 absent1:
+tile2:
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	VXORPS     Z8, Z8, Z8
+	VXORPS     Z9, Z9, Z9
+	VXORPS     Z10, Z10, Z10
+	VXORPS     Z11, Z11, Z11
 	MOVQ       TileArgs_C+0(AX), CX
 	MOVQ       TileArgs_CRow+0(AX), DX
 	PREFETCHT0 (CX)
@@ -45133,7 +47118,7 @@ absent1:
 	MOVQ       TileArgs_BRow+0(AX), SI
 	MOVQ       TileArgs_Ahead+0(AX), DI
 
-tap2:
+tap3:
 	MOVQ (CX), R9
 	MOVQ 8(CX), R10
 	MOVQ 16(CX), R11
@@ -45143,15 +47128,15 @@ tap2:
 	MOVQ TileArgs_Shift+0(AX), R8
 	MOVQ TileArgs_K+0(AX), R15
 	CMPQ SI, $0x00000080
-	JNE  sparse3
+	JNE  sparse4
 	CMPQ TileArgs_Last+0(AX), $0x08
-	JNE  sparse3
+	JNE  sparse4
 	CMPQ TileArgs_AheadStep+0(AX), $0x10
-	JGT  sparse3
+	JGT  sparse4
 	SUBQ $0x04, R15
-	JLT  done5
+	JLT  done6
 
-loop4:
+loop5:
 	PREFETCHT1   (DI)
 	PREFETCHT1   64(DI)
 	MOVQ         TileArgs_AheadStep+0(AX), BP
@@ -45247,16 +47232,16 @@ loop4:
 	ADDQ         $0x00000200, BX
 	ADDQ         $0x20, R8
 	SUBQ         $0x04, R15
-	JGE          loop4
+	JGE          loop5
 
-done5:
+done6:
 	ADDQ $0x04, R15
 
-sparse3:
+sparse4:
 	SUBQ $0x04, R15
-	JLT  done7
+	JLT  done8
 
-loop6:
+loop7:
 	PREFETCHT1   (DI)
 	ADDQ         TileArgs_AheadStep+0(AX), DI
 	PREFETCHT1   (DI)
@@ -45359,14 +47344,14 @@ loop6:
 	VFMADD231PD  Z13, Z14, Z11
 	ADDQ         $0x20, R8
 	SUBQ         $0x04, R15
-	JGE          loop6
+	JGE          loop7
 
-done7:
+done8:
 	ADDQ $0x04, R15
 	SUBQ $0x01, R15
-	JLT  done9
+	JLT  done10
 
-loop8:
+loop9:
 	PREFETCHT1   (DI)
 	ADDQ         TileArgs_AheadStep+0(AX), DI
 	PREFETCHT1   (DI)
@@ -45394,39 +47379,39 @@ loop8:
 	VFMADD231PD  Z13, Z14, Z11
 	ADDQ         $0x08, R8
 	SUBQ         $0x01, R15
-	JGE          loop8
+	JGE          loop9
 
-done9:
+done10:
 	ADDQ      $0x01, R15
 	ADDQ      TileArgs_ARow+0(AX), CX
 	DECQ      DX
-	JNZ       tap2
+	JNZ       tap3
 	MOVQ      TileArgs_Bias+0(AX), CX
-	TESTQ     CX, CX
-	JZ        absent10
-	VMOVUPS   (CX), Z12
-	VMOVUPD.Z 64(CX), K1, Z13
-	VADDPD    Z12, Z0, Z0
-	VADDPD    Z13, Z1, Z1
-	VADDPD    Z12, Z2, Z2
-	VADDPD    Z13, Z3, Z3
-	VADDPD    Z12, Z4, Z4
-	VADDPD    Z13, Z5, Z5
-	VADDPD    Z12, Z6, Z6
-	VADDPD    Z13, Z7, Z7
-	VADDPD    Z12, Z8, Z8
-	VADDPD    Z13, Z9, Z9
-	VADDPD    Z12, Z10, Z10
-	VADDPD    Z13, Z11, Z11
-
-absent10:
-	MOVQ      TileArgs_Addend+0(AX), CX
 	TESTQ     CX, CX
 	JZ        absent11
 	VMOVUPS   (CX), Z12
 	VMOVUPD.Z 64(CX), K1, Z13
 	VADDPD    Z12, Z0, Z0
 	VADDPD    Z13, Z1, Z1
+	VADDPD    Z12, Z2, Z2
+	VADDPD    Z13, Z3, Z3
+	VADDPD    Z12, Z4, Z4
+	VADDPD    Z13, Z5, Z5
+	VADDPD    Z12, Z6, Z6
+	VADDPD    Z13, Z7, Z7
+	VADDPD    Z12, Z8, Z8
+	VADDPD    Z13, Z9, Z9
+	VADDPD    Z12, Z10, Z10
+	VADDPD    Z13, Z11, Z11
+
+absent11:
+	MOVQ      TileArgs_Addend+0(AX), CX
+	TESTQ     CX, CX
+	JZ        absent12
+	VMOVUPS   (CX), Z12
+	VMOVUPD.Z 64(CX), K1, Z13
+	VADDPD    Z12, Z0, Z0
+	VADDPD    Z13, Z1, Z1
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 	VMOVUPS   (CX), Z12
 	VMOVUPD.Z 64(CX), K1, Z13
@@ -45454,10 +47439,10 @@ absent10:
 	VADDPD    Z13, Z11, Z11
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 
-absent11:
+absent12:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent12
+	JZ           absent13
 	VBROADCASTSD (CX), Z12
 	VBROADCASTSD 8(CX), Z13
 	VMAXPD       Z0, Z12, Z0
@@ -45485,32 +47470,52 @@ absent11:
 	VMAXPD       Z11, Z12, Z11
 	VMINPD       Z11, Z13, Z11
 
-absent12:
-	MOVQ     TileArgs_C+0(AX), CX
-	VMOVUPS  Z0, (CX)
-	VMOVUPD  Z1, K1, 64(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z2, (CX)
-	VMOVUPD  Z3, K1, 64(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z4, (CX)
-	VMOVUPD  Z5, K1, 64(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z6, (CX)
-	VMOVUPD  Z7, K1, 64(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z8, (CX)
-	VMOVUPD  Z9, K1, 64(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z10, (CX)
-	VMOVUPD  Z11, K1, 64(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
+absent13:
+	MOVQ    TileArgs_C+0(AX), CX
+	VMOVUPS Z0, (CX)
+	VMOVUPD Z1, K1, 64(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z2, (CX)
+	VMOVUPD Z3, K1, 64(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z4, (CX)
+	VMOVUPD Z5, K1, 64(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z6, (CX)
+	VMOVUPD Z7, K1, 64(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z8, (CX)
+	VMOVUPD Z9, K1, 64(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z10, (CX)
+	VMOVUPD Z11, K1, 64(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	MOVQ    TileArgs_More+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent14
+	DECQ    TileArgs_More+0(AX)
+	LEAQ    TileArgs_Next+0(AX), CX
+	MOVQ    TileSteps_A+0(CX), DX
+	ADDQ    DX, TileArgs_A+0(AX)
+	MOVQ    TileSteps_B+0(CX), DX
+	ADDQ    DX, TileArgs_B+0(AX)
+	MOVQ    TileSteps_C+0(CX), DX
+	ADDQ    DX, TileArgs_C+0(AX)
+	MOVQ    TileSteps_Addend+0(CX), DX
+	ADDQ    DX, TileArgs_Addend+0(AX)
+	MOVQ    TileSteps_Bias+0(CX), DX
+	ADDQ    DX, TileArgs_Bias+0(AX)
+	MOVQ    TileSteps_Ahead+0(CX), CX
+	ADDQ    CX, TileArgs_Ahead+0(AX)
+	JMP     tile2
+
+absent14:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent13
+	JZ       absent15
 	VLDMXCSR (SP)
 
-absent13:
+absent15:
 	VZEROUPPER
 	RET
 
@@ -45518,24 +47523,6 @@ absent13:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·gemm6x24F64AVX512(SB), NOSPLIT, $8-8
 	MOVQ     args+0(FP), AX
-	VXORPS   Z0, Z0, Z0
-	VXORPS   Z1, Z1, Z1
-	VXORPS   Z2, Z2, Z2
-	VXORPS   Z3, Z3, Z3
-	VXORPS   Z4, Z4, Z4
-	VXORPS   Z5, Z5, Z5
-	VXORPS   Z6, Z6, Z6
-	VXORPS   Z7, Z7, Z7
-	VXORPS   Z8, Z8, Z8
-	VXORPS   Z9, Z9, Z9
-	VXORPS   Z10, Z10, Z10
-	VXORPS   Z11, Z11, Z11
-	VXORPS   Z12, Z12, Z12
-	VXORPS   Z13, Z13, Z13
-	VXORPS   Z14, Z14, Z14
-	VXORPS   Z15, Z15, Z15
-	VXORPS   Z16, Z16, Z16
-	VXORPS   Z17, Z17, Z17
 	MOVQ     TileArgs_Last+0(AX), CX
 	MOVQ     $-1, DX
 	BZHIQ    CX, DX, DX
@@ -45550,6 +47537,25 @@ TEXT ·gemm6x24F64AVX512(SB), NOSPLIT, $8-8
 	VLDMXCSR 4(SP)
 
 absent1:
+tile2:
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	VXORPS     Z8, Z8, Z8
+	VXORPS     Z9, Z9, Z9
+	VXORPS     Z10, Z10, Z10
+	VXORPS     Z11, Z11, Z11
+	VXORPS     Z12, Z12, Z12
+	VXORPS     Z13, Z13, Z13
+	VXORPS     Z14, Z14, Z14
+	VXORPS     Z15, Z15, Z15
+	VXORPS     Z16, Z16, Z16
+	VXORPS     Z17, Z17, Z17
 	MOVQ       TileArgs_C+0(AX), CX
 	MOVQ       TileArgs_CRow+0(AX), DX
 	PREFETCHT0 (CX)
@@ -45585,15 +47591,15 @@ absent1:
 	MOVQ       TileArgs_Ahead+0(AX), R8
 	MOVQ       TileArgs_K+0(AX), R9
 	CMPQ       DI, $0x000000c0
-	JNE        sparse2
+	JNE        sparse3
 	CMPQ       TileArgs_Last+0(AX), $0x08
-	JNE        sparse2
+	JNE        sparse3
 	CMPQ       TileArgs_AheadStep+0(AX), $0x10
-	JGT        sparse2
+	JGT        sparse3
 	SUBQ       $0x04, R9
-	JLT        done4
+	JLT        done5
 
-loop3:
+loop4:
 	PREFETCHT1   (R8)
 	PREFETCHT1   64(R8)
 	MOVQ         TileArgs_AheadStep+0(AX), R10
@@ -45722,16 +47728,16 @@ loop3:
 	ADDQ         $0x20, CX
 	ADDQ         $0x20, BX
 	SUBQ         $0x04, R9
-	JGE          loop3
+	JGE          loop4
 
-done4:
+done5:
 	ADDQ $0x04, R9
 
-sparse2:
+sparse3:
 	SUBQ $0x04, R9
-	JLT  done6
+	JLT  done7
 
-loop5:
+loop6:
 	PREFETCHT1   (R8)
 	ADDQ         TileArgs_AheadStep+0(AX), R8
 	PREFETCHT1   (R8)
@@ -45863,14 +47869,14 @@ loop5:
 	ADDQ         $0x20, CX
 	ADDQ         $0x20, BX
 	SUBQ         $0x04, R9
-	JGE          loop5
+	JGE          loop6
 
-done6:
+done7:
 	ADDQ $0x04, R9
 	SUBQ $0x01, R9
-	JLT  done8
+	JLT  done9
 
-loop7:
+loop8:
 	PREFETCHT1   (R8)
 	ADDQ         TileArgs_AheadStep+0(AX), R8
 	PREFETCHT1   (R8)
@@ -45906,37 +47912,11 @@ loop7:
 	ADDQ         $0x08, CX
 	ADDQ         $0x08, BX
 	SUBQ         $0x01, R9
-	JGE          loop7
+	JGE          loop8
 
-done8:
+done9:
 	ADDQ      $0x01, R9
 	MOVQ      TileArgs_Bias+0(AX), CX
-	TESTQ     CX, CX
-	JZ        absent9
-	VMOVUPS   (CX), Z18
-	VMOVUPS   64(CX), Z19
-	VMOVUPD.Z 128(CX), K1, Z20
-	VADDPD    Z18, Z0, Z0
-	VADDPD    Z19, Z1, Z1
-	VADDPD    Z20, Z2, Z2
-	VADDPD    Z18, Z3, Z3
-	VADDPD    Z19, Z4, Z4
-	VADDPD    Z20, Z5, Z5
-	VADDPD    Z18, Z6, Z6
-	VADDPD    Z19, Z7, Z7
-	VADDPD    Z20, Z8, Z8
-	VADDPD    Z18, Z9, Z9
-	VADDPD    Z19, Z10, Z10
-	VADDPD    Z20, Z11, Z11
-	VADDPD    Z18, Z12, Z12
-	VADDPD    Z19, Z13, Z13
-	VADDPD    Z20, Z14, Z14
-	VADDPD    Z18, Z15, Z15
-	VADDPD    Z19, Z16, Z16
-	VADDPD    Z20, Z17, Z17
-
-absent9:
-	MOVQ      TileArgs_Addend+0(AX), CX
 	TESTQ     CX, CX
 	JZ        absent10
 	VMOVUPS   (CX), Z18
@@ -45945,6 +47925,32 @@ absent9:
 	VADDPD    Z18, Z0, Z0
 	VADDPD    Z19, Z1, Z1
 	VADDPD    Z20, Z2, Z2
+	VADDPD    Z18, Z3, Z3
+	VADDPD    Z19, Z4, Z4
+	VADDPD    Z20, Z5, Z5
+	VADDPD    Z18, Z6, Z6
+	VADDPD    Z19, Z7, Z7
+	VADDPD    Z20, Z8, Z8
+	VADDPD    Z18, Z9, Z9
+	VADDPD    Z19, Z10, Z10
+	VADDPD    Z20, Z11, Z11
+	VADDPD    Z18, Z12, Z12
+	VADDPD    Z19, Z13, Z13
+	VADDPD    Z20, Z14, Z14
+	VADDPD    Z18, Z15, Z15
+	VADDPD    Z19, Z16, Z16
+	VADDPD    Z20, Z17, Z17
+
+absent10:
+	MOVQ      TileArgs_Addend+0(AX), CX
+	TESTQ     CX, CX
+	JZ        absent11
+	VMOVUPS   (CX), Z18
+	VMOVUPS   64(CX), Z19
+	VMOVUPD.Z 128(CX), K1, Z20
+	VADDPD    Z18, Z0, Z0
+	VADDPD    Z19, Z1, Z1
+	VADDPD    Z20, Z2, Z2
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 	VMOVUPS   (CX), Z18
 	VMOVUPS   64(CX), Z19
@@ -45982,10 +47988,10 @@ absent9:
 	VADDPD    Z20, Z17, Z17
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 
-absent10:
+absent11:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent11
+	JZ           absent12
 	VBROADCASTSD (CX), Z18
 	VBROADCASTSD 8(CX), Z19
 	VMAXPD       Z0, Z18, Z0
@@ -46025,38 +48031,58 @@ absent10:
 	VMAXPD       Z17, Z18, Z17
 	VMINPD       Z17, Z19, Z17
 
-absent11:
-	MOVQ     TileArgs_C+0(AX), CX
-	VMOVUPS  Z0, (CX)
-	VMOVUPS  Z1, 64(CX)
-	VMOVUPD  Z2, K1, 128(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z3, (CX)
-	VMOVUPS  Z4, 64(CX)
-	VMOVUPD  Z5, K1, 128(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z6, (CX)
-	VMOVUPS  Z7, 64(CX)
-	VMOVUPD  Z8, K1, 128(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z9, (CX)
-	VMOVUPS  Z10, 64(CX)
-	VMOVUPD  Z11, K1, 128(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z12, (CX)
-	VMOVUPS  Z13, 64(CX)
-	VMOVUPD  Z14, K1, 128(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z15, (CX)
-	VMOVUPS  Z16, 64(CX)
-	VMOVUPD  Z17, K1, 128(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
+absent12:
+	MOVQ    TileArgs_C+0(AX), CX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPD Z2, K1, 128(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z3, (CX)
+	VMOVUPS Z4, 64(CX)
+	VMOVUPD Z5, K1, 128(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z6, (CX)
+	VMOVUPS Z7, 64(CX)
+	VMOVUPD Z8, K1, 128(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z9, (CX)
+	VMOVUPS Z10, 64(CX)
+	VMOVUPD Z11, K1, 128(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z12, (CX)
+	VMOVUPS Z13, 64(CX)
+	VMOVUPD Z14, K1, 128(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z15, (CX)
+	VMOVUPS Z16, 64(CX)
+	VMOVUPD Z17, K1, 128(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	MOVQ    TileArgs_More+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent13
+	DECQ    TileArgs_More+0(AX)
+	LEAQ    TileArgs_Next+0(AX), CX
+	MOVQ    TileSteps_A+0(CX), DX
+	ADDQ    DX, TileArgs_A+0(AX)
+	MOVQ    TileSteps_B+0(CX), DX
+	ADDQ    DX, TileArgs_B+0(AX)
+	MOVQ    TileSteps_C+0(CX), DX
+	ADDQ    DX, TileArgs_C+0(AX)
+	MOVQ    TileSteps_Addend+0(CX), DX
+	ADDQ    DX, TileArgs_Addend+0(AX)
+	MOVQ    TileSteps_Bias+0(CX), DX
+	ADDQ    DX, TileArgs_Bias+0(AX)
+	MOVQ    TileSteps_Ahead+0(CX), CX
+	ADDQ    CX, TileArgs_Ahead+0(AX)
+	JMP     tile2
+
+absent13:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent12
+	JZ       absent14
 	VLDMXCSR (SP)
 
-absent12:
+absent14:
 	VZEROUPPER
 	RET
 
@@ -46064,24 +48090,6 @@ absent12:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·conv6x24F64AVX512(SB), NOSPLIT, $8-8
 	MOVQ     args+0(FP), AX
-	VXORPS   Z0, Z0, Z0
-	VXORPS   Z1, Z1, Z1
-	VXORPS   Z2, Z2, Z2
-	VXORPS   Z3, Z3, Z3
-	VXORPS   Z4, Z4, Z4
-	VXORPS   Z5, Z5, Z5
-	VXORPS   Z6, Z6, Z6
-	VXORPS   Z7, Z7, Z7
-	VXORPS   Z8, Z8, Z8
-	VXORPS   Z9, Z9, Z9
-	VXORPS   Z10, Z10, Z10
-	VXORPS   Z11, Z11, Z11
-	VXORPS   Z12, Z12, Z12
-	VXORPS   Z13, Z13, Z13
-	VXORPS   Z14, Z14, Z14
-	VXORPS   Z15, Z15, Z15
-	VXORPS   Z16, Z16, Z16
-	VXORPS   Z17, Z17, Z17
 	MOVQ     TileArgs_Last+0(AX), CX
 	MOVQ     $-1, DX
 	BZHIQ    CX, DX, DX
@@ -46096,6 +48104,25 @@ TEXT ·conv6x24F64AVX512(SB), NOSPLIT, $8-8
 	VLDMXCSR 4(SP)
 
 absent1:
+tile2:
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	VXORPS     Z8, Z8, Z8
+	VXORPS     Z9, Z9, Z9
+	VXORPS     Z10, Z10, Z10
+	VXORPS     Z11, Z11, Z11
+	VXORPS     Z12, Z12, Z12
+	VXORPS     Z13, Z13, Z13
+	VXORPS     Z14, Z14, Z14
+	VXORPS     Z15, Z15, Z15
+	VXORPS     Z16, Z16, Z16
+	VXORPS     Z17, Z17, Z17
 	MOVQ       TileArgs_C+0(AX), CX
 	MOVQ       TileArgs_CRow+0(AX), DX
 	PREFETCHT0 (CX)
@@ -46128,7 +48155,7 @@ absent1:
 	MOVQ       TileArgs_BRow+0(AX), SI
 	MOVQ       TileArgs_Ahead+0(AX), DI
 
-tap2:
+tap3:
 	MOVQ (CX), R9
 	MOVQ 8(CX), R10
 	MOVQ 16(CX), R11
@@ -46138,15 +48165,15 @@ tap2:
 	MOVQ TileArgs_Shift+0(AX), R8
 	MOVQ TileArgs_K+0(AX), R15
 	CMPQ SI, $0x000000c0
-	JNE  sparse3
+	JNE  sparse4
 	CMPQ TileArgs_Last+0(AX), $0x08
-	JNE  sparse3
+	JNE  sparse4
 	CMPQ TileArgs_AheadStep+0(AX), $0x10
-	JGT  sparse3
+	JGT  sparse4
 	SUBQ $0x04, R15
-	JLT  done5
+	JLT  done6
 
-loop4:
+loop5:
 	PREFETCHT1   (DI)
 	PREFETCHT1   64(DI)
 	MOVQ         TileArgs_AheadStep+0(AX), BP
@@ -46274,16 +48301,16 @@ loop4:
 	ADDQ         $0x00000300, BX
 	ADDQ         $0x20, R8
 	SUBQ         $0x04, R15
-	JGE          loop4
+	JGE          loop5
 
-done5:
+done6:
 	ADDQ $0x04, R15
 
-sparse3:
+sparse4:
 	SUBQ $0x04, R15
-	JLT  done7
+	JLT  done8
 
-loop6:
+loop7:
 	PREFETCHT1   (DI)
 	ADDQ         TileArgs_AheadStep+0(AX), DI
 	PREFETCHT1   (DI)
@@ -46414,14 +48441,14 @@ loop6:
 	VFMADD231PD  Z20, Z21, Z17
 	ADDQ         $0x20, R8
 	SUBQ         $0x04, R15
-	JGE          loop6
+	JGE          loop7
 
-done7:
+done8:
 	ADDQ $0x04, R15
 	SUBQ $0x01, R15
-	JLT  done9
+	JLT  done10
 
-loop8:
+loop9:
 	PREFETCHT1   (DI)
 	ADDQ         TileArgs_AheadStep+0(AX), DI
 	PREFETCHT1   (DI)
@@ -46456,40 +48483,14 @@ loop8:
 	VFMADD231PD  Z20, Z21, Z17
 	ADDQ         $0x08, R8
 	SUBQ         $0x01, R15
-	JGE          loop8
+	JGE          loop9
 
-done9:
+done10:
 	ADDQ      $0x01, R15
 	ADDQ      TileArgs_ARow+0(AX), CX
 	DECQ      DX
-	JNZ       tap2
+	JNZ       tap3
 	MOVQ      TileArgs_Bias+0(AX), CX
-	TESTQ     CX, CX
-	JZ        absent10
-	VMOVUPS   (CX), Z18
-	VMOVUPS   64(CX), Z19
-	VMOVUPD.Z 128(CX), K1, Z20
-	VADDPD    Z18, Z0, Z0
-	VADDPD    Z19, Z1, Z1
-	VADDPD    Z20, Z2, Z2
-	VADDPD    Z18, Z3, Z3
-	VADDPD    Z19, Z4, Z4
-	VADDPD    Z20, Z5, Z5
-	VADDPD    Z18, Z6, Z6
-	VADDPD    Z19, Z7, Z7
-	VADDPD    Z20, Z8, Z8
-	VADDPD    Z18, Z9, Z9
-	VADDPD    Z19, Z10, Z10
-	VADDPD    Z20, Z11, Z11
-	VADDPD    Z18, Z12, Z12
-	VADDPD    Z19, Z13, Z13
-	VADDPD    Z20, Z14, Z14
-	VADDPD    Z18, Z15, Z15
-	VADDPD    Z19, Z16, Z16
-	VADDPD    Z20, Z17, Z17
-
-absent10:
-	MOVQ      TileArgs_Addend+0(AX), CX
 	TESTQ     CX, CX
 	JZ        absent11
 	VMOVUPS   (CX), Z18
@@ -46498,6 +48499,32 @@ absent10:
 	VADDPD    Z18, Z0, Z0
 	VADDPD    Z19, Z1, Z1
 	VADDPD    Z20, Z2, Z2
+	VADDPD    Z18, Z3, Z3
+	VADDPD    Z19, Z4, Z4
+	VADDPD    Z20, Z5, Z5
+	VADDPD    Z18, Z6, Z6
+	VADDPD    Z19, Z7, Z7
+	VADDPD    Z20, Z8, Z8
+	VADDPD    Z18, Z9, Z9
+	VADDPD    Z19, Z10, Z10
+	VADDPD    Z20, Z11, Z11
+	VADDPD    Z18, Z12, Z12
+	VADDPD    Z19, Z13, Z13
+	VADDPD    Z20, Z14, Z14
+	VADDPD    Z18, Z15, Z15
+	VADDPD    Z19, Z16, Z16
+	VADDPD    Z20, Z17, Z17
+
+absent11:
+	MOVQ      TileArgs_Addend+0(AX), CX
+	TESTQ     CX, CX
+	JZ        absent12
+	VMOVUPS   (CX), Z18
+	VMOVUPS   64(CX), Z19
+	VMOVUPD.Z 128(CX), K1, Z20
+	VADDPD    Z18, Z0, Z0
+	VADDPD    Z19, Z1, Z1
+	VADDPD    Z20, Z2, Z2
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 	VMOVUPS   (CX), Z18
 	VMOVUPS   64(CX), Z19
@@ -46535,10 +48562,10 @@ absent10:
 	VADDPD    Z20, Z17, Z17
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 
-absent11:
+absent12:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent12
+	JZ           absent13
 	VBROADCASTSD (CX), Z18
 	VBROADCASTSD 8(CX), Z19
 	VMAXPD       Z0, Z18, Z0
@@ -46578,38 +48605,58 @@ absent11:
 	VMAXPD       Z17, Z18, Z17
 	VMINPD       Z17, Z19, Z17
 
-absent12:
-	MOVQ     TileArgs_C+0(AX), CX
-	VMOVUPS  Z0, (CX)
-	VMOVUPS  Z1, 64(CX)
-	VMOVUPD  Z2, K1, 128(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z3, (CX)
-	VMOVUPS  Z4, 64(CX)
-	VMOVUPD  Z5, K1, 128(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z6, (CX)
-	VMOVUPS  Z7, 64(CX)
-	VMOVUPD  Z8, K1, 128(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z9, (CX)
-	VMOVUPS  Z10, 64(CX)
-	VMOVUPD  Z11, K1, 128(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z12, (CX)
-	VMOVUPS  Z13, 64(CX)
-	VMOVUPD  Z14, K1, 128(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z15, (CX)
-	VMOVUPS  Z16, 64(CX)
-	VMOVUPD  Z17, K1, 128(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
+absent13:
+	MOVQ    TileArgs_C+0(AX), CX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPD Z2, K1, 128(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z3, (CX)
+	VMOVUPS Z4, 64(CX)
+	VMOVUPD Z5, K1, 128(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z6, (CX)
+	VMOVUPS Z7, 64(CX)
+	VMOVUPD Z8, K1, 128(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z9, (CX)
+	VMOVUPS Z10, 64(CX)
+	VMOVUPD Z11, K1, 128(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z12, (CX)
+	VMOVUPS Z13, 64(CX)
+	VMOVUPD Z14, K1, 128(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z15, (CX)
+	VMOVUPS Z16, 64(CX)
+	VMOVUPD Z17, K1, 128(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	MOVQ    TileArgs_More+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent14
+	DECQ    TileArgs_More+0(AX)
+	LEAQ    TileArgs_Next+0(AX), CX
+	MOVQ    TileSteps_A+0(CX), DX
+	ADDQ    DX, TileArgs_A+0(AX)
+	MOVQ    TileSteps_B+0(CX), DX
+	ADDQ    DX, TileArgs_B+0(AX)
+	MOVQ    TileSteps_C+0(CX), DX
+	ADDQ    DX, TileArgs_C+0(AX)
+	MOVQ    TileSteps_Addend+0(CX), DX
+	ADDQ    DX, TileArgs_Addend+0(AX)
+	MOVQ    TileSteps_Bias+0(CX), DX
+	ADDQ    DX, TileArgs_Bias+0(AX)
+	MOVQ    TileSteps_Ahead+0(CX), CX
+	ADDQ    CX, TileArgs_Ahead+0(AX)
+	JMP     tile2
+
+absent14:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent13
+	JZ       absent15
 	VLDMXCSR (SP)
 
-absent13:
+absent15:
 	VZEROUPPER
 	RET
 
@@ -46617,30 +48664,6 @@ absent13:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·gemm6x32F64AVX512(SB), NOSPLIT, $8-8
 	MOVQ     args+0(FP), AX
-	VXORPS   Z0, Z0, Z0
-	VXORPS   Z1, Z1, Z1
-	VXORPS   Z2, Z2, Z2
-	VXORPS   Z3, Z3, Z3
-	VXORPS   Z4, Z4, Z4
-	VXORPS   Z5, Z5, Z5
-	VXORPS   Z6, Z6, Z6
-	VXORPS   Z7, Z7, Z7
-	VXORPS   Z8, Z8, Z8
-	VXORPS   Z9, Z9, Z9
-	VXORPS   Z10, Z10, Z10
-	VXORPS   Z11, Z11, Z11
-	VXORPS   Z12, Z12, Z12
-	VXORPS   Z13, Z13, Z13
-	VXORPS   Z14, Z14, Z14
-	VXORPS   Z15, Z15, Z15
-	VXORPS   Z16, Z16, Z16
-	VXORPS   Z17, Z17, Z17
-	VXORPS   Z18, Z18, Z18
-	VXORPS   Z19, Z19, Z19
-	VXORPS   Z20, Z20, Z20
-	VXORPS   Z21, Z21, Z21
-	VXORPS   Z22, Z22, Z22
-	VXORPS   Z23, Z23, Z23
 	MOVQ     TileArgs_Last+0(AX), CX
 	MOVQ     $-1, DX
 	BZHIQ    CX, DX, DX
@@ -46655,6 +48678,31 @@ TEXT ·gemm6x32F64AVX512(SB), NOSPLIT, $8-8
 	VLDMXCSR 4(SP)
 
 absent1:
+tile2:
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	VXORPS     Z8, Z8, Z8
+	VXORPS     Z9, Z9, Z9
+	VXORPS     Z10, Z10, Z10
+	VXORPS     Z11, Z11, Z11
+	VXORPS     Z12, Z12, Z12
+	VXORPS     Z13, Z13, Z13
+	VXORPS     Z14, Z14, Z14
+	VXORPS     Z15, Z15, Z15
+	VXORPS     Z16, Z16, Z16
+	VXORPS     Z17, Z17, Z17
+	VXORPS     Z18, Z18, Z18
+	VXORPS     Z19, Z19, Z19
+	VXORPS     Z20, Z20, Z20
+	VXORPS     Z21, Z21, Z21
+	VXORPS     Z22, Z22, Z22
+	VXORPS     Z23, Z23, Z23
 	MOVQ       TileArgs_C+0(AX), CX
 	MOVQ       TileArgs_CRow+0(AX), DX
 	PREFETCHT0 (CX)
@@ -46696,15 +48744,15 @@ absent1:
 	MOVQ       TileArgs_Ahead+0(AX), R8
 	MOVQ       TileArgs_K+0(AX), R9
 	CMPQ       DI, $0x00000100
-	JNE        sparse2
+	JNE        sparse3
 	CMPQ       TileArgs_Last+0(AX), $0x08
-	JNE        sparse2
+	JNE        sparse3
 	CMPQ       TileArgs_AheadStep+0(AX), $0x10
-	JGT        sparse2
+	JGT        sparse3
 	SUBQ       $0x04, R9
-	JLT        done4
+	JLT        done5
 
-loop3:
+loop4:
 	PREFETCHT1   (R8)
 	PREFETCHT1   64(R8)
 	MOVQ         TileArgs_AheadStep+0(AX), R10
@@ -46865,16 +48913,16 @@ loop3:
 	ADDQ         $0x20, CX
 	ADDQ         $0x20, BX
 	SUBQ         $0x04, R9
-	JGE          loop3
+	JGE          loop4
 
-done4:
+done5:
 	ADDQ $0x04, R9
 
-sparse2:
+sparse3:
 	SUBQ $0x04, R9
-	JLT  done6
+	JLT  done7
 
-loop5:
+loop6:
 	PREFETCHT1   (R8)
 	ADDQ         TileArgs_AheadStep+0(AX), R8
 	PREFETCHT1   (R8)
@@ -47034,14 +49082,14 @@ loop5:
 	ADDQ         $0x20, CX
 	ADDQ         $0x20, BX
 	SUBQ         $0x04, R9
-	JGE          loop5
+	JGE          loop6
 
-done6:
+done7:
 	ADDQ $0x04, R9
 	SUBQ $0x01, R9
-	JLT  done8
+	JLT  done9
 
-loop7:
+loop8:
 	PREFETCHT1   (R8)
 	ADDQ         TileArgs_AheadStep+0(AX), R8
 	PREFETCHT1   (R8)
@@ -47084,44 +49132,11 @@ loop7:
 	ADDQ         $0x08, CX
 	ADDQ         $0x08, BX
 	SUBQ         $0x01, R9
-	JGE          loop7
+	JGE          loop8
 
-done8:
+done9:
 	ADDQ      $0x01, R9
 	MOVQ      TileArgs_Bias+0(AX), CX
-	TESTQ     CX, CX
-	JZ        absent9
-	VMOVUPS   (CX), Z24
-	VMOVUPS   64(CX), Z25
-	VMOVUPS   128(CX), Z26
-	VMOVUPD.Z 192(CX), K1, Z27
-	VADDPD    Z24, Z0, Z0
-	VADDPD    Z25, Z1, Z1
-	VADDPD    Z26, Z2, Z2
-	VADDPD    Z27, Z3, Z3
-	VADDPD    Z24, Z4, Z4
-	VADDPD    Z25, Z5, Z5
-	VADDPD    Z26, Z6, Z6
-	VADDPD    Z27, Z7, Z7
-	VADDPD    Z24, Z8, Z8
-	VADDPD    Z25, Z9, Z9
-	VADDPD    Z26, Z10, Z10
-	VADDPD    Z27, Z11, Z11
-	VADDPD    Z24, Z12, Z12
-	VADDPD    Z25, Z13, Z13
-	VADDPD    Z26, Z14, Z14
-	VADDPD    Z27, Z15, Z15
-	VADDPD    Z24, Z16, Z16
-	VADDPD    Z25, Z17, Z17
-	VADDPD    Z26, Z18, Z18
-	VADDPD    Z27, Z19, Z19
-	VADDPD    Z24, Z20, Z20
-	VADDPD    Z25, Z21, Z21
-	VADDPD    Z26, Z22, Z22
-	VADDPD    Z27, Z23, Z23
-
-absent9:
-	MOVQ      TileArgs_Addend+0(AX), CX
 	TESTQ     CX, CX
 	JZ        absent10
 	VMOVUPS   (CX), Z24
@@ -47132,6 +49147,39 @@ absent9:
 	VADDPD    Z25, Z1, Z1
 	VADDPD    Z26, Z2, Z2
 	VADDPD    Z27, Z3, Z3
+	VADDPD    Z24, Z4, Z4
+	VADDPD    Z25, Z5, Z5
+	VADDPD    Z26, Z6, Z6
+	VADDPD    Z27, Z7, Z7
+	VADDPD    Z24, Z8, Z8
+	VADDPD    Z25, Z9, Z9
+	VADDPD    Z26, Z10, Z10
+	VADDPD    Z27, Z11, Z11
+	VADDPD    Z24, Z12, Z12
+	VADDPD    Z25, Z13, Z13
+	VADDPD    Z26, Z14, Z14
+	VADDPD    Z27, Z15, Z15
+	VADDPD    Z24, Z16, Z16
+	VADDPD    Z25, Z17, Z17
+	VADDPD    Z26, Z18, Z18
+	VADDPD    Z27, Z19, Z19
+	VADDPD    Z24, Z20, Z20
+	VADDPD    Z25, Z21, Z21
+	VADDPD    Z26, Z22, Z22
+	VADDPD    Z27, Z23, Z23
+
+absent10:
+	MOVQ      TileArgs_Addend+0(AX), CX
+	TESTQ     CX, CX
+	JZ        absent11
+	VMOVUPS   (CX), Z24
+	VMOVUPS   64(CX), Z25
+	VMOVUPS   128(CX), Z26
+	VMOVUPD.Z 192(CX), K1, Z27
+	VADDPD    Z24, Z0, Z0
+	VADDPD    Z25, Z1, Z1
+	VADDPD    Z26, Z2, Z2
+	VADDPD    Z27, Z3, Z3
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 	VMOVUPS   (CX), Z24
 	VMOVUPS   64(CX), Z25
@@ -47179,10 +49227,10 @@ absent9:
 	VADDPD    Z27, Z23, Z23
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 
-absent10:
+absent11:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent11
+	JZ           absent12
 	VBROADCASTSD (CX), Z24
 	VBROADCASTSD 8(CX), Z25
 	VMAXPD       Z0, Z24, Z0
@@ -47234,44 +49282,64 @@ absent10:
 	VMAXPD       Z23, Z24, Z23
 	VMINPD       Z23, Z25, Z23
 
-absent11:
-	MOVQ     TileArgs_C+0(AX), CX
-	VMOVUPS  Z0, (CX)
-	VMOVUPS  Z1, 64(CX)
-	VMOVUPS  Z2, 128(CX)
-	VMOVUPD  Z3, K1, 192(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z4, (CX)
-	VMOVUPS  Z5, 64(CX)
-	VMOVUPS  Z6, 128(CX)
-	VMOVUPD  Z7, K1, 192(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z8, (CX)
-	VMOVUPS  Z9, 64(CX)
-	VMOVUPS  Z10, 128(CX)
-	VMOVUPD  Z11, K1, 192(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z12, (CX)
-	VMOVUPS  Z13, 64(CX)
-	VMOVUPS  Z14, 128(CX)
-	VMOVUPD  Z15, K1, 192(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z16, (CX)
-	VMOVUPS  Z17, 64(CX)
-	VMOVUPS  Z18, 128(CX)
-	VMOVUPD  Z19, K1, 192(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z20, (CX)
-	VMOVUPS  Z21, 64(CX)
-	VMOVUPS  Z22, 128(CX)
-	VMOVUPD  Z23, K1, 192(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
+absent12:
+	MOVQ    TileArgs_C+0(AX), CX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, 128(CX)
+	VMOVUPD Z3, K1, 192(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z4, (CX)
+	VMOVUPS Z5, 64(CX)
+	VMOVUPS Z6, 128(CX)
+	VMOVUPD Z7, K1, 192(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z8, (CX)
+	VMOVUPS Z9, 64(CX)
+	VMOVUPS Z10, 128(CX)
+	VMOVUPD Z11, K1, 192(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z12, (CX)
+	VMOVUPS Z13, 64(CX)
+	VMOVUPS Z14, 128(CX)
+	VMOVUPD Z15, K1, 192(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z16, (CX)
+	VMOVUPS Z17, 64(CX)
+	VMOVUPS Z18, 128(CX)
+	VMOVUPD Z19, K1, 192(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z20, (CX)
+	VMOVUPS Z21, 64(CX)
+	VMOVUPS Z22, 128(CX)
+	VMOVUPD Z23, K1, 192(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	MOVQ    TileArgs_More+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent13
+	DECQ    TileArgs_More+0(AX)
+	LEAQ    TileArgs_Next+0(AX), CX
+	MOVQ    TileSteps_A+0(CX), DX
+	ADDQ    DX, TileArgs_A+0(AX)
+	MOVQ    TileSteps_B+0(CX), DX
+	ADDQ    DX, TileArgs_B+0(AX)
+	MOVQ    TileSteps_C+0(CX), DX
+	ADDQ    DX, TileArgs_C+0(AX)
+	MOVQ    TileSteps_Addend+0(CX), DX
+	ADDQ    DX, TileArgs_Addend+0(AX)
+	MOVQ    TileSteps_Bias+0(CX), DX
+	ADDQ    DX, TileArgs_Bias+0(AX)
+	MOVQ    TileSteps_Ahead+0(CX), CX
+	ADDQ    CX, TileArgs_Ahead+0(AX)
+	JMP     tile2
+
+absent13:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent12
+	JZ       absent14
 	VLDMXCSR (SP)
 
-absent12:
+absent14:
 	VZEROUPPER
 	RET
 
@@ -47279,30 +49347,6 @@ absent12:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·conv6x32F64AVX512(SB), NOSPLIT, $8-8
 	MOVQ     args+0(FP), AX
-	VXORPS   Z0, Z0, Z0
-	VXORPS   Z1, Z1, Z1
-	VXORPS   Z2, Z2, Z2
-	VXORPS   Z3, Z3, Z3
-	VXORPS   Z4, Z4, Z4
-	VXORPS   Z5, Z5, Z5
-	VXORPS   Z6, Z6, Z6
-	VXORPS   Z7, Z7, Z7
-	VXORPS   Z8, Z8, Z8
-	VXORPS   Z9, Z9, Z9
-	VXORPS   Z10, Z10, Z10
-	VXORPS   Z11, Z11, Z11
-	VXORPS   Z12, Z12, Z12
-	VXORPS   Z13, Z13, Z13
-	VXORPS   Z14, Z14, Z14
-	VXORPS   Z15, Z15, Z15
-	VXORPS   Z16, Z16, Z16
-	VXORPS   Z17, Z17, Z17
-	VXORPS   Z18, Z18, Z18
-	VXORPS   Z19, Z19, Z19
-	VXORPS   Z20, Z20, Z20
-	VXORPS   Z21, Z21, Z21
-	VXORPS   Z22, Z22, Z22
-	VXORPS   Z23, Z23, Z23
 	MOVQ     TileArgs_Last+0(AX), CX
 	MOVQ     $-1, DX
 	BZHIQ    CX, DX, DX
@@ -47317,6 +49361,31 @@ TEXT ·conv6x32F64AVX512(SB), NOSPLIT, $8-8
 	VLDMXCSR 4(SP)
 
 absent1:
+tile2:
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	VXORPS     Z8, Z8, Z8
+	VXORPS     Z9, Z9, Z9
+	VXORPS     Z10, Z10, Z10
+	VXORPS     Z11, Z11, Z11
+	VXORPS     Z12, Z12, Z12
+	VXORPS     Z13, Z13, Z13
+	VXORPS     Z14, Z14, Z14
+	VXORPS     Z15, Z15, Z15
+	VXORPS     Z16, Z16, Z16
+	VXORPS     Z17, Z17, Z17
+	VXORPS     Z18, Z18, Z18
+	VXORPS     Z19, Z19, Z19
+	VXORPS     Z20, Z20, Z20
+	VXORPS     Z21, Z21, Z21
+	VXORPS     Z22, Z22, Z22
+	VXORPS     Z23, Z23, Z23
 	MOVQ       TileArgs_C+0(AX), CX
 	MOVQ       TileArgs_CRow+0(AX), DX
 	PREFETCHT0 (CX)
@@ -47355,7 +49424,7 @@ absent1:
 	MOVQ       TileArgs_BRow+0(AX), SI
 	MOVQ       TileArgs_Ahead+0(AX), DI
 
-tap2:
+tap3:
 	MOVQ (CX), R9
 	MOVQ 8(CX), R10
 	MOVQ 16(CX), R11
@@ -47365,15 +49434,15 @@ tap2:
 	MOVQ TileArgs_Shift+0(AX), R8
 	MOVQ TileArgs_K+0(AX), R15
 	CMPQ SI, $0x00000100
-	JNE  sparse3
+	JNE  sparse4
 	CMPQ TileArgs_Last+0(AX), $0x08
-	JNE  sparse3
+	JNE  sparse4
 	CMPQ TileArgs_AheadStep+0(AX), $0x10
-	JGT  sparse3
+	JGT  sparse4
 	SUBQ $0x04, R15
-	JLT  done5
+	JLT  done6
 
-loop4:
+loop5:
 	PREFETCHT1   (DI)
 	PREFETCHT1   64(DI)
 	MOVQ         TileArgs_AheadStep+0(AX), BP
@@ -47533,16 +49602,16 @@ loop4:
 	ADDQ         $0x00000400, BX
 	ADDQ         $0x20, R8
 	SUBQ         $0x04, R15
-	JGE          loop4
+	JGE          loop5
 
-done5:
+done6:
 	ADDQ $0x04, R15
 
-sparse3:
+sparse4:
 	SUBQ $0x04, R15
-	JLT  done7
+	JLT  done8
 
-loop6:
+loop7:
 	PREFETCHT1   (DI)
 	ADDQ         TileArgs_AheadStep+0(AX), DI
 	PREFETCHT1   (DI)
@@ -47701,14 +49770,14 @@ loop6:
 	VFMADD231PD  Z27, Z28, Z23
 	ADDQ         $0x20, R8
 	SUBQ         $0x04, R15
-	JGE          loop6
+	JGE          loop7
 
-done7:
+done8:
 	ADDQ $0x04, R15
 	SUBQ $0x01, R15
-	JLT  done9
+	JLT  done10
 
-loop8:
+loop9:
 	PREFETCHT1   (DI)
 	ADDQ         TileArgs_AheadStep+0(AX), DI
 	PREFETCHT1   (DI)
@@ -47750,47 +49819,14 @@ loop8:
 	VFMADD231PD  Z27, Z28, Z23
 	ADDQ         $0x08, R8
 	SUBQ         $0x01, R15
-	JGE          loop8
+	JGE          loop9
 
-done9:
+done10:
 	ADDQ      $0x01, R15
 	ADDQ      TileArgs_ARow+0(AX), CX
 	DECQ      DX
-	JNZ       tap2
+	JNZ       tap3
 	MOVQ      TileArgs_Bias+0(AX), CX
-	TESTQ     CX, CX
-	JZ        absent10
-	VMOVUPS   (CX), Z24
-	VMOVUPS   64(CX), Z25
-	VMOVUPS   128(CX), Z26
-	VMOVUPD.Z 192(CX), K1, Z27
-	VADDPD    Z24, Z0, Z0
-	VADDPD    Z25, Z1, Z1
-	VADDPD    Z26, Z2, Z2
-	VADDPD    Z27, Z3, Z3
-	VADDPD    Z24, Z4, Z4
-	VADDPD    Z25, Z5, Z5
-	VADDPD    Z26, Z6, Z6
-	VADDPD    Z27, Z7, Z7
-	VADDPD    Z24, Z8, Z8
-	VADDPD    Z25, Z9, Z9
-	VADDPD    Z26, Z10, Z10
-	VADDPD    Z27, Z11, Z11
-	VADDPD    Z24, Z12, Z12
-	VADDPD    Z25, Z13, Z13
-	VADDPD    Z26, Z14, Z14
-	VADDPD    Z27, Z15, Z15
-	VADDPD    Z24, Z16, Z16
-	VADDPD    Z25, Z17, Z17
-	VADDPD    Z26, Z18, Z18
-	VADDPD    Z27, Z19, Z19
-	VADDPD    Z24, Z20, Z20
-	VADDPD    Z25, Z21, Z21
-	VADDPD    Z26, Z22, Z22
-	VADDPD    Z27, Z23, Z23
-
-absent10:
-	MOVQ      TileArgs_Addend+0(AX), CX
 	TESTQ     CX, CX
 	JZ        absent11
 	VMOVUPS   (CX), Z24
@@ -47801,6 +49837,39 @@ absent10:
 	VADDPD    Z25, Z1, Z1
 	VADDPD    Z26, Z2, Z2
 	VADDPD    Z27, Z3, Z3
+	VADDPD    Z24, Z4, Z4
+	VADDPD    Z25, Z5, Z5
+	VADDPD    Z26, Z6, Z6
+	VADDPD    Z27, Z7, Z7
+	VADDPD    Z24, Z8, Z8
+	VADDPD    Z25, Z9, Z9
+	VADDPD    Z26, Z10, Z10
+	VADDPD    Z27, Z11, Z11
+	VADDPD    Z24, Z12, Z12
+	VADDPD    Z25, Z13, Z13
+	VADDPD    Z26, Z14, Z14
+	VADDPD    Z27, Z15, Z15
+	VADDPD    Z24, Z16, Z16
+	VADDPD    Z25, Z17, Z17
+	VADDPD    Z26, Z18, Z18
+	VADDPD    Z27, Z19, Z19
+	VADDPD    Z24, Z20, Z20
+	VADDPD    Z25, Z21, Z21
+	VADDPD    Z26, Z22, Z22
+	VADDPD    Z27, Z23, Z23
+
+absent11:
+	MOVQ      TileArgs_Addend+0(AX), CX
+	TESTQ     CX, CX
+	JZ        absent12
+	VMOVUPS   (CX), Z24
+	VMOVUPS   64(CX), Z25
+	VMOVUPS   128(CX), Z26
+	VMOVUPD.Z 192(CX), K1, Z27
+	VADDPD    Z24, Z0, Z0
+	VADDPD    Z25, Z1, Z1
+	VADDPD    Z26, Z2, Z2
+	VADDPD    Z27, Z3, Z3
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 	VMOVUPS   (CX), Z24
 	VMOVUPS   64(CX), Z25
@@ -47848,10 +49917,10 @@ absent10:
 	VADDPD    Z27, Z23, Z23
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 
-absent11:
+absent12:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent12
+	JZ           absent13
 	VBROADCASTSD (CX), Z24
 	VBROADCASTSD 8(CX), Z25
 	VMAXPD       Z0, Z24, Z0
@@ -47903,59 +49972,79 @@ absent11:
 	VMAXPD       Z23, Z24, Z23
 	VMINPD       Z23, Z25, Z23
 
-absent12:
-	MOVQ     TileArgs_C+0(AX), CX
-	VMOVUPS  Z0, (CX)
-	VMOVUPS  Z1, 64(CX)
-	VMOVUPS  Z2, 128(CX)
-	VMOVUPD  Z3, K1, 192(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z4, (CX)
-	VMOVUPS  Z5, 64(CX)
-	VMOVUPS  Z6, 128(CX)
-	VMOVUPD  Z7, K1, 192(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z8, (CX)
-	VMOVUPS  Z9, 64(CX)
-	VMOVUPS  Z10, 128(CX)
-	VMOVUPD  Z11, K1, 192(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z12, (CX)
-	VMOVUPS  Z13, 64(CX)
-	VMOVUPS  Z14, 128(CX)
-	VMOVUPD  Z15, K1, 192(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z16, (CX)
-	VMOVUPS  Z17, 64(CX)
-	VMOVUPS  Z18, 128(CX)
-	VMOVUPD  Z19, K1, 192(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
-	VMOVUPS  Z20, (CX)
-	VMOVUPS  Z21, 64(CX)
-	VMOVUPS  Z22, 128(CX)
-	VMOVUPD  Z23, K1, 192(CX)
-	ADDQ     TileArgs_CRow+0(AX), CX
+absent13:
+	MOVQ    TileArgs_C+0(AX), CX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, 128(CX)
+	VMOVUPD Z3, K1, 192(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z4, (CX)
+	VMOVUPS Z5, 64(CX)
+	VMOVUPS Z6, 128(CX)
+	VMOVUPD Z7, K1, 192(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z8, (CX)
+	VMOVUPS Z9, 64(CX)
+	VMOVUPS Z10, 128(CX)
+	VMOVUPD Z11, K1, 192(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z12, (CX)
+	VMOVUPS Z13, 64(CX)
+	VMOVUPS Z14, 128(CX)
+	VMOVUPD Z15, K1, 192(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z16, (CX)
+	VMOVUPS Z17, 64(CX)
+	VMOVUPS Z18, 128(CX)
+	VMOVUPD Z19, K1, 192(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z20, (CX)
+	VMOVUPS Z21, 64(CX)
+	VMOVUPS Z22, 128(CX)
+	VMOVUPD Z23, K1, 192(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	MOVQ    TileArgs_More+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent14
+	DECQ    TileArgs_More+0(AX)
+	LEAQ    TileArgs_Next+0(AX), CX
+	MOVQ    TileSteps_A+0(CX), DX
+	ADDQ    DX, TileArgs_A+0(AX)
+	MOVQ    TileSteps_B+0(CX), DX
+	ADDQ    DX, TileArgs_B+0(AX)
+	MOVQ    TileSteps_C+0(CX), DX
+	ADDQ    DX, TileArgs_C+0(AX)
+	MOVQ    TileSteps_Addend+0(CX), DX
+	ADDQ    DX, TileArgs_Addend+0(AX)
+	MOVQ    TileSteps_Bias+0(CX), DX
+	ADDQ    DX, TileArgs_Bias+0(AX)
+	MOVQ    TileSteps_Ahead+0(CX), CX
+	ADDQ    CX, TileArgs_Ahead+0(AX)
+	JMP     tile2
+
+absent14:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent13
+	JZ       absent15
 	VLDMXCSR (SP)
 
-absent13:
+absent15:
 	VZEROUPPER
 	RET
 
 // func expandF64AVX512(dst *byte, dstRow int, src *byte, srcRow int, rows int, n int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·expandF64AVX512(SB), NOSPLIT, $0-48
+	VBROADCASTSD f64_8000000000000000<>+0(SB), Z0
+	VXORPS       Z1, Z1, Z1
+	VUNPCKLPD    Z1, Z0, Z0
 	MOVQ         dst+0(FP), AX
 	MOVQ         dstRow+8(FP), CX
 	MOVQ         src+16(FP), DX
 	MOVQ         srcRow+24(FP), BX
 	MOVQ         rows+32(FP), SI
 	MOVQ         n+40(FP), DI
-	VBROADCASTSD f64_8000000000000000<>+0(SB), Z0
-	VXORPS       Z1, Z1, Z1
-	VUNPCKLPD    Z1, Z0, Z0
 
 row1:
 	LEAQ (AX)(CX*1), R8

@@ -41,6 +41,9 @@ type Dot func(dst, x, y unsafe.Pointer, n int)
 // Expand writes two rows for each of rows ≥ 1 rows of n elements, where n is even: each pair [x, y] becomes [[x, y], [-y, x]].
 type Expand func(dst unsafe.Pointer, dstRow int, src unsafe.Pointer, srcRow, rows, n int)
 
+// Rows copies rows ≥ 1 rows of n words of four bytes. It prefetches those that follow.
+type Rows func(dst unsafe.Pointer, dstRow int, src unsafe.Pointer, srcRow, rows, n int)
+
 // Depthwise computes pixels ≥ 1 pixels of adjacent channels, which lie the given steps of bytes apart: each is the bias
 // plus count products of a pixel near x and a vector of weights, clamped. taps holds a pair of ints for each product,
 // its offsets from x and from weights. bias and limits are as in [TileArgs].
@@ -59,7 +62,8 @@ type Slide func(dst, x unsafe.Pointer, xRow int, weights unsafe.Pointer, rows, c
 
 // Stream copies n cache lines to an address that is aligned to one, past the caches.
 // Other threads may not see them until it has been called with an n of 0.
-type Stream func(dst, src unsafe.Pointer, n int)
+// Meanwhile it prefetches as many lines from x and from y, which need not be valid addresses.
+type Stream func(dst, src unsafe.Pointer, n int, x, y uintptr)
 
 // Fill sets n adjacent elements to the one at value. It serves every dtype of its entry's size.
 type Fill func(dst, value unsafe.Pointer, n int)
@@ -113,12 +117,21 @@ type TileArgs struct {
 	Ahead     uintptr
 	AheadStep int
 	Flush     int // unless it is zero, subnormals may count as zero
+
+	// More tiles of the same size follow the first, each Next on from the one before.
+	// The kernel moves the addresses as it goes, and leaves More zero.
+	More int
+	Next TileSteps
 }
+
+// TileSteps is the bytes from one tile to the next. That of a nil address must be zero.
+type TileSteps struct{ A, B, C, Addend, Bias, Ahead int }
 
 // Gemm is a family of microkernels. Direct[r][v] and Indirect[r][v] compute r+1 rows of v+1 vectors.
 type Gemm struct {
 	Lanes            int
 	MasksB           bool // the rows of B need not have whole vectors
+	Repeats          bool // the kernels heed [TileArgs.More]; for others, [Table] has plain Go do so
 	Direct, Indirect [][]Tile
 }
 
@@ -153,6 +166,7 @@ type Entry struct {
 	Expand    Expand
 	Depthwise Depthwise
 	Sliding   *Sliding
+	Rows      Rows
 	Stream    Stream
 	Fill      Fill
 	Runs      Runs
@@ -178,7 +192,17 @@ func Table() []Entry {
 			assembly[i].Map = withBeyond(e, plain[slices.IndexFunc(plain, twin)].Map)
 		}
 	}
-	return append(plain, assembly...)
+	table := append(plain, assembly...)
+	for _, e := range table {
+		if e.Gemm != nil && !e.Gemm.Repeats {
+			for _, tiles := range slices.Concat(e.Gemm.Direct, e.Gemm.Indirect) {
+				for i, tile := range tiles {
+					tiles[i] = repeating(tile)
+				}
+			}
+		}
+	}
+	return table
 }
 
 func withRest(e Entry, rest Map) Map {

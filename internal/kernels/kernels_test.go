@@ -50,6 +50,8 @@ func TestEveryKernelAgreesWithTheReference(t *testing.T) {
 				testShortRows(t, r, e)
 			case e.Gemm != nil:
 				testGemm(t, r, e)
+			case e.Rows != nil:
+				testRows(t, r, e)
 			case e.Stream != nil:
 				testStream(t, r, e)
 			case e.Weave != nil:
@@ -261,6 +263,7 @@ func testGemm(t *testing.T, r testkit.Rand, e kernels.Entry) {
 					args.AheadStep = 128 // so much prefetching takes another loop
 					tile(args)
 					testkit.Close(t, got, finished, 16)
+					testRepeats(t, tile, *args, got)
 				}
 			}
 		}
@@ -270,13 +273,45 @@ func testGemm(t *testing.T, r testkit.Rand, e kernels.Entry) {
 	}
 }
 
+// testRepeats takes the arguments of a call that wrote want, and has the kernel step from another tile to that one.
+func testRepeats(t *testing.T, tile kernels.Tile, args kernels.TileArgs, want *tensor.Tensor) {
+	const step = 8
+	rows, columns := want.Dims()[0], want.Dims()[1]
+	both := guarded(t, want.DType(), 2*rows, columns)
+	first := args
+	// The first tile reads zeros, which lie just before a copy of each operand.
+	shifted := func(p unsafe.Pointer, bytes int) (unsafe.Pointer, int) {
+		room := make([]uint64, 2*(bytes/step+1))
+		copy(strided.Bytes(unsafe.Pointer(&room[len(room)/2]), bytes), strided.Bytes(p, bytes))
+		return unsafe.Pointer(&room[0]), len(room) / 2 * step
+	}
+	first.B, first.Next.B = shifted(args.B, max(args.Taps, 1)*args.K*args.BRow)
+	first.Addend, first.Next.Addend = shifted(args.Addend, rows*args.AddendRow)
+	first.Bias, first.Next.Bias = shifted(args.Bias, columns*want.DType().Size())
+	first.C, first.Next.C, first.More = strided.Address(both), rows*rowBytes(both), 1
+	tile(&first)
+	testkit.Same(t, testkit.Must(both.Slice(0, rows, 2*rows)), want)
+	if first.More != 0 {
+		t.Errorf("More is left at %d", first.More)
+	}
+}
+
 func testStream(t *testing.T, r testkit.Rand, e kernels.Entry) {
 	const line = 64
 	src, room := testkit.Bytes(r.Tensor(tensor.U8, 3*line+1))[1:], offheap.OnHeap(5*line)
-	e.Stream(unsafe.Pointer(&room[line]), unsafe.Pointer(&src[0]), 3)
-	e.Stream(nil, nil, 0)
+	e.Stream(unsafe.Pointer(&room[line]), unsafe.Pointer(&src[0]), 3, 0, 0)
+	e.Stream(nil, nil, 0, 0, 0)
 	if want := slices.Concat(make([]byte, line), src, make([]byte, line)); !bytes.Equal(room, want) {
 		t.Errorf("got %v, want %v", room, want)
+	}
+}
+
+func testRows(t *testing.T, r testkit.Rand, e kernels.Entry) {
+	const rows = 3
+	for _, n := range lengths {
+		src, got := r.Tensor(tensor.U32, rows, n), guarded(t, tensor.U32, rows, n)
+		e.Rows(strided.Address(got), rowBytes(got), strided.Address(src), rowBytes(src), rows, n)
+		testkit.Same(t, got, src)
 	}
 }
 

@@ -32,6 +32,7 @@ const dtypeCount = tensor.C128 + 1
 type Set struct {
 	ISA       ISA
 	Stream    Stream
+	Rows      Rows
 	Weave     *Weave
 	runs      [elem.Count][dtypeCount]Runs
 	maps      [elem.Count][dtypeCount]Map
@@ -101,6 +102,8 @@ func (s *Set) add(e Entry) {
 		s.layerNorm[e.DType] = e.LayerNorm
 	case e.ShortRows != nil:
 		s.shortRows[e.DType] = e.ShortRows
+	case e.Rows != nil:
+		s.Rows = e.Rows
 	case e.Stream != nil:
 		s.Stream = e.Stream
 	case e.Weave != nil:

@@ -54,6 +54,16 @@ func plainTile[T Ordered](rows int, indirect bool) Tile {
 	}
 }
 
+func repeating(tile Tile) Tile {
+	return func(t *TileArgs) {
+		for tile(t); t.More > 0; t.More-- {
+			t.A, t.B, t.C = unsafe.Add(t.A, t.Next.A), unsafe.Add(t.B, t.Next.B), unsafe.Add(t.C, t.Next.C)
+			t.Addend, t.Bias, t.Ahead = unsafe.Add(t.Addend, t.Next.Addend), unsafe.Add(t.Bias, t.Next.Bias), t.Ahead+uintptr(t.Next.Ahead)
+			tile(t)
+		}
+	}
+}
+
 func clamp[T Ordered](v T, limits unsafe.Pointer) T {
 	if limits == nil {
 		return v

@@ -39,13 +39,14 @@ type Mover struct {
 	elements  func(dst, src Matrix, rows, columns int)
 	transpose *kernels.Transpose
 	fill      kernels.Fill
+	rows      kernels.Rows
 	weaving   *kernels.Weave
 	weave     *weave
 }
 
 // NewMover returns a mover of elements of 1, 2, 4, 8 or 16 bytes.
 func NewMover(set *kernels.Set, size int) Mover {
-	m := Mover{Size: size, transpose: set.Transpose(size), fill: set.Fill(size), weaving: set.Weave}
+	m := Mover{Size: size, transpose: set.Transpose(size), fill: set.Fill(size), rows: set.Rows, weaving: set.Weave}
 	switch size {
 	case 1:
 		m.elements = copyElements[uint8]
@@ -89,6 +90,9 @@ var shortRows = [...]func(dst, src Matrix, rows, columns int){
 
 const lineBytes = 64
 
+// longestRows is the bytes beyond which the processor fetches a row early by itself.
+const longestRows = 2048
+
 // copyLines moves rows of one cache line by quarters, since Go calls memmove for any larger value.
 func copyLines(dst, src Matrix, rows int) {
 	for i := range rows {
@@ -119,6 +123,8 @@ func (m *Mover) Copy(dst, src Matrix, rows, columns int) {
 			dst, src, rows, columns = dst.Transposed(), src.Transposed(), columns, rows
 		}
 		m.elements(dst, src, rows, columns)
+	case src.Column == m.Size && m.rows != nil && rows > 1 && columns*m.Size <= longestRows && m.Size >= wordBytes:
+		m.rows(dst.Data, dst.Row, src.Data, src.Row, rows, columns*m.Size/wordBytes)
 	case src.Column == m.Size:
 		for i := range rows {
 			copy(Bytes(dst.At(i, 0), columns*m.Size), Bytes(src.At(i, 0), columns*m.Size))
@@ -195,11 +201,11 @@ func (m *Mover) Write(dst unsafe.Pointer, walk Walk, start, n int, src unsafe.Po
 // Adjacent returns n elements of a walk, from element start on, as adjacent memory:
 // where they lie if they are adjacent there, and otherwise copied into buffer.
 func (m *Mover) Adjacent(buffer, src unsafe.Pointer, walk Walk, start, n int) unsafe.Pointer {
-	switch inOneRun := walk.Run(start) >= n; {
-	case inOneRun && walk[0].Stride == m.Size:
-		return walk.At(src, start)
-	case inOneRun && walk[0].Stride == 0:
-		m.Fill(buffer, walk.At(src, start), n)
+	switch offset, run := walk.Locate(start); {
+	case run >= n && walk[0].Stride == m.Size:
+		return unsafe.Add(src, offset)
+	case run >= n && walk[0].Stride == 0:
+		m.Fill(buffer, unsafe.Add(src, offset), n)
 	default:
 		m.Read(buffer, src, walk, start, n)
 	}

@@ -41,6 +41,14 @@ func (w Walk) Len() int {
 	return n
 }
 
+// Quotient divides counts. Some processors take three times as long over 64 bits as over 32.
+func Quotient(n, size int) int {
+	if uint64(n|size)>>32 == 0 {
+		return int(uint32(n) / uint32(size))
+	}
+	return n / size
+}
+
 // Offset returns where element i lies.
 func (w Walk) Offset(i int) int {
 	if len(w) == 1 {
@@ -48,8 +56,8 @@ func (w Walk) Offset(i int) int {
 	}
 	offset, last := 0, len(w)-1
 	for _, axis := range w[:last] {
-		offset += i % axis.Size * axis.Stride
-		i /= axis.Size
+		outer := Quotient(i, axis.Size)
+		offset, i = offset+(i-outer*axis.Size)*axis.Stride, outer
 	}
 	return offset + i*w[last].Stride
 }
@@ -62,7 +70,17 @@ func (w Walk) Run(i int) int {
 	if len(w) == 1 {
 		return w[0].Size - i
 	}
-	return w[0].Size - i%w[0].Size
+	return (Quotient(i, w[0].Size)+1)*w[0].Size - i
+}
+
+// Locate returns [Walk.Offset] and [Walk.Run] at the price of one.
+func (w Walk) Locate(i int) (offset, run int) {
+	if len(w) == 1 {
+		return i * w[0].Stride, w[0].Size - i
+	}
+	outer := Quotient(i, w[0].Size)
+	i -= outer * w[0].Size
+	return i*w[0].Stride + w[1:].Offset(outer), w[0].Size - i
 }
 
 // IsDense reports whether the elements, of the given size, are adjacent and in order.
@@ -73,11 +91,11 @@ func (w Walk) IsUniform() bool { return len(w) == 1 && (w[0].Stride == 0 || w[0]
 
 // block returns the largest matrix of at most n elements that starts at element i.
 func (w Walk) block(base unsafe.Pointer, i, n int) (m Matrix, rows, columns int) {
-	m = Matrix{Data: w.At(base, i), Column: w[0].Stride}
-	columns = min(n, w.Run(i))
+	offset, run := w.Locate(i)
+	m, columns = Matrix{Data: unsafe.Add(base, offset), Column: w[0].Stride}, min(n, run)
 	if columns < w[0].Size || len(w) == 1 {
 		return m, 1, columns
 	}
 	m.Row = w[1].Stride
-	return m, min(n/columns, w[1:].Run(i/columns)), columns
+	return m, min(Quotient(n, columns), w[1:].Run(Quotient(i, columns))), columns
 }

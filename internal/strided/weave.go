@@ -122,9 +122,10 @@ func (w *weave) read(dst, src unsafe.Pointer, walk Walk, i, n int) int {
 }
 
 func (w *weave) copy(dst, src unsafe.Pointer, rows int) {
-	w.repeat(dst, src, rows/w.rows)
+	whole := Quotient(rows, w.rows)
+	w.repeat(dst, src, whole)
 	// The last repeat overlaps the one before, which is faster than a ragged edge.
-	if last := rows - w.rows; rows%w.rows != 0 {
+	if last := rows - w.rows; whole*w.rows < rows {
 		w.repeat(unsafe.Add(dst, last*w.rowBytes), unsafe.Add(src, last*w.row), 1)
 	}
 }

@@ -7,26 +7,12 @@ import (
 
 // expand emits the kernel that lays complex numbers out for the real microkernels.
 func expand(m *machine) {
-	m.row("Expand: %s", m.function("expand", "dst unsafe.Pointer, dstRow int, src unsafe.Pointer, srcRow, rows, n int"))
-	upper, dstRow, src, srcRow, rows, n := m.param("dst"), m.param("dstRow"), m.param("src"), m.param("srcRow"), m.param("rows"), m.param("n")
+	m.row("Expand: %s", m.function("expand", rowsParameters))
 	evenSigns := m.binary(m.VUNPCKLPS, m.VUNPCKLPD, m.signBit(), m.zero())
-	loop, lower, ahead := m.newLabel("row"), m.GP64(), m.GP64()
-	m.here(loop)
-	m.LEAQ(operand.Mem{Base: upper, Index: dstRow, Scale: 1}, lower)
-	// Rows are short and far apart, so the processor would fetch none early.
-	const rowsAhead = 8
-	m.LEAQ(operand.Mem{Base: src, Index: srcRow, Scale: rowsAhead}, ahead)
-	m.sweep(n, func(s span) {
-		s.prefetch(ahead, 0)
-		pairs := s.load(src)
+	m.eachRow(2, func(s span, upper, lower reg.Register, pairs vec) {
 		s.store(upper, pairs)
 		s.store(lower, m.xor(m.swapPairs(pairs), evenSigns))
 	})
-	m.LEAQ(operand.Mem{Base: upper, Index: dstRow, Scale: 2}, upper)
-	m.ADDQ(srcRow, src)
-	m.DECQ(rows)
-	m.JNZ(loop)
-	m.ret()
 }
 
 // swapPairs exchanges each even lane with the next.

@@ -26,7 +26,7 @@ func gemm(m *machine) {
 		fmt.Fprintf(&direct, "{%s},\n", strings.Join(names[0], ", "))
 		fmt.Fprintf(&indirect, "{%s},\n", strings.Join(names[1], ", "))
 	}
-	m.row("Gemm: &Gemm{Lanes: %d, MasksB: %v, Direct: [][]Tile{\n%s}, Indirect: [][]Tile{\n%s}}", m.lanes(), m.isa == avx512, &direct, &indirect)
+	m.row("Gemm: &Gemm{Lanes: %d, MasksB: %v, Repeats: true, Direct: [][]Tile{\n%s}, Indirect: [][]Tile{\n%s}}", m.lanes(), m.isa == avx512, &direct, &indirect)
 }
 
 func (m *machine) widestTile() int { return map[isa]int{avx2: 2, avx512: 4}[m.isa] }
@@ -56,15 +56,16 @@ func (m *machine) gemmTile(rows, vectors int, indirect bool) string {
 	stem := map[bool]string{false: "gemm", true: "conv"}[indirect]
 	name := m.function(fmt.Sprintf("%s%dx%d", stem, rows, vectors*m.lanes()), "args *TileArgs")
 	t := &tile{machine: m, args: m.param("args"), sums: make([]vec, rows)}
+	if m.isa == avx512 {
+		t.mask = m.firstLanes(t.load("Last"))
+	}
+	restore, again := t.flushSubnormals(), m.newLabel("tile")
+	m.here(again)
 	for i := range t.sums {
 		for range vectors {
 			t.sums[i] = append(t.sums[i], m.zero()...)
 		}
 	}
-	if m.isa == avx512 {
-		t.mask = m.firstLanes(t.load("Last"))
-	}
-	restore := t.flushSubnormals()
 	c, cRow := t.load("C"), t.load("CRow")
 	for range rows {
 		for j := range vectors {
@@ -78,9 +79,25 @@ func (m *machine) gemmTile(rows, vectors int, indirect bool) string {
 		t.multiplyRows()
 	}
 	t.finish()
+	t.repeat(again)
 	restore()
 	m.ret()
 	return name
+}
+
+// repeat goes on to the next tile, if there is one. The addresses stay within their objects, so the collector need not know.
+func (t *tile) repeat(again operand.LabelRef) {
+	t.ifPresent(t.load("More"), func() {
+		t.DECQ(field(t.args, "More"))
+		steps := t.GP64()
+		t.LEAQ(field(t.args, "Next"), steps)
+		for _, name := range []string{"A", "B", "C", "Addend", "Bias", "Ahead"} {
+			step := t.GP64()
+			t.MOVQ(fieldOf("TileSteps", steps, name), step)
+			t.ADDQ(step, field(t.args, name))
+		}
+		t.JMP(again)
+	})
 }
 
 // flushSubnormals sets FTZ and DAZ where Flush asks for it: Intel's processors take some 150 cycles for a subnormal.

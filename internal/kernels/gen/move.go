@@ -12,6 +12,37 @@ func fill(m *machine) {
 	m.ret()
 }
 
+// rows emits the copy of a matrix whose rows are too short for a call each.
+func rows(m *machine) {
+	if m.dtype != f32 {
+		return
+	}
+	m.row("Rows: %s", m.function("rows", rowsParameters))
+	m.eachRow(1, func(s span, dst, _ reg.Register, row vec) { s.store(dst, row) })
+}
+
+const rowsParameters = "dst unsafe.Pointer, dstRow int, src unsafe.Pointer, srcRow, rows, n int"
+
+// eachRow emits the rest of a kernel that writes some rows for each that it reads.
+func (m *machine) eachRow(written uint8, write func(s span, first, second reg.Register, row vec)) {
+	dst, dstRow, src, srcRow, rows, n := m.param("dst"), m.param("dstRow"), m.param("src"), m.param("srcRow"), m.param("rows"), m.param("n")
+	loop, second, ahead := m.newLabel("row"), m.GP64(), m.GP64()
+	m.here(loop)
+	m.LEAQ(operand.Mem{Base: dst, Index: dstRow, Scale: 1}, second)
+	// Rows are short and far apart, so the processor would fetch none early.
+	const rowsAhead = 8
+	m.LEAQ(operand.Mem{Base: src, Index: srcRow, Scale: rowsAhead}, ahead)
+	m.sweep(n, func(s span) {
+		s.prefetch(ahead, 0)
+		write(s, dst, second, s.load(src))
+	})
+	m.LEAQ(operand.Mem{Base: dst, Index: dstRow, Scale: written}, dst)
+	m.ADDQ(srcRow, src)
+	m.DECQ(rows)
+	m.JNZ(loop)
+	m.ret()
+}
+
 // weave emits the kernel that rearranges rows which are shorter than a vector.
 func weave(m *machine) {
 	if m.dtype != f32 {
@@ -112,7 +143,8 @@ func stream(m *machine) {
 	if m.dtype != f32 {
 		return
 	}
-	m.row("Stream: %s", m.function("stream", "dst, src unsafe.Pointer, n int"))
+	m.row("Stream: %s", m.function("stream", "dst, src unsafe.Pointer, n int, x, y uintptr"))
+	upcoming := []reg.Register{m.param("x"), m.param("y")}
 	dst, src, n, loop := m.param("dst"), m.param("src"), m.param("n"), m.newLabel("loop")
 	m.TESTQ(n, n)
 	m.JNZ(loop)
@@ -121,6 +153,10 @@ func stream(m *machine) {
 	m.here(loop)
 	for offset := 0; offset < cacheLine; offset += m.isa.bytes {
 		m.VMOVNTPS(m.whole(operand.Mem{Base: src, Disp: offset})[0], operand.Mem{Base: dst, Disp: offset})
+	}
+	for _, ahead := range upcoming {
+		m.PREFETCHT1(operand.Mem{Base: ahead})
+		m.ADDQ(operand.U8(cacheLine), ahead)
 	}
 	m.ADDQ(operand.U8(cacheLine), src)
 	m.ADDQ(operand.U8(cacheLine), dst)
