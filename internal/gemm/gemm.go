@@ -230,10 +230,11 @@ func (e *Engine) multiplyStrip(s *strip, t *kernels.TileArgs) {
 	// The tiles share the prefetching of the next panel evenly, so that memory is busy all the time.
 	const twoLines = 128
 	ahead := uintptr(s.b.Data)
-	if t.AheadStep = 0; s.next != 0 {
-		ahead, t.AheadStep = s.next, partsOf(twoLines, tiles)
+	panelBytes := s.depth * e.Columns * e.mover.Size
+	if t.AheadStep, t.AheadGap = 0, 0; s.next != 0 {
+		ahead, t.AheadStep, t.AheadGap = s.next, partsOf(twoLines, tiles), panelBytes/4
 	}
-	share := s.depth * e.Columns * e.mover.Size * t.AheadStep / twoLines
+	share := panelBytes * t.AheadStep / twoLines
 	// Tiles of nearly equal height are faster than full ones and a thin one.
 	height := strided.Quotient(s.rows, tiles)
 	taller, i := s.rows-height*tiles, 0

@@ -5973,26 +5973,29 @@ tile2:
 	MOVQ       TileArgs_BRow+0(AX), BX
 	MOVQ       TileArgs_Ahead+0(AX), SI
 	MOVQ       TileArgs_K+0(AX), DI
+	MOVQ       TileArgs_AheadGap+0(AX), R8
+	LEAQ       (R8)(R8*2), R9
 	SUBQ       $0x04, DI
 	JLT        done4
 
 loop3:
+	PREFETCHT1   (SI)
 	VMOVUPS      (DX), Y1
 	ADDQ         BX, DX
 	VBROADCASTSS (CX), Y2
 	VFMADD231PS  Y1, Y2, Y0
-	PREFETCHT1   (SI)
-	ADDQ         TileArgs_AheadStep+0(AX), SI
+	PREFETCHT1   (SI)(R8*1)
 	VMOVUPS      (DX), Y1
 	ADDQ         BX, DX
 	VBROADCASTSS 4(CX), Y2
 	VFMADD231PS  Y1, Y2, Y0
+	PREFETCHT1   (SI)(R8*2)
 	VMOVUPS      (DX), Y1
 	ADDQ         BX, DX
 	VBROADCASTSS 8(CX), Y2
 	VFMADD231PS  Y1, Y2, Y0
-	PREFETCHT1   (SI)
-	ADDQ         TileArgs_AheadStep+0(AX), SI
+	PREFETCHT1   (SI)(R9*1)
+	ADDQ         $0x40, SI
 	VMOVUPS      (DX), Y1
 	ADDQ         BX, DX
 	VBROADCASTSS 12(CX), Y2
@@ -6007,6 +6010,7 @@ done4:
 	JLT  done6
 
 loop5:
+	PREFETCHT1   (SI)
 	VMOVUPS      (DX), Y1
 	ADDQ         BX, DX
 	VBROADCASTSS (CX), Y2
@@ -6141,26 +6145,29 @@ tap3:
 	MOVQ (CX), R9
 	MOVQ TileArgs_Shift+0(AX), R8
 	MOVQ TileArgs_K+0(AX), R10
+	MOVQ TileArgs_AheadGap+0(AX), R11
+	LEAQ (R11)(R11*2), R12
 	SUBQ $0x04, R10
 	JLT  done5
 
 loop4:
+	PREFETCHT1   (DI)
 	VMOVUPS      (BX), Y1
 	ADDQ         SI, BX
 	VBROADCASTSS (R9)(R8*1), Y2
 	VFMADD231PS  Y1, Y2, Y0
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R11*1)
 	VMOVUPS      (BX), Y1
 	ADDQ         SI, BX
 	VBROADCASTSS 4(R9)(R8*1), Y2
 	VFMADD231PS  Y1, Y2, Y0
+	PREFETCHT1   (DI)(R11*2)
 	VMOVUPS      (BX), Y1
 	ADDQ         SI, BX
 	VBROADCASTSS 8(R9)(R8*1), Y2
 	VFMADD231PS  Y1, Y2, Y0
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R12*1)
+	ADDQ         $0x40, DI
 	VMOVUPS      (BX), Y1
 	ADDQ         SI, BX
 	VBROADCASTSS 12(R9)(R8*1), Y2
@@ -6175,6 +6182,7 @@ done5:
 	JLT  done7
 
 loop6:
+	PREFETCHT1   (DI)
 	VMOVUPS      (BX), Y1
 	ADDQ         SI, BX
 	VBROADCASTSS (R9)(R8*1), Y2
@@ -6310,32 +6318,35 @@ tile2:
 	MOVQ       TileArgs_BRow+0(AX), BX
 	MOVQ       TileArgs_Ahead+0(AX), SI
 	MOVQ       TileArgs_K+0(AX), DI
+	MOVQ       TileArgs_AheadGap+0(AX), R8
+	LEAQ       (R8)(R8*2), R9
 	SUBQ       $0x04, DI
 	JLT        done4
 
 loop3:
+	PREFETCHT1   (SI)
 	VMOVUPS      (DX), Y2
 	VMOVUPS      32(DX), Y3
 	ADDQ         BX, DX
 	VBROADCASTSS (CX), Y4
 	VFMADD231PS  Y2, Y4, Y0
 	VFMADD231PS  Y3, Y4, Y1
-	PREFETCHT1   (SI)
-	ADDQ         TileArgs_AheadStep+0(AX), SI
+	PREFETCHT1   (SI)(R8*1)
 	VMOVUPS      (DX), Y2
 	VMOVUPS      32(DX), Y3
 	ADDQ         BX, DX
 	VBROADCASTSS 4(CX), Y4
 	VFMADD231PS  Y2, Y4, Y0
 	VFMADD231PS  Y3, Y4, Y1
+	PREFETCHT1   (SI)(R8*2)
 	VMOVUPS      (DX), Y2
 	VMOVUPS      32(DX), Y3
 	ADDQ         BX, DX
 	VBROADCASTSS 8(CX), Y4
 	VFMADD231PS  Y2, Y4, Y0
 	VFMADD231PS  Y3, Y4, Y1
-	PREFETCHT1   (SI)
-	ADDQ         TileArgs_AheadStep+0(AX), SI
+	PREFETCHT1   (SI)(R9*1)
+	ADDQ         $0x40, SI
 	VMOVUPS      (DX), Y2
 	VMOVUPS      32(DX), Y3
 	ADDQ         BX, DX
@@ -6352,6 +6363,7 @@ done4:
 	JLT  done6
 
 loop5:
+	PREFETCHT1   (SI)
 	VMOVUPS      (DX), Y2
 	VMOVUPS      32(DX), Y3
 	ADDQ         BX, DX
@@ -6504,32 +6516,35 @@ tap3:
 	MOVQ (CX), R9
 	MOVQ TileArgs_Shift+0(AX), R8
 	MOVQ TileArgs_K+0(AX), R10
+	MOVQ TileArgs_AheadGap+0(AX), R11
+	LEAQ (R11)(R11*2), R12
 	SUBQ $0x04, R10
 	JLT  done5
 
 loop4:
+	PREFETCHT1   (DI)
 	VMOVUPS      (BX), Y2
 	VMOVUPS      32(BX), Y3
 	ADDQ         SI, BX
 	VBROADCASTSS (R9)(R8*1), Y4
 	VFMADD231PS  Y2, Y4, Y0
 	VFMADD231PS  Y3, Y4, Y1
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R11*1)
 	VMOVUPS      (BX), Y2
 	VMOVUPS      32(BX), Y3
 	ADDQ         SI, BX
 	VBROADCASTSS 4(R9)(R8*1), Y4
 	VFMADD231PS  Y2, Y4, Y0
 	VFMADD231PS  Y3, Y4, Y1
+	PREFETCHT1   (DI)(R11*2)
 	VMOVUPS      (BX), Y2
 	VMOVUPS      32(BX), Y3
 	ADDQ         SI, BX
 	VBROADCASTSS 8(R9)(R8*1), Y4
 	VFMADD231PS  Y2, Y4, Y0
 	VFMADD231PS  Y3, Y4, Y1
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R12*1)
+	ADDQ         $0x40, DI
 	VMOVUPS      (BX), Y2
 	VMOVUPS      32(BX), Y3
 	ADDQ         SI, BX
@@ -6546,6 +6561,7 @@ done5:
 	JLT  done7
 
 loop6:
+	PREFETCHT1   (DI)
 	VMOVUPS      (BX), Y2
 	VMOVUPS      32(BX), Y3
 	ADDQ         SI, BX
@@ -6698,32 +6714,35 @@ tile2:
 	MOVQ       TileArgs_BRow+0(AX), SI
 	MOVQ       TileArgs_Ahead+0(AX), DI
 	MOVQ       TileArgs_K+0(AX), R8
+	MOVQ       TileArgs_AheadGap+0(AX), R9
+	LEAQ       (R9)(R9*2), R10
 	SUBQ       $0x04, R8
 	JLT        done4
 
 loop3:
+	PREFETCHT1   (DI)
 	VMOVUPS      (BX), Y2
 	ADDQ         SI, BX
 	VBROADCASTSS (CX), Y3
 	VFMADD231PS  Y2, Y3, Y0
 	VBROADCASTSS (CX)(DX*1), Y3
 	VFMADD231PS  Y2, Y3, Y1
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R9*1)
 	VMOVUPS      (BX), Y2
 	ADDQ         SI, BX
 	VBROADCASTSS 4(CX), Y3
 	VFMADD231PS  Y2, Y3, Y0
 	VBROADCASTSS 4(CX)(DX*1), Y3
 	VFMADD231PS  Y2, Y3, Y1
+	PREFETCHT1   (DI)(R9*2)
 	VMOVUPS      (BX), Y2
 	ADDQ         SI, BX
 	VBROADCASTSS 8(CX), Y3
 	VFMADD231PS  Y2, Y3, Y0
 	VBROADCASTSS 8(CX)(DX*1), Y3
 	VFMADD231PS  Y2, Y3, Y1
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R10*1)
+	ADDQ         $0x40, DI
 	VMOVUPS      (BX), Y2
 	ADDQ         SI, BX
 	VBROADCASTSS 12(CX), Y3
@@ -6740,6 +6759,7 @@ done4:
 	JLT  done6
 
 loop5:
+	PREFETCHT1   (DI)
 	VMOVUPS      (BX), Y2
 	ADDQ         SI, BX
 	VBROADCASTSS (CX), Y3
@@ -6896,32 +6916,35 @@ tap3:
 	MOVQ 8(CX), R10
 	MOVQ TileArgs_Shift+0(AX), R8
 	MOVQ TileArgs_K+0(AX), R11
+	MOVQ TileArgs_AheadGap+0(AX), R12
+	LEAQ (R12)(R12*2), R13
 	SUBQ $0x04, R11
 	JLT  done5
 
 loop4:
+	PREFETCHT1   (DI)
 	VMOVUPS      (BX), Y2
 	ADDQ         SI, BX
 	VBROADCASTSS (R9)(R8*1), Y3
 	VFMADD231PS  Y2, Y3, Y0
 	VBROADCASTSS (R10)(R8*1), Y3
 	VFMADD231PS  Y2, Y3, Y1
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R12*1)
 	VMOVUPS      (BX), Y2
 	ADDQ         SI, BX
 	VBROADCASTSS 4(R9)(R8*1), Y3
 	VFMADD231PS  Y2, Y3, Y0
 	VBROADCASTSS 4(R10)(R8*1), Y3
 	VFMADD231PS  Y2, Y3, Y1
+	PREFETCHT1   (DI)(R12*2)
 	VMOVUPS      (BX), Y2
 	ADDQ         SI, BX
 	VBROADCASTSS 8(R9)(R8*1), Y3
 	VFMADD231PS  Y2, Y3, Y0
 	VBROADCASTSS 8(R10)(R8*1), Y3
 	VFMADD231PS  Y2, Y3, Y1
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R13*1)
+	ADDQ         $0x40, DI
 	VMOVUPS      (BX), Y2
 	ADDQ         SI, BX
 	VBROADCASTSS 12(R9)(R8*1), Y3
@@ -6938,6 +6961,7 @@ done5:
 	JLT  done7
 
 loop6:
+	PREFETCHT1   (DI)
 	VMOVUPS      (BX), Y2
 	ADDQ         SI, BX
 	VBROADCASTSS (R9)(R8*1), Y3
@@ -7096,10 +7120,13 @@ tile2:
 	MOVQ       TileArgs_BRow+0(AX), SI
 	MOVQ       TileArgs_Ahead+0(AX), DI
 	MOVQ       TileArgs_K+0(AX), R8
+	MOVQ       TileArgs_AheadGap+0(AX), R9
+	LEAQ       (R9)(R9*2), R10
 	SUBQ       $0x04, R8
 	JLT        done4
 
 loop3:
+	PREFETCHT1   (DI)
 	VMOVUPS      (BX), Y4
 	VMOVUPS      32(BX), Y5
 	ADDQ         SI, BX
@@ -7109,8 +7136,7 @@ loop3:
 	VBROADCASTSS (CX)(DX*1), Y6
 	VFMADD231PS  Y4, Y6, Y2
 	VFMADD231PS  Y5, Y6, Y3
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R9*1)
 	VMOVUPS      (BX), Y4
 	VMOVUPS      32(BX), Y5
 	ADDQ         SI, BX
@@ -7120,6 +7146,7 @@ loop3:
 	VBROADCASTSS 4(CX)(DX*1), Y6
 	VFMADD231PS  Y4, Y6, Y2
 	VFMADD231PS  Y5, Y6, Y3
+	PREFETCHT1   (DI)(R9*2)
 	VMOVUPS      (BX), Y4
 	VMOVUPS      32(BX), Y5
 	ADDQ         SI, BX
@@ -7129,8 +7156,8 @@ loop3:
 	VBROADCASTSS 8(CX)(DX*1), Y6
 	VFMADD231PS  Y4, Y6, Y2
 	VFMADD231PS  Y5, Y6, Y3
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R10*1)
+	ADDQ         $0x40, DI
 	VMOVUPS      (BX), Y4
 	VMOVUPS      32(BX), Y5
 	ADDQ         SI, BX
@@ -7150,6 +7177,7 @@ done4:
 	JLT  done6
 
 loop5:
+	PREFETCHT1   (DI)
 	VMOVUPS      (BX), Y4
 	VMOVUPS      32(BX), Y5
 	ADDQ         SI, BX
@@ -7339,10 +7367,13 @@ tap3:
 	MOVQ 8(CX), R10
 	MOVQ TileArgs_Shift+0(AX), R8
 	MOVQ TileArgs_K+0(AX), R11
+	MOVQ TileArgs_AheadGap+0(AX), R12
+	LEAQ (R12)(R12*2), R13
 	SUBQ $0x04, R11
 	JLT  done5
 
 loop4:
+	PREFETCHT1   (DI)
 	VMOVUPS      (BX), Y4
 	VMOVUPS      32(BX), Y5
 	ADDQ         SI, BX
@@ -7352,8 +7383,7 @@ loop4:
 	VBROADCASTSS (R10)(R8*1), Y6
 	VFMADD231PS  Y4, Y6, Y2
 	VFMADD231PS  Y5, Y6, Y3
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R12*1)
 	VMOVUPS      (BX), Y4
 	VMOVUPS      32(BX), Y5
 	ADDQ         SI, BX
@@ -7363,6 +7393,7 @@ loop4:
 	VBROADCASTSS 4(R10)(R8*1), Y6
 	VFMADD231PS  Y4, Y6, Y2
 	VFMADD231PS  Y5, Y6, Y3
+	PREFETCHT1   (DI)(R12*2)
 	VMOVUPS      (BX), Y4
 	VMOVUPS      32(BX), Y5
 	ADDQ         SI, BX
@@ -7372,8 +7403,8 @@ loop4:
 	VBROADCASTSS 8(R10)(R8*1), Y6
 	VFMADD231PS  Y4, Y6, Y2
 	VFMADD231PS  Y5, Y6, Y3
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R13*1)
+	ADDQ         $0x40, DI
 	VMOVUPS      (BX), Y4
 	VMOVUPS      32(BX), Y5
 	ADDQ         SI, BX
@@ -7393,6 +7424,7 @@ done5:
 	JLT  done7
 
 loop6:
+	PREFETCHT1   (DI)
 	VMOVUPS      (BX), Y4
 	VMOVUPS      32(BX), Y5
 	ADDQ         SI, BX
@@ -21754,26 +21786,29 @@ tile2:
 	MOVQ       TileArgs_BRow+0(AX), BX
 	MOVQ       TileArgs_Ahead+0(AX), SI
 	MOVQ       TileArgs_K+0(AX), DI
+	MOVQ       TileArgs_AheadGap+0(AX), R8
+	LEAQ       (R8)(R8*2), R9
 	SUBQ       $0x04, DI
 	JLT        done4
 
 loop3:
+	PREFETCHT1   (SI)
 	VMOVUPS      (DX), Y1
 	ADDQ         BX, DX
 	VBROADCASTSD (CX), Y2
 	VFMADD231PD  Y1, Y2, Y0
-	PREFETCHT1   (SI)
-	ADDQ         TileArgs_AheadStep+0(AX), SI
+	PREFETCHT1   (SI)(R8*1)
 	VMOVUPS      (DX), Y1
 	ADDQ         BX, DX
 	VBROADCASTSD 8(CX), Y2
 	VFMADD231PD  Y1, Y2, Y0
+	PREFETCHT1   (SI)(R8*2)
 	VMOVUPS      (DX), Y1
 	ADDQ         BX, DX
 	VBROADCASTSD 16(CX), Y2
 	VFMADD231PD  Y1, Y2, Y0
-	PREFETCHT1   (SI)
-	ADDQ         TileArgs_AheadStep+0(AX), SI
+	PREFETCHT1   (SI)(R9*1)
+	ADDQ         $0x40, SI
 	VMOVUPS      (DX), Y1
 	ADDQ         BX, DX
 	VBROADCASTSD 24(CX), Y2
@@ -21788,6 +21823,7 @@ done4:
 	JLT  done6
 
 loop5:
+	PREFETCHT1   (SI)
 	VMOVUPS      (DX), Y1
 	ADDQ         BX, DX
 	VBROADCASTSD (CX), Y2
@@ -21922,26 +21958,29 @@ tap3:
 	MOVQ (CX), R9
 	MOVQ TileArgs_Shift+0(AX), R8
 	MOVQ TileArgs_K+0(AX), R10
+	MOVQ TileArgs_AheadGap+0(AX), R11
+	LEAQ (R11)(R11*2), R12
 	SUBQ $0x04, R10
 	JLT  done5
 
 loop4:
+	PREFETCHT1   (DI)
 	VMOVUPS      (BX), Y1
 	ADDQ         SI, BX
 	VBROADCASTSD (R9)(R8*1), Y2
 	VFMADD231PD  Y1, Y2, Y0
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R11*1)
 	VMOVUPS      (BX), Y1
 	ADDQ         SI, BX
 	VBROADCASTSD 8(R9)(R8*1), Y2
 	VFMADD231PD  Y1, Y2, Y0
+	PREFETCHT1   (DI)(R11*2)
 	VMOVUPS      (BX), Y1
 	ADDQ         SI, BX
 	VBROADCASTSD 16(R9)(R8*1), Y2
 	VFMADD231PD  Y1, Y2, Y0
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R12*1)
+	ADDQ         $0x40, DI
 	VMOVUPS      (BX), Y1
 	ADDQ         SI, BX
 	VBROADCASTSD 24(R9)(R8*1), Y2
@@ -21956,6 +21995,7 @@ done5:
 	JLT  done7
 
 loop6:
+	PREFETCHT1   (DI)
 	VMOVUPS      (BX), Y1
 	ADDQ         SI, BX
 	VBROADCASTSD (R9)(R8*1), Y2
@@ -22091,32 +22131,35 @@ tile2:
 	MOVQ       TileArgs_BRow+0(AX), BX
 	MOVQ       TileArgs_Ahead+0(AX), SI
 	MOVQ       TileArgs_K+0(AX), DI
+	MOVQ       TileArgs_AheadGap+0(AX), R8
+	LEAQ       (R8)(R8*2), R9
 	SUBQ       $0x04, DI
 	JLT        done4
 
 loop3:
+	PREFETCHT1   (SI)
 	VMOVUPS      (DX), Y2
 	VMOVUPS      32(DX), Y3
 	ADDQ         BX, DX
 	VBROADCASTSD (CX), Y4
 	VFMADD231PD  Y2, Y4, Y0
 	VFMADD231PD  Y3, Y4, Y1
-	PREFETCHT1   (SI)
-	ADDQ         TileArgs_AheadStep+0(AX), SI
+	PREFETCHT1   (SI)(R8*1)
 	VMOVUPS      (DX), Y2
 	VMOVUPS      32(DX), Y3
 	ADDQ         BX, DX
 	VBROADCASTSD 8(CX), Y4
 	VFMADD231PD  Y2, Y4, Y0
 	VFMADD231PD  Y3, Y4, Y1
+	PREFETCHT1   (SI)(R8*2)
 	VMOVUPS      (DX), Y2
 	VMOVUPS      32(DX), Y3
 	ADDQ         BX, DX
 	VBROADCASTSD 16(CX), Y4
 	VFMADD231PD  Y2, Y4, Y0
 	VFMADD231PD  Y3, Y4, Y1
-	PREFETCHT1   (SI)
-	ADDQ         TileArgs_AheadStep+0(AX), SI
+	PREFETCHT1   (SI)(R9*1)
+	ADDQ         $0x40, SI
 	VMOVUPS      (DX), Y2
 	VMOVUPS      32(DX), Y3
 	ADDQ         BX, DX
@@ -22133,6 +22176,7 @@ done4:
 	JLT  done6
 
 loop5:
+	PREFETCHT1   (SI)
 	VMOVUPS      (DX), Y2
 	VMOVUPS      32(DX), Y3
 	ADDQ         BX, DX
@@ -22285,32 +22329,35 @@ tap3:
 	MOVQ (CX), R9
 	MOVQ TileArgs_Shift+0(AX), R8
 	MOVQ TileArgs_K+0(AX), R10
+	MOVQ TileArgs_AheadGap+0(AX), R11
+	LEAQ (R11)(R11*2), R12
 	SUBQ $0x04, R10
 	JLT  done5
 
 loop4:
+	PREFETCHT1   (DI)
 	VMOVUPS      (BX), Y2
 	VMOVUPS      32(BX), Y3
 	ADDQ         SI, BX
 	VBROADCASTSD (R9)(R8*1), Y4
 	VFMADD231PD  Y2, Y4, Y0
 	VFMADD231PD  Y3, Y4, Y1
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R11*1)
 	VMOVUPS      (BX), Y2
 	VMOVUPS      32(BX), Y3
 	ADDQ         SI, BX
 	VBROADCASTSD 8(R9)(R8*1), Y4
 	VFMADD231PD  Y2, Y4, Y0
 	VFMADD231PD  Y3, Y4, Y1
+	PREFETCHT1   (DI)(R11*2)
 	VMOVUPS      (BX), Y2
 	VMOVUPS      32(BX), Y3
 	ADDQ         SI, BX
 	VBROADCASTSD 16(R9)(R8*1), Y4
 	VFMADD231PD  Y2, Y4, Y0
 	VFMADD231PD  Y3, Y4, Y1
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R12*1)
+	ADDQ         $0x40, DI
 	VMOVUPS      (BX), Y2
 	VMOVUPS      32(BX), Y3
 	ADDQ         SI, BX
@@ -22327,6 +22374,7 @@ done5:
 	JLT  done7
 
 loop6:
+	PREFETCHT1   (DI)
 	VMOVUPS      (BX), Y2
 	VMOVUPS      32(BX), Y3
 	ADDQ         SI, BX
@@ -22479,32 +22527,35 @@ tile2:
 	MOVQ       TileArgs_BRow+0(AX), SI
 	MOVQ       TileArgs_Ahead+0(AX), DI
 	MOVQ       TileArgs_K+0(AX), R8
+	MOVQ       TileArgs_AheadGap+0(AX), R9
+	LEAQ       (R9)(R9*2), R10
 	SUBQ       $0x04, R8
 	JLT        done4
 
 loop3:
+	PREFETCHT1   (DI)
 	VMOVUPS      (BX), Y2
 	ADDQ         SI, BX
 	VBROADCASTSD (CX), Y3
 	VFMADD231PD  Y2, Y3, Y0
 	VBROADCASTSD (CX)(DX*1), Y3
 	VFMADD231PD  Y2, Y3, Y1
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R9*1)
 	VMOVUPS      (BX), Y2
 	ADDQ         SI, BX
 	VBROADCASTSD 8(CX), Y3
 	VFMADD231PD  Y2, Y3, Y0
 	VBROADCASTSD 8(CX)(DX*1), Y3
 	VFMADD231PD  Y2, Y3, Y1
+	PREFETCHT1   (DI)(R9*2)
 	VMOVUPS      (BX), Y2
 	ADDQ         SI, BX
 	VBROADCASTSD 16(CX), Y3
 	VFMADD231PD  Y2, Y3, Y0
 	VBROADCASTSD 16(CX)(DX*1), Y3
 	VFMADD231PD  Y2, Y3, Y1
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R10*1)
+	ADDQ         $0x40, DI
 	VMOVUPS      (BX), Y2
 	ADDQ         SI, BX
 	VBROADCASTSD 24(CX), Y3
@@ -22521,6 +22572,7 @@ done4:
 	JLT  done6
 
 loop5:
+	PREFETCHT1   (DI)
 	VMOVUPS      (BX), Y2
 	ADDQ         SI, BX
 	VBROADCASTSD (CX), Y3
@@ -22677,32 +22729,35 @@ tap3:
 	MOVQ 8(CX), R10
 	MOVQ TileArgs_Shift+0(AX), R8
 	MOVQ TileArgs_K+0(AX), R11
+	MOVQ TileArgs_AheadGap+0(AX), R12
+	LEAQ (R12)(R12*2), R13
 	SUBQ $0x04, R11
 	JLT  done5
 
 loop4:
+	PREFETCHT1   (DI)
 	VMOVUPS      (BX), Y2
 	ADDQ         SI, BX
 	VBROADCASTSD (R9)(R8*1), Y3
 	VFMADD231PD  Y2, Y3, Y0
 	VBROADCASTSD (R10)(R8*1), Y3
 	VFMADD231PD  Y2, Y3, Y1
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R12*1)
 	VMOVUPS      (BX), Y2
 	ADDQ         SI, BX
 	VBROADCASTSD 8(R9)(R8*1), Y3
 	VFMADD231PD  Y2, Y3, Y0
 	VBROADCASTSD 8(R10)(R8*1), Y3
 	VFMADD231PD  Y2, Y3, Y1
+	PREFETCHT1   (DI)(R12*2)
 	VMOVUPS      (BX), Y2
 	ADDQ         SI, BX
 	VBROADCASTSD 16(R9)(R8*1), Y3
 	VFMADD231PD  Y2, Y3, Y0
 	VBROADCASTSD 16(R10)(R8*1), Y3
 	VFMADD231PD  Y2, Y3, Y1
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R13*1)
+	ADDQ         $0x40, DI
 	VMOVUPS      (BX), Y2
 	ADDQ         SI, BX
 	VBROADCASTSD 24(R9)(R8*1), Y3
@@ -22719,6 +22774,7 @@ done5:
 	JLT  done7
 
 loop6:
+	PREFETCHT1   (DI)
 	VMOVUPS      (BX), Y2
 	ADDQ         SI, BX
 	VBROADCASTSD (R9)(R8*1), Y3
@@ -22877,10 +22933,13 @@ tile2:
 	MOVQ       TileArgs_BRow+0(AX), SI
 	MOVQ       TileArgs_Ahead+0(AX), DI
 	MOVQ       TileArgs_K+0(AX), R8
+	MOVQ       TileArgs_AheadGap+0(AX), R9
+	LEAQ       (R9)(R9*2), R10
 	SUBQ       $0x04, R8
 	JLT        done4
 
 loop3:
+	PREFETCHT1   (DI)
 	VMOVUPS      (BX), Y4
 	VMOVUPS      32(BX), Y5
 	ADDQ         SI, BX
@@ -22890,8 +22949,7 @@ loop3:
 	VBROADCASTSD (CX)(DX*1), Y6
 	VFMADD231PD  Y4, Y6, Y2
 	VFMADD231PD  Y5, Y6, Y3
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R9*1)
 	VMOVUPS      (BX), Y4
 	VMOVUPS      32(BX), Y5
 	ADDQ         SI, BX
@@ -22901,6 +22959,7 @@ loop3:
 	VBROADCASTSD 8(CX)(DX*1), Y6
 	VFMADD231PD  Y4, Y6, Y2
 	VFMADD231PD  Y5, Y6, Y3
+	PREFETCHT1   (DI)(R9*2)
 	VMOVUPS      (BX), Y4
 	VMOVUPS      32(BX), Y5
 	ADDQ         SI, BX
@@ -22910,8 +22969,8 @@ loop3:
 	VBROADCASTSD 16(CX)(DX*1), Y6
 	VFMADD231PD  Y4, Y6, Y2
 	VFMADD231PD  Y5, Y6, Y3
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R10*1)
+	ADDQ         $0x40, DI
 	VMOVUPS      (BX), Y4
 	VMOVUPS      32(BX), Y5
 	ADDQ         SI, BX
@@ -22931,6 +22990,7 @@ done4:
 	JLT  done6
 
 loop5:
+	PREFETCHT1   (DI)
 	VMOVUPS      (BX), Y4
 	VMOVUPS      32(BX), Y5
 	ADDQ         SI, BX
@@ -23120,10 +23180,13 @@ tap3:
 	MOVQ 8(CX), R10
 	MOVQ TileArgs_Shift+0(AX), R8
 	MOVQ TileArgs_K+0(AX), R11
+	MOVQ TileArgs_AheadGap+0(AX), R12
+	LEAQ (R12)(R12*2), R13
 	SUBQ $0x04, R11
 	JLT  done5
 
 loop4:
+	PREFETCHT1   (DI)
 	VMOVUPS      (BX), Y4
 	VMOVUPS      32(BX), Y5
 	ADDQ         SI, BX
@@ -23133,8 +23196,7 @@ loop4:
 	VBROADCASTSD (R10)(R8*1), Y6
 	VFMADD231PD  Y4, Y6, Y2
 	VFMADD231PD  Y5, Y6, Y3
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R12*1)
 	VMOVUPS      (BX), Y4
 	VMOVUPS      32(BX), Y5
 	ADDQ         SI, BX
@@ -23144,6 +23206,7 @@ loop4:
 	VBROADCASTSD 8(R10)(R8*1), Y6
 	VFMADD231PD  Y4, Y6, Y2
 	VFMADD231PD  Y5, Y6, Y3
+	PREFETCHT1   (DI)(R12*2)
 	VMOVUPS      (BX), Y4
 	VMOVUPS      32(BX), Y5
 	ADDQ         SI, BX
@@ -23153,8 +23216,8 @@ loop4:
 	VBROADCASTSD 16(R10)(R8*1), Y6
 	VFMADD231PD  Y4, Y6, Y2
 	VFMADD231PD  Y5, Y6, Y3
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R13*1)
+	ADDQ         $0x40, DI
 	VMOVUPS      (BX), Y4
 	VMOVUPS      32(BX), Y5
 	ADDQ         SI, BX
@@ -23174,6 +23237,7 @@ done5:
 	JLT  done7
 
 loop6:
+	PREFETCHT1   (DI)
 	VMOVUPS      (BX), Y4
 	VMOVUPS      32(BX), Y5
 	ADDQ         SI, BX

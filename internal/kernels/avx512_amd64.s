@@ -7506,38 +7506,44 @@ tile2:
 	MOVQ       TileArgs_BRow+0(AX), BX
 	MOVQ       TileArgs_Ahead+0(AX), SI
 	MOVQ       TileArgs_K+0(AX), DI
+	MOVQ       TileArgs_AheadGap+0(AX), R8
+	LEAQ       (R8)(R8*2), R9
 	SUBQ       $0x04, DI
 	JLT        done4
 
 loop3:
 	PREFETCHT1   (SI)
-	ADDQ         TileArgs_AheadStep+0(AX), SI
-	PREFETCHT1   (SI)
-	ADDQ         TileArgs_AheadStep+0(AX), SI
+	PREFETCHT1   (SI)(R8*1)
+	PREFETCHT1   (SI)(R8*2)
+	PREFETCHT1   (SI)(R9*1)
+	ADDQ         $0x40, SI
 	VMOVUPS.Z    (DX), K1, Z1
 	ADDQ         BX, DX
 	VBROADCASTSS (CX), Z2
 	VFMADD231PS  Z1, Z2, Z0
 	PREFETCHT1   (SI)
-	ADDQ         TileArgs_AheadStep+0(AX), SI
-	PREFETCHT1   (SI)
-	ADDQ         TileArgs_AheadStep+0(AX), SI
+	PREFETCHT1   (SI)(R8*1)
+	PREFETCHT1   (SI)(R8*2)
+	PREFETCHT1   (SI)(R9*1)
+	ADDQ         $0x40, SI
 	VMOVUPS.Z    (DX), K1, Z1
 	ADDQ         BX, DX
 	VBROADCASTSS 4(CX), Z2
 	VFMADD231PS  Z1, Z2, Z0
 	PREFETCHT1   (SI)
-	ADDQ         TileArgs_AheadStep+0(AX), SI
-	PREFETCHT1   (SI)
-	ADDQ         TileArgs_AheadStep+0(AX), SI
+	PREFETCHT1   (SI)(R8*1)
+	PREFETCHT1   (SI)(R8*2)
+	PREFETCHT1   (SI)(R9*1)
+	ADDQ         $0x40, SI
 	VMOVUPS.Z    (DX), K1, Z1
 	ADDQ         BX, DX
 	VBROADCASTSS 8(CX), Z2
 	VFMADD231PS  Z1, Z2, Z0
 	PREFETCHT1   (SI)
-	ADDQ         TileArgs_AheadStep+0(AX), SI
-	PREFETCHT1   (SI)
-	ADDQ         TileArgs_AheadStep+0(AX), SI
+	PREFETCHT1   (SI)(R8*1)
+	PREFETCHT1   (SI)(R8*2)
+	PREFETCHT1   (SI)(R9*1)
+	ADDQ         $0x40, SI
 	VMOVUPS.Z    (DX), K1, Z1
 	ADDQ         BX, DX
 	VBROADCASTSS 12(CX), Z2
@@ -7553,9 +7559,10 @@ done4:
 
 loop5:
 	PREFETCHT1   (SI)
-	ADDQ         TileArgs_AheadStep+0(AX), SI
-	PREFETCHT1   (SI)
-	ADDQ         TileArgs_AheadStep+0(AX), SI
+	PREFETCHT1   (SI)(R8*1)
+	PREFETCHT1   (SI)(R8*2)
+	PREFETCHT1   (SI)(R9*1)
+	ADDQ         $0x40, SI
 	VMOVUPS.Z    (DX), K1, Z1
 	ADDQ         BX, DX
 	VBROADCASTSS (CX), Z2
@@ -7656,38 +7663,44 @@ tap3:
 	MOVQ (CX), R9
 	MOVQ TileArgs_Shift+0(AX), R8
 	MOVQ TileArgs_K+0(AX), R10
+	MOVQ TileArgs_AheadGap+0(AX), R11
+	LEAQ (R11)(R11*2), R12
 	SUBQ $0x04, R10
 	JLT  done5
 
 loop4:
 	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R11*1)
+	PREFETCHT1   (DI)(R11*2)
+	PREFETCHT1   (DI)(R12*1)
+	ADDQ         $0x40, DI
 	VMOVUPS.Z    (BX), K1, Z1
 	ADDQ         SI, BX
 	VBROADCASTSS (R9)(R8*1), Z2
 	VFMADD231PS  Z1, Z2, Z0
 	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R11*1)
+	PREFETCHT1   (DI)(R11*2)
+	PREFETCHT1   (DI)(R12*1)
+	ADDQ         $0x40, DI
 	VMOVUPS.Z    (BX), K1, Z1
 	ADDQ         SI, BX
 	VBROADCASTSS 4(R9)(R8*1), Z2
 	VFMADD231PS  Z1, Z2, Z0
 	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R11*1)
+	PREFETCHT1   (DI)(R11*2)
+	PREFETCHT1   (DI)(R12*1)
+	ADDQ         $0x40, DI
 	VMOVUPS.Z    (BX), K1, Z1
 	ADDQ         SI, BX
 	VBROADCASTSS 8(R9)(R8*1), Z2
 	VFMADD231PS  Z1, Z2, Z0
 	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R11*1)
+	PREFETCHT1   (DI)(R11*2)
+	PREFETCHT1   (DI)(R12*1)
+	ADDQ         $0x40, DI
 	VMOVUPS.Z    (BX), K1, Z1
 	ADDQ         SI, BX
 	VBROADCASTSS 12(R9)(R8*1), Z2
@@ -7703,9 +7716,10 @@ done5:
 
 loop6:
 	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R11*1)
+	PREFETCHT1   (DI)(R11*2)
+	PREFETCHT1   (DI)(R12*1)
+	ADDQ         $0x40, DI
 	VMOVUPS.Z    (BX), K1, Z1
 	ADDQ         SI, BX
 	VBROADCASTSS (R9)(R8*1), Z2
@@ -7807,14 +7821,17 @@ tile2:
 	MOVQ       TileArgs_BRow+0(AX), BX
 	MOVQ       TileArgs_Ahead+0(AX), SI
 	MOVQ       TileArgs_K+0(AX), DI
+	MOVQ       TileArgs_AheadGap+0(AX), R8
+	LEAQ       (R8)(R8*2), R9
 	SUBQ       $0x04, DI
 	JLT        done4
 
 loop3:
 	PREFETCHT1   (SI)
-	ADDQ         TileArgs_AheadStep+0(AX), SI
-	PREFETCHT1   (SI)
-	ADDQ         TileArgs_AheadStep+0(AX), SI
+	PREFETCHT1   (SI)(R8*1)
+	PREFETCHT1   (SI)(R8*2)
+	PREFETCHT1   (SI)(R9*1)
+	ADDQ         $0x40, SI
 	VMOVUPS      (DX), Z2
 	VMOVUPS.Z    64(DX), K1, Z3
 	ADDQ         BX, DX
@@ -7822,9 +7839,10 @@ loop3:
 	VFMADD231PS  Z2, Z4, Z0
 	VFMADD231PS  Z3, Z4, Z1
 	PREFETCHT1   (SI)
-	ADDQ         TileArgs_AheadStep+0(AX), SI
-	PREFETCHT1   (SI)
-	ADDQ         TileArgs_AheadStep+0(AX), SI
+	PREFETCHT1   (SI)(R8*1)
+	PREFETCHT1   (SI)(R8*2)
+	PREFETCHT1   (SI)(R9*1)
+	ADDQ         $0x40, SI
 	VMOVUPS      (DX), Z2
 	VMOVUPS.Z    64(DX), K1, Z3
 	ADDQ         BX, DX
@@ -7832,9 +7850,10 @@ loop3:
 	VFMADD231PS  Z2, Z4, Z0
 	VFMADD231PS  Z3, Z4, Z1
 	PREFETCHT1   (SI)
-	ADDQ         TileArgs_AheadStep+0(AX), SI
-	PREFETCHT1   (SI)
-	ADDQ         TileArgs_AheadStep+0(AX), SI
+	PREFETCHT1   (SI)(R8*1)
+	PREFETCHT1   (SI)(R8*2)
+	PREFETCHT1   (SI)(R9*1)
+	ADDQ         $0x40, SI
 	VMOVUPS      (DX), Z2
 	VMOVUPS.Z    64(DX), K1, Z3
 	ADDQ         BX, DX
@@ -7842,9 +7861,10 @@ loop3:
 	VFMADD231PS  Z2, Z4, Z0
 	VFMADD231PS  Z3, Z4, Z1
 	PREFETCHT1   (SI)
-	ADDQ         TileArgs_AheadStep+0(AX), SI
-	PREFETCHT1   (SI)
-	ADDQ         TileArgs_AheadStep+0(AX), SI
+	PREFETCHT1   (SI)(R8*1)
+	PREFETCHT1   (SI)(R8*2)
+	PREFETCHT1   (SI)(R9*1)
+	ADDQ         $0x40, SI
 	VMOVUPS      (DX), Z2
 	VMOVUPS.Z    64(DX), K1, Z3
 	ADDQ         BX, DX
@@ -7862,9 +7882,10 @@ done4:
 
 loop5:
 	PREFETCHT1   (SI)
-	ADDQ         TileArgs_AheadStep+0(AX), SI
-	PREFETCHT1   (SI)
-	ADDQ         TileArgs_AheadStep+0(AX), SI
+	PREFETCHT1   (SI)(R8*1)
+	PREFETCHT1   (SI)(R8*2)
+	PREFETCHT1   (SI)(R9*1)
+	ADDQ         $0x40, SI
 	VMOVUPS      (DX), Z2
 	VMOVUPS.Z    64(DX), K1, Z3
 	ADDQ         BX, DX
@@ -7976,14 +7997,17 @@ tap3:
 	MOVQ (CX), R9
 	MOVQ TileArgs_Shift+0(AX), R8
 	MOVQ TileArgs_K+0(AX), R10
+	MOVQ TileArgs_AheadGap+0(AX), R11
+	LEAQ (R11)(R11*2), R12
 	SUBQ $0x04, R10
 	JLT  done5
 
 loop4:
 	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R11*1)
+	PREFETCHT1   (DI)(R11*2)
+	PREFETCHT1   (DI)(R12*1)
+	ADDQ         $0x40, DI
 	VMOVUPS      (BX), Z2
 	VMOVUPS.Z    64(BX), K1, Z3
 	ADDQ         SI, BX
@@ -7991,9 +8015,10 @@ loop4:
 	VFMADD231PS  Z2, Z4, Z0
 	VFMADD231PS  Z3, Z4, Z1
 	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R11*1)
+	PREFETCHT1   (DI)(R11*2)
+	PREFETCHT1   (DI)(R12*1)
+	ADDQ         $0x40, DI
 	VMOVUPS      (BX), Z2
 	VMOVUPS.Z    64(BX), K1, Z3
 	ADDQ         SI, BX
@@ -8001,9 +8026,10 @@ loop4:
 	VFMADD231PS  Z2, Z4, Z0
 	VFMADD231PS  Z3, Z4, Z1
 	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R11*1)
+	PREFETCHT1   (DI)(R11*2)
+	PREFETCHT1   (DI)(R12*1)
+	ADDQ         $0x40, DI
 	VMOVUPS      (BX), Z2
 	VMOVUPS.Z    64(BX), K1, Z3
 	ADDQ         SI, BX
@@ -8011,9 +8037,10 @@ loop4:
 	VFMADD231PS  Z2, Z4, Z0
 	VFMADD231PS  Z3, Z4, Z1
 	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R11*1)
+	PREFETCHT1   (DI)(R11*2)
+	PREFETCHT1   (DI)(R12*1)
+	ADDQ         $0x40, DI
 	VMOVUPS      (BX), Z2
 	VMOVUPS.Z    64(BX), K1, Z3
 	ADDQ         SI, BX
@@ -8031,9 +8058,10 @@ done5:
 
 loop6:
 	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R11*1)
+	PREFETCHT1   (DI)(R11*2)
+	PREFETCHT1   (DI)(R12*1)
+	ADDQ         $0x40, DI
 	VMOVUPS      (BX), Z2
 	VMOVUPS.Z    64(BX), K1, Z3
 	ADDQ         SI, BX
@@ -8146,14 +8174,17 @@ tile2:
 	MOVQ       TileArgs_BRow+0(AX), BX
 	MOVQ       TileArgs_Ahead+0(AX), SI
 	MOVQ       TileArgs_K+0(AX), DI
+	MOVQ       TileArgs_AheadGap+0(AX), R8
+	LEAQ       (R8)(R8*2), R9
 	SUBQ       $0x04, DI
 	JLT        done4
 
 loop3:
 	PREFETCHT1   (SI)
-	ADDQ         TileArgs_AheadStep+0(AX), SI
-	PREFETCHT1   (SI)
-	ADDQ         TileArgs_AheadStep+0(AX), SI
+	PREFETCHT1   (SI)(R8*1)
+	PREFETCHT1   (SI)(R8*2)
+	PREFETCHT1   (SI)(R9*1)
+	ADDQ         $0x40, SI
 	VMOVUPS      (DX), Z3
 	VMOVUPS      64(DX), Z4
 	VMOVUPS.Z    128(DX), K1, Z5
@@ -8163,9 +8194,10 @@ loop3:
 	VFMADD231PS  Z4, Z6, Z1
 	VFMADD231PS  Z5, Z6, Z2
 	PREFETCHT1   (SI)
-	ADDQ         TileArgs_AheadStep+0(AX), SI
-	PREFETCHT1   (SI)
-	ADDQ         TileArgs_AheadStep+0(AX), SI
+	PREFETCHT1   (SI)(R8*1)
+	PREFETCHT1   (SI)(R8*2)
+	PREFETCHT1   (SI)(R9*1)
+	ADDQ         $0x40, SI
 	VMOVUPS      (DX), Z3
 	VMOVUPS      64(DX), Z4
 	VMOVUPS.Z    128(DX), K1, Z5
@@ -8175,9 +8207,10 @@ loop3:
 	VFMADD231PS  Z4, Z6, Z1
 	VFMADD231PS  Z5, Z6, Z2
 	PREFETCHT1   (SI)
-	ADDQ         TileArgs_AheadStep+0(AX), SI
-	PREFETCHT1   (SI)
-	ADDQ         TileArgs_AheadStep+0(AX), SI
+	PREFETCHT1   (SI)(R8*1)
+	PREFETCHT1   (SI)(R8*2)
+	PREFETCHT1   (SI)(R9*1)
+	ADDQ         $0x40, SI
 	VMOVUPS      (DX), Z3
 	VMOVUPS      64(DX), Z4
 	VMOVUPS.Z    128(DX), K1, Z5
@@ -8187,9 +8220,10 @@ loop3:
 	VFMADD231PS  Z4, Z6, Z1
 	VFMADD231PS  Z5, Z6, Z2
 	PREFETCHT1   (SI)
-	ADDQ         TileArgs_AheadStep+0(AX), SI
-	PREFETCHT1   (SI)
-	ADDQ         TileArgs_AheadStep+0(AX), SI
+	PREFETCHT1   (SI)(R8*1)
+	PREFETCHT1   (SI)(R8*2)
+	PREFETCHT1   (SI)(R9*1)
+	ADDQ         $0x40, SI
 	VMOVUPS      (DX), Z3
 	VMOVUPS      64(DX), Z4
 	VMOVUPS.Z    128(DX), K1, Z5
@@ -8209,9 +8243,10 @@ done4:
 
 loop5:
 	PREFETCHT1   (SI)
-	ADDQ         TileArgs_AheadStep+0(AX), SI
-	PREFETCHT1   (SI)
-	ADDQ         TileArgs_AheadStep+0(AX), SI
+	PREFETCHT1   (SI)(R8*1)
+	PREFETCHT1   (SI)(R8*2)
+	PREFETCHT1   (SI)(R9*1)
+	ADDQ         $0x40, SI
 	VMOVUPS      (DX), Z3
 	VMOVUPS      64(DX), Z4
 	VMOVUPS.Z    128(DX), K1, Z5
@@ -8334,14 +8369,17 @@ tap3:
 	MOVQ (CX), R9
 	MOVQ TileArgs_Shift+0(AX), R8
 	MOVQ TileArgs_K+0(AX), R10
+	MOVQ TileArgs_AheadGap+0(AX), R11
+	LEAQ (R11)(R11*2), R12
 	SUBQ $0x04, R10
 	JLT  done5
 
 loop4:
 	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R11*1)
+	PREFETCHT1   (DI)(R11*2)
+	PREFETCHT1   (DI)(R12*1)
+	ADDQ         $0x40, DI
 	VMOVUPS      (BX), Z3
 	VMOVUPS      64(BX), Z4
 	VMOVUPS.Z    128(BX), K1, Z5
@@ -8351,9 +8389,10 @@ loop4:
 	VFMADD231PS  Z4, Z6, Z1
 	VFMADD231PS  Z5, Z6, Z2
 	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R11*1)
+	PREFETCHT1   (DI)(R11*2)
+	PREFETCHT1   (DI)(R12*1)
+	ADDQ         $0x40, DI
 	VMOVUPS      (BX), Z3
 	VMOVUPS      64(BX), Z4
 	VMOVUPS.Z    128(BX), K1, Z5
@@ -8363,9 +8402,10 @@ loop4:
 	VFMADD231PS  Z4, Z6, Z1
 	VFMADD231PS  Z5, Z6, Z2
 	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R11*1)
+	PREFETCHT1   (DI)(R11*2)
+	PREFETCHT1   (DI)(R12*1)
+	ADDQ         $0x40, DI
 	VMOVUPS      (BX), Z3
 	VMOVUPS      64(BX), Z4
 	VMOVUPS.Z    128(BX), K1, Z5
@@ -8375,9 +8415,10 @@ loop4:
 	VFMADD231PS  Z4, Z6, Z1
 	VFMADD231PS  Z5, Z6, Z2
 	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R11*1)
+	PREFETCHT1   (DI)(R11*2)
+	PREFETCHT1   (DI)(R12*1)
+	ADDQ         $0x40, DI
 	VMOVUPS      (BX), Z3
 	VMOVUPS      64(BX), Z4
 	VMOVUPS.Z    128(BX), K1, Z5
@@ -8397,9 +8438,10 @@ done5:
 
 loop6:
 	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R11*1)
+	PREFETCHT1   (DI)(R11*2)
+	PREFETCHT1   (DI)(R12*1)
+	ADDQ         $0x40, DI
 	VMOVUPS      (BX), Z3
 	VMOVUPS      64(BX), Z4
 	VMOVUPS.Z    128(BX), K1, Z5
@@ -8523,14 +8565,17 @@ tile2:
 	MOVQ       TileArgs_BRow+0(AX), BX
 	MOVQ       TileArgs_Ahead+0(AX), SI
 	MOVQ       TileArgs_K+0(AX), DI
+	MOVQ       TileArgs_AheadGap+0(AX), R8
+	LEAQ       (R8)(R8*2), R9
 	SUBQ       $0x04, DI
 	JLT        done4
 
 loop3:
 	PREFETCHT1   (SI)
-	ADDQ         TileArgs_AheadStep+0(AX), SI
-	PREFETCHT1   (SI)
-	ADDQ         TileArgs_AheadStep+0(AX), SI
+	PREFETCHT1   (SI)(R8*1)
+	PREFETCHT1   (SI)(R8*2)
+	PREFETCHT1   (SI)(R9*1)
+	ADDQ         $0x40, SI
 	VMOVUPS      (DX), Z4
 	VMOVUPS      64(DX), Z5
 	VMOVUPS      128(DX), Z6
@@ -8542,9 +8587,10 @@ loop3:
 	VFMADD231PS  Z6, Z8, Z2
 	VFMADD231PS  Z7, Z8, Z3
 	PREFETCHT1   (SI)
-	ADDQ         TileArgs_AheadStep+0(AX), SI
-	PREFETCHT1   (SI)
-	ADDQ         TileArgs_AheadStep+0(AX), SI
+	PREFETCHT1   (SI)(R8*1)
+	PREFETCHT1   (SI)(R8*2)
+	PREFETCHT1   (SI)(R9*1)
+	ADDQ         $0x40, SI
 	VMOVUPS      (DX), Z4
 	VMOVUPS      64(DX), Z5
 	VMOVUPS      128(DX), Z6
@@ -8556,9 +8602,10 @@ loop3:
 	VFMADD231PS  Z6, Z8, Z2
 	VFMADD231PS  Z7, Z8, Z3
 	PREFETCHT1   (SI)
-	ADDQ         TileArgs_AheadStep+0(AX), SI
-	PREFETCHT1   (SI)
-	ADDQ         TileArgs_AheadStep+0(AX), SI
+	PREFETCHT1   (SI)(R8*1)
+	PREFETCHT1   (SI)(R8*2)
+	PREFETCHT1   (SI)(R9*1)
+	ADDQ         $0x40, SI
 	VMOVUPS      (DX), Z4
 	VMOVUPS      64(DX), Z5
 	VMOVUPS      128(DX), Z6
@@ -8570,9 +8617,10 @@ loop3:
 	VFMADD231PS  Z6, Z8, Z2
 	VFMADD231PS  Z7, Z8, Z3
 	PREFETCHT1   (SI)
-	ADDQ         TileArgs_AheadStep+0(AX), SI
-	PREFETCHT1   (SI)
-	ADDQ         TileArgs_AheadStep+0(AX), SI
+	PREFETCHT1   (SI)(R8*1)
+	PREFETCHT1   (SI)(R8*2)
+	PREFETCHT1   (SI)(R9*1)
+	ADDQ         $0x40, SI
 	VMOVUPS      (DX), Z4
 	VMOVUPS      64(DX), Z5
 	VMOVUPS      128(DX), Z6
@@ -8594,9 +8642,10 @@ done4:
 
 loop5:
 	PREFETCHT1   (SI)
-	ADDQ         TileArgs_AheadStep+0(AX), SI
-	PREFETCHT1   (SI)
-	ADDQ         TileArgs_AheadStep+0(AX), SI
+	PREFETCHT1   (SI)(R8*1)
+	PREFETCHT1   (SI)(R8*2)
+	PREFETCHT1   (SI)(R9*1)
+	ADDQ         $0x40, SI
 	VMOVUPS      (DX), Z4
 	VMOVUPS      64(DX), Z5
 	VMOVUPS      128(DX), Z6
@@ -8730,14 +8779,17 @@ tap3:
 	MOVQ (CX), R9
 	MOVQ TileArgs_Shift+0(AX), R8
 	MOVQ TileArgs_K+0(AX), R10
+	MOVQ TileArgs_AheadGap+0(AX), R11
+	LEAQ (R11)(R11*2), R12
 	SUBQ $0x04, R10
 	JLT  done5
 
 loop4:
 	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R11*1)
+	PREFETCHT1   (DI)(R11*2)
+	PREFETCHT1   (DI)(R12*1)
+	ADDQ         $0x40, DI
 	VMOVUPS      (BX), Z4
 	VMOVUPS      64(BX), Z5
 	VMOVUPS      128(BX), Z6
@@ -8749,9 +8801,10 @@ loop4:
 	VFMADD231PS  Z6, Z8, Z2
 	VFMADD231PS  Z7, Z8, Z3
 	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R11*1)
+	PREFETCHT1   (DI)(R11*2)
+	PREFETCHT1   (DI)(R12*1)
+	ADDQ         $0x40, DI
 	VMOVUPS      (BX), Z4
 	VMOVUPS      64(BX), Z5
 	VMOVUPS      128(BX), Z6
@@ -8763,9 +8816,10 @@ loop4:
 	VFMADD231PS  Z6, Z8, Z2
 	VFMADD231PS  Z7, Z8, Z3
 	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R11*1)
+	PREFETCHT1   (DI)(R11*2)
+	PREFETCHT1   (DI)(R12*1)
+	ADDQ         $0x40, DI
 	VMOVUPS      (BX), Z4
 	VMOVUPS      64(BX), Z5
 	VMOVUPS      128(BX), Z6
@@ -8777,9 +8831,10 @@ loop4:
 	VFMADD231PS  Z6, Z8, Z2
 	VFMADD231PS  Z7, Z8, Z3
 	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R11*1)
+	PREFETCHT1   (DI)(R11*2)
+	PREFETCHT1   (DI)(R12*1)
+	ADDQ         $0x40, DI
 	VMOVUPS      (BX), Z4
 	VMOVUPS      64(BX), Z5
 	VMOVUPS      128(BX), Z6
@@ -8801,9 +8856,10 @@ done5:
 
 loop6:
 	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R11*1)
+	PREFETCHT1   (DI)(R11*2)
+	PREFETCHT1   (DI)(R12*1)
+	ADDQ         $0x40, DI
 	VMOVUPS      (BX), Z4
 	VMOVUPS      64(BX), Z5
 	VMOVUPS      128(BX), Z6
@@ -8933,14 +8989,17 @@ tile2:
 	MOVQ       TileArgs_BRow+0(AX), SI
 	MOVQ       TileArgs_Ahead+0(AX), DI
 	MOVQ       TileArgs_K+0(AX), R8
+	MOVQ       TileArgs_AheadGap+0(AX), R9
+	LEAQ       (R9)(R9*2), R10
 	SUBQ       $0x04, R8
 	JLT        done4
 
 loop3:
 	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R9*1)
+	PREFETCHT1   (DI)(R9*2)
+	PREFETCHT1   (DI)(R10*1)
+	ADDQ         $0x40, DI
 	VMOVUPS.Z    (BX), K1, Z2
 	ADDQ         SI, BX
 	VBROADCASTSS (CX), Z3
@@ -8948,9 +9007,10 @@ loop3:
 	VBROADCASTSS (CX)(DX*1), Z3
 	VFMADD231PS  Z2, Z3, Z1
 	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R9*1)
+	PREFETCHT1   (DI)(R9*2)
+	PREFETCHT1   (DI)(R10*1)
+	ADDQ         $0x40, DI
 	VMOVUPS.Z    (BX), K1, Z2
 	ADDQ         SI, BX
 	VBROADCASTSS 4(CX), Z3
@@ -8958,9 +9018,10 @@ loop3:
 	VBROADCASTSS 4(CX)(DX*1), Z3
 	VFMADD231PS  Z2, Z3, Z1
 	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R9*1)
+	PREFETCHT1   (DI)(R9*2)
+	PREFETCHT1   (DI)(R10*1)
+	ADDQ         $0x40, DI
 	VMOVUPS.Z    (BX), K1, Z2
 	ADDQ         SI, BX
 	VBROADCASTSS 8(CX), Z3
@@ -8968,9 +9029,10 @@ loop3:
 	VBROADCASTSS 8(CX)(DX*1), Z3
 	VFMADD231PS  Z2, Z3, Z1
 	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R9*1)
+	PREFETCHT1   (DI)(R9*2)
+	PREFETCHT1   (DI)(R10*1)
+	ADDQ         $0x40, DI
 	VMOVUPS.Z    (BX), K1, Z2
 	ADDQ         SI, BX
 	VBROADCASTSS 12(CX), Z3
@@ -8988,9 +9050,10 @@ done4:
 
 loop5:
 	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R9*1)
+	PREFETCHT1   (DI)(R9*2)
+	PREFETCHT1   (DI)(R10*1)
+	ADDQ         $0x40, DI
 	VMOVUPS.Z    (BX), K1, Z2
 	ADDQ         SI, BX
 	VBROADCASTSS (CX), Z3
@@ -9105,14 +9168,17 @@ tap3:
 	MOVQ 8(CX), R10
 	MOVQ TileArgs_Shift+0(AX), R8
 	MOVQ TileArgs_K+0(AX), R11
+	MOVQ TileArgs_AheadGap+0(AX), R12
+	LEAQ (R12)(R12*2), R13
 	SUBQ $0x04, R11
 	JLT  done5
 
 loop4:
 	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R12*1)
+	PREFETCHT1   (DI)(R12*2)
+	PREFETCHT1   (DI)(R13*1)
+	ADDQ         $0x40, DI
 	VMOVUPS.Z    (BX), K1, Z2
 	ADDQ         SI, BX
 	VBROADCASTSS (R9)(R8*1), Z3
@@ -9120,9 +9186,10 @@ loop4:
 	VBROADCASTSS (R10)(R8*1), Z3
 	VFMADD231PS  Z2, Z3, Z1
 	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R12*1)
+	PREFETCHT1   (DI)(R12*2)
+	PREFETCHT1   (DI)(R13*1)
+	ADDQ         $0x40, DI
 	VMOVUPS.Z    (BX), K1, Z2
 	ADDQ         SI, BX
 	VBROADCASTSS 4(R9)(R8*1), Z3
@@ -9130,9 +9197,10 @@ loop4:
 	VBROADCASTSS 4(R10)(R8*1), Z3
 	VFMADD231PS  Z2, Z3, Z1
 	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R12*1)
+	PREFETCHT1   (DI)(R12*2)
+	PREFETCHT1   (DI)(R13*1)
+	ADDQ         $0x40, DI
 	VMOVUPS.Z    (BX), K1, Z2
 	ADDQ         SI, BX
 	VBROADCASTSS 8(R9)(R8*1), Z3
@@ -9140,9 +9208,10 @@ loop4:
 	VBROADCASTSS 8(R10)(R8*1), Z3
 	VFMADD231PS  Z2, Z3, Z1
 	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R12*1)
+	PREFETCHT1   (DI)(R12*2)
+	PREFETCHT1   (DI)(R13*1)
+	ADDQ         $0x40, DI
 	VMOVUPS.Z    (BX), K1, Z2
 	ADDQ         SI, BX
 	VBROADCASTSS 12(R9)(R8*1), Z3
@@ -9160,9 +9229,10 @@ done5:
 
 loop6:
 	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R12*1)
+	PREFETCHT1   (DI)(R12*2)
+	PREFETCHT1   (DI)(R13*1)
+	ADDQ         $0x40, DI
 	VMOVUPS.Z    (BX), K1, Z2
 	ADDQ         SI, BX
 	VBROADCASTSS (R9)(R8*1), Z3
@@ -9279,14 +9349,17 @@ tile2:
 	MOVQ       TileArgs_BRow+0(AX), SI
 	MOVQ       TileArgs_Ahead+0(AX), DI
 	MOVQ       TileArgs_K+0(AX), R8
+	MOVQ       TileArgs_AheadGap+0(AX), R9
+	LEAQ       (R9)(R9*2), R10
 	SUBQ       $0x04, R8
 	JLT        done4
 
 loop3:
 	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R9*1)
+	PREFETCHT1   (DI)(R9*2)
+	PREFETCHT1   (DI)(R10*1)
+	ADDQ         $0x40, DI
 	VMOVUPS      (BX), Z4
 	VMOVUPS.Z    64(BX), K1, Z5
 	ADDQ         SI, BX
@@ -9297,9 +9370,10 @@ loop3:
 	VFMADD231PS  Z4, Z6, Z2
 	VFMADD231PS  Z5, Z6, Z3
 	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R9*1)
+	PREFETCHT1   (DI)(R9*2)
+	PREFETCHT1   (DI)(R10*1)
+	ADDQ         $0x40, DI
 	VMOVUPS      (BX), Z4
 	VMOVUPS.Z    64(BX), K1, Z5
 	ADDQ         SI, BX
@@ -9310,9 +9384,10 @@ loop3:
 	VFMADD231PS  Z4, Z6, Z2
 	VFMADD231PS  Z5, Z6, Z3
 	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R9*1)
+	PREFETCHT1   (DI)(R9*2)
+	PREFETCHT1   (DI)(R10*1)
+	ADDQ         $0x40, DI
 	VMOVUPS      (BX), Z4
 	VMOVUPS.Z    64(BX), K1, Z5
 	ADDQ         SI, BX
@@ -9323,9 +9398,10 @@ loop3:
 	VFMADD231PS  Z4, Z6, Z2
 	VFMADD231PS  Z5, Z6, Z3
 	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R9*1)
+	PREFETCHT1   (DI)(R9*2)
+	PREFETCHT1   (DI)(R10*1)
+	ADDQ         $0x40, DI
 	VMOVUPS      (BX), Z4
 	VMOVUPS.Z    64(BX), K1, Z5
 	ADDQ         SI, BX
@@ -9346,9 +9422,10 @@ done4:
 
 loop5:
 	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R9*1)
+	PREFETCHT1   (DI)(R9*2)
+	PREFETCHT1   (DI)(R10*1)
+	ADDQ         $0x40, DI
 	VMOVUPS      (BX), Z4
 	VMOVUPS.Z    64(BX), K1, Z5
 	ADDQ         SI, BX
@@ -9483,14 +9560,17 @@ tap3:
 	MOVQ 8(CX), R10
 	MOVQ TileArgs_Shift+0(AX), R8
 	MOVQ TileArgs_K+0(AX), R11
+	MOVQ TileArgs_AheadGap+0(AX), R12
+	LEAQ (R12)(R12*2), R13
 	SUBQ $0x04, R11
 	JLT  done5
 
 loop4:
 	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R12*1)
+	PREFETCHT1   (DI)(R12*2)
+	PREFETCHT1   (DI)(R13*1)
+	ADDQ         $0x40, DI
 	VMOVUPS      (BX), Z4
 	VMOVUPS.Z    64(BX), K1, Z5
 	ADDQ         SI, BX
@@ -9501,9 +9581,10 @@ loop4:
 	VFMADD231PS  Z4, Z6, Z2
 	VFMADD231PS  Z5, Z6, Z3
 	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R12*1)
+	PREFETCHT1   (DI)(R12*2)
+	PREFETCHT1   (DI)(R13*1)
+	ADDQ         $0x40, DI
 	VMOVUPS      (BX), Z4
 	VMOVUPS.Z    64(BX), K1, Z5
 	ADDQ         SI, BX
@@ -9514,9 +9595,10 @@ loop4:
 	VFMADD231PS  Z4, Z6, Z2
 	VFMADD231PS  Z5, Z6, Z3
 	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R12*1)
+	PREFETCHT1   (DI)(R12*2)
+	PREFETCHT1   (DI)(R13*1)
+	ADDQ         $0x40, DI
 	VMOVUPS      (BX), Z4
 	VMOVUPS.Z    64(BX), K1, Z5
 	ADDQ         SI, BX
@@ -9527,9 +9609,10 @@ loop4:
 	VFMADD231PS  Z4, Z6, Z2
 	VFMADD231PS  Z5, Z6, Z3
 	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R12*1)
+	PREFETCHT1   (DI)(R12*2)
+	PREFETCHT1   (DI)(R13*1)
+	ADDQ         $0x40, DI
 	VMOVUPS      (BX), Z4
 	VMOVUPS.Z    64(BX), K1, Z5
 	ADDQ         SI, BX
@@ -9550,9 +9633,10 @@ done5:
 
 loop6:
 	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R12*1)
+	PREFETCHT1   (DI)(R12*2)
+	PREFETCHT1   (DI)(R13*1)
+	ADDQ         $0x40, DI
 	VMOVUPS      (BX), Z4
 	VMOVUPS.Z    64(BX), K1, Z5
 	ADDQ         SI, BX
@@ -9689,14 +9773,17 @@ tile2:
 	MOVQ       TileArgs_BRow+0(AX), SI
 	MOVQ       TileArgs_Ahead+0(AX), DI
 	MOVQ       TileArgs_K+0(AX), R8
+	MOVQ       TileArgs_AheadGap+0(AX), R9
+	LEAQ       (R9)(R9*2), R10
 	SUBQ       $0x04, R8
 	JLT        done4
 
 loop3:
 	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R9*1)
+	PREFETCHT1   (DI)(R9*2)
+	PREFETCHT1   (DI)(R10*1)
+	ADDQ         $0x40, DI
 	VMOVUPS      (BX), Z6
 	VMOVUPS      64(BX), Z7
 	VMOVUPS.Z    128(BX), K1, Z8
@@ -9710,9 +9797,10 @@ loop3:
 	VFMADD231PS  Z7, Z9, Z4
 	VFMADD231PS  Z8, Z9, Z5
 	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R9*1)
+	PREFETCHT1   (DI)(R9*2)
+	PREFETCHT1   (DI)(R10*1)
+	ADDQ         $0x40, DI
 	VMOVUPS      (BX), Z6
 	VMOVUPS      64(BX), Z7
 	VMOVUPS.Z    128(BX), K1, Z8
@@ -9726,9 +9814,10 @@ loop3:
 	VFMADD231PS  Z7, Z9, Z4
 	VFMADD231PS  Z8, Z9, Z5
 	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R9*1)
+	PREFETCHT1   (DI)(R9*2)
+	PREFETCHT1   (DI)(R10*1)
+	ADDQ         $0x40, DI
 	VMOVUPS      (BX), Z6
 	VMOVUPS      64(BX), Z7
 	VMOVUPS.Z    128(BX), K1, Z8
@@ -9742,9 +9831,10 @@ loop3:
 	VFMADD231PS  Z7, Z9, Z4
 	VFMADD231PS  Z8, Z9, Z5
 	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R9*1)
+	PREFETCHT1   (DI)(R9*2)
+	PREFETCHT1   (DI)(R10*1)
+	ADDQ         $0x40, DI
 	VMOVUPS      (BX), Z6
 	VMOVUPS      64(BX), Z7
 	VMOVUPS.Z    128(BX), K1, Z8
@@ -9768,9 +9858,10 @@ done4:
 
 loop5:
 	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R9*1)
+	PREFETCHT1   (DI)(R9*2)
+	PREFETCHT1   (DI)(R10*1)
+	ADDQ         $0x40, DI
 	VMOVUPS      (BX), Z6
 	VMOVUPS      64(BX), Z7
 	VMOVUPS.Z    128(BX), K1, Z8
@@ -9925,14 +10016,17 @@ tap3:
 	MOVQ 8(CX), R10
 	MOVQ TileArgs_Shift+0(AX), R8
 	MOVQ TileArgs_K+0(AX), R11
+	MOVQ TileArgs_AheadGap+0(AX), R12
+	LEAQ (R12)(R12*2), R13
 	SUBQ $0x04, R11
 	JLT  done5
 
 loop4:
 	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R12*1)
+	PREFETCHT1   (DI)(R12*2)
+	PREFETCHT1   (DI)(R13*1)
+	ADDQ         $0x40, DI
 	VMOVUPS      (BX), Z6
 	VMOVUPS      64(BX), Z7
 	VMOVUPS.Z    128(BX), K1, Z8
@@ -9946,9 +10040,10 @@ loop4:
 	VFMADD231PS  Z7, Z9, Z4
 	VFMADD231PS  Z8, Z9, Z5
 	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R12*1)
+	PREFETCHT1   (DI)(R12*2)
+	PREFETCHT1   (DI)(R13*1)
+	ADDQ         $0x40, DI
 	VMOVUPS      (BX), Z6
 	VMOVUPS      64(BX), Z7
 	VMOVUPS.Z    128(BX), K1, Z8
@@ -9962,9 +10057,10 @@ loop4:
 	VFMADD231PS  Z7, Z9, Z4
 	VFMADD231PS  Z8, Z9, Z5
 	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R12*1)
+	PREFETCHT1   (DI)(R12*2)
+	PREFETCHT1   (DI)(R13*1)
+	ADDQ         $0x40, DI
 	VMOVUPS      (BX), Z6
 	VMOVUPS      64(BX), Z7
 	VMOVUPS.Z    128(BX), K1, Z8
@@ -9978,9 +10074,10 @@ loop4:
 	VFMADD231PS  Z7, Z9, Z4
 	VFMADD231PS  Z8, Z9, Z5
 	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R12*1)
+	PREFETCHT1   (DI)(R12*2)
+	PREFETCHT1   (DI)(R13*1)
+	ADDQ         $0x40, DI
 	VMOVUPS      (BX), Z6
 	VMOVUPS      64(BX), Z7
 	VMOVUPS.Z    128(BX), K1, Z8
@@ -10004,9 +10101,10 @@ done5:
 
 loop6:
 	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R12*1)
+	PREFETCHT1   (DI)(R12*2)
+	PREFETCHT1   (DI)(R13*1)
+	ADDQ         $0x40, DI
 	VMOVUPS      (BX), Z6
 	VMOVUPS      64(BX), Z7
 	VMOVUPS.Z    128(BX), K1, Z8
@@ -10163,14 +10261,17 @@ tile2:
 	MOVQ       TileArgs_BRow+0(AX), SI
 	MOVQ       TileArgs_Ahead+0(AX), DI
 	MOVQ       TileArgs_K+0(AX), R8
+	MOVQ       TileArgs_AheadGap+0(AX), R9
+	LEAQ       (R9)(R9*2), R10
 	SUBQ       $0x04, R8
 	JLT        done4
 
 loop3:
 	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R9*1)
+	PREFETCHT1   (DI)(R9*2)
+	PREFETCHT1   (DI)(R10*1)
+	ADDQ         $0x40, DI
 	VMOVUPS      (BX), Z8
 	VMOVUPS      64(BX), Z9
 	VMOVUPS      128(BX), Z10
@@ -10187,9 +10288,10 @@ loop3:
 	VFMADD231PS  Z10, Z12, Z6
 	VFMADD231PS  Z11, Z12, Z7
 	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R9*1)
+	PREFETCHT1   (DI)(R9*2)
+	PREFETCHT1   (DI)(R10*1)
+	ADDQ         $0x40, DI
 	VMOVUPS      (BX), Z8
 	VMOVUPS      64(BX), Z9
 	VMOVUPS      128(BX), Z10
@@ -10206,9 +10308,10 @@ loop3:
 	VFMADD231PS  Z10, Z12, Z6
 	VFMADD231PS  Z11, Z12, Z7
 	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R9*1)
+	PREFETCHT1   (DI)(R9*2)
+	PREFETCHT1   (DI)(R10*1)
+	ADDQ         $0x40, DI
 	VMOVUPS      (BX), Z8
 	VMOVUPS      64(BX), Z9
 	VMOVUPS      128(BX), Z10
@@ -10225,9 +10328,10 @@ loop3:
 	VFMADD231PS  Z10, Z12, Z6
 	VFMADD231PS  Z11, Z12, Z7
 	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R9*1)
+	PREFETCHT1   (DI)(R9*2)
+	PREFETCHT1   (DI)(R10*1)
+	ADDQ         $0x40, DI
 	VMOVUPS      (BX), Z8
 	VMOVUPS      64(BX), Z9
 	VMOVUPS      128(BX), Z10
@@ -10254,9 +10358,10 @@ done4:
 
 loop5:
 	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R9*1)
+	PREFETCHT1   (DI)(R9*2)
+	PREFETCHT1   (DI)(R10*1)
+	ADDQ         $0x40, DI
 	VMOVUPS      (BX), Z8
 	VMOVUPS      64(BX), Z9
 	VMOVUPS      128(BX), Z10
@@ -10431,14 +10536,17 @@ tap3:
 	MOVQ 8(CX), R10
 	MOVQ TileArgs_Shift+0(AX), R8
 	MOVQ TileArgs_K+0(AX), R11
+	MOVQ TileArgs_AheadGap+0(AX), R12
+	LEAQ (R12)(R12*2), R13
 	SUBQ $0x04, R11
 	JLT  done5
 
 loop4:
 	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R12*1)
+	PREFETCHT1   (DI)(R12*2)
+	PREFETCHT1   (DI)(R13*1)
+	ADDQ         $0x40, DI
 	VMOVUPS      (BX), Z8
 	VMOVUPS      64(BX), Z9
 	VMOVUPS      128(BX), Z10
@@ -10455,9 +10563,10 @@ loop4:
 	VFMADD231PS  Z10, Z12, Z6
 	VFMADD231PS  Z11, Z12, Z7
 	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R12*1)
+	PREFETCHT1   (DI)(R12*2)
+	PREFETCHT1   (DI)(R13*1)
+	ADDQ         $0x40, DI
 	VMOVUPS      (BX), Z8
 	VMOVUPS      64(BX), Z9
 	VMOVUPS      128(BX), Z10
@@ -10474,9 +10583,10 @@ loop4:
 	VFMADD231PS  Z10, Z12, Z6
 	VFMADD231PS  Z11, Z12, Z7
 	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R12*1)
+	PREFETCHT1   (DI)(R12*2)
+	PREFETCHT1   (DI)(R13*1)
+	ADDQ         $0x40, DI
 	VMOVUPS      (BX), Z8
 	VMOVUPS      64(BX), Z9
 	VMOVUPS      128(BX), Z10
@@ -10493,9 +10603,10 @@ loop4:
 	VFMADD231PS  Z10, Z12, Z6
 	VFMADD231PS  Z11, Z12, Z7
 	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R12*1)
+	PREFETCHT1   (DI)(R12*2)
+	PREFETCHT1   (DI)(R13*1)
+	ADDQ         $0x40, DI
 	VMOVUPS      (BX), Z8
 	VMOVUPS      64(BX), Z9
 	VMOVUPS      128(BX), Z10
@@ -10522,9 +10633,10 @@ done5:
 
 loop6:
 	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R12*1)
+	PREFETCHT1   (DI)(R12*2)
+	PREFETCHT1   (DI)(R13*1)
+	ADDQ         $0x40, DI
 	VMOVUPS      (BX), Z8
 	VMOVUPS      64(BX), Z9
 	VMOVUPS      128(BX), Z10
@@ -34623,38 +34735,44 @@ tile2:
 	MOVQ       TileArgs_BRow+0(AX), BX
 	MOVQ       TileArgs_Ahead+0(AX), SI
 	MOVQ       TileArgs_K+0(AX), DI
+	MOVQ       TileArgs_AheadGap+0(AX), R8
+	LEAQ       (R8)(R8*2), R9
 	SUBQ       $0x04, DI
 	JLT        done4
 
 loop3:
 	PREFETCHT1   (SI)
-	ADDQ         TileArgs_AheadStep+0(AX), SI
-	PREFETCHT1   (SI)
-	ADDQ         TileArgs_AheadStep+0(AX), SI
+	PREFETCHT1   (SI)(R8*1)
+	PREFETCHT1   (SI)(R8*2)
+	PREFETCHT1   (SI)(R9*1)
+	ADDQ         $0x40, SI
 	VMOVUPD.Z    (DX), K1, Z1
 	ADDQ         BX, DX
 	VBROADCASTSD (CX), Z2
 	VFMADD231PD  Z1, Z2, Z0
 	PREFETCHT1   (SI)
-	ADDQ         TileArgs_AheadStep+0(AX), SI
-	PREFETCHT1   (SI)
-	ADDQ         TileArgs_AheadStep+0(AX), SI
+	PREFETCHT1   (SI)(R8*1)
+	PREFETCHT1   (SI)(R8*2)
+	PREFETCHT1   (SI)(R9*1)
+	ADDQ         $0x40, SI
 	VMOVUPD.Z    (DX), K1, Z1
 	ADDQ         BX, DX
 	VBROADCASTSD 8(CX), Z2
 	VFMADD231PD  Z1, Z2, Z0
 	PREFETCHT1   (SI)
-	ADDQ         TileArgs_AheadStep+0(AX), SI
-	PREFETCHT1   (SI)
-	ADDQ         TileArgs_AheadStep+0(AX), SI
+	PREFETCHT1   (SI)(R8*1)
+	PREFETCHT1   (SI)(R8*2)
+	PREFETCHT1   (SI)(R9*1)
+	ADDQ         $0x40, SI
 	VMOVUPD.Z    (DX), K1, Z1
 	ADDQ         BX, DX
 	VBROADCASTSD 16(CX), Z2
 	VFMADD231PD  Z1, Z2, Z0
 	PREFETCHT1   (SI)
-	ADDQ         TileArgs_AheadStep+0(AX), SI
-	PREFETCHT1   (SI)
-	ADDQ         TileArgs_AheadStep+0(AX), SI
+	PREFETCHT1   (SI)(R8*1)
+	PREFETCHT1   (SI)(R8*2)
+	PREFETCHT1   (SI)(R9*1)
+	ADDQ         $0x40, SI
 	VMOVUPD.Z    (DX), K1, Z1
 	ADDQ         BX, DX
 	VBROADCASTSD 24(CX), Z2
@@ -34670,9 +34788,10 @@ done4:
 
 loop5:
 	PREFETCHT1   (SI)
-	ADDQ         TileArgs_AheadStep+0(AX), SI
-	PREFETCHT1   (SI)
-	ADDQ         TileArgs_AheadStep+0(AX), SI
+	PREFETCHT1   (SI)(R8*1)
+	PREFETCHT1   (SI)(R8*2)
+	PREFETCHT1   (SI)(R9*1)
+	ADDQ         $0x40, SI
 	VMOVUPD.Z    (DX), K1, Z1
 	ADDQ         BX, DX
 	VBROADCASTSD (CX), Z2
@@ -34773,38 +34892,44 @@ tap3:
 	MOVQ (CX), R9
 	MOVQ TileArgs_Shift+0(AX), R8
 	MOVQ TileArgs_K+0(AX), R10
+	MOVQ TileArgs_AheadGap+0(AX), R11
+	LEAQ (R11)(R11*2), R12
 	SUBQ $0x04, R10
 	JLT  done5
 
 loop4:
 	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R11*1)
+	PREFETCHT1   (DI)(R11*2)
+	PREFETCHT1   (DI)(R12*1)
+	ADDQ         $0x40, DI
 	VMOVUPD.Z    (BX), K1, Z1
 	ADDQ         SI, BX
 	VBROADCASTSD (R9)(R8*1), Z2
 	VFMADD231PD  Z1, Z2, Z0
 	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R11*1)
+	PREFETCHT1   (DI)(R11*2)
+	PREFETCHT1   (DI)(R12*1)
+	ADDQ         $0x40, DI
 	VMOVUPD.Z    (BX), K1, Z1
 	ADDQ         SI, BX
 	VBROADCASTSD 8(R9)(R8*1), Z2
 	VFMADD231PD  Z1, Z2, Z0
 	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R11*1)
+	PREFETCHT1   (DI)(R11*2)
+	PREFETCHT1   (DI)(R12*1)
+	ADDQ         $0x40, DI
 	VMOVUPD.Z    (BX), K1, Z1
 	ADDQ         SI, BX
 	VBROADCASTSD 16(R9)(R8*1), Z2
 	VFMADD231PD  Z1, Z2, Z0
 	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R11*1)
+	PREFETCHT1   (DI)(R11*2)
+	PREFETCHT1   (DI)(R12*1)
+	ADDQ         $0x40, DI
 	VMOVUPD.Z    (BX), K1, Z1
 	ADDQ         SI, BX
 	VBROADCASTSD 24(R9)(R8*1), Z2
@@ -34820,9 +34945,10 @@ done5:
 
 loop6:
 	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R11*1)
+	PREFETCHT1   (DI)(R11*2)
+	PREFETCHT1   (DI)(R12*1)
+	ADDQ         $0x40, DI
 	VMOVUPD.Z    (BX), K1, Z1
 	ADDQ         SI, BX
 	VBROADCASTSD (R9)(R8*1), Z2
@@ -34924,14 +35050,17 @@ tile2:
 	MOVQ       TileArgs_BRow+0(AX), BX
 	MOVQ       TileArgs_Ahead+0(AX), SI
 	MOVQ       TileArgs_K+0(AX), DI
+	MOVQ       TileArgs_AheadGap+0(AX), R8
+	LEAQ       (R8)(R8*2), R9
 	SUBQ       $0x04, DI
 	JLT        done4
 
 loop3:
 	PREFETCHT1   (SI)
-	ADDQ         TileArgs_AheadStep+0(AX), SI
-	PREFETCHT1   (SI)
-	ADDQ         TileArgs_AheadStep+0(AX), SI
+	PREFETCHT1   (SI)(R8*1)
+	PREFETCHT1   (SI)(R8*2)
+	PREFETCHT1   (SI)(R9*1)
+	ADDQ         $0x40, SI
 	VMOVUPS      (DX), Z2
 	VMOVUPD.Z    64(DX), K1, Z3
 	ADDQ         BX, DX
@@ -34939,9 +35068,10 @@ loop3:
 	VFMADD231PD  Z2, Z4, Z0
 	VFMADD231PD  Z3, Z4, Z1
 	PREFETCHT1   (SI)
-	ADDQ         TileArgs_AheadStep+0(AX), SI
-	PREFETCHT1   (SI)
-	ADDQ         TileArgs_AheadStep+0(AX), SI
+	PREFETCHT1   (SI)(R8*1)
+	PREFETCHT1   (SI)(R8*2)
+	PREFETCHT1   (SI)(R9*1)
+	ADDQ         $0x40, SI
 	VMOVUPS      (DX), Z2
 	VMOVUPD.Z    64(DX), K1, Z3
 	ADDQ         BX, DX
@@ -34949,9 +35079,10 @@ loop3:
 	VFMADD231PD  Z2, Z4, Z0
 	VFMADD231PD  Z3, Z4, Z1
 	PREFETCHT1   (SI)
-	ADDQ         TileArgs_AheadStep+0(AX), SI
-	PREFETCHT1   (SI)
-	ADDQ         TileArgs_AheadStep+0(AX), SI
+	PREFETCHT1   (SI)(R8*1)
+	PREFETCHT1   (SI)(R8*2)
+	PREFETCHT1   (SI)(R9*1)
+	ADDQ         $0x40, SI
 	VMOVUPS      (DX), Z2
 	VMOVUPD.Z    64(DX), K1, Z3
 	ADDQ         BX, DX
@@ -34959,9 +35090,10 @@ loop3:
 	VFMADD231PD  Z2, Z4, Z0
 	VFMADD231PD  Z3, Z4, Z1
 	PREFETCHT1   (SI)
-	ADDQ         TileArgs_AheadStep+0(AX), SI
-	PREFETCHT1   (SI)
-	ADDQ         TileArgs_AheadStep+0(AX), SI
+	PREFETCHT1   (SI)(R8*1)
+	PREFETCHT1   (SI)(R8*2)
+	PREFETCHT1   (SI)(R9*1)
+	ADDQ         $0x40, SI
 	VMOVUPS      (DX), Z2
 	VMOVUPD.Z    64(DX), K1, Z3
 	ADDQ         BX, DX
@@ -34979,9 +35111,10 @@ done4:
 
 loop5:
 	PREFETCHT1   (SI)
-	ADDQ         TileArgs_AheadStep+0(AX), SI
-	PREFETCHT1   (SI)
-	ADDQ         TileArgs_AheadStep+0(AX), SI
+	PREFETCHT1   (SI)(R8*1)
+	PREFETCHT1   (SI)(R8*2)
+	PREFETCHT1   (SI)(R9*1)
+	ADDQ         $0x40, SI
 	VMOVUPS      (DX), Z2
 	VMOVUPD.Z    64(DX), K1, Z3
 	ADDQ         BX, DX
@@ -35093,14 +35226,17 @@ tap3:
 	MOVQ (CX), R9
 	MOVQ TileArgs_Shift+0(AX), R8
 	MOVQ TileArgs_K+0(AX), R10
+	MOVQ TileArgs_AheadGap+0(AX), R11
+	LEAQ (R11)(R11*2), R12
 	SUBQ $0x04, R10
 	JLT  done5
 
 loop4:
 	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R11*1)
+	PREFETCHT1   (DI)(R11*2)
+	PREFETCHT1   (DI)(R12*1)
+	ADDQ         $0x40, DI
 	VMOVUPS      (BX), Z2
 	VMOVUPD.Z    64(BX), K1, Z3
 	ADDQ         SI, BX
@@ -35108,9 +35244,10 @@ loop4:
 	VFMADD231PD  Z2, Z4, Z0
 	VFMADD231PD  Z3, Z4, Z1
 	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R11*1)
+	PREFETCHT1   (DI)(R11*2)
+	PREFETCHT1   (DI)(R12*1)
+	ADDQ         $0x40, DI
 	VMOVUPS      (BX), Z2
 	VMOVUPD.Z    64(BX), K1, Z3
 	ADDQ         SI, BX
@@ -35118,9 +35255,10 @@ loop4:
 	VFMADD231PD  Z2, Z4, Z0
 	VFMADD231PD  Z3, Z4, Z1
 	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R11*1)
+	PREFETCHT1   (DI)(R11*2)
+	PREFETCHT1   (DI)(R12*1)
+	ADDQ         $0x40, DI
 	VMOVUPS      (BX), Z2
 	VMOVUPD.Z    64(BX), K1, Z3
 	ADDQ         SI, BX
@@ -35128,9 +35266,10 @@ loop4:
 	VFMADD231PD  Z2, Z4, Z0
 	VFMADD231PD  Z3, Z4, Z1
 	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R11*1)
+	PREFETCHT1   (DI)(R11*2)
+	PREFETCHT1   (DI)(R12*1)
+	ADDQ         $0x40, DI
 	VMOVUPS      (BX), Z2
 	VMOVUPD.Z    64(BX), K1, Z3
 	ADDQ         SI, BX
@@ -35148,9 +35287,10 @@ done5:
 
 loop6:
 	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R11*1)
+	PREFETCHT1   (DI)(R11*2)
+	PREFETCHT1   (DI)(R12*1)
+	ADDQ         $0x40, DI
 	VMOVUPS      (BX), Z2
 	VMOVUPD.Z    64(BX), K1, Z3
 	ADDQ         SI, BX
@@ -35263,14 +35403,17 @@ tile2:
 	MOVQ       TileArgs_BRow+0(AX), BX
 	MOVQ       TileArgs_Ahead+0(AX), SI
 	MOVQ       TileArgs_K+0(AX), DI
+	MOVQ       TileArgs_AheadGap+0(AX), R8
+	LEAQ       (R8)(R8*2), R9
 	SUBQ       $0x04, DI
 	JLT        done4
 
 loop3:
 	PREFETCHT1   (SI)
-	ADDQ         TileArgs_AheadStep+0(AX), SI
-	PREFETCHT1   (SI)
-	ADDQ         TileArgs_AheadStep+0(AX), SI
+	PREFETCHT1   (SI)(R8*1)
+	PREFETCHT1   (SI)(R8*2)
+	PREFETCHT1   (SI)(R9*1)
+	ADDQ         $0x40, SI
 	VMOVUPS      (DX), Z3
 	VMOVUPS      64(DX), Z4
 	VMOVUPD.Z    128(DX), K1, Z5
@@ -35280,9 +35423,10 @@ loop3:
 	VFMADD231PD  Z4, Z6, Z1
 	VFMADD231PD  Z5, Z6, Z2
 	PREFETCHT1   (SI)
-	ADDQ         TileArgs_AheadStep+0(AX), SI
-	PREFETCHT1   (SI)
-	ADDQ         TileArgs_AheadStep+0(AX), SI
+	PREFETCHT1   (SI)(R8*1)
+	PREFETCHT1   (SI)(R8*2)
+	PREFETCHT1   (SI)(R9*1)
+	ADDQ         $0x40, SI
 	VMOVUPS      (DX), Z3
 	VMOVUPS      64(DX), Z4
 	VMOVUPD.Z    128(DX), K1, Z5
@@ -35292,9 +35436,10 @@ loop3:
 	VFMADD231PD  Z4, Z6, Z1
 	VFMADD231PD  Z5, Z6, Z2
 	PREFETCHT1   (SI)
-	ADDQ         TileArgs_AheadStep+0(AX), SI
-	PREFETCHT1   (SI)
-	ADDQ         TileArgs_AheadStep+0(AX), SI
+	PREFETCHT1   (SI)(R8*1)
+	PREFETCHT1   (SI)(R8*2)
+	PREFETCHT1   (SI)(R9*1)
+	ADDQ         $0x40, SI
 	VMOVUPS      (DX), Z3
 	VMOVUPS      64(DX), Z4
 	VMOVUPD.Z    128(DX), K1, Z5
@@ -35304,9 +35449,10 @@ loop3:
 	VFMADD231PD  Z4, Z6, Z1
 	VFMADD231PD  Z5, Z6, Z2
 	PREFETCHT1   (SI)
-	ADDQ         TileArgs_AheadStep+0(AX), SI
-	PREFETCHT1   (SI)
-	ADDQ         TileArgs_AheadStep+0(AX), SI
+	PREFETCHT1   (SI)(R8*1)
+	PREFETCHT1   (SI)(R8*2)
+	PREFETCHT1   (SI)(R9*1)
+	ADDQ         $0x40, SI
 	VMOVUPS      (DX), Z3
 	VMOVUPS      64(DX), Z4
 	VMOVUPD.Z    128(DX), K1, Z5
@@ -35326,9 +35472,10 @@ done4:
 
 loop5:
 	PREFETCHT1   (SI)
-	ADDQ         TileArgs_AheadStep+0(AX), SI
-	PREFETCHT1   (SI)
-	ADDQ         TileArgs_AheadStep+0(AX), SI
+	PREFETCHT1   (SI)(R8*1)
+	PREFETCHT1   (SI)(R8*2)
+	PREFETCHT1   (SI)(R9*1)
+	ADDQ         $0x40, SI
 	VMOVUPS      (DX), Z3
 	VMOVUPS      64(DX), Z4
 	VMOVUPD.Z    128(DX), K1, Z5
@@ -35451,14 +35598,17 @@ tap3:
 	MOVQ (CX), R9
 	MOVQ TileArgs_Shift+0(AX), R8
 	MOVQ TileArgs_K+0(AX), R10
+	MOVQ TileArgs_AheadGap+0(AX), R11
+	LEAQ (R11)(R11*2), R12
 	SUBQ $0x04, R10
 	JLT  done5
 
 loop4:
 	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R11*1)
+	PREFETCHT1   (DI)(R11*2)
+	PREFETCHT1   (DI)(R12*1)
+	ADDQ         $0x40, DI
 	VMOVUPS      (BX), Z3
 	VMOVUPS      64(BX), Z4
 	VMOVUPD.Z    128(BX), K1, Z5
@@ -35468,9 +35618,10 @@ loop4:
 	VFMADD231PD  Z4, Z6, Z1
 	VFMADD231PD  Z5, Z6, Z2
 	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R11*1)
+	PREFETCHT1   (DI)(R11*2)
+	PREFETCHT1   (DI)(R12*1)
+	ADDQ         $0x40, DI
 	VMOVUPS      (BX), Z3
 	VMOVUPS      64(BX), Z4
 	VMOVUPD.Z    128(BX), K1, Z5
@@ -35480,9 +35631,10 @@ loop4:
 	VFMADD231PD  Z4, Z6, Z1
 	VFMADD231PD  Z5, Z6, Z2
 	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R11*1)
+	PREFETCHT1   (DI)(R11*2)
+	PREFETCHT1   (DI)(R12*1)
+	ADDQ         $0x40, DI
 	VMOVUPS      (BX), Z3
 	VMOVUPS      64(BX), Z4
 	VMOVUPD.Z    128(BX), K1, Z5
@@ -35492,9 +35644,10 @@ loop4:
 	VFMADD231PD  Z4, Z6, Z1
 	VFMADD231PD  Z5, Z6, Z2
 	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R11*1)
+	PREFETCHT1   (DI)(R11*2)
+	PREFETCHT1   (DI)(R12*1)
+	ADDQ         $0x40, DI
 	VMOVUPS      (BX), Z3
 	VMOVUPS      64(BX), Z4
 	VMOVUPD.Z    128(BX), K1, Z5
@@ -35514,9 +35667,10 @@ done5:
 
 loop6:
 	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R11*1)
+	PREFETCHT1   (DI)(R11*2)
+	PREFETCHT1   (DI)(R12*1)
+	ADDQ         $0x40, DI
 	VMOVUPS      (BX), Z3
 	VMOVUPS      64(BX), Z4
 	VMOVUPD.Z    128(BX), K1, Z5
@@ -35640,14 +35794,17 @@ tile2:
 	MOVQ       TileArgs_BRow+0(AX), BX
 	MOVQ       TileArgs_Ahead+0(AX), SI
 	MOVQ       TileArgs_K+0(AX), DI
+	MOVQ       TileArgs_AheadGap+0(AX), R8
+	LEAQ       (R8)(R8*2), R9
 	SUBQ       $0x04, DI
 	JLT        done4
 
 loop3:
 	PREFETCHT1   (SI)
-	ADDQ         TileArgs_AheadStep+0(AX), SI
-	PREFETCHT1   (SI)
-	ADDQ         TileArgs_AheadStep+0(AX), SI
+	PREFETCHT1   (SI)(R8*1)
+	PREFETCHT1   (SI)(R8*2)
+	PREFETCHT1   (SI)(R9*1)
+	ADDQ         $0x40, SI
 	VMOVUPS      (DX), Z4
 	VMOVUPS      64(DX), Z5
 	VMOVUPS      128(DX), Z6
@@ -35659,9 +35816,10 @@ loop3:
 	VFMADD231PD  Z6, Z8, Z2
 	VFMADD231PD  Z7, Z8, Z3
 	PREFETCHT1   (SI)
-	ADDQ         TileArgs_AheadStep+0(AX), SI
-	PREFETCHT1   (SI)
-	ADDQ         TileArgs_AheadStep+0(AX), SI
+	PREFETCHT1   (SI)(R8*1)
+	PREFETCHT1   (SI)(R8*2)
+	PREFETCHT1   (SI)(R9*1)
+	ADDQ         $0x40, SI
 	VMOVUPS      (DX), Z4
 	VMOVUPS      64(DX), Z5
 	VMOVUPS      128(DX), Z6
@@ -35673,9 +35831,10 @@ loop3:
 	VFMADD231PD  Z6, Z8, Z2
 	VFMADD231PD  Z7, Z8, Z3
 	PREFETCHT1   (SI)
-	ADDQ         TileArgs_AheadStep+0(AX), SI
-	PREFETCHT1   (SI)
-	ADDQ         TileArgs_AheadStep+0(AX), SI
+	PREFETCHT1   (SI)(R8*1)
+	PREFETCHT1   (SI)(R8*2)
+	PREFETCHT1   (SI)(R9*1)
+	ADDQ         $0x40, SI
 	VMOVUPS      (DX), Z4
 	VMOVUPS      64(DX), Z5
 	VMOVUPS      128(DX), Z6
@@ -35687,9 +35846,10 @@ loop3:
 	VFMADD231PD  Z6, Z8, Z2
 	VFMADD231PD  Z7, Z8, Z3
 	PREFETCHT1   (SI)
-	ADDQ         TileArgs_AheadStep+0(AX), SI
-	PREFETCHT1   (SI)
-	ADDQ         TileArgs_AheadStep+0(AX), SI
+	PREFETCHT1   (SI)(R8*1)
+	PREFETCHT1   (SI)(R8*2)
+	PREFETCHT1   (SI)(R9*1)
+	ADDQ         $0x40, SI
 	VMOVUPS      (DX), Z4
 	VMOVUPS      64(DX), Z5
 	VMOVUPS      128(DX), Z6
@@ -35711,9 +35871,10 @@ done4:
 
 loop5:
 	PREFETCHT1   (SI)
-	ADDQ         TileArgs_AheadStep+0(AX), SI
-	PREFETCHT1   (SI)
-	ADDQ         TileArgs_AheadStep+0(AX), SI
+	PREFETCHT1   (SI)(R8*1)
+	PREFETCHT1   (SI)(R8*2)
+	PREFETCHT1   (SI)(R9*1)
+	ADDQ         $0x40, SI
 	VMOVUPS      (DX), Z4
 	VMOVUPS      64(DX), Z5
 	VMOVUPS      128(DX), Z6
@@ -35847,14 +36008,17 @@ tap3:
 	MOVQ (CX), R9
 	MOVQ TileArgs_Shift+0(AX), R8
 	MOVQ TileArgs_K+0(AX), R10
+	MOVQ TileArgs_AheadGap+0(AX), R11
+	LEAQ (R11)(R11*2), R12
 	SUBQ $0x04, R10
 	JLT  done5
 
 loop4:
 	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R11*1)
+	PREFETCHT1   (DI)(R11*2)
+	PREFETCHT1   (DI)(R12*1)
+	ADDQ         $0x40, DI
 	VMOVUPS      (BX), Z4
 	VMOVUPS      64(BX), Z5
 	VMOVUPS      128(BX), Z6
@@ -35866,9 +36030,10 @@ loop4:
 	VFMADD231PD  Z6, Z8, Z2
 	VFMADD231PD  Z7, Z8, Z3
 	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R11*1)
+	PREFETCHT1   (DI)(R11*2)
+	PREFETCHT1   (DI)(R12*1)
+	ADDQ         $0x40, DI
 	VMOVUPS      (BX), Z4
 	VMOVUPS      64(BX), Z5
 	VMOVUPS      128(BX), Z6
@@ -35880,9 +36045,10 @@ loop4:
 	VFMADD231PD  Z6, Z8, Z2
 	VFMADD231PD  Z7, Z8, Z3
 	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R11*1)
+	PREFETCHT1   (DI)(R11*2)
+	PREFETCHT1   (DI)(R12*1)
+	ADDQ         $0x40, DI
 	VMOVUPS      (BX), Z4
 	VMOVUPS      64(BX), Z5
 	VMOVUPS      128(BX), Z6
@@ -35894,9 +36060,10 @@ loop4:
 	VFMADD231PD  Z6, Z8, Z2
 	VFMADD231PD  Z7, Z8, Z3
 	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R11*1)
+	PREFETCHT1   (DI)(R11*2)
+	PREFETCHT1   (DI)(R12*1)
+	ADDQ         $0x40, DI
 	VMOVUPS      (BX), Z4
 	VMOVUPS      64(BX), Z5
 	VMOVUPS      128(BX), Z6
@@ -35918,9 +36085,10 @@ done5:
 
 loop6:
 	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R11*1)
+	PREFETCHT1   (DI)(R11*2)
+	PREFETCHT1   (DI)(R12*1)
+	ADDQ         $0x40, DI
 	VMOVUPS      (BX), Z4
 	VMOVUPS      64(BX), Z5
 	VMOVUPS      128(BX), Z6
@@ -36050,14 +36218,17 @@ tile2:
 	MOVQ       TileArgs_BRow+0(AX), SI
 	MOVQ       TileArgs_Ahead+0(AX), DI
 	MOVQ       TileArgs_K+0(AX), R8
+	MOVQ       TileArgs_AheadGap+0(AX), R9
+	LEAQ       (R9)(R9*2), R10
 	SUBQ       $0x04, R8
 	JLT        done4
 
 loop3:
 	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R9*1)
+	PREFETCHT1   (DI)(R9*2)
+	PREFETCHT1   (DI)(R10*1)
+	ADDQ         $0x40, DI
 	VMOVUPD.Z    (BX), K1, Z2
 	ADDQ         SI, BX
 	VBROADCASTSD (CX), Z3
@@ -36065,9 +36236,10 @@ loop3:
 	VBROADCASTSD (CX)(DX*1), Z3
 	VFMADD231PD  Z2, Z3, Z1
 	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R9*1)
+	PREFETCHT1   (DI)(R9*2)
+	PREFETCHT1   (DI)(R10*1)
+	ADDQ         $0x40, DI
 	VMOVUPD.Z    (BX), K1, Z2
 	ADDQ         SI, BX
 	VBROADCASTSD 8(CX), Z3
@@ -36075,9 +36247,10 @@ loop3:
 	VBROADCASTSD 8(CX)(DX*1), Z3
 	VFMADD231PD  Z2, Z3, Z1
 	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R9*1)
+	PREFETCHT1   (DI)(R9*2)
+	PREFETCHT1   (DI)(R10*1)
+	ADDQ         $0x40, DI
 	VMOVUPD.Z    (BX), K1, Z2
 	ADDQ         SI, BX
 	VBROADCASTSD 16(CX), Z3
@@ -36085,9 +36258,10 @@ loop3:
 	VBROADCASTSD 16(CX)(DX*1), Z3
 	VFMADD231PD  Z2, Z3, Z1
 	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R9*1)
+	PREFETCHT1   (DI)(R9*2)
+	PREFETCHT1   (DI)(R10*1)
+	ADDQ         $0x40, DI
 	VMOVUPD.Z    (BX), K1, Z2
 	ADDQ         SI, BX
 	VBROADCASTSD 24(CX), Z3
@@ -36105,9 +36279,10 @@ done4:
 
 loop5:
 	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R9*1)
+	PREFETCHT1   (DI)(R9*2)
+	PREFETCHT1   (DI)(R10*1)
+	ADDQ         $0x40, DI
 	VMOVUPD.Z    (BX), K1, Z2
 	ADDQ         SI, BX
 	VBROADCASTSD (CX), Z3
@@ -36222,14 +36397,17 @@ tap3:
 	MOVQ 8(CX), R10
 	MOVQ TileArgs_Shift+0(AX), R8
 	MOVQ TileArgs_K+0(AX), R11
+	MOVQ TileArgs_AheadGap+0(AX), R12
+	LEAQ (R12)(R12*2), R13
 	SUBQ $0x04, R11
 	JLT  done5
 
 loop4:
 	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R12*1)
+	PREFETCHT1   (DI)(R12*2)
+	PREFETCHT1   (DI)(R13*1)
+	ADDQ         $0x40, DI
 	VMOVUPD.Z    (BX), K1, Z2
 	ADDQ         SI, BX
 	VBROADCASTSD (R9)(R8*1), Z3
@@ -36237,9 +36415,10 @@ loop4:
 	VBROADCASTSD (R10)(R8*1), Z3
 	VFMADD231PD  Z2, Z3, Z1
 	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R12*1)
+	PREFETCHT1   (DI)(R12*2)
+	PREFETCHT1   (DI)(R13*1)
+	ADDQ         $0x40, DI
 	VMOVUPD.Z    (BX), K1, Z2
 	ADDQ         SI, BX
 	VBROADCASTSD 8(R9)(R8*1), Z3
@@ -36247,9 +36426,10 @@ loop4:
 	VBROADCASTSD 8(R10)(R8*1), Z3
 	VFMADD231PD  Z2, Z3, Z1
 	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R12*1)
+	PREFETCHT1   (DI)(R12*2)
+	PREFETCHT1   (DI)(R13*1)
+	ADDQ         $0x40, DI
 	VMOVUPD.Z    (BX), K1, Z2
 	ADDQ         SI, BX
 	VBROADCASTSD 16(R9)(R8*1), Z3
@@ -36257,9 +36437,10 @@ loop4:
 	VBROADCASTSD 16(R10)(R8*1), Z3
 	VFMADD231PD  Z2, Z3, Z1
 	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R12*1)
+	PREFETCHT1   (DI)(R12*2)
+	PREFETCHT1   (DI)(R13*1)
+	ADDQ         $0x40, DI
 	VMOVUPD.Z    (BX), K1, Z2
 	ADDQ         SI, BX
 	VBROADCASTSD 24(R9)(R8*1), Z3
@@ -36277,9 +36458,10 @@ done5:
 
 loop6:
 	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R12*1)
+	PREFETCHT1   (DI)(R12*2)
+	PREFETCHT1   (DI)(R13*1)
+	ADDQ         $0x40, DI
 	VMOVUPD.Z    (BX), K1, Z2
 	ADDQ         SI, BX
 	VBROADCASTSD (R9)(R8*1), Z3
@@ -36396,14 +36578,17 @@ tile2:
 	MOVQ       TileArgs_BRow+0(AX), SI
 	MOVQ       TileArgs_Ahead+0(AX), DI
 	MOVQ       TileArgs_K+0(AX), R8
+	MOVQ       TileArgs_AheadGap+0(AX), R9
+	LEAQ       (R9)(R9*2), R10
 	SUBQ       $0x04, R8
 	JLT        done4
 
 loop3:
 	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R9*1)
+	PREFETCHT1   (DI)(R9*2)
+	PREFETCHT1   (DI)(R10*1)
+	ADDQ         $0x40, DI
 	VMOVUPS      (BX), Z4
 	VMOVUPD.Z    64(BX), K1, Z5
 	ADDQ         SI, BX
@@ -36414,9 +36599,10 @@ loop3:
 	VFMADD231PD  Z4, Z6, Z2
 	VFMADD231PD  Z5, Z6, Z3
 	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R9*1)
+	PREFETCHT1   (DI)(R9*2)
+	PREFETCHT1   (DI)(R10*1)
+	ADDQ         $0x40, DI
 	VMOVUPS      (BX), Z4
 	VMOVUPD.Z    64(BX), K1, Z5
 	ADDQ         SI, BX
@@ -36427,9 +36613,10 @@ loop3:
 	VFMADD231PD  Z4, Z6, Z2
 	VFMADD231PD  Z5, Z6, Z3
 	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R9*1)
+	PREFETCHT1   (DI)(R9*2)
+	PREFETCHT1   (DI)(R10*1)
+	ADDQ         $0x40, DI
 	VMOVUPS      (BX), Z4
 	VMOVUPD.Z    64(BX), K1, Z5
 	ADDQ         SI, BX
@@ -36440,9 +36627,10 @@ loop3:
 	VFMADD231PD  Z4, Z6, Z2
 	VFMADD231PD  Z5, Z6, Z3
 	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R9*1)
+	PREFETCHT1   (DI)(R9*2)
+	PREFETCHT1   (DI)(R10*1)
+	ADDQ         $0x40, DI
 	VMOVUPS      (BX), Z4
 	VMOVUPD.Z    64(BX), K1, Z5
 	ADDQ         SI, BX
@@ -36463,9 +36651,10 @@ done4:
 
 loop5:
 	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R9*1)
+	PREFETCHT1   (DI)(R9*2)
+	PREFETCHT1   (DI)(R10*1)
+	ADDQ         $0x40, DI
 	VMOVUPS      (BX), Z4
 	VMOVUPD.Z    64(BX), K1, Z5
 	ADDQ         SI, BX
@@ -36600,14 +36789,17 @@ tap3:
 	MOVQ 8(CX), R10
 	MOVQ TileArgs_Shift+0(AX), R8
 	MOVQ TileArgs_K+0(AX), R11
+	MOVQ TileArgs_AheadGap+0(AX), R12
+	LEAQ (R12)(R12*2), R13
 	SUBQ $0x04, R11
 	JLT  done5
 
 loop4:
 	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R12*1)
+	PREFETCHT1   (DI)(R12*2)
+	PREFETCHT1   (DI)(R13*1)
+	ADDQ         $0x40, DI
 	VMOVUPS      (BX), Z4
 	VMOVUPD.Z    64(BX), K1, Z5
 	ADDQ         SI, BX
@@ -36618,9 +36810,10 @@ loop4:
 	VFMADD231PD  Z4, Z6, Z2
 	VFMADD231PD  Z5, Z6, Z3
 	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R12*1)
+	PREFETCHT1   (DI)(R12*2)
+	PREFETCHT1   (DI)(R13*1)
+	ADDQ         $0x40, DI
 	VMOVUPS      (BX), Z4
 	VMOVUPD.Z    64(BX), K1, Z5
 	ADDQ         SI, BX
@@ -36631,9 +36824,10 @@ loop4:
 	VFMADD231PD  Z4, Z6, Z2
 	VFMADD231PD  Z5, Z6, Z3
 	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R12*1)
+	PREFETCHT1   (DI)(R12*2)
+	PREFETCHT1   (DI)(R13*1)
+	ADDQ         $0x40, DI
 	VMOVUPS      (BX), Z4
 	VMOVUPD.Z    64(BX), K1, Z5
 	ADDQ         SI, BX
@@ -36644,9 +36838,10 @@ loop4:
 	VFMADD231PD  Z4, Z6, Z2
 	VFMADD231PD  Z5, Z6, Z3
 	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R12*1)
+	PREFETCHT1   (DI)(R12*2)
+	PREFETCHT1   (DI)(R13*1)
+	ADDQ         $0x40, DI
 	VMOVUPS      (BX), Z4
 	VMOVUPD.Z    64(BX), K1, Z5
 	ADDQ         SI, BX
@@ -36667,9 +36862,10 @@ done5:
 
 loop6:
 	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R12*1)
+	PREFETCHT1   (DI)(R12*2)
+	PREFETCHT1   (DI)(R13*1)
+	ADDQ         $0x40, DI
 	VMOVUPS      (BX), Z4
 	VMOVUPD.Z    64(BX), K1, Z5
 	ADDQ         SI, BX
@@ -36806,14 +37002,17 @@ tile2:
 	MOVQ       TileArgs_BRow+0(AX), SI
 	MOVQ       TileArgs_Ahead+0(AX), DI
 	MOVQ       TileArgs_K+0(AX), R8
+	MOVQ       TileArgs_AheadGap+0(AX), R9
+	LEAQ       (R9)(R9*2), R10
 	SUBQ       $0x04, R8
 	JLT        done4
 
 loop3:
 	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R9*1)
+	PREFETCHT1   (DI)(R9*2)
+	PREFETCHT1   (DI)(R10*1)
+	ADDQ         $0x40, DI
 	VMOVUPS      (BX), Z6
 	VMOVUPS      64(BX), Z7
 	VMOVUPD.Z    128(BX), K1, Z8
@@ -36827,9 +37026,10 @@ loop3:
 	VFMADD231PD  Z7, Z9, Z4
 	VFMADD231PD  Z8, Z9, Z5
 	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R9*1)
+	PREFETCHT1   (DI)(R9*2)
+	PREFETCHT1   (DI)(R10*1)
+	ADDQ         $0x40, DI
 	VMOVUPS      (BX), Z6
 	VMOVUPS      64(BX), Z7
 	VMOVUPD.Z    128(BX), K1, Z8
@@ -36843,9 +37043,10 @@ loop3:
 	VFMADD231PD  Z7, Z9, Z4
 	VFMADD231PD  Z8, Z9, Z5
 	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R9*1)
+	PREFETCHT1   (DI)(R9*2)
+	PREFETCHT1   (DI)(R10*1)
+	ADDQ         $0x40, DI
 	VMOVUPS      (BX), Z6
 	VMOVUPS      64(BX), Z7
 	VMOVUPD.Z    128(BX), K1, Z8
@@ -36859,9 +37060,10 @@ loop3:
 	VFMADD231PD  Z7, Z9, Z4
 	VFMADD231PD  Z8, Z9, Z5
 	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R9*1)
+	PREFETCHT1   (DI)(R9*2)
+	PREFETCHT1   (DI)(R10*1)
+	ADDQ         $0x40, DI
 	VMOVUPS      (BX), Z6
 	VMOVUPS      64(BX), Z7
 	VMOVUPD.Z    128(BX), K1, Z8
@@ -36885,9 +37087,10 @@ done4:
 
 loop5:
 	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R9*1)
+	PREFETCHT1   (DI)(R9*2)
+	PREFETCHT1   (DI)(R10*1)
+	ADDQ         $0x40, DI
 	VMOVUPS      (BX), Z6
 	VMOVUPS      64(BX), Z7
 	VMOVUPD.Z    128(BX), K1, Z8
@@ -37042,14 +37245,17 @@ tap3:
 	MOVQ 8(CX), R10
 	MOVQ TileArgs_Shift+0(AX), R8
 	MOVQ TileArgs_K+0(AX), R11
+	MOVQ TileArgs_AheadGap+0(AX), R12
+	LEAQ (R12)(R12*2), R13
 	SUBQ $0x04, R11
 	JLT  done5
 
 loop4:
 	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R12*1)
+	PREFETCHT1   (DI)(R12*2)
+	PREFETCHT1   (DI)(R13*1)
+	ADDQ         $0x40, DI
 	VMOVUPS      (BX), Z6
 	VMOVUPS      64(BX), Z7
 	VMOVUPD.Z    128(BX), K1, Z8
@@ -37063,9 +37269,10 @@ loop4:
 	VFMADD231PD  Z7, Z9, Z4
 	VFMADD231PD  Z8, Z9, Z5
 	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R12*1)
+	PREFETCHT1   (DI)(R12*2)
+	PREFETCHT1   (DI)(R13*1)
+	ADDQ         $0x40, DI
 	VMOVUPS      (BX), Z6
 	VMOVUPS      64(BX), Z7
 	VMOVUPD.Z    128(BX), K1, Z8
@@ -37079,9 +37286,10 @@ loop4:
 	VFMADD231PD  Z7, Z9, Z4
 	VFMADD231PD  Z8, Z9, Z5
 	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R12*1)
+	PREFETCHT1   (DI)(R12*2)
+	PREFETCHT1   (DI)(R13*1)
+	ADDQ         $0x40, DI
 	VMOVUPS      (BX), Z6
 	VMOVUPS      64(BX), Z7
 	VMOVUPD.Z    128(BX), K1, Z8
@@ -37095,9 +37303,10 @@ loop4:
 	VFMADD231PD  Z7, Z9, Z4
 	VFMADD231PD  Z8, Z9, Z5
 	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R12*1)
+	PREFETCHT1   (DI)(R12*2)
+	PREFETCHT1   (DI)(R13*1)
+	ADDQ         $0x40, DI
 	VMOVUPS      (BX), Z6
 	VMOVUPS      64(BX), Z7
 	VMOVUPD.Z    128(BX), K1, Z8
@@ -37121,9 +37330,10 @@ done5:
 
 loop6:
 	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R12*1)
+	PREFETCHT1   (DI)(R12*2)
+	PREFETCHT1   (DI)(R13*1)
+	ADDQ         $0x40, DI
 	VMOVUPS      (BX), Z6
 	VMOVUPS      64(BX), Z7
 	VMOVUPD.Z    128(BX), K1, Z8
@@ -37280,14 +37490,17 @@ tile2:
 	MOVQ       TileArgs_BRow+0(AX), SI
 	MOVQ       TileArgs_Ahead+0(AX), DI
 	MOVQ       TileArgs_K+0(AX), R8
+	MOVQ       TileArgs_AheadGap+0(AX), R9
+	LEAQ       (R9)(R9*2), R10
 	SUBQ       $0x04, R8
 	JLT        done4
 
 loop3:
 	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R9*1)
+	PREFETCHT1   (DI)(R9*2)
+	PREFETCHT1   (DI)(R10*1)
+	ADDQ         $0x40, DI
 	VMOVUPS      (BX), Z8
 	VMOVUPS      64(BX), Z9
 	VMOVUPS      128(BX), Z10
@@ -37304,9 +37517,10 @@ loop3:
 	VFMADD231PD  Z10, Z12, Z6
 	VFMADD231PD  Z11, Z12, Z7
 	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R9*1)
+	PREFETCHT1   (DI)(R9*2)
+	PREFETCHT1   (DI)(R10*1)
+	ADDQ         $0x40, DI
 	VMOVUPS      (BX), Z8
 	VMOVUPS      64(BX), Z9
 	VMOVUPS      128(BX), Z10
@@ -37323,9 +37537,10 @@ loop3:
 	VFMADD231PD  Z10, Z12, Z6
 	VFMADD231PD  Z11, Z12, Z7
 	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R9*1)
+	PREFETCHT1   (DI)(R9*2)
+	PREFETCHT1   (DI)(R10*1)
+	ADDQ         $0x40, DI
 	VMOVUPS      (BX), Z8
 	VMOVUPS      64(BX), Z9
 	VMOVUPS      128(BX), Z10
@@ -37342,9 +37557,10 @@ loop3:
 	VFMADD231PD  Z10, Z12, Z6
 	VFMADD231PD  Z11, Z12, Z7
 	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R9*1)
+	PREFETCHT1   (DI)(R9*2)
+	PREFETCHT1   (DI)(R10*1)
+	ADDQ         $0x40, DI
 	VMOVUPS      (BX), Z8
 	VMOVUPS      64(BX), Z9
 	VMOVUPS      128(BX), Z10
@@ -37371,9 +37587,10 @@ done4:
 
 loop5:
 	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R9*1)
+	PREFETCHT1   (DI)(R9*2)
+	PREFETCHT1   (DI)(R10*1)
+	ADDQ         $0x40, DI
 	VMOVUPS      (BX), Z8
 	VMOVUPS      64(BX), Z9
 	VMOVUPS      128(BX), Z10
@@ -37548,14 +37765,17 @@ tap3:
 	MOVQ 8(CX), R10
 	MOVQ TileArgs_Shift+0(AX), R8
 	MOVQ TileArgs_K+0(AX), R11
+	MOVQ TileArgs_AheadGap+0(AX), R12
+	LEAQ (R12)(R12*2), R13
 	SUBQ $0x04, R11
 	JLT  done5
 
 loop4:
 	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R12*1)
+	PREFETCHT1   (DI)(R12*2)
+	PREFETCHT1   (DI)(R13*1)
+	ADDQ         $0x40, DI
 	VMOVUPS      (BX), Z8
 	VMOVUPS      64(BX), Z9
 	VMOVUPS      128(BX), Z10
@@ -37572,9 +37792,10 @@ loop4:
 	VFMADD231PD  Z10, Z12, Z6
 	VFMADD231PD  Z11, Z12, Z7
 	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R12*1)
+	PREFETCHT1   (DI)(R12*2)
+	PREFETCHT1   (DI)(R13*1)
+	ADDQ         $0x40, DI
 	VMOVUPS      (BX), Z8
 	VMOVUPS      64(BX), Z9
 	VMOVUPS      128(BX), Z10
@@ -37591,9 +37812,10 @@ loop4:
 	VFMADD231PD  Z10, Z12, Z6
 	VFMADD231PD  Z11, Z12, Z7
 	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R12*1)
+	PREFETCHT1   (DI)(R12*2)
+	PREFETCHT1   (DI)(R13*1)
+	ADDQ         $0x40, DI
 	VMOVUPS      (BX), Z8
 	VMOVUPS      64(BX), Z9
 	VMOVUPS      128(BX), Z10
@@ -37610,9 +37832,10 @@ loop4:
 	VFMADD231PD  Z10, Z12, Z6
 	VFMADD231PD  Z11, Z12, Z7
 	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R12*1)
+	PREFETCHT1   (DI)(R12*2)
+	PREFETCHT1   (DI)(R13*1)
+	ADDQ         $0x40, DI
 	VMOVUPS      (BX), Z8
 	VMOVUPS      64(BX), Z9
 	VMOVUPS      128(BX), Z10
@@ -37639,9 +37862,10 @@ done5:
 
 loop6:
 	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1   (DI)(R12*1)
+	PREFETCHT1   (DI)(R12*2)
+	PREFETCHT1   (DI)(R13*1)
+	ADDQ         $0x40, DI
 	VMOVUPS      (BX), Z8
 	VMOVUPS      64(BX), Z9
 	VMOVUPS      128(BX), Z10

@@ -114,9 +114,10 @@ type TileArgs struct {
 
 	// The kernel prefetches from Ahead, which need not be a valid address, moving on by AheadStep
 	// once for every two cache lines that the widest tile reads of B.
-	Ahead     uintptr
-	AheadStep int
-	Flush     int // unless it is zero, subnormals may count as zero
+	// A kernel of one or two rows may instead fetch as many lines as it reads, at four places that are AheadGap apart.
+	Ahead               uintptr
+	AheadStep, AheadGap int
+	Flush               int // unless it is zero, subnormals may count as zero
 
 	// More tiles of the same size follow the first, each Next on from the one before.
 	// The kernel moves the addresses as it goes, and leaves More zero.

@@ -10,6 +10,7 @@ import (
 
 const (
 	tileRows   = 6
+	thinRows   = 2
 	depthSteps = 4 // in one turn of the loop over k
 	cacheLine  = 64
 )
@@ -169,18 +170,40 @@ func (t *tile) loopOverK(b, bRow, ahead reg.Register, moving []reg.Register, row
 	if len(t.sums) >= tileRows-1 {
 		t.ifDense(bRow, prefetches, func() { turns(depthSteps, func() { t.denseTurn(b, ahead, prefetches, row) }) })
 	}
+	prefetch := func(depth int) {
+		for range (depth+1)*prefetches/depthSteps - depth*prefetches/depthSteps {
+			t.PREFETCHT1(operand.Mem{Base: ahead})
+			t.ADDQ(field(t.args, "AheadStep"), ahead)
+		}
+	}
+	if len(t.sums) <= thinRows {
+		prefetch = t.prefetchQuarters(ahead)
+	}
 	for _, steps := range []int{depthSteps, 1} {
 		turns(steps, func() {
 			for depth := range steps {
-				for range (depth+1)*prefetches/depthSteps - depth*prefetches/depthSteps {
-					t.PREFETCHT1(operand.Mem{Base: ahead})
-					t.ADDQ(field(t.args, "AheadStep"), ahead)
-				}
+				prefetch(depth)
 				columns := t.loadRow(b, t.mask)
 				t.ADDQ(bRow, b)
 				t.addProducts(columns, row, depth)
 			}
 		})
+	}
+}
+
+// prefetchQuarters returns what emits a thin tile's prefetches for one depth. Memory bounds such a tile, and is read
+// faster at four places than at one.
+func (t *tile) prefetchQuarters(ahead reg.Register) func(depth int) {
+	const quarters = 4
+	gap, threeGaps, lines := t.load("AheadGap"), t.GP64(), t.widestTile()*t.isa.bytes/cacheLine
+	t.LEAQ(operand.Mem{Base: gap, Index: gap, Scale: 2}, threeGaps)
+	places := [quarters]operand.Mem{{Base: ahead}, {Base: ahead, Index: gap, Scale: 1}, {Base: ahead, Index: gap, Scale: 2}, {Base: ahead, Index: threeGaps, Scale: 1}}
+	return func(depth int) {
+		for line := depth * lines; line < (depth+1)*lines; line++ {
+			if t.PREFETCHT1(places[line%quarters]); line%quarters == quarters-1 {
+				t.ADDQ(operand.U8(cacheLine), ahead)
+			}
+		}
 	}
 }
 
