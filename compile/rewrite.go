@@ -82,13 +82,13 @@ func rewrite(g *graph.Graph, options Options, newRules ...func(*rewriter) rule) 
 		rules = append(rules, newRule(r))
 	}
 	apply := firstOf(rules...)
-	inputs := g.Inputs()
+	inputs, outputs := backstage.Of(g).Names()
 	for _, n := range r.live {
 		r.to.SetPlace(n.Place())
 		old := n.Result(0)
 		var v graph.Value
 		if n.IsInput() {
-			v, inputs = r.to.Input(inputs[0].Name, old.DType(), old.Dims()...), inputs[1:]
+			v, inputs = r.to.Input(inputs[0], old.DType(), old.Dims()...), inputs[1:]
 		} else if v = apply(n); v == (graph.Value{}) {
 			v = backstage.Of(r.to).Repeat(n, r.operands(n)...)
 		} else if r.to.Err() == nil && !sameType(v, old) {
@@ -99,9 +99,8 @@ func rewrite(g *graph.Graph, options Options, newRules ...func(*rewriter) rule) 
 		}
 		r.copies[n.ID()] = v
 	}
-	outputs := g.Outputs()
 	for i, v := range g.Results() {
-		r.to.Output(outputs[i].Name, r.value(v))
+		r.to.Output(outputs[i], r.value(v))
 	}
 	return r.to, r.to.Err()
 }

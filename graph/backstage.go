@@ -22,6 +22,9 @@ func (in *inside) graph() *Graph { return (*Graph)(in) }
 // Nodes is [Graph.Nodes] without the copy.
 func (in *inside) Nodes() []*Node { return slices.Clip(in.nodes) }
 
+// Names returns those of the inputs and the outputs, which the caller must not change.
+func (in *inside) Names() (inputs, outputs []string) { return in.inputNames, in.outputNames }
+
 // Snapshot returns the graph as it is now, whatever is added to it later.
 func (in *inside) Snapshot() Source {
 	if in == nil {

@@ -210,3 +210,18 @@ func TestAStagedModelRunsInsideAnotherSourceAndRepeatsNothing(t *testing.T) {
 		t.Errorf("two runs computed the model's argument %d times", calls)
 	}
 }
+
+func TestRepeatedShapeArithmeticKeepsEveryNameThatIsNeeded(t *testing.T) {
+	constant := func(name string, values ...int) pb.Field {
+		return pb.Node("Constant", "", name, pb.Ints("value_ints", values...))
+	}
+	branch := func(name string) pb.Field { return pb.Graph(name, "", "r", pb.Node("Neg", "captured", "r")) }
+	f := executorOf(t, parsed(t, pb.Model(17, pb.Inputs("x c"), pb.Outputs("again joined picked"),
+		constant("zero", 0), constant("zero2", 0), constant("one", 1),
+		pb.Node("Shape", "x", "s"), pb.Node("Shape", "x", "s2"), pb.Node("Shape", "x", "tail", pb.Int("start", 1)),
+		pb.Node("Gather", "s zero", "rows"), pb.Node("Gather", "s2 zero2", "again"), pb.Node("Gather", "s2 zero", "captured"),
+		pb.Node("Gather", "s2 one", "columns"), pb.Node("Concat", "rows columns tail", "joined", pb.Int("axis", 0)),
+		pb.Node("If", "c", "picked", branch("then_branch"), branch("else_branch")))))
+	expectOutputs(t, f, exec.Inputs{"x": shapedAs[int64]([]int{1, 2}, 7, 7), "c": tensor.Scalar(true)},
+		exec.Outputs{"again": tensor.Vector[int64](1), "joined": tensor.Vector[int64](1, 2, 2), "picked": tensor.Vector[int64](-1)})
+}

@@ -98,7 +98,9 @@ func (m *model) prepare(g *proto.Graph, opsets map[string]int, depth int) (*body
 	if b.nodes, err = inOrder(b.nodes); err != nil {
 		return nil, err
 	}
-	b = b.only(infoNames(g.Outputs))
+	outputs := infoNames(g.Outputs)
+	b.nodes = m.withoutRepeats(b.nodes, outputs)
+	b = b.only(outputs)
 	if b.extent = m.measure(b); b.extent.nodes > maxNodes {
 		return nil, errTooManyNodes
 	}
