@@ -27,7 +27,7 @@ func cumSumOfRows() lower.Op {
 func TestLongRunningSumsCarryOverTheirSegments(t *testing.T) {
 	r := tk.NewRand(1)
 	for _, dtype := range []tensor.DType{tensor.F32, tensor.F64, tensor.I32, tensor.I64} {
-		for _, n := range []int{4 * 8256, 40_003} {
+		for _, n := range []int{32 * 8256, 270_003} {
 			x := r.Scattered(wholeNumbers(r, dtype, 2, n))
 			want := asFloats(x)
 			for i := range want {
@@ -44,7 +44,7 @@ func TestLongRunningSumsCarryOverTheirSegments(t *testing.T) {
 }
 
 func TestALongRunningSumOfPositiveTermsNeverFalls(t *testing.T) {
-	r, terms := tk.NewRand(1), make([]float64, 200_000)
+	r, terms := tk.NewRand(1), make([]float64, 300_000)
 	for i := range terms {
 		terms[i] = math.Exp(-200 * r.Float64())
 	}

@@ -9,8 +9,8 @@ import (
 	"github.com/plait-go/plait/tensor"
 )
 
-// longLine is the length from which a running sum repays being read twice.
-const longLine = 1 << 15
+// longLine is the length from which threads repay reading a running sum twice.
+const longLine = 1 << 18
 
 // sumLongLines cuts running sums into segments, to be summed abreast and by several threads. It first finds the total
 // before each segment. A result is that total plus a sum within the segment, so sums of positive terms never fall.
