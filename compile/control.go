@@ -1,7 +1,6 @@
 package compile
 
 import (
-	"cmp"
 	"slices"
 	"strconv"
 	"sync"
@@ -53,7 +52,10 @@ func withCaller(w *sched.Worker, body func(caller) error) error {
 
 // run calls a region with its outputs, and the addresses that its inputs index.
 func (c caller) run(r *region, outputs, args []unsafe.Pointer) error {
-	bases := append(append(c.frame.Bases[:0], c.arena), outputs...)
+	bases := append(c.frame.Bases[:0], c.arena)
+	for _, output := range outputs { //nolint:staticcheck // for so few, a loop beats the runtime's copy
+		bases = append(bases, output)
+	}
 	for _, i := range r.inputs {
 		bases = append(bases, args[i])
 	}
@@ -176,6 +178,13 @@ func (l *loop) run(w *sched.Worker) error {
 	return withCaller(w, func(c caller) error { return l.iterate(w, c) })
 }
 
+func (l *loop) runBody(w *sched.Worker, c caller, next, args []unsafe.Pointer) error {
+	if len(l.body.Steps) == 0 {
+		return w.Pause() // as steps would, to notice cancellation
+	}
+	return c.run(&l.body, next, args)
+}
+
 func (l *loop) iterate(w *sched.Worker, c caller) error {
 	temp := c.arena
 	pointers := w.Pointers(len(w.Args) + len(l.changed) + 1)
@@ -199,8 +208,7 @@ func (l *loop) iterate(w *sched.Worker, c caller) error {
 		if !*(*bool)(flag[0]) {
 			break
 		}
-		// A body of no steps would notice no cancellation.
-		if err := cmp.Or(w.Pause(), c.run(&l.body, next, args)); err != nil {
+		if err := l.runBody(w, c, next, args); err != nil {
 			return err
 		}
 		if l.counter != nil {

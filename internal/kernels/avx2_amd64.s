@@ -6010,7 +6010,6 @@ done4:
 	JLT  done6
 
 loop5:
-	PREFETCHT1   (SI)
 	VMOVUPS      (DX), Y1
 	ADDQ         BX, DX
 	VBROADCASTSS (CX), Y2
@@ -6182,7 +6181,6 @@ done5:
 	JLT  done7
 
 loop6:
-	PREFETCHT1   (DI)
 	VMOVUPS      (BX), Y1
 	ADDQ         SI, BX
 	VBROADCASTSS (R9)(R8*1), Y2
@@ -6363,7 +6361,6 @@ done4:
 	JLT  done6
 
 loop5:
-	PREFETCHT1   (SI)
 	VMOVUPS      (DX), Y2
 	VMOVUPS      32(DX), Y3
 	ADDQ         BX, DX
@@ -6561,7 +6558,6 @@ done5:
 	JLT  done7
 
 loop6:
-	PREFETCHT1   (DI)
 	VMOVUPS      (BX), Y2
 	VMOVUPS      32(BX), Y3
 	ADDQ         SI, BX
@@ -6759,7 +6755,6 @@ done4:
 	JLT  done6
 
 loop5:
-	PREFETCHT1   (DI)
 	VMOVUPS      (BX), Y2
 	ADDQ         SI, BX
 	VBROADCASTSS (CX), Y3
@@ -6961,7 +6956,6 @@ done5:
 	JLT  done7
 
 loop6:
-	PREFETCHT1   (DI)
 	VMOVUPS      (BX), Y2
 	ADDQ         SI, BX
 	VBROADCASTSS (R9)(R8*1), Y3
@@ -7177,7 +7171,6 @@ done4:
 	JLT  done6
 
 loop5:
-	PREFETCHT1   (DI)
 	VMOVUPS      (BX), Y4
 	VMOVUPS      32(BX), Y5
 	ADDQ         SI, BX
@@ -7424,7 +7417,6 @@ done5:
 	JLT  done7
 
 loop6:
-	PREFETCHT1   (DI)
 	VMOVUPS      (BX), Y4
 	VMOVUPS      32(BX), Y5
 	ADDQ         SI, BX
@@ -21823,7 +21815,6 @@ done4:
 	JLT  done6
 
 loop5:
-	PREFETCHT1   (SI)
 	VMOVUPS      (DX), Y1
 	ADDQ         BX, DX
 	VBROADCASTSD (CX), Y2
@@ -21995,7 +21986,6 @@ done5:
 	JLT  done7
 
 loop6:
-	PREFETCHT1   (DI)
 	VMOVUPS      (BX), Y1
 	ADDQ         SI, BX
 	VBROADCASTSD (R9)(R8*1), Y2
@@ -22176,7 +22166,6 @@ done4:
 	JLT  done6
 
 loop5:
-	PREFETCHT1   (SI)
 	VMOVUPS      (DX), Y2
 	VMOVUPS      32(DX), Y3
 	ADDQ         BX, DX
@@ -22374,7 +22363,6 @@ done5:
 	JLT  done7
 
 loop6:
-	PREFETCHT1   (DI)
 	VMOVUPS      (BX), Y2
 	VMOVUPS      32(BX), Y3
 	ADDQ         SI, BX
@@ -22572,7 +22560,6 @@ done4:
 	JLT  done6
 
 loop5:
-	PREFETCHT1   (DI)
 	VMOVUPS      (BX), Y2
 	ADDQ         SI, BX
 	VBROADCASTSD (CX), Y3
@@ -22774,7 +22761,6 @@ done5:
 	JLT  done7
 
 loop6:
-	PREFETCHT1   (DI)
 	VMOVUPS      (BX), Y2
 	ADDQ         SI, BX
 	VBROADCASTSD (R9)(R8*1), Y3
@@ -22990,7 +22976,6 @@ done4:
 	JLT  done6
 
 loop5:
-	PREFETCHT1   (DI)
 	VMOVUPS      (BX), Y4
 	VMOVUPS      32(BX), Y5
 	ADDQ         SI, BX
@@ -23237,7 +23222,6 @@ done5:
 	JLT  done7
 
 loop6:
-	PREFETCHT1   (DI)
 	VMOVUPS      (BX), Y4
 	VMOVUPS      32(BX), Y5
 	ADDQ         SI, BX

@@ -7512,45 +7512,41 @@ tile2:
 	JLT        done4
 
 loop3:
-	PREFETCHT1   (SI)
-	PREFETCHT1   (SI)(R8*1)
-	PREFETCHT1   (SI)(R8*2)
-	PREFETCHT1   (SI)(R9*1)
-	ADDQ         $0x40, SI
-	VMOVUPS.Z    (DX), K1, Z1
-	ADDQ         BX, DX
-	VBROADCASTSS (CX), Z2
-	VFMADD231PS  Z1, Z2, Z0
-	PREFETCHT1   (SI)
-	PREFETCHT1   (SI)(R8*1)
-	PREFETCHT1   (SI)(R8*2)
-	PREFETCHT1   (SI)(R9*1)
-	ADDQ         $0x40, SI
-	VMOVUPS.Z    (DX), K1, Z1
-	ADDQ         BX, DX
-	VBROADCASTSS 4(CX), Z2
-	VFMADD231PS  Z1, Z2, Z0
-	PREFETCHT1   (SI)
-	PREFETCHT1   (SI)(R8*1)
-	PREFETCHT1   (SI)(R8*2)
-	PREFETCHT1   (SI)(R9*1)
-	ADDQ         $0x40, SI
-	VMOVUPS.Z    (DX), K1, Z1
-	ADDQ         BX, DX
-	VBROADCASTSS 8(CX), Z2
-	VFMADD231PS  Z1, Z2, Z0
-	PREFETCHT1   (SI)
-	PREFETCHT1   (SI)(R8*1)
-	PREFETCHT1   (SI)(R8*2)
-	PREFETCHT1   (SI)(R9*1)
-	ADDQ         $0x40, SI
-	VMOVUPS.Z    (DX), K1, Z1
-	ADDQ         BX, DX
-	VBROADCASTSS 12(CX), Z2
-	VFMADD231PS  Z1, Z2, Z0
-	ADDQ         $0x10, CX
-	SUBQ         $0x04, DI
-	JGE          loop3
+	PREFETCHT1       (SI)
+	PREFETCHT1       (SI)(R8*1)
+	PREFETCHT1       (SI)(R8*2)
+	PREFETCHT1       (SI)(R9*1)
+	ADDQ             $0x40, SI
+	VMOVUPS.Z        (DX), K1, Z1
+	ADDQ             BX, DX
+	VFMADD231PS.BCST (CX), Z1, Z0
+	PREFETCHT1       (SI)
+	PREFETCHT1       (SI)(R8*1)
+	PREFETCHT1       (SI)(R8*2)
+	PREFETCHT1       (SI)(R9*1)
+	ADDQ             $0x40, SI
+	VMOVUPS.Z        (DX), K1, Z1
+	ADDQ             BX, DX
+	VFMADD231PS.BCST 4(CX), Z1, Z0
+	PREFETCHT1       (SI)
+	PREFETCHT1       (SI)(R8*1)
+	PREFETCHT1       (SI)(R8*2)
+	PREFETCHT1       (SI)(R9*1)
+	ADDQ             $0x40, SI
+	VMOVUPS.Z        (DX), K1, Z1
+	ADDQ             BX, DX
+	VFMADD231PS.BCST 8(CX), Z1, Z0
+	PREFETCHT1       (SI)
+	PREFETCHT1       (SI)(R8*1)
+	PREFETCHT1       (SI)(R8*2)
+	PREFETCHT1       (SI)(R9*1)
+	ADDQ             $0x40, SI
+	VMOVUPS.Z        (DX), K1, Z1
+	ADDQ             BX, DX
+	VFMADD231PS.BCST 12(CX), Z1, Z0
+	ADDQ             $0x10, CX
+	SUBQ             $0x04, DI
+	JGE              loop3
 
 done4:
 	ADDQ $0x04, DI
@@ -7558,18 +7554,12 @@ done4:
 	JLT  done6
 
 loop5:
-	PREFETCHT1   (SI)
-	PREFETCHT1   (SI)(R8*1)
-	PREFETCHT1   (SI)(R8*2)
-	PREFETCHT1   (SI)(R9*1)
-	ADDQ         $0x40, SI
-	VMOVUPS.Z    (DX), K1, Z1
-	ADDQ         BX, DX
-	VBROADCASTSS (CX), Z2
-	VFMADD231PS  Z1, Z2, Z0
-	ADDQ         $0x04, CX
-	SUBQ         $0x01, DI
-	JGE          loop5
+	VMOVUPS.Z        (DX), K1, Z1
+	ADDQ             BX, DX
+	VFMADD231PS.BCST (CX), Z1, Z0
+	ADDQ             $0x04, CX
+	SUBQ             $0x01, DI
+	JGE              loop5
 
 done6:
 	ADDQ      $0x01, DI
@@ -7669,45 +7659,41 @@ tap3:
 	JLT  done5
 
 loop4:
-	PREFETCHT1   (DI)
-	PREFETCHT1   (DI)(R11*1)
-	PREFETCHT1   (DI)(R11*2)
-	PREFETCHT1   (DI)(R12*1)
-	ADDQ         $0x40, DI
-	VMOVUPS.Z    (BX), K1, Z1
-	ADDQ         SI, BX
-	VBROADCASTSS (R9)(R8*1), Z2
-	VFMADD231PS  Z1, Z2, Z0
-	PREFETCHT1   (DI)
-	PREFETCHT1   (DI)(R11*1)
-	PREFETCHT1   (DI)(R11*2)
-	PREFETCHT1   (DI)(R12*1)
-	ADDQ         $0x40, DI
-	VMOVUPS.Z    (BX), K1, Z1
-	ADDQ         SI, BX
-	VBROADCASTSS 4(R9)(R8*1), Z2
-	VFMADD231PS  Z1, Z2, Z0
-	PREFETCHT1   (DI)
-	PREFETCHT1   (DI)(R11*1)
-	PREFETCHT1   (DI)(R11*2)
-	PREFETCHT1   (DI)(R12*1)
-	ADDQ         $0x40, DI
-	VMOVUPS.Z    (BX), K1, Z1
-	ADDQ         SI, BX
-	VBROADCASTSS 8(R9)(R8*1), Z2
-	VFMADD231PS  Z1, Z2, Z0
-	PREFETCHT1   (DI)
-	PREFETCHT1   (DI)(R11*1)
-	PREFETCHT1   (DI)(R11*2)
-	PREFETCHT1   (DI)(R12*1)
-	ADDQ         $0x40, DI
-	VMOVUPS.Z    (BX), K1, Z1
-	ADDQ         SI, BX
-	VBROADCASTSS 12(R9)(R8*1), Z2
-	VFMADD231PS  Z1, Z2, Z0
-	ADDQ         $0x10, R8
-	SUBQ         $0x04, R10
-	JGE          loop4
+	PREFETCHT1       (DI)
+	PREFETCHT1       (DI)(R11*1)
+	PREFETCHT1       (DI)(R11*2)
+	PREFETCHT1       (DI)(R12*1)
+	ADDQ             $0x40, DI
+	VMOVUPS.Z        (BX), K1, Z1
+	ADDQ             SI, BX
+	VFMADD231PS.BCST (R9)(R8*1), Z1, Z0
+	PREFETCHT1       (DI)
+	PREFETCHT1       (DI)(R11*1)
+	PREFETCHT1       (DI)(R11*2)
+	PREFETCHT1       (DI)(R12*1)
+	ADDQ             $0x40, DI
+	VMOVUPS.Z        (BX), K1, Z1
+	ADDQ             SI, BX
+	VFMADD231PS.BCST 4(R9)(R8*1), Z1, Z0
+	PREFETCHT1       (DI)
+	PREFETCHT1       (DI)(R11*1)
+	PREFETCHT1       (DI)(R11*2)
+	PREFETCHT1       (DI)(R12*1)
+	ADDQ             $0x40, DI
+	VMOVUPS.Z        (BX), K1, Z1
+	ADDQ             SI, BX
+	VFMADD231PS.BCST 8(R9)(R8*1), Z1, Z0
+	PREFETCHT1       (DI)
+	PREFETCHT1       (DI)(R11*1)
+	PREFETCHT1       (DI)(R11*2)
+	PREFETCHT1       (DI)(R12*1)
+	ADDQ             $0x40, DI
+	VMOVUPS.Z        (BX), K1, Z1
+	ADDQ             SI, BX
+	VFMADD231PS.BCST 12(R9)(R8*1), Z1, Z0
+	ADDQ             $0x10, R8
+	SUBQ             $0x04, R10
+	JGE              loop4
 
 done5:
 	ADDQ $0x04, R10
@@ -7715,18 +7701,12 @@ done5:
 	JLT  done7
 
 loop6:
-	PREFETCHT1   (DI)
-	PREFETCHT1   (DI)(R11*1)
-	PREFETCHT1   (DI)(R11*2)
-	PREFETCHT1   (DI)(R12*1)
-	ADDQ         $0x40, DI
-	VMOVUPS.Z    (BX), K1, Z1
-	ADDQ         SI, BX
-	VBROADCASTSS (R9)(R8*1), Z2
-	VFMADD231PS  Z1, Z2, Z0
-	ADDQ         $0x04, R8
-	SUBQ         $0x01, R10
-	JGE          loop6
+	VMOVUPS.Z        (BX), K1, Z1
+	ADDQ             SI, BX
+	VFMADD231PS.BCST (R9)(R8*1), Z1, Z0
+	ADDQ             $0x04, R8
+	SUBQ             $0x01, R10
+	JGE              loop6
 
 done7:
 	ADDQ      $0x01, R10
@@ -7881,11 +7861,6 @@ done4:
 	JLT  done6
 
 loop5:
-	PREFETCHT1   (SI)
-	PREFETCHT1   (SI)(R8*1)
-	PREFETCHT1   (SI)(R8*2)
-	PREFETCHT1   (SI)(R9*1)
-	ADDQ         $0x40, SI
 	VMOVUPS      (DX), Z2
 	VMOVUPS.Z    64(DX), K1, Z3
 	ADDQ         BX, DX
@@ -8057,11 +8032,6 @@ done5:
 	JLT  done7
 
 loop6:
-	PREFETCHT1   (DI)
-	PREFETCHT1   (DI)(R11*1)
-	PREFETCHT1   (DI)(R11*2)
-	PREFETCHT1   (DI)(R12*1)
-	ADDQ         $0x40, DI
 	VMOVUPS      (BX), Z2
 	VMOVUPS.Z    64(BX), K1, Z3
 	ADDQ         SI, BX
@@ -8242,11 +8212,6 @@ done4:
 	JLT  done6
 
 loop5:
-	PREFETCHT1   (SI)
-	PREFETCHT1   (SI)(R8*1)
-	PREFETCHT1   (SI)(R8*2)
-	PREFETCHT1   (SI)(R9*1)
-	ADDQ         $0x40, SI
 	VMOVUPS      (DX), Z3
 	VMOVUPS      64(DX), Z4
 	VMOVUPS.Z    128(DX), K1, Z5
@@ -8437,11 +8402,6 @@ done5:
 	JLT  done7
 
 loop6:
-	PREFETCHT1   (DI)
-	PREFETCHT1   (DI)(R11*1)
-	PREFETCHT1   (DI)(R11*2)
-	PREFETCHT1   (DI)(R12*1)
-	ADDQ         $0x40, DI
 	VMOVUPS      (BX), Z3
 	VMOVUPS      64(BX), Z4
 	VMOVUPS.Z    128(BX), K1, Z5
@@ -8641,11 +8601,6 @@ done4:
 	JLT  done6
 
 loop5:
-	PREFETCHT1   (SI)
-	PREFETCHT1   (SI)(R8*1)
-	PREFETCHT1   (SI)(R8*2)
-	PREFETCHT1   (SI)(R9*1)
-	ADDQ         $0x40, SI
 	VMOVUPS      (DX), Z4
 	VMOVUPS      64(DX), Z5
 	VMOVUPS      128(DX), Z6
@@ -8855,11 +8810,6 @@ done5:
 	JLT  done7
 
 loop6:
-	PREFETCHT1   (DI)
-	PREFETCHT1   (DI)(R11*1)
-	PREFETCHT1   (DI)(R11*2)
-	PREFETCHT1   (DI)(R12*1)
-	ADDQ         $0x40, DI
 	VMOVUPS      (BX), Z4
 	VMOVUPS      64(BX), Z5
 	VMOVUPS      128(BX), Z6
@@ -8995,53 +8945,45 @@ tile2:
 	JLT        done4
 
 loop3:
-	PREFETCHT1   (DI)
-	PREFETCHT1   (DI)(R9*1)
-	PREFETCHT1   (DI)(R9*2)
-	PREFETCHT1   (DI)(R10*1)
-	ADDQ         $0x40, DI
-	VMOVUPS.Z    (BX), K1, Z2
-	ADDQ         SI, BX
-	VBROADCASTSS (CX), Z3
-	VFMADD231PS  Z2, Z3, Z0
-	VBROADCASTSS (CX)(DX*1), Z3
-	VFMADD231PS  Z2, Z3, Z1
-	PREFETCHT1   (DI)
-	PREFETCHT1   (DI)(R9*1)
-	PREFETCHT1   (DI)(R9*2)
-	PREFETCHT1   (DI)(R10*1)
-	ADDQ         $0x40, DI
-	VMOVUPS.Z    (BX), K1, Z2
-	ADDQ         SI, BX
-	VBROADCASTSS 4(CX), Z3
-	VFMADD231PS  Z2, Z3, Z0
-	VBROADCASTSS 4(CX)(DX*1), Z3
-	VFMADD231PS  Z2, Z3, Z1
-	PREFETCHT1   (DI)
-	PREFETCHT1   (DI)(R9*1)
-	PREFETCHT1   (DI)(R9*2)
-	PREFETCHT1   (DI)(R10*1)
-	ADDQ         $0x40, DI
-	VMOVUPS.Z    (BX), K1, Z2
-	ADDQ         SI, BX
-	VBROADCASTSS 8(CX), Z3
-	VFMADD231PS  Z2, Z3, Z0
-	VBROADCASTSS 8(CX)(DX*1), Z3
-	VFMADD231PS  Z2, Z3, Z1
-	PREFETCHT1   (DI)
-	PREFETCHT1   (DI)(R9*1)
-	PREFETCHT1   (DI)(R9*2)
-	PREFETCHT1   (DI)(R10*1)
-	ADDQ         $0x40, DI
-	VMOVUPS.Z    (BX), K1, Z2
-	ADDQ         SI, BX
-	VBROADCASTSS 12(CX), Z3
-	VFMADD231PS  Z2, Z3, Z0
-	VBROADCASTSS 12(CX)(DX*1), Z3
-	VFMADD231PS  Z2, Z3, Z1
-	ADDQ         $0x10, CX
-	SUBQ         $0x04, R8
-	JGE          loop3
+	PREFETCHT1       (DI)
+	PREFETCHT1       (DI)(R9*1)
+	PREFETCHT1       (DI)(R9*2)
+	PREFETCHT1       (DI)(R10*1)
+	ADDQ             $0x40, DI
+	VMOVUPS.Z        (BX), K1, Z2
+	ADDQ             SI, BX
+	VFMADD231PS.BCST (CX), Z2, Z0
+	VFMADD231PS.BCST (CX)(DX*1), Z2, Z1
+	PREFETCHT1       (DI)
+	PREFETCHT1       (DI)(R9*1)
+	PREFETCHT1       (DI)(R9*2)
+	PREFETCHT1       (DI)(R10*1)
+	ADDQ             $0x40, DI
+	VMOVUPS.Z        (BX), K1, Z2
+	ADDQ             SI, BX
+	VFMADD231PS.BCST 4(CX), Z2, Z0
+	VFMADD231PS.BCST 4(CX)(DX*1), Z2, Z1
+	PREFETCHT1       (DI)
+	PREFETCHT1       (DI)(R9*1)
+	PREFETCHT1       (DI)(R9*2)
+	PREFETCHT1       (DI)(R10*1)
+	ADDQ             $0x40, DI
+	VMOVUPS.Z        (BX), K1, Z2
+	ADDQ             SI, BX
+	VFMADD231PS.BCST 8(CX), Z2, Z0
+	VFMADD231PS.BCST 8(CX)(DX*1), Z2, Z1
+	PREFETCHT1       (DI)
+	PREFETCHT1       (DI)(R9*1)
+	PREFETCHT1       (DI)(R9*2)
+	PREFETCHT1       (DI)(R10*1)
+	ADDQ             $0x40, DI
+	VMOVUPS.Z        (BX), K1, Z2
+	ADDQ             SI, BX
+	VFMADD231PS.BCST 12(CX), Z2, Z0
+	VFMADD231PS.BCST 12(CX)(DX*1), Z2, Z1
+	ADDQ             $0x10, CX
+	SUBQ             $0x04, R8
+	JGE              loop3
 
 done4:
 	ADDQ $0x04, R8
@@ -9049,20 +8991,13 @@ done4:
 	JLT  done6
 
 loop5:
-	PREFETCHT1   (DI)
-	PREFETCHT1   (DI)(R9*1)
-	PREFETCHT1   (DI)(R9*2)
-	PREFETCHT1   (DI)(R10*1)
-	ADDQ         $0x40, DI
-	VMOVUPS.Z    (BX), K1, Z2
-	ADDQ         SI, BX
-	VBROADCASTSS (CX), Z3
-	VFMADD231PS  Z2, Z3, Z0
-	VBROADCASTSS (CX)(DX*1), Z3
-	VFMADD231PS  Z2, Z3, Z1
-	ADDQ         $0x04, CX
-	SUBQ         $0x01, R8
-	JGE          loop5
+	VMOVUPS.Z        (BX), K1, Z2
+	ADDQ             SI, BX
+	VFMADD231PS.BCST (CX), Z2, Z0
+	VFMADD231PS.BCST (CX)(DX*1), Z2, Z1
+	ADDQ             $0x04, CX
+	SUBQ             $0x01, R8
+	JGE              loop5
 
 done6:
 	ADDQ      $0x01, R8
@@ -9174,53 +9109,45 @@ tap3:
 	JLT  done5
 
 loop4:
-	PREFETCHT1   (DI)
-	PREFETCHT1   (DI)(R12*1)
-	PREFETCHT1   (DI)(R12*2)
-	PREFETCHT1   (DI)(R13*1)
-	ADDQ         $0x40, DI
-	VMOVUPS.Z    (BX), K1, Z2
-	ADDQ         SI, BX
-	VBROADCASTSS (R9)(R8*1), Z3
-	VFMADD231PS  Z2, Z3, Z0
-	VBROADCASTSS (R10)(R8*1), Z3
-	VFMADD231PS  Z2, Z3, Z1
-	PREFETCHT1   (DI)
-	PREFETCHT1   (DI)(R12*1)
-	PREFETCHT1   (DI)(R12*2)
-	PREFETCHT1   (DI)(R13*1)
-	ADDQ         $0x40, DI
-	VMOVUPS.Z    (BX), K1, Z2
-	ADDQ         SI, BX
-	VBROADCASTSS 4(R9)(R8*1), Z3
-	VFMADD231PS  Z2, Z3, Z0
-	VBROADCASTSS 4(R10)(R8*1), Z3
-	VFMADD231PS  Z2, Z3, Z1
-	PREFETCHT1   (DI)
-	PREFETCHT1   (DI)(R12*1)
-	PREFETCHT1   (DI)(R12*2)
-	PREFETCHT1   (DI)(R13*1)
-	ADDQ         $0x40, DI
-	VMOVUPS.Z    (BX), K1, Z2
-	ADDQ         SI, BX
-	VBROADCASTSS 8(R9)(R8*1), Z3
-	VFMADD231PS  Z2, Z3, Z0
-	VBROADCASTSS 8(R10)(R8*1), Z3
-	VFMADD231PS  Z2, Z3, Z1
-	PREFETCHT1   (DI)
-	PREFETCHT1   (DI)(R12*1)
-	PREFETCHT1   (DI)(R12*2)
-	PREFETCHT1   (DI)(R13*1)
-	ADDQ         $0x40, DI
-	VMOVUPS.Z    (BX), K1, Z2
-	ADDQ         SI, BX
-	VBROADCASTSS 12(R9)(R8*1), Z3
-	VFMADD231PS  Z2, Z3, Z0
-	VBROADCASTSS 12(R10)(R8*1), Z3
-	VFMADD231PS  Z2, Z3, Z1
-	ADDQ         $0x10, R8
-	SUBQ         $0x04, R11
-	JGE          loop4
+	PREFETCHT1       (DI)
+	PREFETCHT1       (DI)(R12*1)
+	PREFETCHT1       (DI)(R12*2)
+	PREFETCHT1       (DI)(R13*1)
+	ADDQ             $0x40, DI
+	VMOVUPS.Z        (BX), K1, Z2
+	ADDQ             SI, BX
+	VFMADD231PS.BCST (R9)(R8*1), Z2, Z0
+	VFMADD231PS.BCST (R10)(R8*1), Z2, Z1
+	PREFETCHT1       (DI)
+	PREFETCHT1       (DI)(R12*1)
+	PREFETCHT1       (DI)(R12*2)
+	PREFETCHT1       (DI)(R13*1)
+	ADDQ             $0x40, DI
+	VMOVUPS.Z        (BX), K1, Z2
+	ADDQ             SI, BX
+	VFMADD231PS.BCST 4(R9)(R8*1), Z2, Z0
+	VFMADD231PS.BCST 4(R10)(R8*1), Z2, Z1
+	PREFETCHT1       (DI)
+	PREFETCHT1       (DI)(R12*1)
+	PREFETCHT1       (DI)(R12*2)
+	PREFETCHT1       (DI)(R13*1)
+	ADDQ             $0x40, DI
+	VMOVUPS.Z        (BX), K1, Z2
+	ADDQ             SI, BX
+	VFMADD231PS.BCST 8(R9)(R8*1), Z2, Z0
+	VFMADD231PS.BCST 8(R10)(R8*1), Z2, Z1
+	PREFETCHT1       (DI)
+	PREFETCHT1       (DI)(R12*1)
+	PREFETCHT1       (DI)(R12*2)
+	PREFETCHT1       (DI)(R13*1)
+	ADDQ             $0x40, DI
+	VMOVUPS.Z        (BX), K1, Z2
+	ADDQ             SI, BX
+	VFMADD231PS.BCST 12(R9)(R8*1), Z2, Z0
+	VFMADD231PS.BCST 12(R10)(R8*1), Z2, Z1
+	ADDQ             $0x10, R8
+	SUBQ             $0x04, R11
+	JGE              loop4
 
 done5:
 	ADDQ $0x04, R11
@@ -9228,20 +9155,13 @@ done5:
 	JLT  done7
 
 loop6:
-	PREFETCHT1   (DI)
-	PREFETCHT1   (DI)(R12*1)
-	PREFETCHT1   (DI)(R12*2)
-	PREFETCHT1   (DI)(R13*1)
-	ADDQ         $0x40, DI
-	VMOVUPS.Z    (BX), K1, Z2
-	ADDQ         SI, BX
-	VBROADCASTSS (R9)(R8*1), Z3
-	VFMADD231PS  Z2, Z3, Z0
-	VBROADCASTSS (R10)(R8*1), Z3
-	VFMADD231PS  Z2, Z3, Z1
-	ADDQ         $0x04, R8
-	SUBQ         $0x01, R11
-	JGE          loop6
+	VMOVUPS.Z        (BX), K1, Z2
+	ADDQ             SI, BX
+	VFMADD231PS.BCST (R9)(R8*1), Z2, Z0
+	VFMADD231PS.BCST (R10)(R8*1), Z2, Z1
+	ADDQ             $0x04, R8
+	SUBQ             $0x01, R11
+	JGE              loop6
 
 done7:
 	ADDQ      $0x01, R11
@@ -9421,11 +9341,6 @@ done4:
 	JLT  done6
 
 loop5:
-	PREFETCHT1   (DI)
-	PREFETCHT1   (DI)(R9*1)
-	PREFETCHT1   (DI)(R9*2)
-	PREFETCHT1   (DI)(R10*1)
-	ADDQ         $0x40, DI
 	VMOVUPS      (BX), Z4
 	VMOVUPS.Z    64(BX), K1, Z5
 	ADDQ         SI, BX
@@ -9632,11 +9547,6 @@ done5:
 	JLT  done7
 
 loop6:
-	PREFETCHT1   (DI)
-	PREFETCHT1   (DI)(R12*1)
-	PREFETCHT1   (DI)(R12*2)
-	PREFETCHT1   (DI)(R13*1)
-	ADDQ         $0x40, DI
 	VMOVUPS      (BX), Z4
 	VMOVUPS.Z    64(BX), K1, Z5
 	ADDQ         SI, BX
@@ -9857,11 +9767,6 @@ done4:
 	JLT  done6
 
 loop5:
-	PREFETCHT1   (DI)
-	PREFETCHT1   (DI)(R9*1)
-	PREFETCHT1   (DI)(R9*2)
-	PREFETCHT1   (DI)(R10*1)
-	ADDQ         $0x40, DI
 	VMOVUPS      (BX), Z6
 	VMOVUPS      64(BX), Z7
 	VMOVUPS.Z    128(BX), K1, Z8
@@ -10100,11 +10005,6 @@ done5:
 	JLT  done7
 
 loop6:
-	PREFETCHT1   (DI)
-	PREFETCHT1   (DI)(R12*1)
-	PREFETCHT1   (DI)(R12*2)
-	PREFETCHT1   (DI)(R13*1)
-	ADDQ         $0x40, DI
 	VMOVUPS      (BX), Z6
 	VMOVUPS      64(BX), Z7
 	VMOVUPS.Z    128(BX), K1, Z8
@@ -10357,11 +10257,6 @@ done4:
 	JLT  done6
 
 loop5:
-	PREFETCHT1   (DI)
-	PREFETCHT1   (DI)(R9*1)
-	PREFETCHT1   (DI)(R9*2)
-	PREFETCHT1   (DI)(R10*1)
-	ADDQ         $0x40, DI
 	VMOVUPS      (BX), Z8
 	VMOVUPS      64(BX), Z9
 	VMOVUPS      128(BX), Z10
@@ -10632,11 +10527,6 @@ done5:
 	JLT  done7
 
 loop6:
-	PREFETCHT1   (DI)
-	PREFETCHT1   (DI)(R12*1)
-	PREFETCHT1   (DI)(R12*2)
-	PREFETCHT1   (DI)(R13*1)
-	ADDQ         $0x40, DI
 	VMOVUPS      (BX), Z8
 	VMOVUPS      64(BX), Z9
 	VMOVUPS      128(BX), Z10
@@ -10804,57 +10694,45 @@ tile2:
 	JLT        done4
 
 loop3:
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	VMOVUPS.Z    (BX), K1, Z3
-	ADDQ         SI, BX
-	VBROADCASTSS (CX), Z4
-	VFMADD231PS  Z3, Z4, Z0
-	VBROADCASTSS (CX)(DX*1), Z4
-	VFMADD231PS  Z3, Z4, Z1
-	VBROADCASTSS (CX)(DX*2), Z4
-	VFMADD231PS  Z3, Z4, Z2
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	VMOVUPS.Z    (BX), K1, Z3
-	ADDQ         SI, BX
-	VBROADCASTSS 4(CX), Z4
-	VFMADD231PS  Z3, Z4, Z0
-	VBROADCASTSS 4(CX)(DX*1), Z4
-	VFMADD231PS  Z3, Z4, Z1
-	VBROADCASTSS 4(CX)(DX*2), Z4
-	VFMADD231PS  Z3, Z4, Z2
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	VMOVUPS.Z    (BX), K1, Z3
-	ADDQ         SI, BX
-	VBROADCASTSS 8(CX), Z4
-	VFMADD231PS  Z3, Z4, Z0
-	VBROADCASTSS 8(CX)(DX*1), Z4
-	VFMADD231PS  Z3, Z4, Z1
-	VBROADCASTSS 8(CX)(DX*2), Z4
-	VFMADD231PS  Z3, Z4, Z2
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	VMOVUPS.Z    (BX), K1, Z3
-	ADDQ         SI, BX
-	VBROADCASTSS 12(CX), Z4
-	VFMADD231PS  Z3, Z4, Z0
-	VBROADCASTSS 12(CX)(DX*1), Z4
-	VFMADD231PS  Z3, Z4, Z1
-	VBROADCASTSS 12(CX)(DX*2), Z4
-	VFMADD231PS  Z3, Z4, Z2
-	ADDQ         $0x10, CX
-	SUBQ         $0x04, R8
-	JGE          loop3
+	PREFETCHT1       (DI)
+	ADDQ             TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1       (DI)
+	ADDQ             TileArgs_AheadStep+0(AX), DI
+	VMOVUPS.Z        (BX), K1, Z3
+	ADDQ             SI, BX
+	VFMADD231PS.BCST (CX), Z3, Z0
+	VFMADD231PS.BCST (CX)(DX*1), Z3, Z1
+	VFMADD231PS.BCST (CX)(DX*2), Z3, Z2
+	PREFETCHT1       (DI)
+	ADDQ             TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1       (DI)
+	ADDQ             TileArgs_AheadStep+0(AX), DI
+	VMOVUPS.Z        (BX), K1, Z3
+	ADDQ             SI, BX
+	VFMADD231PS.BCST 4(CX), Z3, Z0
+	VFMADD231PS.BCST 4(CX)(DX*1), Z3, Z1
+	VFMADD231PS.BCST 4(CX)(DX*2), Z3, Z2
+	PREFETCHT1       (DI)
+	ADDQ             TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1       (DI)
+	ADDQ             TileArgs_AheadStep+0(AX), DI
+	VMOVUPS.Z        (BX), K1, Z3
+	ADDQ             SI, BX
+	VFMADD231PS.BCST 8(CX), Z3, Z0
+	VFMADD231PS.BCST 8(CX)(DX*1), Z3, Z1
+	VFMADD231PS.BCST 8(CX)(DX*2), Z3, Z2
+	PREFETCHT1       (DI)
+	ADDQ             TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1       (DI)
+	ADDQ             TileArgs_AheadStep+0(AX), DI
+	VMOVUPS.Z        (BX), K1, Z3
+	ADDQ             SI, BX
+	VFMADD231PS.BCST 12(CX), Z3, Z0
+	VFMADD231PS.BCST 12(CX)(DX*1), Z3, Z1
+	VFMADD231PS.BCST 12(CX)(DX*2), Z3, Z2
+	ADDQ             $0x10, CX
+	SUBQ             $0x04, R8
+	JGE              loop3
 
 done4:
 	ADDQ $0x04, R8
@@ -10862,21 +10740,14 @@ done4:
 	JLT  done6
 
 loop5:
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	VMOVUPS.Z    (BX), K1, Z3
-	ADDQ         SI, BX
-	VBROADCASTSS (CX), Z4
-	VFMADD231PS  Z3, Z4, Z0
-	VBROADCASTSS (CX)(DX*1), Z4
-	VFMADD231PS  Z3, Z4, Z1
-	VBROADCASTSS (CX)(DX*2), Z4
-	VFMADD231PS  Z3, Z4, Z2
-	ADDQ         $0x04, CX
-	SUBQ         $0x01, R8
-	JGE          loop5
+	VMOVUPS.Z        (BX), K1, Z3
+	ADDQ             SI, BX
+	VFMADD231PS.BCST (CX), Z3, Z0
+	VFMADD231PS.BCST (CX)(DX*1), Z3, Z1
+	VFMADD231PS.BCST (CX)(DX*2), Z3, Z2
+	ADDQ             $0x04, CX
+	SUBQ             $0x01, R8
+	JGE              loop5
 
 done6:
 	ADDQ      $0x01, R8
@@ -10998,57 +10869,45 @@ tap3:
 	JLT  done5
 
 loop4:
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	VMOVUPS.Z    (BX), K1, Z3
-	ADDQ         SI, BX
-	VBROADCASTSS (R9)(R8*1), Z4
-	VFMADD231PS  Z3, Z4, Z0
-	VBROADCASTSS (R10)(R8*1), Z4
-	VFMADD231PS  Z3, Z4, Z1
-	VBROADCASTSS (R11)(R8*1), Z4
-	VFMADD231PS  Z3, Z4, Z2
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	VMOVUPS.Z    (BX), K1, Z3
-	ADDQ         SI, BX
-	VBROADCASTSS 4(R9)(R8*1), Z4
-	VFMADD231PS  Z3, Z4, Z0
-	VBROADCASTSS 4(R10)(R8*1), Z4
-	VFMADD231PS  Z3, Z4, Z1
-	VBROADCASTSS 4(R11)(R8*1), Z4
-	VFMADD231PS  Z3, Z4, Z2
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	VMOVUPS.Z    (BX), K1, Z3
-	ADDQ         SI, BX
-	VBROADCASTSS 8(R9)(R8*1), Z4
-	VFMADD231PS  Z3, Z4, Z0
-	VBROADCASTSS 8(R10)(R8*1), Z4
-	VFMADD231PS  Z3, Z4, Z1
-	VBROADCASTSS 8(R11)(R8*1), Z4
-	VFMADD231PS  Z3, Z4, Z2
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	VMOVUPS.Z    (BX), K1, Z3
-	ADDQ         SI, BX
-	VBROADCASTSS 12(R9)(R8*1), Z4
-	VFMADD231PS  Z3, Z4, Z0
-	VBROADCASTSS 12(R10)(R8*1), Z4
-	VFMADD231PS  Z3, Z4, Z1
-	VBROADCASTSS 12(R11)(R8*1), Z4
-	VFMADD231PS  Z3, Z4, Z2
-	ADDQ         $0x10, R8
-	SUBQ         $0x04, R12
-	JGE          loop4
+	PREFETCHT1       (DI)
+	ADDQ             TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1       (DI)
+	ADDQ             TileArgs_AheadStep+0(AX), DI
+	VMOVUPS.Z        (BX), K1, Z3
+	ADDQ             SI, BX
+	VFMADD231PS.BCST (R9)(R8*1), Z3, Z0
+	VFMADD231PS.BCST (R10)(R8*1), Z3, Z1
+	VFMADD231PS.BCST (R11)(R8*1), Z3, Z2
+	PREFETCHT1       (DI)
+	ADDQ             TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1       (DI)
+	ADDQ             TileArgs_AheadStep+0(AX), DI
+	VMOVUPS.Z        (BX), K1, Z3
+	ADDQ             SI, BX
+	VFMADD231PS.BCST 4(R9)(R8*1), Z3, Z0
+	VFMADD231PS.BCST 4(R10)(R8*1), Z3, Z1
+	VFMADD231PS.BCST 4(R11)(R8*1), Z3, Z2
+	PREFETCHT1       (DI)
+	ADDQ             TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1       (DI)
+	ADDQ             TileArgs_AheadStep+0(AX), DI
+	VMOVUPS.Z        (BX), K1, Z3
+	ADDQ             SI, BX
+	VFMADD231PS.BCST 8(R9)(R8*1), Z3, Z0
+	VFMADD231PS.BCST 8(R10)(R8*1), Z3, Z1
+	VFMADD231PS.BCST 8(R11)(R8*1), Z3, Z2
+	PREFETCHT1       (DI)
+	ADDQ             TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1       (DI)
+	ADDQ             TileArgs_AheadStep+0(AX), DI
+	VMOVUPS.Z        (BX), K1, Z3
+	ADDQ             SI, BX
+	VFMADD231PS.BCST 12(R9)(R8*1), Z3, Z0
+	VFMADD231PS.BCST 12(R10)(R8*1), Z3, Z1
+	VFMADD231PS.BCST 12(R11)(R8*1), Z3, Z2
+	ADDQ             $0x10, R8
+	SUBQ             $0x04, R12
+	JGE              loop4
 
 done5:
 	ADDQ $0x04, R12
@@ -11056,21 +10915,14 @@ done5:
 	JLT  done7
 
 loop6:
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	VMOVUPS.Z    (BX), K1, Z3
-	ADDQ         SI, BX
-	VBROADCASTSS (R9)(R8*1), Z4
-	VFMADD231PS  Z3, Z4, Z0
-	VBROADCASTSS (R10)(R8*1), Z4
-	VFMADD231PS  Z3, Z4, Z1
-	VBROADCASTSS (R11)(R8*1), Z4
-	VFMADD231PS  Z3, Z4, Z2
-	ADDQ         $0x04, R8
-	SUBQ         $0x01, R12
-	JGE          loop6
+	VMOVUPS.Z        (BX), K1, Z3
+	ADDQ             SI, BX
+	VFMADD231PS.BCST (R9)(R8*1), Z3, Z0
+	VFMADD231PS.BCST (R10)(R8*1), Z3, Z1
+	VFMADD231PS.BCST (R11)(R8*1), Z3, Z2
+	ADDQ             $0x04, R8
+	SUBQ             $0x01, R12
+	JGE              loop6
 
 done7:
 	ADDQ      $0x01, R12
@@ -11269,10 +11121,6 @@ done4:
 	JLT  done6
 
 loop5:
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
 	VMOVUPS      (BX), Z6
 	VMOVUPS.Z    64(BX), K1, Z7
 	ADDQ         SI, BX
@@ -11508,10 +11356,6 @@ done5:
 	JLT  done7
 
 loop6:
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
 	VMOVUPS      (BX), Z6
 	VMOVUPS.Z    64(BX), K1, Z7
 	ADDQ         SI, BX
@@ -11766,10 +11610,6 @@ done4:
 	JLT  done6
 
 loop5:
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
 	VMOVUPS      (BX), Z9
 	VMOVUPS      64(BX), Z10
 	VMOVUPS.Z    128(BX), K1, Z11
@@ -12050,10 +11890,6 @@ done5:
 	JLT  done7
 
 loop6:
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
 	VMOVUPS      (BX), Z9
 	VMOVUPS      64(BX), Z10
 	VMOVUPS.Z    128(BX), K1, Z11
@@ -12353,10 +12189,6 @@ done4:
 	JLT  done6
 
 loop5:
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
 	VMOVUPS      (BX), Z12
 	VMOVUPS      64(BX), Z13
 	VMOVUPS      128(BX), Z14
@@ -12682,10 +12514,6 @@ done5:
 	JLT  done7
 
 loop6:
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
 	VMOVUPS      (BX), Z12
 	VMOVUPS      64(BX), Z13
 	VMOVUPS      128(BX), Z14
@@ -12889,66 +12717,50 @@ tile2:
 	JLT        done4
 
 loop3:
-	PREFETCHT1   (R8)
-	ADDQ         TileArgs_AheadStep+0(AX), R8
-	PREFETCHT1   (R8)
-	ADDQ         TileArgs_AheadStep+0(AX), R8
-	VMOVUPS.Z    (SI), K1, Z4
-	ADDQ         DI, SI
-	VBROADCASTSS (CX), Z5
-	VFMADD231PS  Z4, Z5, Z0
-	VBROADCASTSS (CX)(DX*1), Z5
-	VFMADD231PS  Z4, Z5, Z1
-	VBROADCASTSS (CX)(DX*2), Z5
-	VFMADD231PS  Z4, Z5, Z2
-	VBROADCASTSS (BX), Z5
-	VFMADD231PS  Z4, Z5, Z3
-	PREFETCHT1   (R8)
-	ADDQ         TileArgs_AheadStep+0(AX), R8
-	PREFETCHT1   (R8)
-	ADDQ         TileArgs_AheadStep+0(AX), R8
-	VMOVUPS.Z    (SI), K1, Z4
-	ADDQ         DI, SI
-	VBROADCASTSS 4(CX), Z5
-	VFMADD231PS  Z4, Z5, Z0
-	VBROADCASTSS 4(CX)(DX*1), Z5
-	VFMADD231PS  Z4, Z5, Z1
-	VBROADCASTSS 4(CX)(DX*2), Z5
-	VFMADD231PS  Z4, Z5, Z2
-	VBROADCASTSS 4(BX), Z5
-	VFMADD231PS  Z4, Z5, Z3
-	PREFETCHT1   (R8)
-	ADDQ         TileArgs_AheadStep+0(AX), R8
-	PREFETCHT1   (R8)
-	ADDQ         TileArgs_AheadStep+0(AX), R8
-	VMOVUPS.Z    (SI), K1, Z4
-	ADDQ         DI, SI
-	VBROADCASTSS 8(CX), Z5
-	VFMADD231PS  Z4, Z5, Z0
-	VBROADCASTSS 8(CX)(DX*1), Z5
-	VFMADD231PS  Z4, Z5, Z1
-	VBROADCASTSS 8(CX)(DX*2), Z5
-	VFMADD231PS  Z4, Z5, Z2
-	VBROADCASTSS 8(BX), Z5
-	VFMADD231PS  Z4, Z5, Z3
-	PREFETCHT1   (R8)
-	ADDQ         TileArgs_AheadStep+0(AX), R8
-	PREFETCHT1   (R8)
-	ADDQ         TileArgs_AheadStep+0(AX), R8
-	VMOVUPS.Z    (SI), K1, Z4
-	ADDQ         DI, SI
-	VBROADCASTSS 12(CX), Z5
-	VFMADD231PS  Z4, Z5, Z0
-	VBROADCASTSS 12(CX)(DX*1), Z5
-	VFMADD231PS  Z4, Z5, Z1
-	VBROADCASTSS 12(CX)(DX*2), Z5
-	VFMADD231PS  Z4, Z5, Z2
-	VBROADCASTSS 12(BX), Z5
-	VFMADD231PS  Z4, Z5, Z3
-	ADDQ         $0x10, CX
-	ADDQ         $0x10, BX
-	SUBQ         $0x04, R9
-	JGE          loop3
+	PREFETCHT1       (R8)
+	ADDQ             TileArgs_AheadStep+0(AX), R8
+	PREFETCHT1       (R8)
+	ADDQ             TileArgs_AheadStep+0(AX), R8
+	VMOVUPS.Z        (SI), K1, Z4
+	ADDQ             DI, SI
+	VFMADD231PS.BCST (CX), Z4, Z0
+	VFMADD231PS.BCST (CX)(DX*1), Z4, Z1
+	VFMADD231PS.BCST (CX)(DX*2), Z4, Z2
+	VFMADD231PS.BCST (BX), Z4, Z3
+	PREFETCHT1       (R8)
+	ADDQ             TileArgs_AheadStep+0(AX), R8
+	PREFETCHT1       (R8)
+	ADDQ             TileArgs_AheadStep+0(AX), R8
+	VMOVUPS.Z        (SI), K1, Z4
+	ADDQ             DI, SI
+	VFMADD231PS.BCST 4(CX), Z4, Z0
+	VFMADD231PS.BCST 4(CX)(DX*1), Z4, Z1
+	VFMADD231PS.BCST 4(CX)(DX*2), Z4, Z2
+	VFMADD231PS.BCST 4(BX), Z4, Z3
+	PREFETCHT1       (R8)
+	ADDQ             TileArgs_AheadStep+0(AX), R8
+	PREFETCHT1       (R8)
+	ADDQ             TileArgs_AheadStep+0(AX), R8
+	VMOVUPS.Z        (SI), K1, Z4
+	ADDQ             DI, SI
+	VFMADD231PS.BCST 8(CX), Z4, Z0
+	VFMADD231PS.BCST 8(CX)(DX*1), Z4, Z1
+	VFMADD231PS.BCST 8(CX)(DX*2), Z4, Z2
+	VFMADD231PS.BCST 8(BX), Z4, Z3
+	PREFETCHT1       (R8)
+	ADDQ             TileArgs_AheadStep+0(AX), R8
+	PREFETCHT1       (R8)
+	ADDQ             TileArgs_AheadStep+0(AX), R8
+	VMOVUPS.Z        (SI), K1, Z4
+	ADDQ             DI, SI
+	VFMADD231PS.BCST 12(CX), Z4, Z0
+	VFMADD231PS.BCST 12(CX)(DX*1), Z4, Z1
+	VFMADD231PS.BCST 12(CX)(DX*2), Z4, Z2
+	VFMADD231PS.BCST 12(BX), Z4, Z3
+	ADDQ             $0x10, CX
+	ADDQ             $0x10, BX
+	SUBQ             $0x04, R9
+	JGE              loop3
 
 done4:
 	ADDQ $0x04, R9
@@ -12956,24 +12768,16 @@ done4:
 	JLT  done6
 
 loop5:
-	PREFETCHT1   (R8)
-	ADDQ         TileArgs_AheadStep+0(AX), R8
-	PREFETCHT1   (R8)
-	ADDQ         TileArgs_AheadStep+0(AX), R8
-	VMOVUPS.Z    (SI), K1, Z4
-	ADDQ         DI, SI
-	VBROADCASTSS (CX), Z5
-	VFMADD231PS  Z4, Z5, Z0
-	VBROADCASTSS (CX)(DX*1), Z5
-	VFMADD231PS  Z4, Z5, Z1
-	VBROADCASTSS (CX)(DX*2), Z5
-	VFMADD231PS  Z4, Z5, Z2
-	VBROADCASTSS (BX), Z5
-	VFMADD231PS  Z4, Z5, Z3
-	ADDQ         $0x04, CX
-	ADDQ         $0x04, BX
-	SUBQ         $0x01, R9
-	JGE          loop5
+	VMOVUPS.Z        (SI), K1, Z4
+	ADDQ             DI, SI
+	VFMADD231PS.BCST (CX), Z4, Z0
+	VFMADD231PS.BCST (CX)(DX*1), Z4, Z1
+	VFMADD231PS.BCST (CX)(DX*2), Z4, Z2
+	VFMADD231PS.BCST (BX), Z4, Z3
+	ADDQ             $0x04, CX
+	ADDQ             $0x04, BX
+	SUBQ             $0x01, R9
+	JGE              loop5
 
 done6:
 	ADDQ      $0x01, R9
@@ -13107,65 +12911,49 @@ tap3:
 	JLT  done5
 
 loop4:
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	VMOVUPS.Z    (BX), K1, Z4
-	ADDQ         SI, BX
-	VBROADCASTSS (R9)(R8*1), Z5
-	VFMADD231PS  Z4, Z5, Z0
-	VBROADCASTSS (R10)(R8*1), Z5
-	VFMADD231PS  Z4, Z5, Z1
-	VBROADCASTSS (R11)(R8*1), Z5
-	VFMADD231PS  Z4, Z5, Z2
-	VBROADCASTSS (R12)(R8*1), Z5
-	VFMADD231PS  Z4, Z5, Z3
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	VMOVUPS.Z    (BX), K1, Z4
-	ADDQ         SI, BX
-	VBROADCASTSS 4(R9)(R8*1), Z5
-	VFMADD231PS  Z4, Z5, Z0
-	VBROADCASTSS 4(R10)(R8*1), Z5
-	VFMADD231PS  Z4, Z5, Z1
-	VBROADCASTSS 4(R11)(R8*1), Z5
-	VFMADD231PS  Z4, Z5, Z2
-	VBROADCASTSS 4(R12)(R8*1), Z5
-	VFMADD231PS  Z4, Z5, Z3
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	VMOVUPS.Z    (BX), K1, Z4
-	ADDQ         SI, BX
-	VBROADCASTSS 8(R9)(R8*1), Z5
-	VFMADD231PS  Z4, Z5, Z0
-	VBROADCASTSS 8(R10)(R8*1), Z5
-	VFMADD231PS  Z4, Z5, Z1
-	VBROADCASTSS 8(R11)(R8*1), Z5
-	VFMADD231PS  Z4, Z5, Z2
-	VBROADCASTSS 8(R12)(R8*1), Z5
-	VFMADD231PS  Z4, Z5, Z3
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	VMOVUPS.Z    (BX), K1, Z4
-	ADDQ         SI, BX
-	VBROADCASTSS 12(R9)(R8*1), Z5
-	VFMADD231PS  Z4, Z5, Z0
-	VBROADCASTSS 12(R10)(R8*1), Z5
-	VFMADD231PS  Z4, Z5, Z1
-	VBROADCASTSS 12(R11)(R8*1), Z5
-	VFMADD231PS  Z4, Z5, Z2
-	VBROADCASTSS 12(R12)(R8*1), Z5
-	VFMADD231PS  Z4, Z5, Z3
-	ADDQ         $0x10, R8
-	SUBQ         $0x04, R13
-	JGE          loop4
+	PREFETCHT1       (DI)
+	ADDQ             TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1       (DI)
+	ADDQ             TileArgs_AheadStep+0(AX), DI
+	VMOVUPS.Z        (BX), K1, Z4
+	ADDQ             SI, BX
+	VFMADD231PS.BCST (R9)(R8*1), Z4, Z0
+	VFMADD231PS.BCST (R10)(R8*1), Z4, Z1
+	VFMADD231PS.BCST (R11)(R8*1), Z4, Z2
+	VFMADD231PS.BCST (R12)(R8*1), Z4, Z3
+	PREFETCHT1       (DI)
+	ADDQ             TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1       (DI)
+	ADDQ             TileArgs_AheadStep+0(AX), DI
+	VMOVUPS.Z        (BX), K1, Z4
+	ADDQ             SI, BX
+	VFMADD231PS.BCST 4(R9)(R8*1), Z4, Z0
+	VFMADD231PS.BCST 4(R10)(R8*1), Z4, Z1
+	VFMADD231PS.BCST 4(R11)(R8*1), Z4, Z2
+	VFMADD231PS.BCST 4(R12)(R8*1), Z4, Z3
+	PREFETCHT1       (DI)
+	ADDQ             TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1       (DI)
+	ADDQ             TileArgs_AheadStep+0(AX), DI
+	VMOVUPS.Z        (BX), K1, Z4
+	ADDQ             SI, BX
+	VFMADD231PS.BCST 8(R9)(R8*1), Z4, Z0
+	VFMADD231PS.BCST 8(R10)(R8*1), Z4, Z1
+	VFMADD231PS.BCST 8(R11)(R8*1), Z4, Z2
+	VFMADD231PS.BCST 8(R12)(R8*1), Z4, Z3
+	PREFETCHT1       (DI)
+	ADDQ             TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1       (DI)
+	ADDQ             TileArgs_AheadStep+0(AX), DI
+	VMOVUPS.Z        (BX), K1, Z4
+	ADDQ             SI, BX
+	VFMADD231PS.BCST 12(R9)(R8*1), Z4, Z0
+	VFMADD231PS.BCST 12(R10)(R8*1), Z4, Z1
+	VFMADD231PS.BCST 12(R11)(R8*1), Z4, Z2
+	VFMADD231PS.BCST 12(R12)(R8*1), Z4, Z3
+	ADDQ             $0x10, R8
+	SUBQ             $0x04, R13
+	JGE              loop4
 
 done5:
 	ADDQ $0x04, R13
@@ -13173,23 +12961,15 @@ done5:
 	JLT  done7
 
 loop6:
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	VMOVUPS.Z    (BX), K1, Z4
-	ADDQ         SI, BX
-	VBROADCASTSS (R9)(R8*1), Z5
-	VFMADD231PS  Z4, Z5, Z0
-	VBROADCASTSS (R10)(R8*1), Z5
-	VFMADD231PS  Z4, Z5, Z1
-	VBROADCASTSS (R11)(R8*1), Z5
-	VFMADD231PS  Z4, Z5, Z2
-	VBROADCASTSS (R12)(R8*1), Z5
-	VFMADD231PS  Z4, Z5, Z3
-	ADDQ         $0x04, R8
-	SUBQ         $0x01, R13
-	JGE          loop6
+	VMOVUPS.Z        (BX), K1, Z4
+	ADDQ             SI, BX
+	VFMADD231PS.BCST (R9)(R8*1), Z4, Z0
+	VFMADD231PS.BCST (R10)(R8*1), Z4, Z1
+	VFMADD231PS.BCST (R11)(R8*1), Z4, Z2
+	VFMADD231PS.BCST (R12)(R8*1), Z4, Z3
+	ADDQ             $0x04, R8
+	SUBQ             $0x01, R13
+	JGE              loop6
 
 done7:
 	ADDQ      $0x01, R13
@@ -13416,10 +13196,6 @@ done4:
 	JLT  done6
 
 loop5:
-	PREFETCHT1   (R8)
-	ADDQ         TileArgs_AheadStep+0(AX), R8
-	PREFETCHT1   (R8)
-	ADDQ         TileArgs_AheadStep+0(AX), R8
 	VMOVUPS      (SI), Z8
 	VMOVUPS.Z    64(SI), K1, Z9
 	ADDQ         DI, SI
@@ -13691,10 +13467,6 @@ done5:
 	JLT  done7
 
 loop6:
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
 	VMOVUPS      (BX), Z8
 	VMOVUPS.Z    64(BX), K1, Z9
 	ADDQ         SI, BX
@@ -13992,10 +13764,6 @@ done4:
 	JLT  done6
 
 loop5:
-	PREFETCHT1   (R8)
-	ADDQ         TileArgs_AheadStep+0(AX), R8
-	PREFETCHT1   (R8)
-	ADDQ         TileArgs_AheadStep+0(AX), R8
 	VMOVUPS      (SI), Z12
 	VMOVUPS      64(SI), Z13
 	VMOVUPS.Z    128(SI), K1, Z14
@@ -14325,10 +14093,6 @@ done5:
 	JLT  done7
 
 loop6:
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
 	VMOVUPS      (BX), Z12
 	VMOVUPS      64(BX), Z13
 	VMOVUPS.Z    128(BX), K1, Z14
@@ -14684,10 +14448,6 @@ done4:
 	JLT  done6
 
 loop5:
-	PREFETCHT1   (R8)
-	ADDQ         TileArgs_AheadStep+0(AX), R8
-	PREFETCHT1   (R8)
-	ADDQ         TileArgs_AheadStep+0(AX), R8
 	VMOVUPS      (SI), Z16
 	VMOVUPS      64(SI), Z17
 	VMOVUPS      128(SI), Z18
@@ -15075,10 +14835,6 @@ done5:
 	JLT  done7
 
 loop6:
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
 	VMOVUPS      (BX), Z16
 	VMOVUPS      64(BX), Z17
 	VMOVUPS      128(BX), Z18
@@ -15322,63 +15078,43 @@ tile2:
 	JLT        done5
 
 loop4:
-	PREFETCHT1   (R8)
-	PREFETCHT1   64(R8)
-	MOVQ         TileArgs_AheadStep+0(AX), R10
-	LEAQ         (R8)(R10*8), R8
-	VMOVUPS      (SI), Z5
-	PREFETCHT0   384(SI)
-	VBROADCASTSS (CX), Z6
-	VFMADD231PS  Z5, Z6, Z0
-	VBROADCASTSS (CX)(DX*1), Z6
-	VFMADD231PS  Z5, Z6, Z1
-	VBROADCASTSS (CX)(DX*2), Z6
-	VFMADD231PS  Z5, Z6, Z2
-	VBROADCASTSS (BX), Z6
-	VFMADD231PS  Z5, Z6, Z3
-	VBROADCASTSS (BX)(DX*1), Z6
-	VFMADD231PS  Z5, Z6, Z4
-	VMOVUPS      64(SI), Z5
-	PREFETCHT0   448(SI)
-	VBROADCASTSS 4(CX), Z6
-	VFMADD231PS  Z5, Z6, Z0
-	VBROADCASTSS 4(CX)(DX*1), Z6
-	VFMADD231PS  Z5, Z6, Z1
-	VBROADCASTSS 4(CX)(DX*2), Z6
-	VFMADD231PS  Z5, Z6, Z2
-	VBROADCASTSS 4(BX), Z6
-	VFMADD231PS  Z5, Z6, Z3
-	VBROADCASTSS 4(BX)(DX*1), Z6
-	VFMADD231PS  Z5, Z6, Z4
-	VMOVUPS      128(SI), Z5
-	PREFETCHT0   512(SI)
-	VBROADCASTSS 8(CX), Z6
-	VFMADD231PS  Z5, Z6, Z0
-	VBROADCASTSS 8(CX)(DX*1), Z6
-	VFMADD231PS  Z5, Z6, Z1
-	VBROADCASTSS 8(CX)(DX*2), Z6
-	VFMADD231PS  Z5, Z6, Z2
-	VBROADCASTSS 8(BX), Z6
-	VFMADD231PS  Z5, Z6, Z3
-	VBROADCASTSS 8(BX)(DX*1), Z6
-	VFMADD231PS  Z5, Z6, Z4
-	VMOVUPS      192(SI), Z5
-	PREFETCHT0   576(SI)
-	VBROADCASTSS 12(CX), Z6
-	VFMADD231PS  Z5, Z6, Z0
-	VBROADCASTSS 12(CX)(DX*1), Z6
-	VFMADD231PS  Z5, Z6, Z1
-	VBROADCASTSS 12(CX)(DX*2), Z6
-	VFMADD231PS  Z5, Z6, Z2
-	VBROADCASTSS 12(BX), Z6
-	VFMADD231PS  Z5, Z6, Z3
-	VBROADCASTSS 12(BX)(DX*1), Z6
-	VFMADD231PS  Z5, Z6, Z4
-	ADDQ         $0x00000100, SI
-	ADDQ         $0x10, CX
-	ADDQ         $0x10, BX
-	SUBQ         $0x04, R9
-	JGE          loop4
+	PREFETCHT1       (R8)
+	PREFETCHT1       64(R8)
+	MOVQ             TileArgs_AheadStep+0(AX), R10
+	LEAQ             (R8)(R10*8), R8
+	VMOVUPS          (SI), Z5
+	PREFETCHT0       384(SI)
+	VFMADD231PS.BCST (CX), Z5, Z0
+	VFMADD231PS.BCST (CX)(DX*1), Z5, Z1
+	VFMADD231PS.BCST (CX)(DX*2), Z5, Z2
+	VFMADD231PS.BCST (BX), Z5, Z3
+	VFMADD231PS.BCST (BX)(DX*1), Z5, Z4
+	VMOVUPS          64(SI), Z5
+	PREFETCHT0       448(SI)
+	VFMADD231PS.BCST 4(CX), Z5, Z0
+	VFMADD231PS.BCST 4(CX)(DX*1), Z5, Z1
+	VFMADD231PS.BCST 4(CX)(DX*2), Z5, Z2
+	VFMADD231PS.BCST 4(BX), Z5, Z3
+	VFMADD231PS.BCST 4(BX)(DX*1), Z5, Z4
+	VMOVUPS          128(SI), Z5
+	PREFETCHT0       512(SI)
+	VFMADD231PS.BCST 8(CX), Z5, Z0
+	VFMADD231PS.BCST 8(CX)(DX*1), Z5, Z1
+	VFMADD231PS.BCST 8(CX)(DX*2), Z5, Z2
+	VFMADD231PS.BCST 8(BX), Z5, Z3
+	VFMADD231PS.BCST 8(BX)(DX*1), Z5, Z4
+	VMOVUPS          192(SI), Z5
+	PREFETCHT0       576(SI)
+	VFMADD231PS.BCST 12(CX), Z5, Z0
+	VFMADD231PS.BCST 12(CX)(DX*1), Z5, Z1
+	VFMADD231PS.BCST 12(CX)(DX*2), Z5, Z2
+	VFMADD231PS.BCST 12(BX), Z5, Z3
+	VFMADD231PS.BCST 12(BX)(DX*1), Z5, Z4
+	ADDQ             $0x00000100, SI
+	ADDQ             $0x10, CX
+	ADDQ             $0x10, BX
+	SUBQ             $0x04, R9
+	JGE              loop4
 
 done5:
 	ADDQ $0x04, R9
@@ -15388,74 +15124,54 @@ sparse3:
 	JLT  done7
 
 loop6:
-	PREFETCHT1   (R8)
-	ADDQ         TileArgs_AheadStep+0(AX), R8
-	PREFETCHT1   (R8)
-	ADDQ         TileArgs_AheadStep+0(AX), R8
-	VMOVUPS.Z    (SI), K1, Z5
-	ADDQ         DI, SI
-	VBROADCASTSS (CX), Z6
-	VFMADD231PS  Z5, Z6, Z0
-	VBROADCASTSS (CX)(DX*1), Z6
-	VFMADD231PS  Z5, Z6, Z1
-	VBROADCASTSS (CX)(DX*2), Z6
-	VFMADD231PS  Z5, Z6, Z2
-	VBROADCASTSS (BX), Z6
-	VFMADD231PS  Z5, Z6, Z3
-	VBROADCASTSS (BX)(DX*1), Z6
-	VFMADD231PS  Z5, Z6, Z4
-	PREFETCHT1   (R8)
-	ADDQ         TileArgs_AheadStep+0(AX), R8
-	PREFETCHT1   (R8)
-	ADDQ         TileArgs_AheadStep+0(AX), R8
-	VMOVUPS.Z    (SI), K1, Z5
-	ADDQ         DI, SI
-	VBROADCASTSS 4(CX), Z6
-	VFMADD231PS  Z5, Z6, Z0
-	VBROADCASTSS 4(CX)(DX*1), Z6
-	VFMADD231PS  Z5, Z6, Z1
-	VBROADCASTSS 4(CX)(DX*2), Z6
-	VFMADD231PS  Z5, Z6, Z2
-	VBROADCASTSS 4(BX), Z6
-	VFMADD231PS  Z5, Z6, Z3
-	VBROADCASTSS 4(BX)(DX*1), Z6
-	VFMADD231PS  Z5, Z6, Z4
-	PREFETCHT1   (R8)
-	ADDQ         TileArgs_AheadStep+0(AX), R8
-	PREFETCHT1   (R8)
-	ADDQ         TileArgs_AheadStep+0(AX), R8
-	VMOVUPS.Z    (SI), K1, Z5
-	ADDQ         DI, SI
-	VBROADCASTSS 8(CX), Z6
-	VFMADD231PS  Z5, Z6, Z0
-	VBROADCASTSS 8(CX)(DX*1), Z6
-	VFMADD231PS  Z5, Z6, Z1
-	VBROADCASTSS 8(CX)(DX*2), Z6
-	VFMADD231PS  Z5, Z6, Z2
-	VBROADCASTSS 8(BX), Z6
-	VFMADD231PS  Z5, Z6, Z3
-	VBROADCASTSS 8(BX)(DX*1), Z6
-	VFMADD231PS  Z5, Z6, Z4
-	PREFETCHT1   (R8)
-	ADDQ         TileArgs_AheadStep+0(AX), R8
-	PREFETCHT1   (R8)
-	ADDQ         TileArgs_AheadStep+0(AX), R8
-	VMOVUPS.Z    (SI), K1, Z5
-	ADDQ         DI, SI
-	VBROADCASTSS 12(CX), Z6
-	VFMADD231PS  Z5, Z6, Z0
-	VBROADCASTSS 12(CX)(DX*1), Z6
-	VFMADD231PS  Z5, Z6, Z1
-	VBROADCASTSS 12(CX)(DX*2), Z6
-	VFMADD231PS  Z5, Z6, Z2
-	VBROADCASTSS 12(BX), Z6
-	VFMADD231PS  Z5, Z6, Z3
-	VBROADCASTSS 12(BX)(DX*1), Z6
-	VFMADD231PS  Z5, Z6, Z4
-	ADDQ         $0x10, CX
-	ADDQ         $0x10, BX
-	SUBQ         $0x04, R9
-	JGE          loop6
+	PREFETCHT1       (R8)
+	ADDQ             TileArgs_AheadStep+0(AX), R8
+	PREFETCHT1       (R8)
+	ADDQ             TileArgs_AheadStep+0(AX), R8
+	VMOVUPS.Z        (SI), K1, Z5
+	ADDQ             DI, SI
+	VFMADD231PS.BCST (CX), Z5, Z0
+	VFMADD231PS.BCST (CX)(DX*1), Z5, Z1
+	VFMADD231PS.BCST (CX)(DX*2), Z5, Z2
+	VFMADD231PS.BCST (BX), Z5, Z3
+	VFMADD231PS.BCST (BX)(DX*1), Z5, Z4
+	PREFETCHT1       (R8)
+	ADDQ             TileArgs_AheadStep+0(AX), R8
+	PREFETCHT1       (R8)
+	ADDQ             TileArgs_AheadStep+0(AX), R8
+	VMOVUPS.Z        (SI), K1, Z5
+	ADDQ             DI, SI
+	VFMADD231PS.BCST 4(CX), Z5, Z0
+	VFMADD231PS.BCST 4(CX)(DX*1), Z5, Z1
+	VFMADD231PS.BCST 4(CX)(DX*2), Z5, Z2
+	VFMADD231PS.BCST 4(BX), Z5, Z3
+	VFMADD231PS.BCST 4(BX)(DX*1), Z5, Z4
+	PREFETCHT1       (R8)
+	ADDQ             TileArgs_AheadStep+0(AX), R8
+	PREFETCHT1       (R8)
+	ADDQ             TileArgs_AheadStep+0(AX), R8
+	VMOVUPS.Z        (SI), K1, Z5
+	ADDQ             DI, SI
+	VFMADD231PS.BCST 8(CX), Z5, Z0
+	VFMADD231PS.BCST 8(CX)(DX*1), Z5, Z1
+	VFMADD231PS.BCST 8(CX)(DX*2), Z5, Z2
+	VFMADD231PS.BCST 8(BX), Z5, Z3
+	VFMADD231PS.BCST 8(BX)(DX*1), Z5, Z4
+	PREFETCHT1       (R8)
+	ADDQ             TileArgs_AheadStep+0(AX), R8
+	PREFETCHT1       (R8)
+	ADDQ             TileArgs_AheadStep+0(AX), R8
+	VMOVUPS.Z        (SI), K1, Z5
+	ADDQ             DI, SI
+	VFMADD231PS.BCST 12(CX), Z5, Z0
+	VFMADD231PS.BCST 12(CX)(DX*1), Z5, Z1
+	VFMADD231PS.BCST 12(CX)(DX*2), Z5, Z2
+	VFMADD231PS.BCST 12(BX), Z5, Z3
+	VFMADD231PS.BCST 12(BX)(DX*1), Z5, Z4
+	ADDQ             $0x10, CX
+	ADDQ             $0x10, BX
+	SUBQ             $0x04, R9
+	JGE              loop6
 
 done7:
 	ADDQ $0x04, R9
@@ -15463,26 +15179,17 @@ done7:
 	JLT  done9
 
 loop8:
-	PREFETCHT1   (R8)
-	ADDQ         TileArgs_AheadStep+0(AX), R8
-	PREFETCHT1   (R8)
-	ADDQ         TileArgs_AheadStep+0(AX), R8
-	VMOVUPS.Z    (SI), K1, Z5
-	ADDQ         DI, SI
-	VBROADCASTSS (CX), Z6
-	VFMADD231PS  Z5, Z6, Z0
-	VBROADCASTSS (CX)(DX*1), Z6
-	VFMADD231PS  Z5, Z6, Z1
-	VBROADCASTSS (CX)(DX*2), Z6
-	VFMADD231PS  Z5, Z6, Z2
-	VBROADCASTSS (BX), Z6
-	VFMADD231PS  Z5, Z6, Z3
-	VBROADCASTSS (BX)(DX*1), Z6
-	VFMADD231PS  Z5, Z6, Z4
-	ADDQ         $0x04, CX
-	ADDQ         $0x04, BX
-	SUBQ         $0x01, R9
-	JGE          loop8
+	VMOVUPS.Z        (SI), K1, Z5
+	ADDQ             DI, SI
+	VFMADD231PS.BCST (CX), Z5, Z0
+	VFMADD231PS.BCST (CX)(DX*1), Z5, Z1
+	VFMADD231PS.BCST (CX)(DX*2), Z5, Z2
+	VFMADD231PS.BCST (BX), Z5, Z3
+	VFMADD231PS.BCST (BX)(DX*1), Z5, Z4
+	ADDQ             $0x04, CX
+	ADDQ             $0x04, BX
+	SUBQ             $0x01, R9
+	JGE              loop8
 
 done9:
 	ADDQ      $0x01, R9
@@ -15634,62 +15341,42 @@ tap3:
 	JLT  done6
 
 loop5:
-	PREFETCHT1   (DI)
-	PREFETCHT1   64(DI)
-	MOVQ         TileArgs_AheadStep+0(AX), R15
-	LEAQ         (DI)(R15*8), DI
-	VMOVUPS      (BX), Z5
-	PREFETCHT0   384(BX)
-	VBROADCASTSS (R9)(R8*1), Z6
-	VFMADD231PS  Z5, Z6, Z0
-	VBROADCASTSS (R10)(R8*1), Z6
-	VFMADD231PS  Z5, Z6, Z1
-	VBROADCASTSS (R11)(R8*1), Z6
-	VFMADD231PS  Z5, Z6, Z2
-	VBROADCASTSS (R12)(R8*1), Z6
-	VFMADD231PS  Z5, Z6, Z3
-	VBROADCASTSS (R13)(R8*1), Z6
-	VFMADD231PS  Z5, Z6, Z4
-	VMOVUPS      64(BX), Z5
-	PREFETCHT0   448(BX)
-	VBROADCASTSS 4(R9)(R8*1), Z6
-	VFMADD231PS  Z5, Z6, Z0
-	VBROADCASTSS 4(R10)(R8*1), Z6
-	VFMADD231PS  Z5, Z6, Z1
-	VBROADCASTSS 4(R11)(R8*1), Z6
-	VFMADD231PS  Z5, Z6, Z2
-	VBROADCASTSS 4(R12)(R8*1), Z6
-	VFMADD231PS  Z5, Z6, Z3
-	VBROADCASTSS 4(R13)(R8*1), Z6
-	VFMADD231PS  Z5, Z6, Z4
-	VMOVUPS      128(BX), Z5
-	PREFETCHT0   512(BX)
-	VBROADCASTSS 8(R9)(R8*1), Z6
-	VFMADD231PS  Z5, Z6, Z0
-	VBROADCASTSS 8(R10)(R8*1), Z6
-	VFMADD231PS  Z5, Z6, Z1
-	VBROADCASTSS 8(R11)(R8*1), Z6
-	VFMADD231PS  Z5, Z6, Z2
-	VBROADCASTSS 8(R12)(R8*1), Z6
-	VFMADD231PS  Z5, Z6, Z3
-	VBROADCASTSS 8(R13)(R8*1), Z6
-	VFMADD231PS  Z5, Z6, Z4
-	VMOVUPS      192(BX), Z5
-	PREFETCHT0   576(BX)
-	VBROADCASTSS 12(R9)(R8*1), Z6
-	VFMADD231PS  Z5, Z6, Z0
-	VBROADCASTSS 12(R10)(R8*1), Z6
-	VFMADD231PS  Z5, Z6, Z1
-	VBROADCASTSS 12(R11)(R8*1), Z6
-	VFMADD231PS  Z5, Z6, Z2
-	VBROADCASTSS 12(R12)(R8*1), Z6
-	VFMADD231PS  Z5, Z6, Z3
-	VBROADCASTSS 12(R13)(R8*1), Z6
-	VFMADD231PS  Z5, Z6, Z4
-	ADDQ         $0x00000100, BX
-	ADDQ         $0x10, R8
-	SUBQ         $0x04, R14
-	JGE          loop5
+	PREFETCHT1       (DI)
+	PREFETCHT1       64(DI)
+	MOVQ             TileArgs_AheadStep+0(AX), R15
+	LEAQ             (DI)(R15*8), DI
+	VMOVUPS          (BX), Z5
+	PREFETCHT0       384(BX)
+	VFMADD231PS.BCST (R9)(R8*1), Z5, Z0
+	VFMADD231PS.BCST (R10)(R8*1), Z5, Z1
+	VFMADD231PS.BCST (R11)(R8*1), Z5, Z2
+	VFMADD231PS.BCST (R12)(R8*1), Z5, Z3
+	VFMADD231PS.BCST (R13)(R8*1), Z5, Z4
+	VMOVUPS          64(BX), Z5
+	PREFETCHT0       448(BX)
+	VFMADD231PS.BCST 4(R9)(R8*1), Z5, Z0
+	VFMADD231PS.BCST 4(R10)(R8*1), Z5, Z1
+	VFMADD231PS.BCST 4(R11)(R8*1), Z5, Z2
+	VFMADD231PS.BCST 4(R12)(R8*1), Z5, Z3
+	VFMADD231PS.BCST 4(R13)(R8*1), Z5, Z4
+	VMOVUPS          128(BX), Z5
+	PREFETCHT0       512(BX)
+	VFMADD231PS.BCST 8(R9)(R8*1), Z5, Z0
+	VFMADD231PS.BCST 8(R10)(R8*1), Z5, Z1
+	VFMADD231PS.BCST 8(R11)(R8*1), Z5, Z2
+	VFMADD231PS.BCST 8(R12)(R8*1), Z5, Z3
+	VFMADD231PS.BCST 8(R13)(R8*1), Z5, Z4
+	VMOVUPS          192(BX), Z5
+	PREFETCHT0       576(BX)
+	VFMADD231PS.BCST 12(R9)(R8*1), Z5, Z0
+	VFMADD231PS.BCST 12(R10)(R8*1), Z5, Z1
+	VFMADD231PS.BCST 12(R11)(R8*1), Z5, Z2
+	VFMADD231PS.BCST 12(R12)(R8*1), Z5, Z3
+	VFMADD231PS.BCST 12(R13)(R8*1), Z5, Z4
+	ADDQ             $0x00000100, BX
+	ADDQ             $0x10, R8
+	SUBQ             $0x04, R14
+	JGE              loop5
 
 done6:
 	ADDQ $0x04, R14
@@ -15699,73 +15386,53 @@ sparse4:
 	JLT  done8
 
 loop7:
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	VMOVUPS.Z    (BX), K1, Z5
-	ADDQ         SI, BX
-	VBROADCASTSS (R9)(R8*1), Z6
-	VFMADD231PS  Z5, Z6, Z0
-	VBROADCASTSS (R10)(R8*1), Z6
-	VFMADD231PS  Z5, Z6, Z1
-	VBROADCASTSS (R11)(R8*1), Z6
-	VFMADD231PS  Z5, Z6, Z2
-	VBROADCASTSS (R12)(R8*1), Z6
-	VFMADD231PS  Z5, Z6, Z3
-	VBROADCASTSS (R13)(R8*1), Z6
-	VFMADD231PS  Z5, Z6, Z4
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	VMOVUPS.Z    (BX), K1, Z5
-	ADDQ         SI, BX
-	VBROADCASTSS 4(R9)(R8*1), Z6
-	VFMADD231PS  Z5, Z6, Z0
-	VBROADCASTSS 4(R10)(R8*1), Z6
-	VFMADD231PS  Z5, Z6, Z1
-	VBROADCASTSS 4(R11)(R8*1), Z6
-	VFMADD231PS  Z5, Z6, Z2
-	VBROADCASTSS 4(R12)(R8*1), Z6
-	VFMADD231PS  Z5, Z6, Z3
-	VBROADCASTSS 4(R13)(R8*1), Z6
-	VFMADD231PS  Z5, Z6, Z4
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	VMOVUPS.Z    (BX), K1, Z5
-	ADDQ         SI, BX
-	VBROADCASTSS 8(R9)(R8*1), Z6
-	VFMADD231PS  Z5, Z6, Z0
-	VBROADCASTSS 8(R10)(R8*1), Z6
-	VFMADD231PS  Z5, Z6, Z1
-	VBROADCASTSS 8(R11)(R8*1), Z6
-	VFMADD231PS  Z5, Z6, Z2
-	VBROADCASTSS 8(R12)(R8*1), Z6
-	VFMADD231PS  Z5, Z6, Z3
-	VBROADCASTSS 8(R13)(R8*1), Z6
-	VFMADD231PS  Z5, Z6, Z4
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	VMOVUPS.Z    (BX), K1, Z5
-	ADDQ         SI, BX
-	VBROADCASTSS 12(R9)(R8*1), Z6
-	VFMADD231PS  Z5, Z6, Z0
-	VBROADCASTSS 12(R10)(R8*1), Z6
-	VFMADD231PS  Z5, Z6, Z1
-	VBROADCASTSS 12(R11)(R8*1), Z6
-	VFMADD231PS  Z5, Z6, Z2
-	VBROADCASTSS 12(R12)(R8*1), Z6
-	VFMADD231PS  Z5, Z6, Z3
-	VBROADCASTSS 12(R13)(R8*1), Z6
-	VFMADD231PS  Z5, Z6, Z4
-	ADDQ         $0x10, R8
-	SUBQ         $0x04, R14
-	JGE          loop7
+	PREFETCHT1       (DI)
+	ADDQ             TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1       (DI)
+	ADDQ             TileArgs_AheadStep+0(AX), DI
+	VMOVUPS.Z        (BX), K1, Z5
+	ADDQ             SI, BX
+	VFMADD231PS.BCST (R9)(R8*1), Z5, Z0
+	VFMADD231PS.BCST (R10)(R8*1), Z5, Z1
+	VFMADD231PS.BCST (R11)(R8*1), Z5, Z2
+	VFMADD231PS.BCST (R12)(R8*1), Z5, Z3
+	VFMADD231PS.BCST (R13)(R8*1), Z5, Z4
+	PREFETCHT1       (DI)
+	ADDQ             TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1       (DI)
+	ADDQ             TileArgs_AheadStep+0(AX), DI
+	VMOVUPS.Z        (BX), K1, Z5
+	ADDQ             SI, BX
+	VFMADD231PS.BCST 4(R9)(R8*1), Z5, Z0
+	VFMADD231PS.BCST 4(R10)(R8*1), Z5, Z1
+	VFMADD231PS.BCST 4(R11)(R8*1), Z5, Z2
+	VFMADD231PS.BCST 4(R12)(R8*1), Z5, Z3
+	VFMADD231PS.BCST 4(R13)(R8*1), Z5, Z4
+	PREFETCHT1       (DI)
+	ADDQ             TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1       (DI)
+	ADDQ             TileArgs_AheadStep+0(AX), DI
+	VMOVUPS.Z        (BX), K1, Z5
+	ADDQ             SI, BX
+	VFMADD231PS.BCST 8(R9)(R8*1), Z5, Z0
+	VFMADD231PS.BCST 8(R10)(R8*1), Z5, Z1
+	VFMADD231PS.BCST 8(R11)(R8*1), Z5, Z2
+	VFMADD231PS.BCST 8(R12)(R8*1), Z5, Z3
+	VFMADD231PS.BCST 8(R13)(R8*1), Z5, Z4
+	PREFETCHT1       (DI)
+	ADDQ             TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1       (DI)
+	ADDQ             TileArgs_AheadStep+0(AX), DI
+	VMOVUPS.Z        (BX), K1, Z5
+	ADDQ             SI, BX
+	VFMADD231PS.BCST 12(R9)(R8*1), Z5, Z0
+	VFMADD231PS.BCST 12(R10)(R8*1), Z5, Z1
+	VFMADD231PS.BCST 12(R11)(R8*1), Z5, Z2
+	VFMADD231PS.BCST 12(R12)(R8*1), Z5, Z3
+	VFMADD231PS.BCST 12(R13)(R8*1), Z5, Z4
+	ADDQ             $0x10, R8
+	SUBQ             $0x04, R14
+	JGE              loop7
 
 done8:
 	ADDQ $0x04, R14
@@ -15773,25 +15440,16 @@ done8:
 	JLT  done10
 
 loop9:
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	VMOVUPS.Z    (BX), K1, Z5
-	ADDQ         SI, BX
-	VBROADCASTSS (R9)(R8*1), Z6
-	VFMADD231PS  Z5, Z6, Z0
-	VBROADCASTSS (R10)(R8*1), Z6
-	VFMADD231PS  Z5, Z6, Z1
-	VBROADCASTSS (R11)(R8*1), Z6
-	VFMADD231PS  Z5, Z6, Z2
-	VBROADCASTSS (R12)(R8*1), Z6
-	VFMADD231PS  Z5, Z6, Z3
-	VBROADCASTSS (R13)(R8*1), Z6
-	VFMADD231PS  Z5, Z6, Z4
-	ADDQ         $0x04, R8
-	SUBQ         $0x01, R14
-	JGE          loop9
+	VMOVUPS.Z        (BX), K1, Z5
+	ADDQ             SI, BX
+	VFMADD231PS.BCST (R9)(R8*1), Z5, Z0
+	VFMADD231PS.BCST (R10)(R8*1), Z5, Z1
+	VFMADD231PS.BCST (R11)(R8*1), Z5, Z2
+	VFMADD231PS.BCST (R12)(R8*1), Z5, Z3
+	VFMADD231PS.BCST (R13)(R8*1), Z5, Z4
+	ADDQ             $0x04, R8
+	SUBQ             $0x01, R14
+	JGE              loop9
 
 done10:
 	ADDQ      $0x01, R14
@@ -16143,10 +15801,6 @@ done7:
 	JLT  done9
 
 loop8:
-	PREFETCHT1   (R8)
-	ADDQ         TileArgs_AheadStep+0(AX), R8
-	PREFETCHT1   (R8)
-	ADDQ         TileArgs_AheadStep+0(AX), R8
 	VMOVUPS      (SI), Z10
 	VMOVUPS.Z    64(SI), K1, Z11
 	ADDQ         DI, SI
@@ -16552,10 +16206,6 @@ done8:
 	JLT  done10
 
 loop9:
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
 	VMOVUPS      (BX), Z10
 	VMOVUPS.Z    64(BX), K1, Z11
 	ADDQ         SI, BX
@@ -17021,10 +16671,6 @@ done7:
 	JLT  done9
 
 loop8:
-	PREFETCHT1   (R8)
-	ADDQ         TileArgs_AheadStep+0(AX), R8
-	PREFETCHT1   (R8)
-	ADDQ         TileArgs_AheadStep+0(AX), R8
 	VMOVUPS      (SI), Z15
 	VMOVUPS      64(SI), Z16
 	VMOVUPS.Z    128(SI), K1, Z17
@@ -17529,10 +17175,6 @@ done8:
 	JLT  done10
 
 loop9:
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
 	VMOVUPS      (BX), Z15
 	VMOVUPS      64(BX), Z16
 	VMOVUPS.Z    128(BX), K1, Z17
@@ -18097,10 +17739,6 @@ done7:
 	JLT  done9
 
 loop8:
-	PREFETCHT1   (R8)
-	ADDQ         TileArgs_AheadStep+0(AX), R8
-	PREFETCHT1   (R8)
-	ADDQ         TileArgs_AheadStep+0(AX), R8
 	VMOVUPS      (SI), Z20
 	VMOVUPS      64(SI), Z21
 	VMOVUPS      128(SI), Z22
@@ -18704,10 +18342,6 @@ done8:
 	JLT  done10
 
 loop9:
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
 	VMOVUPS      (BX), Z20
 	VMOVUPS      64(BX), Z21
 	VMOVUPS      128(BX), Z22
@@ -18985,71 +18619,47 @@ tile2:
 	JLT        done5
 
 loop4:
-	PREFETCHT1   (R8)
-	PREFETCHT1   64(R8)
-	MOVQ         TileArgs_AheadStep+0(AX), R10
-	LEAQ         (R8)(R10*8), R8
-	VMOVUPS      (SI), Z6
-	PREFETCHT0   384(SI)
-	VBROADCASTSS (CX), Z7
-	VFMADD231PS  Z6, Z7, Z0
-	VBROADCASTSS (CX)(DX*1), Z7
-	VFMADD231PS  Z6, Z7, Z1
-	VBROADCASTSS (CX)(DX*2), Z7
-	VFMADD231PS  Z6, Z7, Z2
-	VBROADCASTSS (BX), Z7
-	VFMADD231PS  Z6, Z7, Z3
-	VBROADCASTSS (BX)(DX*1), Z7
-	VFMADD231PS  Z6, Z7, Z4
-	VBROADCASTSS (BX)(DX*2), Z7
-	VFMADD231PS  Z6, Z7, Z5
-	VMOVUPS      64(SI), Z6
-	PREFETCHT0   448(SI)
-	VBROADCASTSS 4(CX), Z7
-	VFMADD231PS  Z6, Z7, Z0
-	VBROADCASTSS 4(CX)(DX*1), Z7
-	VFMADD231PS  Z6, Z7, Z1
-	VBROADCASTSS 4(CX)(DX*2), Z7
-	VFMADD231PS  Z6, Z7, Z2
-	VBROADCASTSS 4(BX), Z7
-	VFMADD231PS  Z6, Z7, Z3
-	VBROADCASTSS 4(BX)(DX*1), Z7
-	VFMADD231PS  Z6, Z7, Z4
-	VBROADCASTSS 4(BX)(DX*2), Z7
-	VFMADD231PS  Z6, Z7, Z5
-	VMOVUPS      128(SI), Z6
-	PREFETCHT0   512(SI)
-	VBROADCASTSS 8(CX), Z7
-	VFMADD231PS  Z6, Z7, Z0
-	VBROADCASTSS 8(CX)(DX*1), Z7
-	VFMADD231PS  Z6, Z7, Z1
-	VBROADCASTSS 8(CX)(DX*2), Z7
-	VFMADD231PS  Z6, Z7, Z2
-	VBROADCASTSS 8(BX), Z7
-	VFMADD231PS  Z6, Z7, Z3
-	VBROADCASTSS 8(BX)(DX*1), Z7
-	VFMADD231PS  Z6, Z7, Z4
-	VBROADCASTSS 8(BX)(DX*2), Z7
-	VFMADD231PS  Z6, Z7, Z5
-	VMOVUPS      192(SI), Z6
-	PREFETCHT0   576(SI)
-	VBROADCASTSS 12(CX), Z7
-	VFMADD231PS  Z6, Z7, Z0
-	VBROADCASTSS 12(CX)(DX*1), Z7
-	VFMADD231PS  Z6, Z7, Z1
-	VBROADCASTSS 12(CX)(DX*2), Z7
-	VFMADD231PS  Z6, Z7, Z2
-	VBROADCASTSS 12(BX), Z7
-	VFMADD231PS  Z6, Z7, Z3
-	VBROADCASTSS 12(BX)(DX*1), Z7
-	VFMADD231PS  Z6, Z7, Z4
-	VBROADCASTSS 12(BX)(DX*2), Z7
-	VFMADD231PS  Z6, Z7, Z5
-	ADDQ         $0x00000100, SI
-	ADDQ         $0x10, CX
-	ADDQ         $0x10, BX
-	SUBQ         $0x04, R9
-	JGE          loop4
+	PREFETCHT1       (R8)
+	PREFETCHT1       64(R8)
+	MOVQ             TileArgs_AheadStep+0(AX), R10
+	LEAQ             (R8)(R10*8), R8
+	VMOVUPS          (SI), Z6
+	PREFETCHT0       384(SI)
+	VFMADD231PS.BCST (CX), Z6, Z0
+	VFMADD231PS.BCST (CX)(DX*1), Z6, Z1
+	VFMADD231PS.BCST (CX)(DX*2), Z6, Z2
+	VFMADD231PS.BCST (BX), Z6, Z3
+	VFMADD231PS.BCST (BX)(DX*1), Z6, Z4
+	VFMADD231PS.BCST (BX)(DX*2), Z6, Z5
+	VMOVUPS          64(SI), Z6
+	PREFETCHT0       448(SI)
+	VFMADD231PS.BCST 4(CX), Z6, Z0
+	VFMADD231PS.BCST 4(CX)(DX*1), Z6, Z1
+	VFMADD231PS.BCST 4(CX)(DX*2), Z6, Z2
+	VFMADD231PS.BCST 4(BX), Z6, Z3
+	VFMADD231PS.BCST 4(BX)(DX*1), Z6, Z4
+	VFMADD231PS.BCST 4(BX)(DX*2), Z6, Z5
+	VMOVUPS          128(SI), Z6
+	PREFETCHT0       512(SI)
+	VFMADD231PS.BCST 8(CX), Z6, Z0
+	VFMADD231PS.BCST 8(CX)(DX*1), Z6, Z1
+	VFMADD231PS.BCST 8(CX)(DX*2), Z6, Z2
+	VFMADD231PS.BCST 8(BX), Z6, Z3
+	VFMADD231PS.BCST 8(BX)(DX*1), Z6, Z4
+	VFMADD231PS.BCST 8(BX)(DX*2), Z6, Z5
+	VMOVUPS          192(SI), Z6
+	PREFETCHT0       576(SI)
+	VFMADD231PS.BCST 12(CX), Z6, Z0
+	VFMADD231PS.BCST 12(CX)(DX*1), Z6, Z1
+	VFMADD231PS.BCST 12(CX)(DX*2), Z6, Z2
+	VFMADD231PS.BCST 12(BX), Z6, Z3
+	VFMADD231PS.BCST 12(BX)(DX*1), Z6, Z4
+	VFMADD231PS.BCST 12(BX)(DX*2), Z6, Z5
+	ADDQ             $0x00000100, SI
+	ADDQ             $0x10, CX
+	ADDQ             $0x10, BX
+	SUBQ             $0x04, R9
+	JGE              loop4
 
 done5:
 	ADDQ $0x04, R9
@@ -19059,82 +18669,58 @@ sparse3:
 	JLT  done7
 
 loop6:
-	PREFETCHT1   (R8)
-	ADDQ         TileArgs_AheadStep+0(AX), R8
-	PREFETCHT1   (R8)
-	ADDQ         TileArgs_AheadStep+0(AX), R8
-	VMOVUPS.Z    (SI), K1, Z6
-	ADDQ         DI, SI
-	VBROADCASTSS (CX), Z7
-	VFMADD231PS  Z6, Z7, Z0
-	VBROADCASTSS (CX)(DX*1), Z7
-	VFMADD231PS  Z6, Z7, Z1
-	VBROADCASTSS (CX)(DX*2), Z7
-	VFMADD231PS  Z6, Z7, Z2
-	VBROADCASTSS (BX), Z7
-	VFMADD231PS  Z6, Z7, Z3
-	VBROADCASTSS (BX)(DX*1), Z7
-	VFMADD231PS  Z6, Z7, Z4
-	VBROADCASTSS (BX)(DX*2), Z7
-	VFMADD231PS  Z6, Z7, Z5
-	PREFETCHT1   (R8)
-	ADDQ         TileArgs_AheadStep+0(AX), R8
-	PREFETCHT1   (R8)
-	ADDQ         TileArgs_AheadStep+0(AX), R8
-	VMOVUPS.Z    (SI), K1, Z6
-	ADDQ         DI, SI
-	VBROADCASTSS 4(CX), Z7
-	VFMADD231PS  Z6, Z7, Z0
-	VBROADCASTSS 4(CX)(DX*1), Z7
-	VFMADD231PS  Z6, Z7, Z1
-	VBROADCASTSS 4(CX)(DX*2), Z7
-	VFMADD231PS  Z6, Z7, Z2
-	VBROADCASTSS 4(BX), Z7
-	VFMADD231PS  Z6, Z7, Z3
-	VBROADCASTSS 4(BX)(DX*1), Z7
-	VFMADD231PS  Z6, Z7, Z4
-	VBROADCASTSS 4(BX)(DX*2), Z7
-	VFMADD231PS  Z6, Z7, Z5
-	PREFETCHT1   (R8)
-	ADDQ         TileArgs_AheadStep+0(AX), R8
-	PREFETCHT1   (R8)
-	ADDQ         TileArgs_AheadStep+0(AX), R8
-	VMOVUPS.Z    (SI), K1, Z6
-	ADDQ         DI, SI
-	VBROADCASTSS 8(CX), Z7
-	VFMADD231PS  Z6, Z7, Z0
-	VBROADCASTSS 8(CX)(DX*1), Z7
-	VFMADD231PS  Z6, Z7, Z1
-	VBROADCASTSS 8(CX)(DX*2), Z7
-	VFMADD231PS  Z6, Z7, Z2
-	VBROADCASTSS 8(BX), Z7
-	VFMADD231PS  Z6, Z7, Z3
-	VBROADCASTSS 8(BX)(DX*1), Z7
-	VFMADD231PS  Z6, Z7, Z4
-	VBROADCASTSS 8(BX)(DX*2), Z7
-	VFMADD231PS  Z6, Z7, Z5
-	PREFETCHT1   (R8)
-	ADDQ         TileArgs_AheadStep+0(AX), R8
-	PREFETCHT1   (R8)
-	ADDQ         TileArgs_AheadStep+0(AX), R8
-	VMOVUPS.Z    (SI), K1, Z6
-	ADDQ         DI, SI
-	VBROADCASTSS 12(CX), Z7
-	VFMADD231PS  Z6, Z7, Z0
-	VBROADCASTSS 12(CX)(DX*1), Z7
-	VFMADD231PS  Z6, Z7, Z1
-	VBROADCASTSS 12(CX)(DX*2), Z7
-	VFMADD231PS  Z6, Z7, Z2
-	VBROADCASTSS 12(BX), Z7
-	VFMADD231PS  Z6, Z7, Z3
-	VBROADCASTSS 12(BX)(DX*1), Z7
-	VFMADD231PS  Z6, Z7, Z4
-	VBROADCASTSS 12(BX)(DX*2), Z7
-	VFMADD231PS  Z6, Z7, Z5
-	ADDQ         $0x10, CX
-	ADDQ         $0x10, BX
-	SUBQ         $0x04, R9
-	JGE          loop6
+	PREFETCHT1       (R8)
+	ADDQ             TileArgs_AheadStep+0(AX), R8
+	PREFETCHT1       (R8)
+	ADDQ             TileArgs_AheadStep+0(AX), R8
+	VMOVUPS.Z        (SI), K1, Z6
+	ADDQ             DI, SI
+	VFMADD231PS.BCST (CX), Z6, Z0
+	VFMADD231PS.BCST (CX)(DX*1), Z6, Z1
+	VFMADD231PS.BCST (CX)(DX*2), Z6, Z2
+	VFMADD231PS.BCST (BX), Z6, Z3
+	VFMADD231PS.BCST (BX)(DX*1), Z6, Z4
+	VFMADD231PS.BCST (BX)(DX*2), Z6, Z5
+	PREFETCHT1       (R8)
+	ADDQ             TileArgs_AheadStep+0(AX), R8
+	PREFETCHT1       (R8)
+	ADDQ             TileArgs_AheadStep+0(AX), R8
+	VMOVUPS.Z        (SI), K1, Z6
+	ADDQ             DI, SI
+	VFMADD231PS.BCST 4(CX), Z6, Z0
+	VFMADD231PS.BCST 4(CX)(DX*1), Z6, Z1
+	VFMADD231PS.BCST 4(CX)(DX*2), Z6, Z2
+	VFMADD231PS.BCST 4(BX), Z6, Z3
+	VFMADD231PS.BCST 4(BX)(DX*1), Z6, Z4
+	VFMADD231PS.BCST 4(BX)(DX*2), Z6, Z5
+	PREFETCHT1       (R8)
+	ADDQ             TileArgs_AheadStep+0(AX), R8
+	PREFETCHT1       (R8)
+	ADDQ             TileArgs_AheadStep+0(AX), R8
+	VMOVUPS.Z        (SI), K1, Z6
+	ADDQ             DI, SI
+	VFMADD231PS.BCST 8(CX), Z6, Z0
+	VFMADD231PS.BCST 8(CX)(DX*1), Z6, Z1
+	VFMADD231PS.BCST 8(CX)(DX*2), Z6, Z2
+	VFMADD231PS.BCST 8(BX), Z6, Z3
+	VFMADD231PS.BCST 8(BX)(DX*1), Z6, Z4
+	VFMADD231PS.BCST 8(BX)(DX*2), Z6, Z5
+	PREFETCHT1       (R8)
+	ADDQ             TileArgs_AheadStep+0(AX), R8
+	PREFETCHT1       (R8)
+	ADDQ             TileArgs_AheadStep+0(AX), R8
+	VMOVUPS.Z        (SI), K1, Z6
+	ADDQ             DI, SI
+	VFMADD231PS.BCST 12(CX), Z6, Z0
+	VFMADD231PS.BCST 12(CX)(DX*1), Z6, Z1
+	VFMADD231PS.BCST 12(CX)(DX*2), Z6, Z2
+	VFMADD231PS.BCST 12(BX), Z6, Z3
+	VFMADD231PS.BCST 12(BX)(DX*1), Z6, Z4
+	VFMADD231PS.BCST 12(BX)(DX*2), Z6, Z5
+	ADDQ             $0x10, CX
+	ADDQ             $0x10, BX
+	SUBQ             $0x04, R9
+	JGE              loop6
 
 done7:
 	ADDQ $0x04, R9
@@ -19142,28 +18728,18 @@ done7:
 	JLT  done9
 
 loop8:
-	PREFETCHT1   (R8)
-	ADDQ         TileArgs_AheadStep+0(AX), R8
-	PREFETCHT1   (R8)
-	ADDQ         TileArgs_AheadStep+0(AX), R8
-	VMOVUPS.Z    (SI), K1, Z6
-	ADDQ         DI, SI
-	VBROADCASTSS (CX), Z7
-	VFMADD231PS  Z6, Z7, Z0
-	VBROADCASTSS (CX)(DX*1), Z7
-	VFMADD231PS  Z6, Z7, Z1
-	VBROADCASTSS (CX)(DX*2), Z7
-	VFMADD231PS  Z6, Z7, Z2
-	VBROADCASTSS (BX), Z7
-	VFMADD231PS  Z6, Z7, Z3
-	VBROADCASTSS (BX)(DX*1), Z7
-	VFMADD231PS  Z6, Z7, Z4
-	VBROADCASTSS (BX)(DX*2), Z7
-	VFMADD231PS  Z6, Z7, Z5
-	ADDQ         $0x04, CX
-	ADDQ         $0x04, BX
-	SUBQ         $0x01, R9
-	JGE          loop8
+	VMOVUPS.Z        (SI), K1, Z6
+	ADDQ             DI, SI
+	VFMADD231PS.BCST (CX), Z6, Z0
+	VFMADD231PS.BCST (CX)(DX*1), Z6, Z1
+	VFMADD231PS.BCST (CX)(DX*2), Z6, Z2
+	VFMADD231PS.BCST (BX), Z6, Z3
+	VFMADD231PS.BCST (BX)(DX*1), Z6, Z4
+	VFMADD231PS.BCST (BX)(DX*2), Z6, Z5
+	ADDQ             $0x04, CX
+	ADDQ             $0x04, BX
+	SUBQ             $0x01, R9
+	JGE              loop8
 
 done9:
 	ADDQ      $0x01, R9
@@ -19327,70 +18903,46 @@ tap3:
 	JLT  done6
 
 loop5:
-	PREFETCHT1   (DI)
-	PREFETCHT1   64(DI)
-	MOVQ         TileArgs_AheadStep+0(AX), BP
-	LEAQ         (DI)(BP*8), DI
-	VMOVUPS      (BX), Z6
-	PREFETCHT0   384(BX)
-	VBROADCASTSS (R9)(R8*1), Z7
-	VFMADD231PS  Z6, Z7, Z0
-	VBROADCASTSS (R10)(R8*1), Z7
-	VFMADD231PS  Z6, Z7, Z1
-	VBROADCASTSS (R11)(R8*1), Z7
-	VFMADD231PS  Z6, Z7, Z2
-	VBROADCASTSS (R12)(R8*1), Z7
-	VFMADD231PS  Z6, Z7, Z3
-	VBROADCASTSS (R13)(R8*1), Z7
-	VFMADD231PS  Z6, Z7, Z4
-	VBROADCASTSS (R14)(R8*1), Z7
-	VFMADD231PS  Z6, Z7, Z5
-	VMOVUPS      64(BX), Z6
-	PREFETCHT0   448(BX)
-	VBROADCASTSS 4(R9)(R8*1), Z7
-	VFMADD231PS  Z6, Z7, Z0
-	VBROADCASTSS 4(R10)(R8*1), Z7
-	VFMADD231PS  Z6, Z7, Z1
-	VBROADCASTSS 4(R11)(R8*1), Z7
-	VFMADD231PS  Z6, Z7, Z2
-	VBROADCASTSS 4(R12)(R8*1), Z7
-	VFMADD231PS  Z6, Z7, Z3
-	VBROADCASTSS 4(R13)(R8*1), Z7
-	VFMADD231PS  Z6, Z7, Z4
-	VBROADCASTSS 4(R14)(R8*1), Z7
-	VFMADD231PS  Z6, Z7, Z5
-	VMOVUPS      128(BX), Z6
-	PREFETCHT0   512(BX)
-	VBROADCASTSS 8(R9)(R8*1), Z7
-	VFMADD231PS  Z6, Z7, Z0
-	VBROADCASTSS 8(R10)(R8*1), Z7
-	VFMADD231PS  Z6, Z7, Z1
-	VBROADCASTSS 8(R11)(R8*1), Z7
-	VFMADD231PS  Z6, Z7, Z2
-	VBROADCASTSS 8(R12)(R8*1), Z7
-	VFMADD231PS  Z6, Z7, Z3
-	VBROADCASTSS 8(R13)(R8*1), Z7
-	VFMADD231PS  Z6, Z7, Z4
-	VBROADCASTSS 8(R14)(R8*1), Z7
-	VFMADD231PS  Z6, Z7, Z5
-	VMOVUPS      192(BX), Z6
-	PREFETCHT0   576(BX)
-	VBROADCASTSS 12(R9)(R8*1), Z7
-	VFMADD231PS  Z6, Z7, Z0
-	VBROADCASTSS 12(R10)(R8*1), Z7
-	VFMADD231PS  Z6, Z7, Z1
-	VBROADCASTSS 12(R11)(R8*1), Z7
-	VFMADD231PS  Z6, Z7, Z2
-	VBROADCASTSS 12(R12)(R8*1), Z7
-	VFMADD231PS  Z6, Z7, Z3
-	VBROADCASTSS 12(R13)(R8*1), Z7
-	VFMADD231PS  Z6, Z7, Z4
-	VBROADCASTSS 12(R14)(R8*1), Z7
-	VFMADD231PS  Z6, Z7, Z5
-	ADDQ         $0x00000100, BX
-	ADDQ         $0x10, R8
-	SUBQ         $0x04, R15
-	JGE          loop5
+	PREFETCHT1       (DI)
+	PREFETCHT1       64(DI)
+	MOVQ             TileArgs_AheadStep+0(AX), BP
+	LEAQ             (DI)(BP*8), DI
+	VMOVUPS          (BX), Z6
+	PREFETCHT0       384(BX)
+	VFMADD231PS.BCST (R9)(R8*1), Z6, Z0
+	VFMADD231PS.BCST (R10)(R8*1), Z6, Z1
+	VFMADD231PS.BCST (R11)(R8*1), Z6, Z2
+	VFMADD231PS.BCST (R12)(R8*1), Z6, Z3
+	VFMADD231PS.BCST (R13)(R8*1), Z6, Z4
+	VFMADD231PS.BCST (R14)(R8*1), Z6, Z5
+	VMOVUPS          64(BX), Z6
+	PREFETCHT0       448(BX)
+	VFMADD231PS.BCST 4(R9)(R8*1), Z6, Z0
+	VFMADD231PS.BCST 4(R10)(R8*1), Z6, Z1
+	VFMADD231PS.BCST 4(R11)(R8*1), Z6, Z2
+	VFMADD231PS.BCST 4(R12)(R8*1), Z6, Z3
+	VFMADD231PS.BCST 4(R13)(R8*1), Z6, Z4
+	VFMADD231PS.BCST 4(R14)(R8*1), Z6, Z5
+	VMOVUPS          128(BX), Z6
+	PREFETCHT0       512(BX)
+	VFMADD231PS.BCST 8(R9)(R8*1), Z6, Z0
+	VFMADD231PS.BCST 8(R10)(R8*1), Z6, Z1
+	VFMADD231PS.BCST 8(R11)(R8*1), Z6, Z2
+	VFMADD231PS.BCST 8(R12)(R8*1), Z6, Z3
+	VFMADD231PS.BCST 8(R13)(R8*1), Z6, Z4
+	VFMADD231PS.BCST 8(R14)(R8*1), Z6, Z5
+	VMOVUPS          192(BX), Z6
+	PREFETCHT0       576(BX)
+	VFMADD231PS.BCST 12(R9)(R8*1), Z6, Z0
+	VFMADD231PS.BCST 12(R10)(R8*1), Z6, Z1
+	VFMADD231PS.BCST 12(R11)(R8*1), Z6, Z2
+	VFMADD231PS.BCST 12(R12)(R8*1), Z6, Z3
+	VFMADD231PS.BCST 12(R13)(R8*1), Z6, Z4
+	VFMADD231PS.BCST 12(R14)(R8*1), Z6, Z5
+	ADDQ             $0x00000100, BX
+	ADDQ             $0x10, R8
+	SUBQ             $0x04, R15
+	JGE              loop5
 
 done6:
 	ADDQ $0x04, R15
@@ -19400,81 +18952,57 @@ sparse4:
 	JLT  done8
 
 loop7:
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	VMOVUPS.Z    (BX), K1, Z6
-	ADDQ         SI, BX
-	VBROADCASTSS (R9)(R8*1), Z7
-	VFMADD231PS  Z6, Z7, Z0
-	VBROADCASTSS (R10)(R8*1), Z7
-	VFMADD231PS  Z6, Z7, Z1
-	VBROADCASTSS (R11)(R8*1), Z7
-	VFMADD231PS  Z6, Z7, Z2
-	VBROADCASTSS (R12)(R8*1), Z7
-	VFMADD231PS  Z6, Z7, Z3
-	VBROADCASTSS (R13)(R8*1), Z7
-	VFMADD231PS  Z6, Z7, Z4
-	VBROADCASTSS (R14)(R8*1), Z7
-	VFMADD231PS  Z6, Z7, Z5
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	VMOVUPS.Z    (BX), K1, Z6
-	ADDQ         SI, BX
-	VBROADCASTSS 4(R9)(R8*1), Z7
-	VFMADD231PS  Z6, Z7, Z0
-	VBROADCASTSS 4(R10)(R8*1), Z7
-	VFMADD231PS  Z6, Z7, Z1
-	VBROADCASTSS 4(R11)(R8*1), Z7
-	VFMADD231PS  Z6, Z7, Z2
-	VBROADCASTSS 4(R12)(R8*1), Z7
-	VFMADD231PS  Z6, Z7, Z3
-	VBROADCASTSS 4(R13)(R8*1), Z7
-	VFMADD231PS  Z6, Z7, Z4
-	VBROADCASTSS 4(R14)(R8*1), Z7
-	VFMADD231PS  Z6, Z7, Z5
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	VMOVUPS.Z    (BX), K1, Z6
-	ADDQ         SI, BX
-	VBROADCASTSS 8(R9)(R8*1), Z7
-	VFMADD231PS  Z6, Z7, Z0
-	VBROADCASTSS 8(R10)(R8*1), Z7
-	VFMADD231PS  Z6, Z7, Z1
-	VBROADCASTSS 8(R11)(R8*1), Z7
-	VFMADD231PS  Z6, Z7, Z2
-	VBROADCASTSS 8(R12)(R8*1), Z7
-	VFMADD231PS  Z6, Z7, Z3
-	VBROADCASTSS 8(R13)(R8*1), Z7
-	VFMADD231PS  Z6, Z7, Z4
-	VBROADCASTSS 8(R14)(R8*1), Z7
-	VFMADD231PS  Z6, Z7, Z5
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	VMOVUPS.Z    (BX), K1, Z6
-	ADDQ         SI, BX
-	VBROADCASTSS 12(R9)(R8*1), Z7
-	VFMADD231PS  Z6, Z7, Z0
-	VBROADCASTSS 12(R10)(R8*1), Z7
-	VFMADD231PS  Z6, Z7, Z1
-	VBROADCASTSS 12(R11)(R8*1), Z7
-	VFMADD231PS  Z6, Z7, Z2
-	VBROADCASTSS 12(R12)(R8*1), Z7
-	VFMADD231PS  Z6, Z7, Z3
-	VBROADCASTSS 12(R13)(R8*1), Z7
-	VFMADD231PS  Z6, Z7, Z4
-	VBROADCASTSS 12(R14)(R8*1), Z7
-	VFMADD231PS  Z6, Z7, Z5
-	ADDQ         $0x10, R8
-	SUBQ         $0x04, R15
-	JGE          loop7
+	PREFETCHT1       (DI)
+	ADDQ             TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1       (DI)
+	ADDQ             TileArgs_AheadStep+0(AX), DI
+	VMOVUPS.Z        (BX), K1, Z6
+	ADDQ             SI, BX
+	VFMADD231PS.BCST (R9)(R8*1), Z6, Z0
+	VFMADD231PS.BCST (R10)(R8*1), Z6, Z1
+	VFMADD231PS.BCST (R11)(R8*1), Z6, Z2
+	VFMADD231PS.BCST (R12)(R8*1), Z6, Z3
+	VFMADD231PS.BCST (R13)(R8*1), Z6, Z4
+	VFMADD231PS.BCST (R14)(R8*1), Z6, Z5
+	PREFETCHT1       (DI)
+	ADDQ             TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1       (DI)
+	ADDQ             TileArgs_AheadStep+0(AX), DI
+	VMOVUPS.Z        (BX), K1, Z6
+	ADDQ             SI, BX
+	VFMADD231PS.BCST 4(R9)(R8*1), Z6, Z0
+	VFMADD231PS.BCST 4(R10)(R8*1), Z6, Z1
+	VFMADD231PS.BCST 4(R11)(R8*1), Z6, Z2
+	VFMADD231PS.BCST 4(R12)(R8*1), Z6, Z3
+	VFMADD231PS.BCST 4(R13)(R8*1), Z6, Z4
+	VFMADD231PS.BCST 4(R14)(R8*1), Z6, Z5
+	PREFETCHT1       (DI)
+	ADDQ             TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1       (DI)
+	ADDQ             TileArgs_AheadStep+0(AX), DI
+	VMOVUPS.Z        (BX), K1, Z6
+	ADDQ             SI, BX
+	VFMADD231PS.BCST 8(R9)(R8*1), Z6, Z0
+	VFMADD231PS.BCST 8(R10)(R8*1), Z6, Z1
+	VFMADD231PS.BCST 8(R11)(R8*1), Z6, Z2
+	VFMADD231PS.BCST 8(R12)(R8*1), Z6, Z3
+	VFMADD231PS.BCST 8(R13)(R8*1), Z6, Z4
+	VFMADD231PS.BCST 8(R14)(R8*1), Z6, Z5
+	PREFETCHT1       (DI)
+	ADDQ             TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1       (DI)
+	ADDQ             TileArgs_AheadStep+0(AX), DI
+	VMOVUPS.Z        (BX), K1, Z6
+	ADDQ             SI, BX
+	VFMADD231PS.BCST 12(R9)(R8*1), Z6, Z0
+	VFMADD231PS.BCST 12(R10)(R8*1), Z6, Z1
+	VFMADD231PS.BCST 12(R11)(R8*1), Z6, Z2
+	VFMADD231PS.BCST 12(R12)(R8*1), Z6, Z3
+	VFMADD231PS.BCST 12(R13)(R8*1), Z6, Z4
+	VFMADD231PS.BCST 12(R14)(R8*1), Z6, Z5
+	ADDQ             $0x10, R8
+	SUBQ             $0x04, R15
+	JGE              loop7
 
 done8:
 	ADDQ $0x04, R15
@@ -19482,27 +19010,17 @@ done8:
 	JLT  done10
 
 loop9:
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	VMOVUPS.Z    (BX), K1, Z6
-	ADDQ         SI, BX
-	VBROADCASTSS (R9)(R8*1), Z7
-	VFMADD231PS  Z6, Z7, Z0
-	VBROADCASTSS (R10)(R8*1), Z7
-	VFMADD231PS  Z6, Z7, Z1
-	VBROADCASTSS (R11)(R8*1), Z7
-	VFMADD231PS  Z6, Z7, Z2
-	VBROADCASTSS (R12)(R8*1), Z7
-	VFMADD231PS  Z6, Z7, Z3
-	VBROADCASTSS (R13)(R8*1), Z7
-	VFMADD231PS  Z6, Z7, Z4
-	VBROADCASTSS (R14)(R8*1), Z7
-	VFMADD231PS  Z6, Z7, Z5
-	ADDQ         $0x04, R8
-	SUBQ         $0x01, R15
-	JGE          loop9
+	VMOVUPS.Z        (BX), K1, Z6
+	ADDQ             SI, BX
+	VFMADD231PS.BCST (R9)(R8*1), Z6, Z0
+	VFMADD231PS.BCST (R10)(R8*1), Z6, Z1
+	VFMADD231PS.BCST (R11)(R8*1), Z6, Z2
+	VFMADD231PS.BCST (R12)(R8*1), Z6, Z3
+	VFMADD231PS.BCST (R13)(R8*1), Z6, Z4
+	VFMADD231PS.BCST (R14)(R8*1), Z6, Z5
+	ADDQ             $0x04, R8
+	SUBQ             $0x01, R15
+	JGE              loop9
 
 done10:
 	ADDQ      $0x01, R15
@@ -19891,10 +19409,6 @@ done7:
 	JLT  done9
 
 loop8:
-	PREFETCHT1   (R8)
-	ADDQ         TileArgs_AheadStep+0(AX), R8
-	PREFETCHT1   (R8)
-	ADDQ         TileArgs_AheadStep+0(AX), R8
 	VMOVUPS      (SI), Z12
 	VMOVUPS.Z    64(SI), K1, Z13
 	ADDQ         DI, SI
@@ -20347,10 +19861,6 @@ done8:
 	JLT  done10
 
 loop9:
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
 	VMOVUPS      (BX), Z12
 	VMOVUPS.Z    64(BX), K1, Z13
 	ADDQ         SI, BX
@@ -20872,10 +20382,6 @@ done7:
 	JLT  done9
 
 loop8:
-	PREFETCHT1   (R8)
-	ADDQ         TileArgs_AheadStep+0(AX), R8
-	PREFETCHT1   (R8)
-	ADDQ         TileArgs_AheadStep+0(AX), R8
 	VMOVUPS      (SI), Z18
 	VMOVUPS      64(SI), Z19
 	VMOVUPS.Z    128(SI), K1, Z20
@@ -21444,10 +20950,6 @@ done8:
 	JLT  done10
 
 loop9:
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
 	VMOVUPS      (BX), Z18
 	VMOVUPS      64(BX), Z19
 	VMOVUPS.Z    128(BX), K1, Z20
@@ -22085,10 +21587,6 @@ done7:
 	JLT  done9
 
 loop8:
-	PREFETCHT1   (R8)
-	ADDQ         TileArgs_AheadStep+0(AX), R8
-	PREFETCHT1   (R8)
-	ADDQ         TileArgs_AheadStep+0(AX), R8
 	VMOVUPS      (SI), Z24
 	VMOVUPS      64(SI), Z25
 	VMOVUPS      128(SI), Z26
@@ -22773,10 +22271,6 @@ done8:
 	JLT  done10
 
 loop9:
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
 	VMOVUPS      (BX), Z24
 	VMOVUPS      64(BX), Z25
 	VMOVUPS      128(BX), Z26
@@ -34741,45 +34235,41 @@ tile2:
 	JLT        done4
 
 loop3:
-	PREFETCHT1   (SI)
-	PREFETCHT1   (SI)(R8*1)
-	PREFETCHT1   (SI)(R8*2)
-	PREFETCHT1   (SI)(R9*1)
-	ADDQ         $0x40, SI
-	VMOVUPD.Z    (DX), K1, Z1
-	ADDQ         BX, DX
-	VBROADCASTSD (CX), Z2
-	VFMADD231PD  Z1, Z2, Z0
-	PREFETCHT1   (SI)
-	PREFETCHT1   (SI)(R8*1)
-	PREFETCHT1   (SI)(R8*2)
-	PREFETCHT1   (SI)(R9*1)
-	ADDQ         $0x40, SI
-	VMOVUPD.Z    (DX), K1, Z1
-	ADDQ         BX, DX
-	VBROADCASTSD 8(CX), Z2
-	VFMADD231PD  Z1, Z2, Z0
-	PREFETCHT1   (SI)
-	PREFETCHT1   (SI)(R8*1)
-	PREFETCHT1   (SI)(R8*2)
-	PREFETCHT1   (SI)(R9*1)
-	ADDQ         $0x40, SI
-	VMOVUPD.Z    (DX), K1, Z1
-	ADDQ         BX, DX
-	VBROADCASTSD 16(CX), Z2
-	VFMADD231PD  Z1, Z2, Z0
-	PREFETCHT1   (SI)
-	PREFETCHT1   (SI)(R8*1)
-	PREFETCHT1   (SI)(R8*2)
-	PREFETCHT1   (SI)(R9*1)
-	ADDQ         $0x40, SI
-	VMOVUPD.Z    (DX), K1, Z1
-	ADDQ         BX, DX
-	VBROADCASTSD 24(CX), Z2
-	VFMADD231PD  Z1, Z2, Z0
-	ADDQ         $0x20, CX
-	SUBQ         $0x04, DI
-	JGE          loop3
+	PREFETCHT1       (SI)
+	PREFETCHT1       (SI)(R8*1)
+	PREFETCHT1       (SI)(R8*2)
+	PREFETCHT1       (SI)(R9*1)
+	ADDQ             $0x40, SI
+	VMOVUPD.Z        (DX), K1, Z1
+	ADDQ             BX, DX
+	VFMADD231PD.BCST (CX), Z1, Z0
+	PREFETCHT1       (SI)
+	PREFETCHT1       (SI)(R8*1)
+	PREFETCHT1       (SI)(R8*2)
+	PREFETCHT1       (SI)(R9*1)
+	ADDQ             $0x40, SI
+	VMOVUPD.Z        (DX), K1, Z1
+	ADDQ             BX, DX
+	VFMADD231PD.BCST 8(CX), Z1, Z0
+	PREFETCHT1       (SI)
+	PREFETCHT1       (SI)(R8*1)
+	PREFETCHT1       (SI)(R8*2)
+	PREFETCHT1       (SI)(R9*1)
+	ADDQ             $0x40, SI
+	VMOVUPD.Z        (DX), K1, Z1
+	ADDQ             BX, DX
+	VFMADD231PD.BCST 16(CX), Z1, Z0
+	PREFETCHT1       (SI)
+	PREFETCHT1       (SI)(R8*1)
+	PREFETCHT1       (SI)(R8*2)
+	PREFETCHT1       (SI)(R9*1)
+	ADDQ             $0x40, SI
+	VMOVUPD.Z        (DX), K1, Z1
+	ADDQ             BX, DX
+	VFMADD231PD.BCST 24(CX), Z1, Z0
+	ADDQ             $0x20, CX
+	SUBQ             $0x04, DI
+	JGE              loop3
 
 done4:
 	ADDQ $0x04, DI
@@ -34787,18 +34277,12 @@ done4:
 	JLT  done6
 
 loop5:
-	PREFETCHT1   (SI)
-	PREFETCHT1   (SI)(R8*1)
-	PREFETCHT1   (SI)(R8*2)
-	PREFETCHT1   (SI)(R9*1)
-	ADDQ         $0x40, SI
-	VMOVUPD.Z    (DX), K1, Z1
-	ADDQ         BX, DX
-	VBROADCASTSD (CX), Z2
-	VFMADD231PD  Z1, Z2, Z0
-	ADDQ         $0x08, CX
-	SUBQ         $0x01, DI
-	JGE          loop5
+	VMOVUPD.Z        (DX), K1, Z1
+	ADDQ             BX, DX
+	VFMADD231PD.BCST (CX), Z1, Z0
+	ADDQ             $0x08, CX
+	SUBQ             $0x01, DI
+	JGE              loop5
 
 done6:
 	ADDQ      $0x01, DI
@@ -34898,45 +34382,41 @@ tap3:
 	JLT  done5
 
 loop4:
-	PREFETCHT1   (DI)
-	PREFETCHT1   (DI)(R11*1)
-	PREFETCHT1   (DI)(R11*2)
-	PREFETCHT1   (DI)(R12*1)
-	ADDQ         $0x40, DI
-	VMOVUPD.Z    (BX), K1, Z1
-	ADDQ         SI, BX
-	VBROADCASTSD (R9)(R8*1), Z2
-	VFMADD231PD  Z1, Z2, Z0
-	PREFETCHT1   (DI)
-	PREFETCHT1   (DI)(R11*1)
-	PREFETCHT1   (DI)(R11*2)
-	PREFETCHT1   (DI)(R12*1)
-	ADDQ         $0x40, DI
-	VMOVUPD.Z    (BX), K1, Z1
-	ADDQ         SI, BX
-	VBROADCASTSD 8(R9)(R8*1), Z2
-	VFMADD231PD  Z1, Z2, Z0
-	PREFETCHT1   (DI)
-	PREFETCHT1   (DI)(R11*1)
-	PREFETCHT1   (DI)(R11*2)
-	PREFETCHT1   (DI)(R12*1)
-	ADDQ         $0x40, DI
-	VMOVUPD.Z    (BX), K1, Z1
-	ADDQ         SI, BX
-	VBROADCASTSD 16(R9)(R8*1), Z2
-	VFMADD231PD  Z1, Z2, Z0
-	PREFETCHT1   (DI)
-	PREFETCHT1   (DI)(R11*1)
-	PREFETCHT1   (DI)(R11*2)
-	PREFETCHT1   (DI)(R12*1)
-	ADDQ         $0x40, DI
-	VMOVUPD.Z    (BX), K1, Z1
-	ADDQ         SI, BX
-	VBROADCASTSD 24(R9)(R8*1), Z2
-	VFMADD231PD  Z1, Z2, Z0
-	ADDQ         $0x20, R8
-	SUBQ         $0x04, R10
-	JGE          loop4
+	PREFETCHT1       (DI)
+	PREFETCHT1       (DI)(R11*1)
+	PREFETCHT1       (DI)(R11*2)
+	PREFETCHT1       (DI)(R12*1)
+	ADDQ             $0x40, DI
+	VMOVUPD.Z        (BX), K1, Z1
+	ADDQ             SI, BX
+	VFMADD231PD.BCST (R9)(R8*1), Z1, Z0
+	PREFETCHT1       (DI)
+	PREFETCHT1       (DI)(R11*1)
+	PREFETCHT1       (DI)(R11*2)
+	PREFETCHT1       (DI)(R12*1)
+	ADDQ             $0x40, DI
+	VMOVUPD.Z        (BX), K1, Z1
+	ADDQ             SI, BX
+	VFMADD231PD.BCST 8(R9)(R8*1), Z1, Z0
+	PREFETCHT1       (DI)
+	PREFETCHT1       (DI)(R11*1)
+	PREFETCHT1       (DI)(R11*2)
+	PREFETCHT1       (DI)(R12*1)
+	ADDQ             $0x40, DI
+	VMOVUPD.Z        (BX), K1, Z1
+	ADDQ             SI, BX
+	VFMADD231PD.BCST 16(R9)(R8*1), Z1, Z0
+	PREFETCHT1       (DI)
+	PREFETCHT1       (DI)(R11*1)
+	PREFETCHT1       (DI)(R11*2)
+	PREFETCHT1       (DI)(R12*1)
+	ADDQ             $0x40, DI
+	VMOVUPD.Z        (BX), K1, Z1
+	ADDQ             SI, BX
+	VFMADD231PD.BCST 24(R9)(R8*1), Z1, Z0
+	ADDQ             $0x20, R8
+	SUBQ             $0x04, R10
+	JGE              loop4
 
 done5:
 	ADDQ $0x04, R10
@@ -34944,18 +34424,12 @@ done5:
 	JLT  done7
 
 loop6:
-	PREFETCHT1   (DI)
-	PREFETCHT1   (DI)(R11*1)
-	PREFETCHT1   (DI)(R11*2)
-	PREFETCHT1   (DI)(R12*1)
-	ADDQ         $0x40, DI
-	VMOVUPD.Z    (BX), K1, Z1
-	ADDQ         SI, BX
-	VBROADCASTSD (R9)(R8*1), Z2
-	VFMADD231PD  Z1, Z2, Z0
-	ADDQ         $0x08, R8
-	SUBQ         $0x01, R10
-	JGE          loop6
+	VMOVUPD.Z        (BX), K1, Z1
+	ADDQ             SI, BX
+	VFMADD231PD.BCST (R9)(R8*1), Z1, Z0
+	ADDQ             $0x08, R8
+	SUBQ             $0x01, R10
+	JGE              loop6
 
 done7:
 	ADDQ      $0x01, R10
@@ -35110,11 +34584,6 @@ done4:
 	JLT  done6
 
 loop5:
-	PREFETCHT1   (SI)
-	PREFETCHT1   (SI)(R8*1)
-	PREFETCHT1   (SI)(R8*2)
-	PREFETCHT1   (SI)(R9*1)
-	ADDQ         $0x40, SI
 	VMOVUPS      (DX), Z2
 	VMOVUPD.Z    64(DX), K1, Z3
 	ADDQ         BX, DX
@@ -35286,11 +34755,6 @@ done5:
 	JLT  done7
 
 loop6:
-	PREFETCHT1   (DI)
-	PREFETCHT1   (DI)(R11*1)
-	PREFETCHT1   (DI)(R11*2)
-	PREFETCHT1   (DI)(R12*1)
-	ADDQ         $0x40, DI
 	VMOVUPS      (BX), Z2
 	VMOVUPD.Z    64(BX), K1, Z3
 	ADDQ         SI, BX
@@ -35471,11 +34935,6 @@ done4:
 	JLT  done6
 
 loop5:
-	PREFETCHT1   (SI)
-	PREFETCHT1   (SI)(R8*1)
-	PREFETCHT1   (SI)(R8*2)
-	PREFETCHT1   (SI)(R9*1)
-	ADDQ         $0x40, SI
 	VMOVUPS      (DX), Z3
 	VMOVUPS      64(DX), Z4
 	VMOVUPD.Z    128(DX), K1, Z5
@@ -35666,11 +35125,6 @@ done5:
 	JLT  done7
 
 loop6:
-	PREFETCHT1   (DI)
-	PREFETCHT1   (DI)(R11*1)
-	PREFETCHT1   (DI)(R11*2)
-	PREFETCHT1   (DI)(R12*1)
-	ADDQ         $0x40, DI
 	VMOVUPS      (BX), Z3
 	VMOVUPS      64(BX), Z4
 	VMOVUPD.Z    128(BX), K1, Z5
@@ -35870,11 +35324,6 @@ done4:
 	JLT  done6
 
 loop5:
-	PREFETCHT1   (SI)
-	PREFETCHT1   (SI)(R8*1)
-	PREFETCHT1   (SI)(R8*2)
-	PREFETCHT1   (SI)(R9*1)
-	ADDQ         $0x40, SI
 	VMOVUPS      (DX), Z4
 	VMOVUPS      64(DX), Z5
 	VMOVUPS      128(DX), Z6
@@ -36084,11 +35533,6 @@ done5:
 	JLT  done7
 
 loop6:
-	PREFETCHT1   (DI)
-	PREFETCHT1   (DI)(R11*1)
-	PREFETCHT1   (DI)(R11*2)
-	PREFETCHT1   (DI)(R12*1)
-	ADDQ         $0x40, DI
 	VMOVUPS      (BX), Z4
 	VMOVUPS      64(BX), Z5
 	VMOVUPS      128(BX), Z6
@@ -36224,53 +35668,45 @@ tile2:
 	JLT        done4
 
 loop3:
-	PREFETCHT1   (DI)
-	PREFETCHT1   (DI)(R9*1)
-	PREFETCHT1   (DI)(R9*2)
-	PREFETCHT1   (DI)(R10*1)
-	ADDQ         $0x40, DI
-	VMOVUPD.Z    (BX), K1, Z2
-	ADDQ         SI, BX
-	VBROADCASTSD (CX), Z3
-	VFMADD231PD  Z2, Z3, Z0
-	VBROADCASTSD (CX)(DX*1), Z3
-	VFMADD231PD  Z2, Z3, Z1
-	PREFETCHT1   (DI)
-	PREFETCHT1   (DI)(R9*1)
-	PREFETCHT1   (DI)(R9*2)
-	PREFETCHT1   (DI)(R10*1)
-	ADDQ         $0x40, DI
-	VMOVUPD.Z    (BX), K1, Z2
-	ADDQ         SI, BX
-	VBROADCASTSD 8(CX), Z3
-	VFMADD231PD  Z2, Z3, Z0
-	VBROADCASTSD 8(CX)(DX*1), Z3
-	VFMADD231PD  Z2, Z3, Z1
-	PREFETCHT1   (DI)
-	PREFETCHT1   (DI)(R9*1)
-	PREFETCHT1   (DI)(R9*2)
-	PREFETCHT1   (DI)(R10*1)
-	ADDQ         $0x40, DI
-	VMOVUPD.Z    (BX), K1, Z2
-	ADDQ         SI, BX
-	VBROADCASTSD 16(CX), Z3
-	VFMADD231PD  Z2, Z3, Z0
-	VBROADCASTSD 16(CX)(DX*1), Z3
-	VFMADD231PD  Z2, Z3, Z1
-	PREFETCHT1   (DI)
-	PREFETCHT1   (DI)(R9*1)
-	PREFETCHT1   (DI)(R9*2)
-	PREFETCHT1   (DI)(R10*1)
-	ADDQ         $0x40, DI
-	VMOVUPD.Z    (BX), K1, Z2
-	ADDQ         SI, BX
-	VBROADCASTSD 24(CX), Z3
-	VFMADD231PD  Z2, Z3, Z0
-	VBROADCASTSD 24(CX)(DX*1), Z3
-	VFMADD231PD  Z2, Z3, Z1
-	ADDQ         $0x20, CX
-	SUBQ         $0x04, R8
-	JGE          loop3
+	PREFETCHT1       (DI)
+	PREFETCHT1       (DI)(R9*1)
+	PREFETCHT1       (DI)(R9*2)
+	PREFETCHT1       (DI)(R10*1)
+	ADDQ             $0x40, DI
+	VMOVUPD.Z        (BX), K1, Z2
+	ADDQ             SI, BX
+	VFMADD231PD.BCST (CX), Z2, Z0
+	VFMADD231PD.BCST (CX)(DX*1), Z2, Z1
+	PREFETCHT1       (DI)
+	PREFETCHT1       (DI)(R9*1)
+	PREFETCHT1       (DI)(R9*2)
+	PREFETCHT1       (DI)(R10*1)
+	ADDQ             $0x40, DI
+	VMOVUPD.Z        (BX), K1, Z2
+	ADDQ             SI, BX
+	VFMADD231PD.BCST 8(CX), Z2, Z0
+	VFMADD231PD.BCST 8(CX)(DX*1), Z2, Z1
+	PREFETCHT1       (DI)
+	PREFETCHT1       (DI)(R9*1)
+	PREFETCHT1       (DI)(R9*2)
+	PREFETCHT1       (DI)(R10*1)
+	ADDQ             $0x40, DI
+	VMOVUPD.Z        (BX), K1, Z2
+	ADDQ             SI, BX
+	VFMADD231PD.BCST 16(CX), Z2, Z0
+	VFMADD231PD.BCST 16(CX)(DX*1), Z2, Z1
+	PREFETCHT1       (DI)
+	PREFETCHT1       (DI)(R9*1)
+	PREFETCHT1       (DI)(R9*2)
+	PREFETCHT1       (DI)(R10*1)
+	ADDQ             $0x40, DI
+	VMOVUPD.Z        (BX), K1, Z2
+	ADDQ             SI, BX
+	VFMADD231PD.BCST 24(CX), Z2, Z0
+	VFMADD231PD.BCST 24(CX)(DX*1), Z2, Z1
+	ADDQ             $0x20, CX
+	SUBQ             $0x04, R8
+	JGE              loop3
 
 done4:
 	ADDQ $0x04, R8
@@ -36278,20 +35714,13 @@ done4:
 	JLT  done6
 
 loop5:
-	PREFETCHT1   (DI)
-	PREFETCHT1   (DI)(R9*1)
-	PREFETCHT1   (DI)(R9*2)
-	PREFETCHT1   (DI)(R10*1)
-	ADDQ         $0x40, DI
-	VMOVUPD.Z    (BX), K1, Z2
-	ADDQ         SI, BX
-	VBROADCASTSD (CX), Z3
-	VFMADD231PD  Z2, Z3, Z0
-	VBROADCASTSD (CX)(DX*1), Z3
-	VFMADD231PD  Z2, Z3, Z1
-	ADDQ         $0x08, CX
-	SUBQ         $0x01, R8
-	JGE          loop5
+	VMOVUPD.Z        (BX), K1, Z2
+	ADDQ             SI, BX
+	VFMADD231PD.BCST (CX), Z2, Z0
+	VFMADD231PD.BCST (CX)(DX*1), Z2, Z1
+	ADDQ             $0x08, CX
+	SUBQ             $0x01, R8
+	JGE              loop5
 
 done6:
 	ADDQ      $0x01, R8
@@ -36403,53 +35832,45 @@ tap3:
 	JLT  done5
 
 loop4:
-	PREFETCHT1   (DI)
-	PREFETCHT1   (DI)(R12*1)
-	PREFETCHT1   (DI)(R12*2)
-	PREFETCHT1   (DI)(R13*1)
-	ADDQ         $0x40, DI
-	VMOVUPD.Z    (BX), K1, Z2
-	ADDQ         SI, BX
-	VBROADCASTSD (R9)(R8*1), Z3
-	VFMADD231PD  Z2, Z3, Z0
-	VBROADCASTSD (R10)(R8*1), Z3
-	VFMADD231PD  Z2, Z3, Z1
-	PREFETCHT1   (DI)
-	PREFETCHT1   (DI)(R12*1)
-	PREFETCHT1   (DI)(R12*2)
-	PREFETCHT1   (DI)(R13*1)
-	ADDQ         $0x40, DI
-	VMOVUPD.Z    (BX), K1, Z2
-	ADDQ         SI, BX
-	VBROADCASTSD 8(R9)(R8*1), Z3
-	VFMADD231PD  Z2, Z3, Z0
-	VBROADCASTSD 8(R10)(R8*1), Z3
-	VFMADD231PD  Z2, Z3, Z1
-	PREFETCHT1   (DI)
-	PREFETCHT1   (DI)(R12*1)
-	PREFETCHT1   (DI)(R12*2)
-	PREFETCHT1   (DI)(R13*1)
-	ADDQ         $0x40, DI
-	VMOVUPD.Z    (BX), K1, Z2
-	ADDQ         SI, BX
-	VBROADCASTSD 16(R9)(R8*1), Z3
-	VFMADD231PD  Z2, Z3, Z0
-	VBROADCASTSD 16(R10)(R8*1), Z3
-	VFMADD231PD  Z2, Z3, Z1
-	PREFETCHT1   (DI)
-	PREFETCHT1   (DI)(R12*1)
-	PREFETCHT1   (DI)(R12*2)
-	PREFETCHT1   (DI)(R13*1)
-	ADDQ         $0x40, DI
-	VMOVUPD.Z    (BX), K1, Z2
-	ADDQ         SI, BX
-	VBROADCASTSD 24(R9)(R8*1), Z3
-	VFMADD231PD  Z2, Z3, Z0
-	VBROADCASTSD 24(R10)(R8*1), Z3
-	VFMADD231PD  Z2, Z3, Z1
-	ADDQ         $0x20, R8
-	SUBQ         $0x04, R11
-	JGE          loop4
+	PREFETCHT1       (DI)
+	PREFETCHT1       (DI)(R12*1)
+	PREFETCHT1       (DI)(R12*2)
+	PREFETCHT1       (DI)(R13*1)
+	ADDQ             $0x40, DI
+	VMOVUPD.Z        (BX), K1, Z2
+	ADDQ             SI, BX
+	VFMADD231PD.BCST (R9)(R8*1), Z2, Z0
+	VFMADD231PD.BCST (R10)(R8*1), Z2, Z1
+	PREFETCHT1       (DI)
+	PREFETCHT1       (DI)(R12*1)
+	PREFETCHT1       (DI)(R12*2)
+	PREFETCHT1       (DI)(R13*1)
+	ADDQ             $0x40, DI
+	VMOVUPD.Z        (BX), K1, Z2
+	ADDQ             SI, BX
+	VFMADD231PD.BCST 8(R9)(R8*1), Z2, Z0
+	VFMADD231PD.BCST 8(R10)(R8*1), Z2, Z1
+	PREFETCHT1       (DI)
+	PREFETCHT1       (DI)(R12*1)
+	PREFETCHT1       (DI)(R12*2)
+	PREFETCHT1       (DI)(R13*1)
+	ADDQ             $0x40, DI
+	VMOVUPD.Z        (BX), K1, Z2
+	ADDQ             SI, BX
+	VFMADD231PD.BCST 16(R9)(R8*1), Z2, Z0
+	VFMADD231PD.BCST 16(R10)(R8*1), Z2, Z1
+	PREFETCHT1       (DI)
+	PREFETCHT1       (DI)(R12*1)
+	PREFETCHT1       (DI)(R12*2)
+	PREFETCHT1       (DI)(R13*1)
+	ADDQ             $0x40, DI
+	VMOVUPD.Z        (BX), K1, Z2
+	ADDQ             SI, BX
+	VFMADD231PD.BCST 24(R9)(R8*1), Z2, Z0
+	VFMADD231PD.BCST 24(R10)(R8*1), Z2, Z1
+	ADDQ             $0x20, R8
+	SUBQ             $0x04, R11
+	JGE              loop4
 
 done5:
 	ADDQ $0x04, R11
@@ -36457,20 +35878,13 @@ done5:
 	JLT  done7
 
 loop6:
-	PREFETCHT1   (DI)
-	PREFETCHT1   (DI)(R12*1)
-	PREFETCHT1   (DI)(R12*2)
-	PREFETCHT1   (DI)(R13*1)
-	ADDQ         $0x40, DI
-	VMOVUPD.Z    (BX), K1, Z2
-	ADDQ         SI, BX
-	VBROADCASTSD (R9)(R8*1), Z3
-	VFMADD231PD  Z2, Z3, Z0
-	VBROADCASTSD (R10)(R8*1), Z3
-	VFMADD231PD  Z2, Z3, Z1
-	ADDQ         $0x08, R8
-	SUBQ         $0x01, R11
-	JGE          loop6
+	VMOVUPD.Z        (BX), K1, Z2
+	ADDQ             SI, BX
+	VFMADD231PD.BCST (R9)(R8*1), Z2, Z0
+	VFMADD231PD.BCST (R10)(R8*1), Z2, Z1
+	ADDQ             $0x08, R8
+	SUBQ             $0x01, R11
+	JGE              loop6
 
 done7:
 	ADDQ      $0x01, R11
@@ -36650,11 +36064,6 @@ done4:
 	JLT  done6
 
 loop5:
-	PREFETCHT1   (DI)
-	PREFETCHT1   (DI)(R9*1)
-	PREFETCHT1   (DI)(R9*2)
-	PREFETCHT1   (DI)(R10*1)
-	ADDQ         $0x40, DI
 	VMOVUPS      (BX), Z4
 	VMOVUPD.Z    64(BX), K1, Z5
 	ADDQ         SI, BX
@@ -36861,11 +36270,6 @@ done5:
 	JLT  done7
 
 loop6:
-	PREFETCHT1   (DI)
-	PREFETCHT1   (DI)(R12*1)
-	PREFETCHT1   (DI)(R12*2)
-	PREFETCHT1   (DI)(R13*1)
-	ADDQ         $0x40, DI
 	VMOVUPS      (BX), Z4
 	VMOVUPD.Z    64(BX), K1, Z5
 	ADDQ         SI, BX
@@ -37086,11 +36490,6 @@ done4:
 	JLT  done6
 
 loop5:
-	PREFETCHT1   (DI)
-	PREFETCHT1   (DI)(R9*1)
-	PREFETCHT1   (DI)(R9*2)
-	PREFETCHT1   (DI)(R10*1)
-	ADDQ         $0x40, DI
 	VMOVUPS      (BX), Z6
 	VMOVUPS      64(BX), Z7
 	VMOVUPD.Z    128(BX), K1, Z8
@@ -37329,11 +36728,6 @@ done5:
 	JLT  done7
 
 loop6:
-	PREFETCHT1   (DI)
-	PREFETCHT1   (DI)(R12*1)
-	PREFETCHT1   (DI)(R12*2)
-	PREFETCHT1   (DI)(R13*1)
-	ADDQ         $0x40, DI
 	VMOVUPS      (BX), Z6
 	VMOVUPS      64(BX), Z7
 	VMOVUPD.Z    128(BX), K1, Z8
@@ -37586,11 +36980,6 @@ done4:
 	JLT  done6
 
 loop5:
-	PREFETCHT1   (DI)
-	PREFETCHT1   (DI)(R9*1)
-	PREFETCHT1   (DI)(R9*2)
-	PREFETCHT1   (DI)(R10*1)
-	ADDQ         $0x40, DI
 	VMOVUPS      (BX), Z8
 	VMOVUPS      64(BX), Z9
 	VMOVUPS      128(BX), Z10
@@ -37861,11 +37250,6 @@ done5:
 	JLT  done7
 
 loop6:
-	PREFETCHT1   (DI)
-	PREFETCHT1   (DI)(R12*1)
-	PREFETCHT1   (DI)(R12*2)
-	PREFETCHT1   (DI)(R13*1)
-	ADDQ         $0x40, DI
 	VMOVUPS      (BX), Z8
 	VMOVUPS      64(BX), Z9
 	VMOVUPS      128(BX), Z10
@@ -38033,57 +37417,45 @@ tile2:
 	JLT        done4
 
 loop3:
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	VMOVUPD.Z    (BX), K1, Z3
-	ADDQ         SI, BX
-	VBROADCASTSD (CX), Z4
-	VFMADD231PD  Z3, Z4, Z0
-	VBROADCASTSD (CX)(DX*1), Z4
-	VFMADD231PD  Z3, Z4, Z1
-	VBROADCASTSD (CX)(DX*2), Z4
-	VFMADD231PD  Z3, Z4, Z2
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	VMOVUPD.Z    (BX), K1, Z3
-	ADDQ         SI, BX
-	VBROADCASTSD 8(CX), Z4
-	VFMADD231PD  Z3, Z4, Z0
-	VBROADCASTSD 8(CX)(DX*1), Z4
-	VFMADD231PD  Z3, Z4, Z1
-	VBROADCASTSD 8(CX)(DX*2), Z4
-	VFMADD231PD  Z3, Z4, Z2
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	VMOVUPD.Z    (BX), K1, Z3
-	ADDQ         SI, BX
-	VBROADCASTSD 16(CX), Z4
-	VFMADD231PD  Z3, Z4, Z0
-	VBROADCASTSD 16(CX)(DX*1), Z4
-	VFMADD231PD  Z3, Z4, Z1
-	VBROADCASTSD 16(CX)(DX*2), Z4
-	VFMADD231PD  Z3, Z4, Z2
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	VMOVUPD.Z    (BX), K1, Z3
-	ADDQ         SI, BX
-	VBROADCASTSD 24(CX), Z4
-	VFMADD231PD  Z3, Z4, Z0
-	VBROADCASTSD 24(CX)(DX*1), Z4
-	VFMADD231PD  Z3, Z4, Z1
-	VBROADCASTSD 24(CX)(DX*2), Z4
-	VFMADD231PD  Z3, Z4, Z2
-	ADDQ         $0x20, CX
-	SUBQ         $0x04, R8
-	JGE          loop3
+	PREFETCHT1       (DI)
+	ADDQ             TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1       (DI)
+	ADDQ             TileArgs_AheadStep+0(AX), DI
+	VMOVUPD.Z        (BX), K1, Z3
+	ADDQ             SI, BX
+	VFMADD231PD.BCST (CX), Z3, Z0
+	VFMADD231PD.BCST (CX)(DX*1), Z3, Z1
+	VFMADD231PD.BCST (CX)(DX*2), Z3, Z2
+	PREFETCHT1       (DI)
+	ADDQ             TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1       (DI)
+	ADDQ             TileArgs_AheadStep+0(AX), DI
+	VMOVUPD.Z        (BX), K1, Z3
+	ADDQ             SI, BX
+	VFMADD231PD.BCST 8(CX), Z3, Z0
+	VFMADD231PD.BCST 8(CX)(DX*1), Z3, Z1
+	VFMADD231PD.BCST 8(CX)(DX*2), Z3, Z2
+	PREFETCHT1       (DI)
+	ADDQ             TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1       (DI)
+	ADDQ             TileArgs_AheadStep+0(AX), DI
+	VMOVUPD.Z        (BX), K1, Z3
+	ADDQ             SI, BX
+	VFMADD231PD.BCST 16(CX), Z3, Z0
+	VFMADD231PD.BCST 16(CX)(DX*1), Z3, Z1
+	VFMADD231PD.BCST 16(CX)(DX*2), Z3, Z2
+	PREFETCHT1       (DI)
+	ADDQ             TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1       (DI)
+	ADDQ             TileArgs_AheadStep+0(AX), DI
+	VMOVUPD.Z        (BX), K1, Z3
+	ADDQ             SI, BX
+	VFMADD231PD.BCST 24(CX), Z3, Z0
+	VFMADD231PD.BCST 24(CX)(DX*1), Z3, Z1
+	VFMADD231PD.BCST 24(CX)(DX*2), Z3, Z2
+	ADDQ             $0x20, CX
+	SUBQ             $0x04, R8
+	JGE              loop3
 
 done4:
 	ADDQ $0x04, R8
@@ -38091,21 +37463,14 @@ done4:
 	JLT  done6
 
 loop5:
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	VMOVUPD.Z    (BX), K1, Z3
-	ADDQ         SI, BX
-	VBROADCASTSD (CX), Z4
-	VFMADD231PD  Z3, Z4, Z0
-	VBROADCASTSD (CX)(DX*1), Z4
-	VFMADD231PD  Z3, Z4, Z1
-	VBROADCASTSD (CX)(DX*2), Z4
-	VFMADD231PD  Z3, Z4, Z2
-	ADDQ         $0x08, CX
-	SUBQ         $0x01, R8
-	JGE          loop5
+	VMOVUPD.Z        (BX), K1, Z3
+	ADDQ             SI, BX
+	VFMADD231PD.BCST (CX), Z3, Z0
+	VFMADD231PD.BCST (CX)(DX*1), Z3, Z1
+	VFMADD231PD.BCST (CX)(DX*2), Z3, Z2
+	ADDQ             $0x08, CX
+	SUBQ             $0x01, R8
+	JGE              loop5
 
 done6:
 	ADDQ      $0x01, R8
@@ -38227,57 +37592,45 @@ tap3:
 	JLT  done5
 
 loop4:
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	VMOVUPD.Z    (BX), K1, Z3
-	ADDQ         SI, BX
-	VBROADCASTSD (R9)(R8*1), Z4
-	VFMADD231PD  Z3, Z4, Z0
-	VBROADCASTSD (R10)(R8*1), Z4
-	VFMADD231PD  Z3, Z4, Z1
-	VBROADCASTSD (R11)(R8*1), Z4
-	VFMADD231PD  Z3, Z4, Z2
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	VMOVUPD.Z    (BX), K1, Z3
-	ADDQ         SI, BX
-	VBROADCASTSD 8(R9)(R8*1), Z4
-	VFMADD231PD  Z3, Z4, Z0
-	VBROADCASTSD 8(R10)(R8*1), Z4
-	VFMADD231PD  Z3, Z4, Z1
-	VBROADCASTSD 8(R11)(R8*1), Z4
-	VFMADD231PD  Z3, Z4, Z2
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	VMOVUPD.Z    (BX), K1, Z3
-	ADDQ         SI, BX
-	VBROADCASTSD 16(R9)(R8*1), Z4
-	VFMADD231PD  Z3, Z4, Z0
-	VBROADCASTSD 16(R10)(R8*1), Z4
-	VFMADD231PD  Z3, Z4, Z1
-	VBROADCASTSD 16(R11)(R8*1), Z4
-	VFMADD231PD  Z3, Z4, Z2
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	VMOVUPD.Z    (BX), K1, Z3
-	ADDQ         SI, BX
-	VBROADCASTSD 24(R9)(R8*1), Z4
-	VFMADD231PD  Z3, Z4, Z0
-	VBROADCASTSD 24(R10)(R8*1), Z4
-	VFMADD231PD  Z3, Z4, Z1
-	VBROADCASTSD 24(R11)(R8*1), Z4
-	VFMADD231PD  Z3, Z4, Z2
-	ADDQ         $0x20, R8
-	SUBQ         $0x04, R12
-	JGE          loop4
+	PREFETCHT1       (DI)
+	ADDQ             TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1       (DI)
+	ADDQ             TileArgs_AheadStep+0(AX), DI
+	VMOVUPD.Z        (BX), K1, Z3
+	ADDQ             SI, BX
+	VFMADD231PD.BCST (R9)(R8*1), Z3, Z0
+	VFMADD231PD.BCST (R10)(R8*1), Z3, Z1
+	VFMADD231PD.BCST (R11)(R8*1), Z3, Z2
+	PREFETCHT1       (DI)
+	ADDQ             TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1       (DI)
+	ADDQ             TileArgs_AheadStep+0(AX), DI
+	VMOVUPD.Z        (BX), K1, Z3
+	ADDQ             SI, BX
+	VFMADD231PD.BCST 8(R9)(R8*1), Z3, Z0
+	VFMADD231PD.BCST 8(R10)(R8*1), Z3, Z1
+	VFMADD231PD.BCST 8(R11)(R8*1), Z3, Z2
+	PREFETCHT1       (DI)
+	ADDQ             TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1       (DI)
+	ADDQ             TileArgs_AheadStep+0(AX), DI
+	VMOVUPD.Z        (BX), K1, Z3
+	ADDQ             SI, BX
+	VFMADD231PD.BCST 16(R9)(R8*1), Z3, Z0
+	VFMADD231PD.BCST 16(R10)(R8*1), Z3, Z1
+	VFMADD231PD.BCST 16(R11)(R8*1), Z3, Z2
+	PREFETCHT1       (DI)
+	ADDQ             TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1       (DI)
+	ADDQ             TileArgs_AheadStep+0(AX), DI
+	VMOVUPD.Z        (BX), K1, Z3
+	ADDQ             SI, BX
+	VFMADD231PD.BCST 24(R9)(R8*1), Z3, Z0
+	VFMADD231PD.BCST 24(R10)(R8*1), Z3, Z1
+	VFMADD231PD.BCST 24(R11)(R8*1), Z3, Z2
+	ADDQ             $0x20, R8
+	SUBQ             $0x04, R12
+	JGE              loop4
 
 done5:
 	ADDQ $0x04, R12
@@ -38285,21 +37638,14 @@ done5:
 	JLT  done7
 
 loop6:
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	VMOVUPD.Z    (BX), K1, Z3
-	ADDQ         SI, BX
-	VBROADCASTSD (R9)(R8*1), Z4
-	VFMADD231PD  Z3, Z4, Z0
-	VBROADCASTSD (R10)(R8*1), Z4
-	VFMADD231PD  Z3, Z4, Z1
-	VBROADCASTSD (R11)(R8*1), Z4
-	VFMADD231PD  Z3, Z4, Z2
-	ADDQ         $0x08, R8
-	SUBQ         $0x01, R12
-	JGE          loop6
+	VMOVUPD.Z        (BX), K1, Z3
+	ADDQ             SI, BX
+	VFMADD231PD.BCST (R9)(R8*1), Z3, Z0
+	VFMADD231PD.BCST (R10)(R8*1), Z3, Z1
+	VFMADD231PD.BCST (R11)(R8*1), Z3, Z2
+	ADDQ             $0x08, R8
+	SUBQ             $0x01, R12
+	JGE              loop6
 
 done7:
 	ADDQ      $0x01, R12
@@ -38498,10 +37844,6 @@ done4:
 	JLT  done6
 
 loop5:
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
 	VMOVUPS      (BX), Z6
 	VMOVUPD.Z    64(BX), K1, Z7
 	ADDQ         SI, BX
@@ -38737,10 +38079,6 @@ done5:
 	JLT  done7
 
 loop6:
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
 	VMOVUPS      (BX), Z6
 	VMOVUPD.Z    64(BX), K1, Z7
 	ADDQ         SI, BX
@@ -38995,10 +38333,6 @@ done4:
 	JLT  done6
 
 loop5:
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
 	VMOVUPS      (BX), Z9
 	VMOVUPS      64(BX), Z10
 	VMOVUPD.Z    128(BX), K1, Z11
@@ -39279,10 +38613,6 @@ done5:
 	JLT  done7
 
 loop6:
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
 	VMOVUPS      (BX), Z9
 	VMOVUPS      64(BX), Z10
 	VMOVUPD.Z    128(BX), K1, Z11
@@ -39582,10 +38912,6 @@ done4:
 	JLT  done6
 
 loop5:
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
 	VMOVUPS      (BX), Z12
 	VMOVUPS      64(BX), Z13
 	VMOVUPS      128(BX), Z14
@@ -39911,10 +39237,6 @@ done5:
 	JLT  done7
 
 loop6:
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
 	VMOVUPS      (BX), Z12
 	VMOVUPS      64(BX), Z13
 	VMOVUPS      128(BX), Z14
@@ -40118,66 +39440,50 @@ tile2:
 	JLT        done4
 
 loop3:
-	PREFETCHT1   (R8)
-	ADDQ         TileArgs_AheadStep+0(AX), R8
-	PREFETCHT1   (R8)
-	ADDQ         TileArgs_AheadStep+0(AX), R8
-	VMOVUPD.Z    (SI), K1, Z4
-	ADDQ         DI, SI
-	VBROADCASTSD (CX), Z5
-	VFMADD231PD  Z4, Z5, Z0
-	VBROADCASTSD (CX)(DX*1), Z5
-	VFMADD231PD  Z4, Z5, Z1
-	VBROADCASTSD (CX)(DX*2), Z5
-	VFMADD231PD  Z4, Z5, Z2
-	VBROADCASTSD (BX), Z5
-	VFMADD231PD  Z4, Z5, Z3
-	PREFETCHT1   (R8)
-	ADDQ         TileArgs_AheadStep+0(AX), R8
-	PREFETCHT1   (R8)
-	ADDQ         TileArgs_AheadStep+0(AX), R8
-	VMOVUPD.Z    (SI), K1, Z4
-	ADDQ         DI, SI
-	VBROADCASTSD 8(CX), Z5
-	VFMADD231PD  Z4, Z5, Z0
-	VBROADCASTSD 8(CX)(DX*1), Z5
-	VFMADD231PD  Z4, Z5, Z1
-	VBROADCASTSD 8(CX)(DX*2), Z5
-	VFMADD231PD  Z4, Z5, Z2
-	VBROADCASTSD 8(BX), Z5
-	VFMADD231PD  Z4, Z5, Z3
-	PREFETCHT1   (R8)
-	ADDQ         TileArgs_AheadStep+0(AX), R8
-	PREFETCHT1   (R8)
-	ADDQ         TileArgs_AheadStep+0(AX), R8
-	VMOVUPD.Z    (SI), K1, Z4
-	ADDQ         DI, SI
-	VBROADCASTSD 16(CX), Z5
-	VFMADD231PD  Z4, Z5, Z0
-	VBROADCASTSD 16(CX)(DX*1), Z5
-	VFMADD231PD  Z4, Z5, Z1
-	VBROADCASTSD 16(CX)(DX*2), Z5
-	VFMADD231PD  Z4, Z5, Z2
-	VBROADCASTSD 16(BX), Z5
-	VFMADD231PD  Z4, Z5, Z3
-	PREFETCHT1   (R8)
-	ADDQ         TileArgs_AheadStep+0(AX), R8
-	PREFETCHT1   (R8)
-	ADDQ         TileArgs_AheadStep+0(AX), R8
-	VMOVUPD.Z    (SI), K1, Z4
-	ADDQ         DI, SI
-	VBROADCASTSD 24(CX), Z5
-	VFMADD231PD  Z4, Z5, Z0
-	VBROADCASTSD 24(CX)(DX*1), Z5
-	VFMADD231PD  Z4, Z5, Z1
-	VBROADCASTSD 24(CX)(DX*2), Z5
-	VFMADD231PD  Z4, Z5, Z2
-	VBROADCASTSD 24(BX), Z5
-	VFMADD231PD  Z4, Z5, Z3
-	ADDQ         $0x20, CX
-	ADDQ         $0x20, BX
-	SUBQ         $0x04, R9
-	JGE          loop3
+	PREFETCHT1       (R8)
+	ADDQ             TileArgs_AheadStep+0(AX), R8
+	PREFETCHT1       (R8)
+	ADDQ             TileArgs_AheadStep+0(AX), R8
+	VMOVUPD.Z        (SI), K1, Z4
+	ADDQ             DI, SI
+	VFMADD231PD.BCST (CX), Z4, Z0
+	VFMADD231PD.BCST (CX)(DX*1), Z4, Z1
+	VFMADD231PD.BCST (CX)(DX*2), Z4, Z2
+	VFMADD231PD.BCST (BX), Z4, Z3
+	PREFETCHT1       (R8)
+	ADDQ             TileArgs_AheadStep+0(AX), R8
+	PREFETCHT1       (R8)
+	ADDQ             TileArgs_AheadStep+0(AX), R8
+	VMOVUPD.Z        (SI), K1, Z4
+	ADDQ             DI, SI
+	VFMADD231PD.BCST 8(CX), Z4, Z0
+	VFMADD231PD.BCST 8(CX)(DX*1), Z4, Z1
+	VFMADD231PD.BCST 8(CX)(DX*2), Z4, Z2
+	VFMADD231PD.BCST 8(BX), Z4, Z3
+	PREFETCHT1       (R8)
+	ADDQ             TileArgs_AheadStep+0(AX), R8
+	PREFETCHT1       (R8)
+	ADDQ             TileArgs_AheadStep+0(AX), R8
+	VMOVUPD.Z        (SI), K1, Z4
+	ADDQ             DI, SI
+	VFMADD231PD.BCST 16(CX), Z4, Z0
+	VFMADD231PD.BCST 16(CX)(DX*1), Z4, Z1
+	VFMADD231PD.BCST 16(CX)(DX*2), Z4, Z2
+	VFMADD231PD.BCST 16(BX), Z4, Z3
+	PREFETCHT1       (R8)
+	ADDQ             TileArgs_AheadStep+0(AX), R8
+	PREFETCHT1       (R8)
+	ADDQ             TileArgs_AheadStep+0(AX), R8
+	VMOVUPD.Z        (SI), K1, Z4
+	ADDQ             DI, SI
+	VFMADD231PD.BCST 24(CX), Z4, Z0
+	VFMADD231PD.BCST 24(CX)(DX*1), Z4, Z1
+	VFMADD231PD.BCST 24(CX)(DX*2), Z4, Z2
+	VFMADD231PD.BCST 24(BX), Z4, Z3
+	ADDQ             $0x20, CX
+	ADDQ             $0x20, BX
+	SUBQ             $0x04, R9
+	JGE              loop3
 
 done4:
 	ADDQ $0x04, R9
@@ -40185,24 +39491,16 @@ done4:
 	JLT  done6
 
 loop5:
-	PREFETCHT1   (R8)
-	ADDQ         TileArgs_AheadStep+0(AX), R8
-	PREFETCHT1   (R8)
-	ADDQ         TileArgs_AheadStep+0(AX), R8
-	VMOVUPD.Z    (SI), K1, Z4
-	ADDQ         DI, SI
-	VBROADCASTSD (CX), Z5
-	VFMADD231PD  Z4, Z5, Z0
-	VBROADCASTSD (CX)(DX*1), Z5
-	VFMADD231PD  Z4, Z5, Z1
-	VBROADCASTSD (CX)(DX*2), Z5
-	VFMADD231PD  Z4, Z5, Z2
-	VBROADCASTSD (BX), Z5
-	VFMADD231PD  Z4, Z5, Z3
-	ADDQ         $0x08, CX
-	ADDQ         $0x08, BX
-	SUBQ         $0x01, R9
-	JGE          loop5
+	VMOVUPD.Z        (SI), K1, Z4
+	ADDQ             DI, SI
+	VFMADD231PD.BCST (CX), Z4, Z0
+	VFMADD231PD.BCST (CX)(DX*1), Z4, Z1
+	VFMADD231PD.BCST (CX)(DX*2), Z4, Z2
+	VFMADD231PD.BCST (BX), Z4, Z3
+	ADDQ             $0x08, CX
+	ADDQ             $0x08, BX
+	SUBQ             $0x01, R9
+	JGE              loop5
 
 done6:
 	ADDQ      $0x01, R9
@@ -40336,65 +39634,49 @@ tap3:
 	JLT  done5
 
 loop4:
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	VMOVUPD.Z    (BX), K1, Z4
-	ADDQ         SI, BX
-	VBROADCASTSD (R9)(R8*1), Z5
-	VFMADD231PD  Z4, Z5, Z0
-	VBROADCASTSD (R10)(R8*1), Z5
-	VFMADD231PD  Z4, Z5, Z1
-	VBROADCASTSD (R11)(R8*1), Z5
-	VFMADD231PD  Z4, Z5, Z2
-	VBROADCASTSD (R12)(R8*1), Z5
-	VFMADD231PD  Z4, Z5, Z3
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	VMOVUPD.Z    (BX), K1, Z4
-	ADDQ         SI, BX
-	VBROADCASTSD 8(R9)(R8*1), Z5
-	VFMADD231PD  Z4, Z5, Z0
-	VBROADCASTSD 8(R10)(R8*1), Z5
-	VFMADD231PD  Z4, Z5, Z1
-	VBROADCASTSD 8(R11)(R8*1), Z5
-	VFMADD231PD  Z4, Z5, Z2
-	VBROADCASTSD 8(R12)(R8*1), Z5
-	VFMADD231PD  Z4, Z5, Z3
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	VMOVUPD.Z    (BX), K1, Z4
-	ADDQ         SI, BX
-	VBROADCASTSD 16(R9)(R8*1), Z5
-	VFMADD231PD  Z4, Z5, Z0
-	VBROADCASTSD 16(R10)(R8*1), Z5
-	VFMADD231PD  Z4, Z5, Z1
-	VBROADCASTSD 16(R11)(R8*1), Z5
-	VFMADD231PD  Z4, Z5, Z2
-	VBROADCASTSD 16(R12)(R8*1), Z5
-	VFMADD231PD  Z4, Z5, Z3
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	VMOVUPD.Z    (BX), K1, Z4
-	ADDQ         SI, BX
-	VBROADCASTSD 24(R9)(R8*1), Z5
-	VFMADD231PD  Z4, Z5, Z0
-	VBROADCASTSD 24(R10)(R8*1), Z5
-	VFMADD231PD  Z4, Z5, Z1
-	VBROADCASTSD 24(R11)(R8*1), Z5
-	VFMADD231PD  Z4, Z5, Z2
-	VBROADCASTSD 24(R12)(R8*1), Z5
-	VFMADD231PD  Z4, Z5, Z3
-	ADDQ         $0x20, R8
-	SUBQ         $0x04, R13
-	JGE          loop4
+	PREFETCHT1       (DI)
+	ADDQ             TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1       (DI)
+	ADDQ             TileArgs_AheadStep+0(AX), DI
+	VMOVUPD.Z        (BX), K1, Z4
+	ADDQ             SI, BX
+	VFMADD231PD.BCST (R9)(R8*1), Z4, Z0
+	VFMADD231PD.BCST (R10)(R8*1), Z4, Z1
+	VFMADD231PD.BCST (R11)(R8*1), Z4, Z2
+	VFMADD231PD.BCST (R12)(R8*1), Z4, Z3
+	PREFETCHT1       (DI)
+	ADDQ             TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1       (DI)
+	ADDQ             TileArgs_AheadStep+0(AX), DI
+	VMOVUPD.Z        (BX), K1, Z4
+	ADDQ             SI, BX
+	VFMADD231PD.BCST 8(R9)(R8*1), Z4, Z0
+	VFMADD231PD.BCST 8(R10)(R8*1), Z4, Z1
+	VFMADD231PD.BCST 8(R11)(R8*1), Z4, Z2
+	VFMADD231PD.BCST 8(R12)(R8*1), Z4, Z3
+	PREFETCHT1       (DI)
+	ADDQ             TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1       (DI)
+	ADDQ             TileArgs_AheadStep+0(AX), DI
+	VMOVUPD.Z        (BX), K1, Z4
+	ADDQ             SI, BX
+	VFMADD231PD.BCST 16(R9)(R8*1), Z4, Z0
+	VFMADD231PD.BCST 16(R10)(R8*1), Z4, Z1
+	VFMADD231PD.BCST 16(R11)(R8*1), Z4, Z2
+	VFMADD231PD.BCST 16(R12)(R8*1), Z4, Z3
+	PREFETCHT1       (DI)
+	ADDQ             TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1       (DI)
+	ADDQ             TileArgs_AheadStep+0(AX), DI
+	VMOVUPD.Z        (BX), K1, Z4
+	ADDQ             SI, BX
+	VFMADD231PD.BCST 24(R9)(R8*1), Z4, Z0
+	VFMADD231PD.BCST 24(R10)(R8*1), Z4, Z1
+	VFMADD231PD.BCST 24(R11)(R8*1), Z4, Z2
+	VFMADD231PD.BCST 24(R12)(R8*1), Z4, Z3
+	ADDQ             $0x20, R8
+	SUBQ             $0x04, R13
+	JGE              loop4
 
 done5:
 	ADDQ $0x04, R13
@@ -40402,23 +39684,15 @@ done5:
 	JLT  done7
 
 loop6:
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	VMOVUPD.Z    (BX), K1, Z4
-	ADDQ         SI, BX
-	VBROADCASTSD (R9)(R8*1), Z5
-	VFMADD231PD  Z4, Z5, Z0
-	VBROADCASTSD (R10)(R8*1), Z5
-	VFMADD231PD  Z4, Z5, Z1
-	VBROADCASTSD (R11)(R8*1), Z5
-	VFMADD231PD  Z4, Z5, Z2
-	VBROADCASTSD (R12)(R8*1), Z5
-	VFMADD231PD  Z4, Z5, Z3
-	ADDQ         $0x08, R8
-	SUBQ         $0x01, R13
-	JGE          loop6
+	VMOVUPD.Z        (BX), K1, Z4
+	ADDQ             SI, BX
+	VFMADD231PD.BCST (R9)(R8*1), Z4, Z0
+	VFMADD231PD.BCST (R10)(R8*1), Z4, Z1
+	VFMADD231PD.BCST (R11)(R8*1), Z4, Z2
+	VFMADD231PD.BCST (R12)(R8*1), Z4, Z3
+	ADDQ             $0x08, R8
+	SUBQ             $0x01, R13
+	JGE              loop6
 
 done7:
 	ADDQ      $0x01, R13
@@ -40645,10 +39919,6 @@ done4:
 	JLT  done6
 
 loop5:
-	PREFETCHT1   (R8)
-	ADDQ         TileArgs_AheadStep+0(AX), R8
-	PREFETCHT1   (R8)
-	ADDQ         TileArgs_AheadStep+0(AX), R8
 	VMOVUPS      (SI), Z8
 	VMOVUPD.Z    64(SI), K1, Z9
 	ADDQ         DI, SI
@@ -40920,10 +40190,6 @@ done5:
 	JLT  done7
 
 loop6:
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
 	VMOVUPS      (BX), Z8
 	VMOVUPD.Z    64(BX), K1, Z9
 	ADDQ         SI, BX
@@ -41221,10 +40487,6 @@ done4:
 	JLT  done6
 
 loop5:
-	PREFETCHT1   (R8)
-	ADDQ         TileArgs_AheadStep+0(AX), R8
-	PREFETCHT1   (R8)
-	ADDQ         TileArgs_AheadStep+0(AX), R8
 	VMOVUPS      (SI), Z12
 	VMOVUPS      64(SI), Z13
 	VMOVUPD.Z    128(SI), K1, Z14
@@ -41554,10 +40816,6 @@ done5:
 	JLT  done7
 
 loop6:
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
 	VMOVUPS      (BX), Z12
 	VMOVUPS      64(BX), Z13
 	VMOVUPD.Z    128(BX), K1, Z14
@@ -41913,10 +41171,6 @@ done4:
 	JLT  done6
 
 loop5:
-	PREFETCHT1   (R8)
-	ADDQ         TileArgs_AheadStep+0(AX), R8
-	PREFETCHT1   (R8)
-	ADDQ         TileArgs_AheadStep+0(AX), R8
 	VMOVUPS      (SI), Z16
 	VMOVUPS      64(SI), Z17
 	VMOVUPS      128(SI), Z18
@@ -42304,10 +41558,6 @@ done5:
 	JLT  done7
 
 loop6:
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
 	VMOVUPS      (BX), Z16
 	VMOVUPS      64(BX), Z17
 	VMOVUPS      128(BX), Z18
@@ -42551,63 +41801,43 @@ tile2:
 	JLT        done5
 
 loop4:
-	PREFETCHT1   (R8)
-	PREFETCHT1   64(R8)
-	MOVQ         TileArgs_AheadStep+0(AX), R10
-	LEAQ         (R8)(R10*8), R8
-	VMOVUPS      (SI), Z5
-	PREFETCHT0   384(SI)
-	VBROADCASTSD (CX), Z6
-	VFMADD231PD  Z5, Z6, Z0
-	VBROADCASTSD (CX)(DX*1), Z6
-	VFMADD231PD  Z5, Z6, Z1
-	VBROADCASTSD (CX)(DX*2), Z6
-	VFMADD231PD  Z5, Z6, Z2
-	VBROADCASTSD (BX), Z6
-	VFMADD231PD  Z5, Z6, Z3
-	VBROADCASTSD (BX)(DX*1), Z6
-	VFMADD231PD  Z5, Z6, Z4
-	VMOVUPS      64(SI), Z5
-	PREFETCHT0   448(SI)
-	VBROADCASTSD 8(CX), Z6
-	VFMADD231PD  Z5, Z6, Z0
-	VBROADCASTSD 8(CX)(DX*1), Z6
-	VFMADD231PD  Z5, Z6, Z1
-	VBROADCASTSD 8(CX)(DX*2), Z6
-	VFMADD231PD  Z5, Z6, Z2
-	VBROADCASTSD 8(BX), Z6
-	VFMADD231PD  Z5, Z6, Z3
-	VBROADCASTSD 8(BX)(DX*1), Z6
-	VFMADD231PD  Z5, Z6, Z4
-	VMOVUPS      128(SI), Z5
-	PREFETCHT0   512(SI)
-	VBROADCASTSD 16(CX), Z6
-	VFMADD231PD  Z5, Z6, Z0
-	VBROADCASTSD 16(CX)(DX*1), Z6
-	VFMADD231PD  Z5, Z6, Z1
-	VBROADCASTSD 16(CX)(DX*2), Z6
-	VFMADD231PD  Z5, Z6, Z2
-	VBROADCASTSD 16(BX), Z6
-	VFMADD231PD  Z5, Z6, Z3
-	VBROADCASTSD 16(BX)(DX*1), Z6
-	VFMADD231PD  Z5, Z6, Z4
-	VMOVUPS      192(SI), Z5
-	PREFETCHT0   576(SI)
-	VBROADCASTSD 24(CX), Z6
-	VFMADD231PD  Z5, Z6, Z0
-	VBROADCASTSD 24(CX)(DX*1), Z6
-	VFMADD231PD  Z5, Z6, Z1
-	VBROADCASTSD 24(CX)(DX*2), Z6
-	VFMADD231PD  Z5, Z6, Z2
-	VBROADCASTSD 24(BX), Z6
-	VFMADD231PD  Z5, Z6, Z3
-	VBROADCASTSD 24(BX)(DX*1), Z6
-	VFMADD231PD  Z5, Z6, Z4
-	ADDQ         $0x00000100, SI
-	ADDQ         $0x20, CX
-	ADDQ         $0x20, BX
-	SUBQ         $0x04, R9
-	JGE          loop4
+	PREFETCHT1       (R8)
+	PREFETCHT1       64(R8)
+	MOVQ             TileArgs_AheadStep+0(AX), R10
+	LEAQ             (R8)(R10*8), R8
+	VMOVUPS          (SI), Z5
+	PREFETCHT0       384(SI)
+	VFMADD231PD.BCST (CX), Z5, Z0
+	VFMADD231PD.BCST (CX)(DX*1), Z5, Z1
+	VFMADD231PD.BCST (CX)(DX*2), Z5, Z2
+	VFMADD231PD.BCST (BX), Z5, Z3
+	VFMADD231PD.BCST (BX)(DX*1), Z5, Z4
+	VMOVUPS          64(SI), Z5
+	PREFETCHT0       448(SI)
+	VFMADD231PD.BCST 8(CX), Z5, Z0
+	VFMADD231PD.BCST 8(CX)(DX*1), Z5, Z1
+	VFMADD231PD.BCST 8(CX)(DX*2), Z5, Z2
+	VFMADD231PD.BCST 8(BX), Z5, Z3
+	VFMADD231PD.BCST 8(BX)(DX*1), Z5, Z4
+	VMOVUPS          128(SI), Z5
+	PREFETCHT0       512(SI)
+	VFMADD231PD.BCST 16(CX), Z5, Z0
+	VFMADD231PD.BCST 16(CX)(DX*1), Z5, Z1
+	VFMADD231PD.BCST 16(CX)(DX*2), Z5, Z2
+	VFMADD231PD.BCST 16(BX), Z5, Z3
+	VFMADD231PD.BCST 16(BX)(DX*1), Z5, Z4
+	VMOVUPS          192(SI), Z5
+	PREFETCHT0       576(SI)
+	VFMADD231PD.BCST 24(CX), Z5, Z0
+	VFMADD231PD.BCST 24(CX)(DX*1), Z5, Z1
+	VFMADD231PD.BCST 24(CX)(DX*2), Z5, Z2
+	VFMADD231PD.BCST 24(BX), Z5, Z3
+	VFMADD231PD.BCST 24(BX)(DX*1), Z5, Z4
+	ADDQ             $0x00000100, SI
+	ADDQ             $0x20, CX
+	ADDQ             $0x20, BX
+	SUBQ             $0x04, R9
+	JGE              loop4
 
 done5:
 	ADDQ $0x04, R9
@@ -42617,74 +41847,54 @@ sparse3:
 	JLT  done7
 
 loop6:
-	PREFETCHT1   (R8)
-	ADDQ         TileArgs_AheadStep+0(AX), R8
-	PREFETCHT1   (R8)
-	ADDQ         TileArgs_AheadStep+0(AX), R8
-	VMOVUPD.Z    (SI), K1, Z5
-	ADDQ         DI, SI
-	VBROADCASTSD (CX), Z6
-	VFMADD231PD  Z5, Z6, Z0
-	VBROADCASTSD (CX)(DX*1), Z6
-	VFMADD231PD  Z5, Z6, Z1
-	VBROADCASTSD (CX)(DX*2), Z6
-	VFMADD231PD  Z5, Z6, Z2
-	VBROADCASTSD (BX), Z6
-	VFMADD231PD  Z5, Z6, Z3
-	VBROADCASTSD (BX)(DX*1), Z6
-	VFMADD231PD  Z5, Z6, Z4
-	PREFETCHT1   (R8)
-	ADDQ         TileArgs_AheadStep+0(AX), R8
-	PREFETCHT1   (R8)
-	ADDQ         TileArgs_AheadStep+0(AX), R8
-	VMOVUPD.Z    (SI), K1, Z5
-	ADDQ         DI, SI
-	VBROADCASTSD 8(CX), Z6
-	VFMADD231PD  Z5, Z6, Z0
-	VBROADCASTSD 8(CX)(DX*1), Z6
-	VFMADD231PD  Z5, Z6, Z1
-	VBROADCASTSD 8(CX)(DX*2), Z6
-	VFMADD231PD  Z5, Z6, Z2
-	VBROADCASTSD 8(BX), Z6
-	VFMADD231PD  Z5, Z6, Z3
-	VBROADCASTSD 8(BX)(DX*1), Z6
-	VFMADD231PD  Z5, Z6, Z4
-	PREFETCHT1   (R8)
-	ADDQ         TileArgs_AheadStep+0(AX), R8
-	PREFETCHT1   (R8)
-	ADDQ         TileArgs_AheadStep+0(AX), R8
-	VMOVUPD.Z    (SI), K1, Z5
-	ADDQ         DI, SI
-	VBROADCASTSD 16(CX), Z6
-	VFMADD231PD  Z5, Z6, Z0
-	VBROADCASTSD 16(CX)(DX*1), Z6
-	VFMADD231PD  Z5, Z6, Z1
-	VBROADCASTSD 16(CX)(DX*2), Z6
-	VFMADD231PD  Z5, Z6, Z2
-	VBROADCASTSD 16(BX), Z6
-	VFMADD231PD  Z5, Z6, Z3
-	VBROADCASTSD 16(BX)(DX*1), Z6
-	VFMADD231PD  Z5, Z6, Z4
-	PREFETCHT1   (R8)
-	ADDQ         TileArgs_AheadStep+0(AX), R8
-	PREFETCHT1   (R8)
-	ADDQ         TileArgs_AheadStep+0(AX), R8
-	VMOVUPD.Z    (SI), K1, Z5
-	ADDQ         DI, SI
-	VBROADCASTSD 24(CX), Z6
-	VFMADD231PD  Z5, Z6, Z0
-	VBROADCASTSD 24(CX)(DX*1), Z6
-	VFMADD231PD  Z5, Z6, Z1
-	VBROADCASTSD 24(CX)(DX*2), Z6
-	VFMADD231PD  Z5, Z6, Z2
-	VBROADCASTSD 24(BX), Z6
-	VFMADD231PD  Z5, Z6, Z3
-	VBROADCASTSD 24(BX)(DX*1), Z6
-	VFMADD231PD  Z5, Z6, Z4
-	ADDQ         $0x20, CX
-	ADDQ         $0x20, BX
-	SUBQ         $0x04, R9
-	JGE          loop6
+	PREFETCHT1       (R8)
+	ADDQ             TileArgs_AheadStep+0(AX), R8
+	PREFETCHT1       (R8)
+	ADDQ             TileArgs_AheadStep+0(AX), R8
+	VMOVUPD.Z        (SI), K1, Z5
+	ADDQ             DI, SI
+	VFMADD231PD.BCST (CX), Z5, Z0
+	VFMADD231PD.BCST (CX)(DX*1), Z5, Z1
+	VFMADD231PD.BCST (CX)(DX*2), Z5, Z2
+	VFMADD231PD.BCST (BX), Z5, Z3
+	VFMADD231PD.BCST (BX)(DX*1), Z5, Z4
+	PREFETCHT1       (R8)
+	ADDQ             TileArgs_AheadStep+0(AX), R8
+	PREFETCHT1       (R8)
+	ADDQ             TileArgs_AheadStep+0(AX), R8
+	VMOVUPD.Z        (SI), K1, Z5
+	ADDQ             DI, SI
+	VFMADD231PD.BCST 8(CX), Z5, Z0
+	VFMADD231PD.BCST 8(CX)(DX*1), Z5, Z1
+	VFMADD231PD.BCST 8(CX)(DX*2), Z5, Z2
+	VFMADD231PD.BCST 8(BX), Z5, Z3
+	VFMADD231PD.BCST 8(BX)(DX*1), Z5, Z4
+	PREFETCHT1       (R8)
+	ADDQ             TileArgs_AheadStep+0(AX), R8
+	PREFETCHT1       (R8)
+	ADDQ             TileArgs_AheadStep+0(AX), R8
+	VMOVUPD.Z        (SI), K1, Z5
+	ADDQ             DI, SI
+	VFMADD231PD.BCST 16(CX), Z5, Z0
+	VFMADD231PD.BCST 16(CX)(DX*1), Z5, Z1
+	VFMADD231PD.BCST 16(CX)(DX*2), Z5, Z2
+	VFMADD231PD.BCST 16(BX), Z5, Z3
+	VFMADD231PD.BCST 16(BX)(DX*1), Z5, Z4
+	PREFETCHT1       (R8)
+	ADDQ             TileArgs_AheadStep+0(AX), R8
+	PREFETCHT1       (R8)
+	ADDQ             TileArgs_AheadStep+0(AX), R8
+	VMOVUPD.Z        (SI), K1, Z5
+	ADDQ             DI, SI
+	VFMADD231PD.BCST 24(CX), Z5, Z0
+	VFMADD231PD.BCST 24(CX)(DX*1), Z5, Z1
+	VFMADD231PD.BCST 24(CX)(DX*2), Z5, Z2
+	VFMADD231PD.BCST 24(BX), Z5, Z3
+	VFMADD231PD.BCST 24(BX)(DX*1), Z5, Z4
+	ADDQ             $0x20, CX
+	ADDQ             $0x20, BX
+	SUBQ             $0x04, R9
+	JGE              loop6
 
 done7:
 	ADDQ $0x04, R9
@@ -42692,26 +41902,17 @@ done7:
 	JLT  done9
 
 loop8:
-	PREFETCHT1   (R8)
-	ADDQ         TileArgs_AheadStep+0(AX), R8
-	PREFETCHT1   (R8)
-	ADDQ         TileArgs_AheadStep+0(AX), R8
-	VMOVUPD.Z    (SI), K1, Z5
-	ADDQ         DI, SI
-	VBROADCASTSD (CX), Z6
-	VFMADD231PD  Z5, Z6, Z0
-	VBROADCASTSD (CX)(DX*1), Z6
-	VFMADD231PD  Z5, Z6, Z1
-	VBROADCASTSD (CX)(DX*2), Z6
-	VFMADD231PD  Z5, Z6, Z2
-	VBROADCASTSD (BX), Z6
-	VFMADD231PD  Z5, Z6, Z3
-	VBROADCASTSD (BX)(DX*1), Z6
-	VFMADD231PD  Z5, Z6, Z4
-	ADDQ         $0x08, CX
-	ADDQ         $0x08, BX
-	SUBQ         $0x01, R9
-	JGE          loop8
+	VMOVUPD.Z        (SI), K1, Z5
+	ADDQ             DI, SI
+	VFMADD231PD.BCST (CX), Z5, Z0
+	VFMADD231PD.BCST (CX)(DX*1), Z5, Z1
+	VFMADD231PD.BCST (CX)(DX*2), Z5, Z2
+	VFMADD231PD.BCST (BX), Z5, Z3
+	VFMADD231PD.BCST (BX)(DX*1), Z5, Z4
+	ADDQ             $0x08, CX
+	ADDQ             $0x08, BX
+	SUBQ             $0x01, R9
+	JGE              loop8
 
 done9:
 	ADDQ      $0x01, R9
@@ -42863,62 +42064,42 @@ tap3:
 	JLT  done6
 
 loop5:
-	PREFETCHT1   (DI)
-	PREFETCHT1   64(DI)
-	MOVQ         TileArgs_AheadStep+0(AX), R15
-	LEAQ         (DI)(R15*8), DI
-	VMOVUPS      (BX), Z5
-	PREFETCHT0   384(BX)
-	VBROADCASTSD (R9)(R8*1), Z6
-	VFMADD231PD  Z5, Z6, Z0
-	VBROADCASTSD (R10)(R8*1), Z6
-	VFMADD231PD  Z5, Z6, Z1
-	VBROADCASTSD (R11)(R8*1), Z6
-	VFMADD231PD  Z5, Z6, Z2
-	VBROADCASTSD (R12)(R8*1), Z6
-	VFMADD231PD  Z5, Z6, Z3
-	VBROADCASTSD (R13)(R8*1), Z6
-	VFMADD231PD  Z5, Z6, Z4
-	VMOVUPS      64(BX), Z5
-	PREFETCHT0   448(BX)
-	VBROADCASTSD 8(R9)(R8*1), Z6
-	VFMADD231PD  Z5, Z6, Z0
-	VBROADCASTSD 8(R10)(R8*1), Z6
-	VFMADD231PD  Z5, Z6, Z1
-	VBROADCASTSD 8(R11)(R8*1), Z6
-	VFMADD231PD  Z5, Z6, Z2
-	VBROADCASTSD 8(R12)(R8*1), Z6
-	VFMADD231PD  Z5, Z6, Z3
-	VBROADCASTSD 8(R13)(R8*1), Z6
-	VFMADD231PD  Z5, Z6, Z4
-	VMOVUPS      128(BX), Z5
-	PREFETCHT0   512(BX)
-	VBROADCASTSD 16(R9)(R8*1), Z6
-	VFMADD231PD  Z5, Z6, Z0
-	VBROADCASTSD 16(R10)(R8*1), Z6
-	VFMADD231PD  Z5, Z6, Z1
-	VBROADCASTSD 16(R11)(R8*1), Z6
-	VFMADD231PD  Z5, Z6, Z2
-	VBROADCASTSD 16(R12)(R8*1), Z6
-	VFMADD231PD  Z5, Z6, Z3
-	VBROADCASTSD 16(R13)(R8*1), Z6
-	VFMADD231PD  Z5, Z6, Z4
-	VMOVUPS      192(BX), Z5
-	PREFETCHT0   576(BX)
-	VBROADCASTSD 24(R9)(R8*1), Z6
-	VFMADD231PD  Z5, Z6, Z0
-	VBROADCASTSD 24(R10)(R8*1), Z6
-	VFMADD231PD  Z5, Z6, Z1
-	VBROADCASTSD 24(R11)(R8*1), Z6
-	VFMADD231PD  Z5, Z6, Z2
-	VBROADCASTSD 24(R12)(R8*1), Z6
-	VFMADD231PD  Z5, Z6, Z3
-	VBROADCASTSD 24(R13)(R8*1), Z6
-	VFMADD231PD  Z5, Z6, Z4
-	ADDQ         $0x00000100, BX
-	ADDQ         $0x20, R8
-	SUBQ         $0x04, R14
-	JGE          loop5
+	PREFETCHT1       (DI)
+	PREFETCHT1       64(DI)
+	MOVQ             TileArgs_AheadStep+0(AX), R15
+	LEAQ             (DI)(R15*8), DI
+	VMOVUPS          (BX), Z5
+	PREFETCHT0       384(BX)
+	VFMADD231PD.BCST (R9)(R8*1), Z5, Z0
+	VFMADD231PD.BCST (R10)(R8*1), Z5, Z1
+	VFMADD231PD.BCST (R11)(R8*1), Z5, Z2
+	VFMADD231PD.BCST (R12)(R8*1), Z5, Z3
+	VFMADD231PD.BCST (R13)(R8*1), Z5, Z4
+	VMOVUPS          64(BX), Z5
+	PREFETCHT0       448(BX)
+	VFMADD231PD.BCST 8(R9)(R8*1), Z5, Z0
+	VFMADD231PD.BCST 8(R10)(R8*1), Z5, Z1
+	VFMADD231PD.BCST 8(R11)(R8*1), Z5, Z2
+	VFMADD231PD.BCST 8(R12)(R8*1), Z5, Z3
+	VFMADD231PD.BCST 8(R13)(R8*1), Z5, Z4
+	VMOVUPS          128(BX), Z5
+	PREFETCHT0       512(BX)
+	VFMADD231PD.BCST 16(R9)(R8*1), Z5, Z0
+	VFMADD231PD.BCST 16(R10)(R8*1), Z5, Z1
+	VFMADD231PD.BCST 16(R11)(R8*1), Z5, Z2
+	VFMADD231PD.BCST 16(R12)(R8*1), Z5, Z3
+	VFMADD231PD.BCST 16(R13)(R8*1), Z5, Z4
+	VMOVUPS          192(BX), Z5
+	PREFETCHT0       576(BX)
+	VFMADD231PD.BCST 24(R9)(R8*1), Z5, Z0
+	VFMADD231PD.BCST 24(R10)(R8*1), Z5, Z1
+	VFMADD231PD.BCST 24(R11)(R8*1), Z5, Z2
+	VFMADD231PD.BCST 24(R12)(R8*1), Z5, Z3
+	VFMADD231PD.BCST 24(R13)(R8*1), Z5, Z4
+	ADDQ             $0x00000100, BX
+	ADDQ             $0x20, R8
+	SUBQ             $0x04, R14
+	JGE              loop5
 
 done6:
 	ADDQ $0x04, R14
@@ -42928,73 +42109,53 @@ sparse4:
 	JLT  done8
 
 loop7:
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	VMOVUPD.Z    (BX), K1, Z5
-	ADDQ         SI, BX
-	VBROADCASTSD (R9)(R8*1), Z6
-	VFMADD231PD  Z5, Z6, Z0
-	VBROADCASTSD (R10)(R8*1), Z6
-	VFMADD231PD  Z5, Z6, Z1
-	VBROADCASTSD (R11)(R8*1), Z6
-	VFMADD231PD  Z5, Z6, Z2
-	VBROADCASTSD (R12)(R8*1), Z6
-	VFMADD231PD  Z5, Z6, Z3
-	VBROADCASTSD (R13)(R8*1), Z6
-	VFMADD231PD  Z5, Z6, Z4
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	VMOVUPD.Z    (BX), K1, Z5
-	ADDQ         SI, BX
-	VBROADCASTSD 8(R9)(R8*1), Z6
-	VFMADD231PD  Z5, Z6, Z0
-	VBROADCASTSD 8(R10)(R8*1), Z6
-	VFMADD231PD  Z5, Z6, Z1
-	VBROADCASTSD 8(R11)(R8*1), Z6
-	VFMADD231PD  Z5, Z6, Z2
-	VBROADCASTSD 8(R12)(R8*1), Z6
-	VFMADD231PD  Z5, Z6, Z3
-	VBROADCASTSD 8(R13)(R8*1), Z6
-	VFMADD231PD  Z5, Z6, Z4
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	VMOVUPD.Z    (BX), K1, Z5
-	ADDQ         SI, BX
-	VBROADCASTSD 16(R9)(R8*1), Z6
-	VFMADD231PD  Z5, Z6, Z0
-	VBROADCASTSD 16(R10)(R8*1), Z6
-	VFMADD231PD  Z5, Z6, Z1
-	VBROADCASTSD 16(R11)(R8*1), Z6
-	VFMADD231PD  Z5, Z6, Z2
-	VBROADCASTSD 16(R12)(R8*1), Z6
-	VFMADD231PD  Z5, Z6, Z3
-	VBROADCASTSD 16(R13)(R8*1), Z6
-	VFMADD231PD  Z5, Z6, Z4
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	VMOVUPD.Z    (BX), K1, Z5
-	ADDQ         SI, BX
-	VBROADCASTSD 24(R9)(R8*1), Z6
-	VFMADD231PD  Z5, Z6, Z0
-	VBROADCASTSD 24(R10)(R8*1), Z6
-	VFMADD231PD  Z5, Z6, Z1
-	VBROADCASTSD 24(R11)(R8*1), Z6
-	VFMADD231PD  Z5, Z6, Z2
-	VBROADCASTSD 24(R12)(R8*1), Z6
-	VFMADD231PD  Z5, Z6, Z3
-	VBROADCASTSD 24(R13)(R8*1), Z6
-	VFMADD231PD  Z5, Z6, Z4
-	ADDQ         $0x20, R8
-	SUBQ         $0x04, R14
-	JGE          loop7
+	PREFETCHT1       (DI)
+	ADDQ             TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1       (DI)
+	ADDQ             TileArgs_AheadStep+0(AX), DI
+	VMOVUPD.Z        (BX), K1, Z5
+	ADDQ             SI, BX
+	VFMADD231PD.BCST (R9)(R8*1), Z5, Z0
+	VFMADD231PD.BCST (R10)(R8*1), Z5, Z1
+	VFMADD231PD.BCST (R11)(R8*1), Z5, Z2
+	VFMADD231PD.BCST (R12)(R8*1), Z5, Z3
+	VFMADD231PD.BCST (R13)(R8*1), Z5, Z4
+	PREFETCHT1       (DI)
+	ADDQ             TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1       (DI)
+	ADDQ             TileArgs_AheadStep+0(AX), DI
+	VMOVUPD.Z        (BX), K1, Z5
+	ADDQ             SI, BX
+	VFMADD231PD.BCST 8(R9)(R8*1), Z5, Z0
+	VFMADD231PD.BCST 8(R10)(R8*1), Z5, Z1
+	VFMADD231PD.BCST 8(R11)(R8*1), Z5, Z2
+	VFMADD231PD.BCST 8(R12)(R8*1), Z5, Z3
+	VFMADD231PD.BCST 8(R13)(R8*1), Z5, Z4
+	PREFETCHT1       (DI)
+	ADDQ             TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1       (DI)
+	ADDQ             TileArgs_AheadStep+0(AX), DI
+	VMOVUPD.Z        (BX), K1, Z5
+	ADDQ             SI, BX
+	VFMADD231PD.BCST 16(R9)(R8*1), Z5, Z0
+	VFMADD231PD.BCST 16(R10)(R8*1), Z5, Z1
+	VFMADD231PD.BCST 16(R11)(R8*1), Z5, Z2
+	VFMADD231PD.BCST 16(R12)(R8*1), Z5, Z3
+	VFMADD231PD.BCST 16(R13)(R8*1), Z5, Z4
+	PREFETCHT1       (DI)
+	ADDQ             TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1       (DI)
+	ADDQ             TileArgs_AheadStep+0(AX), DI
+	VMOVUPD.Z        (BX), K1, Z5
+	ADDQ             SI, BX
+	VFMADD231PD.BCST 24(R9)(R8*1), Z5, Z0
+	VFMADD231PD.BCST 24(R10)(R8*1), Z5, Z1
+	VFMADD231PD.BCST 24(R11)(R8*1), Z5, Z2
+	VFMADD231PD.BCST 24(R12)(R8*1), Z5, Z3
+	VFMADD231PD.BCST 24(R13)(R8*1), Z5, Z4
+	ADDQ             $0x20, R8
+	SUBQ             $0x04, R14
+	JGE              loop7
 
 done8:
 	ADDQ $0x04, R14
@@ -43002,25 +42163,16 @@ done8:
 	JLT  done10
 
 loop9:
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	VMOVUPD.Z    (BX), K1, Z5
-	ADDQ         SI, BX
-	VBROADCASTSD (R9)(R8*1), Z6
-	VFMADD231PD  Z5, Z6, Z0
-	VBROADCASTSD (R10)(R8*1), Z6
-	VFMADD231PD  Z5, Z6, Z1
-	VBROADCASTSD (R11)(R8*1), Z6
-	VFMADD231PD  Z5, Z6, Z2
-	VBROADCASTSD (R12)(R8*1), Z6
-	VFMADD231PD  Z5, Z6, Z3
-	VBROADCASTSD (R13)(R8*1), Z6
-	VFMADD231PD  Z5, Z6, Z4
-	ADDQ         $0x08, R8
-	SUBQ         $0x01, R14
-	JGE          loop9
+	VMOVUPD.Z        (BX), K1, Z5
+	ADDQ             SI, BX
+	VFMADD231PD.BCST (R9)(R8*1), Z5, Z0
+	VFMADD231PD.BCST (R10)(R8*1), Z5, Z1
+	VFMADD231PD.BCST (R11)(R8*1), Z5, Z2
+	VFMADD231PD.BCST (R12)(R8*1), Z5, Z3
+	VFMADD231PD.BCST (R13)(R8*1), Z5, Z4
+	ADDQ             $0x08, R8
+	SUBQ             $0x01, R14
+	JGE              loop9
 
 done10:
 	ADDQ      $0x01, R14
@@ -43372,10 +42524,6 @@ done7:
 	JLT  done9
 
 loop8:
-	PREFETCHT1   (R8)
-	ADDQ         TileArgs_AheadStep+0(AX), R8
-	PREFETCHT1   (R8)
-	ADDQ         TileArgs_AheadStep+0(AX), R8
 	VMOVUPS      (SI), Z10
 	VMOVUPD.Z    64(SI), K1, Z11
 	ADDQ         DI, SI
@@ -43781,10 +42929,6 @@ done8:
 	JLT  done10
 
 loop9:
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
 	VMOVUPS      (BX), Z10
 	VMOVUPD.Z    64(BX), K1, Z11
 	ADDQ         SI, BX
@@ -44250,10 +43394,6 @@ done7:
 	JLT  done9
 
 loop8:
-	PREFETCHT1   (R8)
-	ADDQ         TileArgs_AheadStep+0(AX), R8
-	PREFETCHT1   (R8)
-	ADDQ         TileArgs_AheadStep+0(AX), R8
 	VMOVUPS      (SI), Z15
 	VMOVUPS      64(SI), Z16
 	VMOVUPD.Z    128(SI), K1, Z17
@@ -44758,10 +43898,6 @@ done8:
 	JLT  done10
 
 loop9:
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
 	VMOVUPS      (BX), Z15
 	VMOVUPS      64(BX), Z16
 	VMOVUPD.Z    128(BX), K1, Z17
@@ -45326,10 +44462,6 @@ done7:
 	JLT  done9
 
 loop8:
-	PREFETCHT1   (R8)
-	ADDQ         TileArgs_AheadStep+0(AX), R8
-	PREFETCHT1   (R8)
-	ADDQ         TileArgs_AheadStep+0(AX), R8
 	VMOVUPS      (SI), Z20
 	VMOVUPS      64(SI), Z21
 	VMOVUPS      128(SI), Z22
@@ -45933,10 +45065,6 @@ done8:
 	JLT  done10
 
 loop9:
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
 	VMOVUPS      (BX), Z20
 	VMOVUPS      64(BX), Z21
 	VMOVUPS      128(BX), Z22
@@ -46214,71 +45342,47 @@ tile2:
 	JLT        done5
 
 loop4:
-	PREFETCHT1   (R8)
-	PREFETCHT1   64(R8)
-	MOVQ         TileArgs_AheadStep+0(AX), R10
-	LEAQ         (R8)(R10*8), R8
-	VMOVUPS      (SI), Z6
-	PREFETCHT0   384(SI)
-	VBROADCASTSD (CX), Z7
-	VFMADD231PD  Z6, Z7, Z0
-	VBROADCASTSD (CX)(DX*1), Z7
-	VFMADD231PD  Z6, Z7, Z1
-	VBROADCASTSD (CX)(DX*2), Z7
-	VFMADD231PD  Z6, Z7, Z2
-	VBROADCASTSD (BX), Z7
-	VFMADD231PD  Z6, Z7, Z3
-	VBROADCASTSD (BX)(DX*1), Z7
-	VFMADD231PD  Z6, Z7, Z4
-	VBROADCASTSD (BX)(DX*2), Z7
-	VFMADD231PD  Z6, Z7, Z5
-	VMOVUPS      64(SI), Z6
-	PREFETCHT0   448(SI)
-	VBROADCASTSD 8(CX), Z7
-	VFMADD231PD  Z6, Z7, Z0
-	VBROADCASTSD 8(CX)(DX*1), Z7
-	VFMADD231PD  Z6, Z7, Z1
-	VBROADCASTSD 8(CX)(DX*2), Z7
-	VFMADD231PD  Z6, Z7, Z2
-	VBROADCASTSD 8(BX), Z7
-	VFMADD231PD  Z6, Z7, Z3
-	VBROADCASTSD 8(BX)(DX*1), Z7
-	VFMADD231PD  Z6, Z7, Z4
-	VBROADCASTSD 8(BX)(DX*2), Z7
-	VFMADD231PD  Z6, Z7, Z5
-	VMOVUPS      128(SI), Z6
-	PREFETCHT0   512(SI)
-	VBROADCASTSD 16(CX), Z7
-	VFMADD231PD  Z6, Z7, Z0
-	VBROADCASTSD 16(CX)(DX*1), Z7
-	VFMADD231PD  Z6, Z7, Z1
-	VBROADCASTSD 16(CX)(DX*2), Z7
-	VFMADD231PD  Z6, Z7, Z2
-	VBROADCASTSD 16(BX), Z7
-	VFMADD231PD  Z6, Z7, Z3
-	VBROADCASTSD 16(BX)(DX*1), Z7
-	VFMADD231PD  Z6, Z7, Z4
-	VBROADCASTSD 16(BX)(DX*2), Z7
-	VFMADD231PD  Z6, Z7, Z5
-	VMOVUPS      192(SI), Z6
-	PREFETCHT0   576(SI)
-	VBROADCASTSD 24(CX), Z7
-	VFMADD231PD  Z6, Z7, Z0
-	VBROADCASTSD 24(CX)(DX*1), Z7
-	VFMADD231PD  Z6, Z7, Z1
-	VBROADCASTSD 24(CX)(DX*2), Z7
-	VFMADD231PD  Z6, Z7, Z2
-	VBROADCASTSD 24(BX), Z7
-	VFMADD231PD  Z6, Z7, Z3
-	VBROADCASTSD 24(BX)(DX*1), Z7
-	VFMADD231PD  Z6, Z7, Z4
-	VBROADCASTSD 24(BX)(DX*2), Z7
-	VFMADD231PD  Z6, Z7, Z5
-	ADDQ         $0x00000100, SI
-	ADDQ         $0x20, CX
-	ADDQ         $0x20, BX
-	SUBQ         $0x04, R9
-	JGE          loop4
+	PREFETCHT1       (R8)
+	PREFETCHT1       64(R8)
+	MOVQ             TileArgs_AheadStep+0(AX), R10
+	LEAQ             (R8)(R10*8), R8
+	VMOVUPS          (SI), Z6
+	PREFETCHT0       384(SI)
+	VFMADD231PD.BCST (CX), Z6, Z0
+	VFMADD231PD.BCST (CX)(DX*1), Z6, Z1
+	VFMADD231PD.BCST (CX)(DX*2), Z6, Z2
+	VFMADD231PD.BCST (BX), Z6, Z3
+	VFMADD231PD.BCST (BX)(DX*1), Z6, Z4
+	VFMADD231PD.BCST (BX)(DX*2), Z6, Z5
+	VMOVUPS          64(SI), Z6
+	PREFETCHT0       448(SI)
+	VFMADD231PD.BCST 8(CX), Z6, Z0
+	VFMADD231PD.BCST 8(CX)(DX*1), Z6, Z1
+	VFMADD231PD.BCST 8(CX)(DX*2), Z6, Z2
+	VFMADD231PD.BCST 8(BX), Z6, Z3
+	VFMADD231PD.BCST 8(BX)(DX*1), Z6, Z4
+	VFMADD231PD.BCST 8(BX)(DX*2), Z6, Z5
+	VMOVUPS          128(SI), Z6
+	PREFETCHT0       512(SI)
+	VFMADD231PD.BCST 16(CX), Z6, Z0
+	VFMADD231PD.BCST 16(CX)(DX*1), Z6, Z1
+	VFMADD231PD.BCST 16(CX)(DX*2), Z6, Z2
+	VFMADD231PD.BCST 16(BX), Z6, Z3
+	VFMADD231PD.BCST 16(BX)(DX*1), Z6, Z4
+	VFMADD231PD.BCST 16(BX)(DX*2), Z6, Z5
+	VMOVUPS          192(SI), Z6
+	PREFETCHT0       576(SI)
+	VFMADD231PD.BCST 24(CX), Z6, Z0
+	VFMADD231PD.BCST 24(CX)(DX*1), Z6, Z1
+	VFMADD231PD.BCST 24(CX)(DX*2), Z6, Z2
+	VFMADD231PD.BCST 24(BX), Z6, Z3
+	VFMADD231PD.BCST 24(BX)(DX*1), Z6, Z4
+	VFMADD231PD.BCST 24(BX)(DX*2), Z6, Z5
+	ADDQ             $0x00000100, SI
+	ADDQ             $0x20, CX
+	ADDQ             $0x20, BX
+	SUBQ             $0x04, R9
+	JGE              loop4
 
 done5:
 	ADDQ $0x04, R9
@@ -46288,82 +45392,58 @@ sparse3:
 	JLT  done7
 
 loop6:
-	PREFETCHT1   (R8)
-	ADDQ         TileArgs_AheadStep+0(AX), R8
-	PREFETCHT1   (R8)
-	ADDQ         TileArgs_AheadStep+0(AX), R8
-	VMOVUPD.Z    (SI), K1, Z6
-	ADDQ         DI, SI
-	VBROADCASTSD (CX), Z7
-	VFMADD231PD  Z6, Z7, Z0
-	VBROADCASTSD (CX)(DX*1), Z7
-	VFMADD231PD  Z6, Z7, Z1
-	VBROADCASTSD (CX)(DX*2), Z7
-	VFMADD231PD  Z6, Z7, Z2
-	VBROADCASTSD (BX), Z7
-	VFMADD231PD  Z6, Z7, Z3
-	VBROADCASTSD (BX)(DX*1), Z7
-	VFMADD231PD  Z6, Z7, Z4
-	VBROADCASTSD (BX)(DX*2), Z7
-	VFMADD231PD  Z6, Z7, Z5
-	PREFETCHT1   (R8)
-	ADDQ         TileArgs_AheadStep+0(AX), R8
-	PREFETCHT1   (R8)
-	ADDQ         TileArgs_AheadStep+0(AX), R8
-	VMOVUPD.Z    (SI), K1, Z6
-	ADDQ         DI, SI
-	VBROADCASTSD 8(CX), Z7
-	VFMADD231PD  Z6, Z7, Z0
-	VBROADCASTSD 8(CX)(DX*1), Z7
-	VFMADD231PD  Z6, Z7, Z1
-	VBROADCASTSD 8(CX)(DX*2), Z7
-	VFMADD231PD  Z6, Z7, Z2
-	VBROADCASTSD 8(BX), Z7
-	VFMADD231PD  Z6, Z7, Z3
-	VBROADCASTSD 8(BX)(DX*1), Z7
-	VFMADD231PD  Z6, Z7, Z4
-	VBROADCASTSD 8(BX)(DX*2), Z7
-	VFMADD231PD  Z6, Z7, Z5
-	PREFETCHT1   (R8)
-	ADDQ         TileArgs_AheadStep+0(AX), R8
-	PREFETCHT1   (R8)
-	ADDQ         TileArgs_AheadStep+0(AX), R8
-	VMOVUPD.Z    (SI), K1, Z6
-	ADDQ         DI, SI
-	VBROADCASTSD 16(CX), Z7
-	VFMADD231PD  Z6, Z7, Z0
-	VBROADCASTSD 16(CX)(DX*1), Z7
-	VFMADD231PD  Z6, Z7, Z1
-	VBROADCASTSD 16(CX)(DX*2), Z7
-	VFMADD231PD  Z6, Z7, Z2
-	VBROADCASTSD 16(BX), Z7
-	VFMADD231PD  Z6, Z7, Z3
-	VBROADCASTSD 16(BX)(DX*1), Z7
-	VFMADD231PD  Z6, Z7, Z4
-	VBROADCASTSD 16(BX)(DX*2), Z7
-	VFMADD231PD  Z6, Z7, Z5
-	PREFETCHT1   (R8)
-	ADDQ         TileArgs_AheadStep+0(AX), R8
-	PREFETCHT1   (R8)
-	ADDQ         TileArgs_AheadStep+0(AX), R8
-	VMOVUPD.Z    (SI), K1, Z6
-	ADDQ         DI, SI
-	VBROADCASTSD 24(CX), Z7
-	VFMADD231PD  Z6, Z7, Z0
-	VBROADCASTSD 24(CX)(DX*1), Z7
-	VFMADD231PD  Z6, Z7, Z1
-	VBROADCASTSD 24(CX)(DX*2), Z7
-	VFMADD231PD  Z6, Z7, Z2
-	VBROADCASTSD 24(BX), Z7
-	VFMADD231PD  Z6, Z7, Z3
-	VBROADCASTSD 24(BX)(DX*1), Z7
-	VFMADD231PD  Z6, Z7, Z4
-	VBROADCASTSD 24(BX)(DX*2), Z7
-	VFMADD231PD  Z6, Z7, Z5
-	ADDQ         $0x20, CX
-	ADDQ         $0x20, BX
-	SUBQ         $0x04, R9
-	JGE          loop6
+	PREFETCHT1       (R8)
+	ADDQ             TileArgs_AheadStep+0(AX), R8
+	PREFETCHT1       (R8)
+	ADDQ             TileArgs_AheadStep+0(AX), R8
+	VMOVUPD.Z        (SI), K1, Z6
+	ADDQ             DI, SI
+	VFMADD231PD.BCST (CX), Z6, Z0
+	VFMADD231PD.BCST (CX)(DX*1), Z6, Z1
+	VFMADD231PD.BCST (CX)(DX*2), Z6, Z2
+	VFMADD231PD.BCST (BX), Z6, Z3
+	VFMADD231PD.BCST (BX)(DX*1), Z6, Z4
+	VFMADD231PD.BCST (BX)(DX*2), Z6, Z5
+	PREFETCHT1       (R8)
+	ADDQ             TileArgs_AheadStep+0(AX), R8
+	PREFETCHT1       (R8)
+	ADDQ             TileArgs_AheadStep+0(AX), R8
+	VMOVUPD.Z        (SI), K1, Z6
+	ADDQ             DI, SI
+	VFMADD231PD.BCST 8(CX), Z6, Z0
+	VFMADD231PD.BCST 8(CX)(DX*1), Z6, Z1
+	VFMADD231PD.BCST 8(CX)(DX*2), Z6, Z2
+	VFMADD231PD.BCST 8(BX), Z6, Z3
+	VFMADD231PD.BCST 8(BX)(DX*1), Z6, Z4
+	VFMADD231PD.BCST 8(BX)(DX*2), Z6, Z5
+	PREFETCHT1       (R8)
+	ADDQ             TileArgs_AheadStep+0(AX), R8
+	PREFETCHT1       (R8)
+	ADDQ             TileArgs_AheadStep+0(AX), R8
+	VMOVUPD.Z        (SI), K1, Z6
+	ADDQ             DI, SI
+	VFMADD231PD.BCST 16(CX), Z6, Z0
+	VFMADD231PD.BCST 16(CX)(DX*1), Z6, Z1
+	VFMADD231PD.BCST 16(CX)(DX*2), Z6, Z2
+	VFMADD231PD.BCST 16(BX), Z6, Z3
+	VFMADD231PD.BCST 16(BX)(DX*1), Z6, Z4
+	VFMADD231PD.BCST 16(BX)(DX*2), Z6, Z5
+	PREFETCHT1       (R8)
+	ADDQ             TileArgs_AheadStep+0(AX), R8
+	PREFETCHT1       (R8)
+	ADDQ             TileArgs_AheadStep+0(AX), R8
+	VMOVUPD.Z        (SI), K1, Z6
+	ADDQ             DI, SI
+	VFMADD231PD.BCST 24(CX), Z6, Z0
+	VFMADD231PD.BCST 24(CX)(DX*1), Z6, Z1
+	VFMADD231PD.BCST 24(CX)(DX*2), Z6, Z2
+	VFMADD231PD.BCST 24(BX), Z6, Z3
+	VFMADD231PD.BCST 24(BX)(DX*1), Z6, Z4
+	VFMADD231PD.BCST 24(BX)(DX*2), Z6, Z5
+	ADDQ             $0x20, CX
+	ADDQ             $0x20, BX
+	SUBQ             $0x04, R9
+	JGE              loop6
 
 done7:
 	ADDQ $0x04, R9
@@ -46371,28 +45451,18 @@ done7:
 	JLT  done9
 
 loop8:
-	PREFETCHT1   (R8)
-	ADDQ         TileArgs_AheadStep+0(AX), R8
-	PREFETCHT1   (R8)
-	ADDQ         TileArgs_AheadStep+0(AX), R8
-	VMOVUPD.Z    (SI), K1, Z6
-	ADDQ         DI, SI
-	VBROADCASTSD (CX), Z7
-	VFMADD231PD  Z6, Z7, Z0
-	VBROADCASTSD (CX)(DX*1), Z7
-	VFMADD231PD  Z6, Z7, Z1
-	VBROADCASTSD (CX)(DX*2), Z7
-	VFMADD231PD  Z6, Z7, Z2
-	VBROADCASTSD (BX), Z7
-	VFMADD231PD  Z6, Z7, Z3
-	VBROADCASTSD (BX)(DX*1), Z7
-	VFMADD231PD  Z6, Z7, Z4
-	VBROADCASTSD (BX)(DX*2), Z7
-	VFMADD231PD  Z6, Z7, Z5
-	ADDQ         $0x08, CX
-	ADDQ         $0x08, BX
-	SUBQ         $0x01, R9
-	JGE          loop8
+	VMOVUPD.Z        (SI), K1, Z6
+	ADDQ             DI, SI
+	VFMADD231PD.BCST (CX), Z6, Z0
+	VFMADD231PD.BCST (CX)(DX*1), Z6, Z1
+	VFMADD231PD.BCST (CX)(DX*2), Z6, Z2
+	VFMADD231PD.BCST (BX), Z6, Z3
+	VFMADD231PD.BCST (BX)(DX*1), Z6, Z4
+	VFMADD231PD.BCST (BX)(DX*2), Z6, Z5
+	ADDQ             $0x08, CX
+	ADDQ             $0x08, BX
+	SUBQ             $0x01, R9
+	JGE              loop8
 
 done9:
 	ADDQ      $0x01, R9
@@ -46556,70 +45626,46 @@ tap3:
 	JLT  done6
 
 loop5:
-	PREFETCHT1   (DI)
-	PREFETCHT1   64(DI)
-	MOVQ         TileArgs_AheadStep+0(AX), BP
-	LEAQ         (DI)(BP*8), DI
-	VMOVUPS      (BX), Z6
-	PREFETCHT0   384(BX)
-	VBROADCASTSD (R9)(R8*1), Z7
-	VFMADD231PD  Z6, Z7, Z0
-	VBROADCASTSD (R10)(R8*1), Z7
-	VFMADD231PD  Z6, Z7, Z1
-	VBROADCASTSD (R11)(R8*1), Z7
-	VFMADD231PD  Z6, Z7, Z2
-	VBROADCASTSD (R12)(R8*1), Z7
-	VFMADD231PD  Z6, Z7, Z3
-	VBROADCASTSD (R13)(R8*1), Z7
-	VFMADD231PD  Z6, Z7, Z4
-	VBROADCASTSD (R14)(R8*1), Z7
-	VFMADD231PD  Z6, Z7, Z5
-	VMOVUPS      64(BX), Z6
-	PREFETCHT0   448(BX)
-	VBROADCASTSD 8(R9)(R8*1), Z7
-	VFMADD231PD  Z6, Z7, Z0
-	VBROADCASTSD 8(R10)(R8*1), Z7
-	VFMADD231PD  Z6, Z7, Z1
-	VBROADCASTSD 8(R11)(R8*1), Z7
-	VFMADD231PD  Z6, Z7, Z2
-	VBROADCASTSD 8(R12)(R8*1), Z7
-	VFMADD231PD  Z6, Z7, Z3
-	VBROADCASTSD 8(R13)(R8*1), Z7
-	VFMADD231PD  Z6, Z7, Z4
-	VBROADCASTSD 8(R14)(R8*1), Z7
-	VFMADD231PD  Z6, Z7, Z5
-	VMOVUPS      128(BX), Z6
-	PREFETCHT0   512(BX)
-	VBROADCASTSD 16(R9)(R8*1), Z7
-	VFMADD231PD  Z6, Z7, Z0
-	VBROADCASTSD 16(R10)(R8*1), Z7
-	VFMADD231PD  Z6, Z7, Z1
-	VBROADCASTSD 16(R11)(R8*1), Z7
-	VFMADD231PD  Z6, Z7, Z2
-	VBROADCASTSD 16(R12)(R8*1), Z7
-	VFMADD231PD  Z6, Z7, Z3
-	VBROADCASTSD 16(R13)(R8*1), Z7
-	VFMADD231PD  Z6, Z7, Z4
-	VBROADCASTSD 16(R14)(R8*1), Z7
-	VFMADD231PD  Z6, Z7, Z5
-	VMOVUPS      192(BX), Z6
-	PREFETCHT0   576(BX)
-	VBROADCASTSD 24(R9)(R8*1), Z7
-	VFMADD231PD  Z6, Z7, Z0
-	VBROADCASTSD 24(R10)(R8*1), Z7
-	VFMADD231PD  Z6, Z7, Z1
-	VBROADCASTSD 24(R11)(R8*1), Z7
-	VFMADD231PD  Z6, Z7, Z2
-	VBROADCASTSD 24(R12)(R8*1), Z7
-	VFMADD231PD  Z6, Z7, Z3
-	VBROADCASTSD 24(R13)(R8*1), Z7
-	VFMADD231PD  Z6, Z7, Z4
-	VBROADCASTSD 24(R14)(R8*1), Z7
-	VFMADD231PD  Z6, Z7, Z5
-	ADDQ         $0x00000100, BX
-	ADDQ         $0x20, R8
-	SUBQ         $0x04, R15
-	JGE          loop5
+	PREFETCHT1       (DI)
+	PREFETCHT1       64(DI)
+	MOVQ             TileArgs_AheadStep+0(AX), BP
+	LEAQ             (DI)(BP*8), DI
+	VMOVUPS          (BX), Z6
+	PREFETCHT0       384(BX)
+	VFMADD231PD.BCST (R9)(R8*1), Z6, Z0
+	VFMADD231PD.BCST (R10)(R8*1), Z6, Z1
+	VFMADD231PD.BCST (R11)(R8*1), Z6, Z2
+	VFMADD231PD.BCST (R12)(R8*1), Z6, Z3
+	VFMADD231PD.BCST (R13)(R8*1), Z6, Z4
+	VFMADD231PD.BCST (R14)(R8*1), Z6, Z5
+	VMOVUPS          64(BX), Z6
+	PREFETCHT0       448(BX)
+	VFMADD231PD.BCST 8(R9)(R8*1), Z6, Z0
+	VFMADD231PD.BCST 8(R10)(R8*1), Z6, Z1
+	VFMADD231PD.BCST 8(R11)(R8*1), Z6, Z2
+	VFMADD231PD.BCST 8(R12)(R8*1), Z6, Z3
+	VFMADD231PD.BCST 8(R13)(R8*1), Z6, Z4
+	VFMADD231PD.BCST 8(R14)(R8*1), Z6, Z5
+	VMOVUPS          128(BX), Z6
+	PREFETCHT0       512(BX)
+	VFMADD231PD.BCST 16(R9)(R8*1), Z6, Z0
+	VFMADD231PD.BCST 16(R10)(R8*1), Z6, Z1
+	VFMADD231PD.BCST 16(R11)(R8*1), Z6, Z2
+	VFMADD231PD.BCST 16(R12)(R8*1), Z6, Z3
+	VFMADD231PD.BCST 16(R13)(R8*1), Z6, Z4
+	VFMADD231PD.BCST 16(R14)(R8*1), Z6, Z5
+	VMOVUPS          192(BX), Z6
+	PREFETCHT0       576(BX)
+	VFMADD231PD.BCST 24(R9)(R8*1), Z6, Z0
+	VFMADD231PD.BCST 24(R10)(R8*1), Z6, Z1
+	VFMADD231PD.BCST 24(R11)(R8*1), Z6, Z2
+	VFMADD231PD.BCST 24(R12)(R8*1), Z6, Z3
+	VFMADD231PD.BCST 24(R13)(R8*1), Z6, Z4
+	VFMADD231PD.BCST 24(R14)(R8*1), Z6, Z5
+	ADDQ             $0x00000100, BX
+	ADDQ             $0x20, R8
+	SUBQ             $0x04, R15
+	JGE              loop5
 
 done6:
 	ADDQ $0x04, R15
@@ -46629,81 +45675,57 @@ sparse4:
 	JLT  done8
 
 loop7:
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	VMOVUPD.Z    (BX), K1, Z6
-	ADDQ         SI, BX
-	VBROADCASTSD (R9)(R8*1), Z7
-	VFMADD231PD  Z6, Z7, Z0
-	VBROADCASTSD (R10)(R8*1), Z7
-	VFMADD231PD  Z6, Z7, Z1
-	VBROADCASTSD (R11)(R8*1), Z7
-	VFMADD231PD  Z6, Z7, Z2
-	VBROADCASTSD (R12)(R8*1), Z7
-	VFMADD231PD  Z6, Z7, Z3
-	VBROADCASTSD (R13)(R8*1), Z7
-	VFMADD231PD  Z6, Z7, Z4
-	VBROADCASTSD (R14)(R8*1), Z7
-	VFMADD231PD  Z6, Z7, Z5
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	VMOVUPD.Z    (BX), K1, Z6
-	ADDQ         SI, BX
-	VBROADCASTSD 8(R9)(R8*1), Z7
-	VFMADD231PD  Z6, Z7, Z0
-	VBROADCASTSD 8(R10)(R8*1), Z7
-	VFMADD231PD  Z6, Z7, Z1
-	VBROADCASTSD 8(R11)(R8*1), Z7
-	VFMADD231PD  Z6, Z7, Z2
-	VBROADCASTSD 8(R12)(R8*1), Z7
-	VFMADD231PD  Z6, Z7, Z3
-	VBROADCASTSD 8(R13)(R8*1), Z7
-	VFMADD231PD  Z6, Z7, Z4
-	VBROADCASTSD 8(R14)(R8*1), Z7
-	VFMADD231PD  Z6, Z7, Z5
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	VMOVUPD.Z    (BX), K1, Z6
-	ADDQ         SI, BX
-	VBROADCASTSD 16(R9)(R8*1), Z7
-	VFMADD231PD  Z6, Z7, Z0
-	VBROADCASTSD 16(R10)(R8*1), Z7
-	VFMADD231PD  Z6, Z7, Z1
-	VBROADCASTSD 16(R11)(R8*1), Z7
-	VFMADD231PD  Z6, Z7, Z2
-	VBROADCASTSD 16(R12)(R8*1), Z7
-	VFMADD231PD  Z6, Z7, Z3
-	VBROADCASTSD 16(R13)(R8*1), Z7
-	VFMADD231PD  Z6, Z7, Z4
-	VBROADCASTSD 16(R14)(R8*1), Z7
-	VFMADD231PD  Z6, Z7, Z5
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	VMOVUPD.Z    (BX), K1, Z6
-	ADDQ         SI, BX
-	VBROADCASTSD 24(R9)(R8*1), Z7
-	VFMADD231PD  Z6, Z7, Z0
-	VBROADCASTSD 24(R10)(R8*1), Z7
-	VFMADD231PD  Z6, Z7, Z1
-	VBROADCASTSD 24(R11)(R8*1), Z7
-	VFMADD231PD  Z6, Z7, Z2
-	VBROADCASTSD 24(R12)(R8*1), Z7
-	VFMADD231PD  Z6, Z7, Z3
-	VBROADCASTSD 24(R13)(R8*1), Z7
-	VFMADD231PD  Z6, Z7, Z4
-	VBROADCASTSD 24(R14)(R8*1), Z7
-	VFMADD231PD  Z6, Z7, Z5
-	ADDQ         $0x20, R8
-	SUBQ         $0x04, R15
-	JGE          loop7
+	PREFETCHT1       (DI)
+	ADDQ             TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1       (DI)
+	ADDQ             TileArgs_AheadStep+0(AX), DI
+	VMOVUPD.Z        (BX), K1, Z6
+	ADDQ             SI, BX
+	VFMADD231PD.BCST (R9)(R8*1), Z6, Z0
+	VFMADD231PD.BCST (R10)(R8*1), Z6, Z1
+	VFMADD231PD.BCST (R11)(R8*1), Z6, Z2
+	VFMADD231PD.BCST (R12)(R8*1), Z6, Z3
+	VFMADD231PD.BCST (R13)(R8*1), Z6, Z4
+	VFMADD231PD.BCST (R14)(R8*1), Z6, Z5
+	PREFETCHT1       (DI)
+	ADDQ             TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1       (DI)
+	ADDQ             TileArgs_AheadStep+0(AX), DI
+	VMOVUPD.Z        (BX), K1, Z6
+	ADDQ             SI, BX
+	VFMADD231PD.BCST 8(R9)(R8*1), Z6, Z0
+	VFMADD231PD.BCST 8(R10)(R8*1), Z6, Z1
+	VFMADD231PD.BCST 8(R11)(R8*1), Z6, Z2
+	VFMADD231PD.BCST 8(R12)(R8*1), Z6, Z3
+	VFMADD231PD.BCST 8(R13)(R8*1), Z6, Z4
+	VFMADD231PD.BCST 8(R14)(R8*1), Z6, Z5
+	PREFETCHT1       (DI)
+	ADDQ             TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1       (DI)
+	ADDQ             TileArgs_AheadStep+0(AX), DI
+	VMOVUPD.Z        (BX), K1, Z6
+	ADDQ             SI, BX
+	VFMADD231PD.BCST 16(R9)(R8*1), Z6, Z0
+	VFMADD231PD.BCST 16(R10)(R8*1), Z6, Z1
+	VFMADD231PD.BCST 16(R11)(R8*1), Z6, Z2
+	VFMADD231PD.BCST 16(R12)(R8*1), Z6, Z3
+	VFMADD231PD.BCST 16(R13)(R8*1), Z6, Z4
+	VFMADD231PD.BCST 16(R14)(R8*1), Z6, Z5
+	PREFETCHT1       (DI)
+	ADDQ             TileArgs_AheadStep+0(AX), DI
+	PREFETCHT1       (DI)
+	ADDQ             TileArgs_AheadStep+0(AX), DI
+	VMOVUPD.Z        (BX), K1, Z6
+	ADDQ             SI, BX
+	VFMADD231PD.BCST 24(R9)(R8*1), Z6, Z0
+	VFMADD231PD.BCST 24(R10)(R8*1), Z6, Z1
+	VFMADD231PD.BCST 24(R11)(R8*1), Z6, Z2
+	VFMADD231PD.BCST 24(R12)(R8*1), Z6, Z3
+	VFMADD231PD.BCST 24(R13)(R8*1), Z6, Z4
+	VFMADD231PD.BCST 24(R14)(R8*1), Z6, Z5
+	ADDQ             $0x20, R8
+	SUBQ             $0x04, R15
+	JGE              loop7
 
 done8:
 	ADDQ $0x04, R15
@@ -46711,27 +45733,17 @@ done8:
 	JLT  done10
 
 loop9:
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	VMOVUPD.Z    (BX), K1, Z6
-	ADDQ         SI, BX
-	VBROADCASTSD (R9)(R8*1), Z7
-	VFMADD231PD  Z6, Z7, Z0
-	VBROADCASTSD (R10)(R8*1), Z7
-	VFMADD231PD  Z6, Z7, Z1
-	VBROADCASTSD (R11)(R8*1), Z7
-	VFMADD231PD  Z6, Z7, Z2
-	VBROADCASTSD (R12)(R8*1), Z7
-	VFMADD231PD  Z6, Z7, Z3
-	VBROADCASTSD (R13)(R8*1), Z7
-	VFMADD231PD  Z6, Z7, Z4
-	VBROADCASTSD (R14)(R8*1), Z7
-	VFMADD231PD  Z6, Z7, Z5
-	ADDQ         $0x08, R8
-	SUBQ         $0x01, R15
-	JGE          loop9
+	VMOVUPD.Z        (BX), K1, Z6
+	ADDQ             SI, BX
+	VFMADD231PD.BCST (R9)(R8*1), Z6, Z0
+	VFMADD231PD.BCST (R10)(R8*1), Z6, Z1
+	VFMADD231PD.BCST (R11)(R8*1), Z6, Z2
+	VFMADD231PD.BCST (R12)(R8*1), Z6, Z3
+	VFMADD231PD.BCST (R13)(R8*1), Z6, Z4
+	VFMADD231PD.BCST (R14)(R8*1), Z6, Z5
+	ADDQ             $0x08, R8
+	SUBQ             $0x01, R15
+	JGE              loop9
 
 done10:
 	ADDQ      $0x01, R15
@@ -47120,10 +46132,6 @@ done7:
 	JLT  done9
 
 loop8:
-	PREFETCHT1   (R8)
-	ADDQ         TileArgs_AheadStep+0(AX), R8
-	PREFETCHT1   (R8)
-	ADDQ         TileArgs_AheadStep+0(AX), R8
 	VMOVUPS      (SI), Z12
 	VMOVUPD.Z    64(SI), K1, Z13
 	ADDQ         DI, SI
@@ -47576,10 +46584,6 @@ done8:
 	JLT  done10
 
 loop9:
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
 	VMOVUPS      (BX), Z12
 	VMOVUPD.Z    64(BX), K1, Z13
 	ADDQ         SI, BX
@@ -48101,10 +47105,6 @@ done7:
 	JLT  done9
 
 loop8:
-	PREFETCHT1   (R8)
-	ADDQ         TileArgs_AheadStep+0(AX), R8
-	PREFETCHT1   (R8)
-	ADDQ         TileArgs_AheadStep+0(AX), R8
 	VMOVUPS      (SI), Z18
 	VMOVUPS      64(SI), Z19
 	VMOVUPD.Z    128(SI), K1, Z20
@@ -48673,10 +47673,6 @@ done8:
 	JLT  done10
 
 loop9:
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
 	VMOVUPS      (BX), Z18
 	VMOVUPS      64(BX), Z19
 	VMOVUPD.Z    128(BX), K1, Z20
@@ -49314,10 +48310,6 @@ done7:
 	JLT  done9
 
 loop8:
-	PREFETCHT1   (R8)
-	ADDQ         TileArgs_AheadStep+0(AX), R8
-	PREFETCHT1   (R8)
-	ADDQ         TileArgs_AheadStep+0(AX), R8
 	VMOVUPS      (SI), Z24
 	VMOVUPS      64(SI), Z25
 	VMOVUPS      128(SI), Z26
@@ -50002,10 +48994,6 @@ done8:
 	JLT  done10
 
 loop9:
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
 	VMOVUPS      (BX), Z24
 	VMOVUPS      64(BX), Z25
 	VMOVUPS      128(BX), Z26

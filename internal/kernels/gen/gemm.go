@@ -182,7 +182,9 @@ func (t *tile) loopOverK(b, bRow, ahead reg.Register, moving []reg.Register, row
 	for _, steps := range []int{depthSteps, 1} {
 		turns(steps, func() {
 			for depth := range steps {
-				prefetch(depth)
+				if steps == depthSteps {
+					prefetch(depth)
+				}
 				columns := t.loadRow(b, t.mask)
 				t.ADDQ(bRow, b)
 				t.addProducts(columns, row, depth)
@@ -209,7 +211,12 @@ func (t *tile) prefetchQuarters(ahead reg.Register) func(depth int) {
 
 func (t *tile) addProducts(columns vec, row func(i int) operand.Mem, depth int) {
 	for i, sums := range t.sums {
-		element := t.broadcast(row(i).Offset(depth * t.dtype.size))
+		at := row(i).Offset(depth * t.dtype.size)
+		if len(sums) == 1 && t.isa == avx512 {
+			byType(t.machine, t.VFMADD231PS_BCST, t.VFMADD231PD_BCST)(at, columns[0], sums[0])
+			continue
+		}
+		element := t.broadcast(at)
 		for j, sum := range sums {
 			t.accumulate(sum, columns[j], element[0])
 		}
