@@ -150,8 +150,8 @@ func (b *builder) evaluateInOrder(t *tape, views []view) {
 	}
 	const granule = 4 * tileGranule
 	run := e.run
-	if e.isFlat() {
-		run = e.runFlat
+	if e.findLines() {
+		run = e.runLines
 		traffic := 0
 		for _, s := range slices.Concat(e.out, e.in) {
 			traffic += s.walk[0].Size * s.walk[0].Stride
@@ -172,42 +172,61 @@ type evaluation struct {
 	tape    *tape
 	out, in []stream
 	stream  kernels.Stream // for a result that could not stay in the cache anyway
+	lines   []strided.Walk // over the rows of each operand, and then of the result
 	periods []int          // of each operand that repeats: a tile of it is read once, and entered anywhere
 	tile    int
 	row     int // tiles end with rows, so that a broadcast row is read where it lies
 }
 
-// isFlat reports whether every view is dense or one element, and each result is computed.
-func (e *evaluation) isFlat() bool {
-	strays := func(s stream) bool { return !s.walk.IsDense(s.mover.Size) && !s.walk.IsUniform() }
-	return len(e.out) == 1 && e.tape.results[0] >= len(e.in) && !strays(e.out[0]) && !slices.ContainsFunc(e.in, strays)
-}
-
-// runFlat is run without its bookkeeping, which would outweigh the work on small tensors.
-func (e *evaluation) runFlat(w *sched.Worker, start, end int) {
-	t := e.tape
-	values := w.Pointers(len(t.dtypes))
-	t.bind(values, w.Scratch(t.scratchBytes(e.tile)), e.tile)
-	for i := range e.in {
-		if s := &e.in[i]; s.walk[0].Stride == 0 {
-			s.mover.Fill(values[i], s.at(w), min(e.tile, end-start))
+// findLines reports whether the one result is computed, and each row of each view is dense or one element.
+func (e *evaluation) findLines() bool {
+	if len(e.out) > 1 || e.tape.results[0] < len(e.in) {
+		return false
+	}
+	for i, s := range slices.Concat(e.in, e.out) {
+		inner, size := s.walk[0], s.mover.Size
+		if (inner.Stride != size && (inner.Stride != 0 || i == len(e.in))) || (len(s.walk) > 1 && inner.Size != e.row) {
+			return false
+		}
+		if len(s.walk) == 1 {
+			e.lines = append(e.lines, strided.Walk{{Size: inner.Size / e.row, Stride: e.row * inner.Stride}})
+		} else {
+			e.lines = append(e.lines, s.walk[1:])
 		}
 	}
-	for out, buffer := &e.out[0], values[t.results[0]]; start < end; start += e.tile {
+	return true
+}
+
+// runLines is run without its bookkeeping, which would outweigh the work on small tensors and on rows.
+func (e *evaluation) runLines(w *sched.Worker, start, end int) {
+	t, out, line, column := e.tape, &e.out[0], 0, start
+	values := w.Pointers(len(t.dtypes))
+	t.bind(values, w.Scratch(t.scratchBytes(e.tile)), e.tile)
+	if start >= e.row {
+		line, column = start/e.row, start%e.row
+	}
+	for left, buffer, isFirst := end-start, values[t.results[0]], true; left > 0; isFirst = false {
+		n := min(e.tile, left, e.row-column)
 		for i := range e.in {
-			if s := &e.in[i]; s.walk[0].Stride != 0 {
-				values[i] = unsafe.Add(s.at(w), start*s.walk[0].Stride)
+			switch s := &e.in[i]; {
+			case s.walk[0].Stride != 0:
+				values[i] = unsafe.Add(s.at(w), e.lines[i].Offset(line)+column*s.walk[0].Stride)
+			case isFirst || (column == 0 && len(s.walk) > 1):
+				s.mover.Fill(values[i], e.lines[i].At(s.at(w), line), min(e.tile, left, e.row))
 			}
 		}
-		to, n := unsafe.Add(out.at(w), start*out.walk[0].Stride), min(e.tile, end-start)
+		to := unsafe.Add(out.at(w), e.lines[len(e.in)].Offset(line)+column*out.mover.Size)
 		if e.stream == nil || n < e.tile || uintptr(to)%offheap.Alignment != 0 {
 			values[t.results[0]] = to
 			t.run(values, n)
-			continue
+		} else {
+			values[t.results[0]] = buffer
+			t.run(values, n)
+			e.stream(to, buffer, n*out.mover.Size/offheap.Alignment, e.following(values, 0), e.following(values, len(e.in)-1))
 		}
-		values[t.results[0]] = buffer
-		t.run(values, n)
-		e.stream(to, buffer, n*out.mover.Size/offheap.Alignment, e.following(values, 0), e.following(values, len(e.in)-1))
+		if left, column = left-n, column+n; column == e.row {
+			line, column = line+1, 0
+		}
 	}
 	if e.stream != nil {
 		e.stream(nil, nil, 0, 0, 0)

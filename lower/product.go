@@ -50,7 +50,7 @@ type blocked struct {
 	// multiply computes the block of an item that begins at row i and column j.
 	multiply func(w *sched.Worker, item, i, j, height, width int)
 	// whole takes its place for items of one block.
-	whole func(w *sched.Worker, start, end int)
+	whole func(w *sched.Worker, start, end int) error
 }
 
 func newBlocked(dst, a view) *blocked {
@@ -65,8 +65,7 @@ func (p *blocked) multiplyAdds() float64 { return float64(p.items*p.m*p.n) * flo
 
 func (p *blocked) run(w *sched.Worker, start, end int) error {
 	if p.whole != nil {
-		p.whole(w, start, end)
-		return nil
+		return p.whole(w, start, end)
 	}
 	item, row, column := start/p.blocks(), start%p.blocks()/p.columns.count, start%p.columns.count
 	for range end - start {
@@ -84,7 +83,11 @@ func (p *blocked) run(w *sched.Worker, start, end int) error {
 
 func (b *builder) addBlocks(p *blocked) {
 	b.routine.MultiplyAdds += p.multiplyAdds()
-	b.split(p.items*p.blocks(), p.blockCost, p.run)
+	run := p.run
+	if p.whole != nil {
+		run = p.whole
+	}
+	b.split(p.items*p.blocks(), p.blockCost, run)
 }
 
 // perMultiplyAdd is the time of one multiply-add in a large product.
@@ -181,7 +184,7 @@ func (b *builder) asTiny(work *blocked, engine *gemm.Engine, p product) bool {
 	}
 	work.rows, work.columns = cutInto(work.m, work.m), cutInto(work.n, work.n)
 	work.blockCost = 2*perCall + perMultiplyAdd(engine)*float64(work.m*work.k*max(work.n, engine.Lanes))
-	work.whole = func(w *sched.Worker, start, end int) {
+	work.whole = func(w *sched.Worker, start, end int) error {
 		t := workspace(w, 0).Args
 		*t = sizes
 		t.Ahead, t.Bias = uintptr(rhs.at(w)), p.biasAt(w, 0)
@@ -201,6 +204,7 @@ func (b *builder) asTiny(work *blocked, engine *gemm.Engine, p product) bool {
 			}
 			start += count
 		}
+		return nil
 	}
 	return true
 }

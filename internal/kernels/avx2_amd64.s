@@ -6,7 +6,7 @@
 #include "go_asm.h"
 
 // func negF32AVX2(dst *byte, x *byte, y *byte, z *byte, n int)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·negF32AVX2(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), AX
 	MOVQ x+8(FP), CX
@@ -16,6 +16,7 @@ TEXT ·negF32AVX2(SB), NOSPLIT, $0-40
 	JLT  done2
 
 loop1:
+	PREFETCHT0   2048(CX)(BX*4)
 	VMOVUPS      (CX)(BX*4), Y0
 	VMOVUPS      32(CX)(BX*4), Y1
 	VBROADCASTSS f32_80000000<>+0(SB), Y2
@@ -33,6 +34,7 @@ done2:
 	JLT  done4
 
 loop3:
+	PREFETCHT0   2048(CX)(BX*4)
 	VMOVUPS      (CX)(BX*4), Y0
 	VBROADCASTSS f32_80000000<>+0(SB), Y1
 	VXORPS       Y1, Y0, Y0
@@ -48,6 +50,7 @@ done4:
 	LEAQ         onesThenZeros<>+32(SB), SI
 	NEGQ         DX
 	VMOVUPS      (SI)(DX*4), Y0
+	PREFETCHT0   2048(CX)(BX*4)
 	VMASKMOVPS   (CX)(BX*4), Y0, Y1
 	VBROADCASTSS f32_80000000<>+0(SB), Y2
 	VXORPS       Y2, Y1, Y1
@@ -71,7 +74,7 @@ DATA onesThenZeros<>+56(SB)/8, $0x0000000000000000
 GLOBL onesThenZeros<>(SB), RODATA|NOPTR, $64
 
 // func absF32AVX2(dst *byte, x *byte, y *byte, z *byte, n int)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·absF32AVX2(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), AX
 	MOVQ x+8(FP), CX
@@ -81,6 +84,7 @@ TEXT ·absF32AVX2(SB), NOSPLIT, $0-40
 	JLT  done2
 
 loop1:
+	PREFETCHT0   2048(CX)(BX*4)
 	VMOVUPS      (CX)(BX*4), Y0
 	VMOVUPS      32(CX)(BX*4), Y1
 	VBROADCASTSS f32_80000000<>+0(SB), Y2
@@ -98,6 +102,7 @@ done2:
 	JLT  done4
 
 loop3:
+	PREFETCHT0   2048(CX)(BX*4)
 	VMOVUPS      (CX)(BX*4), Y0
 	VBROADCASTSS f32_80000000<>+0(SB), Y1
 	VANDNPS      Y0, Y1, Y0
@@ -113,6 +118,7 @@ done4:
 	LEAQ         onesThenZeros<>+32(SB), SI
 	NEGQ         DX
 	VMOVUPS      (SI)(DX*4), Y0
+	PREFETCHT0   2048(CX)(BX*4)
 	VMASKMOVPS   (CX)(BX*4), Y0, Y1
 	VBROADCASTSS f32_80000000<>+0(SB), Y2
 	VANDNPS      Y1, Y2, Y1
@@ -123,7 +129,7 @@ absent5:
 	RET
 
 // func floorF32AVX2(dst *byte, x *byte, y *byte, z *byte, n int)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·floorF32AVX2(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), AX
 	MOVQ x+8(FP), CX
@@ -133,29 +139,31 @@ TEXT ·floorF32AVX2(SB), NOSPLIT, $0-40
 	JLT  done2
 
 loop1:
-	VMOVUPS  (CX)(BX*4), Y0
-	VMOVUPS  32(CX)(BX*4), Y1
-	VROUNDPS $0x09, Y0, Y0
-	VROUNDPS $0x09, Y1, Y1
-	VMOVUPS  Y0, (AX)(BX*4)
-	VMOVUPS  Y1, 32(AX)(BX*4)
-	ADDQ     $0x00000010, BX
-	SUBQ     $0x00000010, DX
-	CMPQ     DX, $0x00000010
-	JGE      loop1
+	PREFETCHT0 2048(CX)(BX*4)
+	VMOVUPS    (CX)(BX*4), Y0
+	VMOVUPS    32(CX)(BX*4), Y1
+	VROUNDPS   $0x09, Y0, Y0
+	VROUNDPS   $0x09, Y1, Y1
+	VMOVUPS    Y0, (AX)(BX*4)
+	VMOVUPS    Y1, 32(AX)(BX*4)
+	ADDQ       $0x00000010, BX
+	SUBQ       $0x00000010, DX
+	CMPQ       DX, $0x00000010
+	JGE        loop1
 
 done2:
 	CMPQ DX, $0x00000008
 	JLT  done4
 
 loop3:
-	VMOVUPS  (CX)(BX*4), Y0
-	VROUNDPS $0x09, Y0, Y0
-	VMOVUPS  Y0, (AX)(BX*4)
-	ADDQ     $0x00000008, BX
-	SUBQ     $0x00000008, DX
-	CMPQ     DX, $0x00000008
-	JGE      loop3
+	PREFETCHT0 2048(CX)(BX*4)
+	VMOVUPS    (CX)(BX*4), Y0
+	VROUNDPS   $0x09, Y0, Y0
+	VMOVUPS    Y0, (AX)(BX*4)
+	ADDQ       $0x00000008, BX
+	SUBQ       $0x00000008, DX
+	CMPQ       DX, $0x00000008
+	JGE        loop3
 
 done4:
 	TESTQ      DX, DX
@@ -163,6 +171,7 @@ done4:
 	LEAQ       onesThenZeros<>+32(SB), SI
 	NEGQ       DX
 	VMOVUPS    (SI)(DX*4), Y0
+	PREFETCHT0 2048(CX)(BX*4)
 	VMASKMOVPS (CX)(BX*4), Y0, Y1
 	VROUNDPS   $0x09, Y1, Y1
 	VMASKMOVPS Y1, Y0, (AX)(BX*4)
@@ -172,7 +181,7 @@ absent5:
 	RET
 
 // func ceilF32AVX2(dst *byte, x *byte, y *byte, z *byte, n int)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·ceilF32AVX2(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), AX
 	MOVQ x+8(FP), CX
@@ -182,29 +191,31 @@ TEXT ·ceilF32AVX2(SB), NOSPLIT, $0-40
 	JLT  done2
 
 loop1:
-	VMOVUPS  (CX)(BX*4), Y0
-	VMOVUPS  32(CX)(BX*4), Y1
-	VROUNDPS $0x0a, Y0, Y0
-	VROUNDPS $0x0a, Y1, Y1
-	VMOVUPS  Y0, (AX)(BX*4)
-	VMOVUPS  Y1, 32(AX)(BX*4)
-	ADDQ     $0x00000010, BX
-	SUBQ     $0x00000010, DX
-	CMPQ     DX, $0x00000010
-	JGE      loop1
+	PREFETCHT0 2048(CX)(BX*4)
+	VMOVUPS    (CX)(BX*4), Y0
+	VMOVUPS    32(CX)(BX*4), Y1
+	VROUNDPS   $0x0a, Y0, Y0
+	VROUNDPS   $0x0a, Y1, Y1
+	VMOVUPS    Y0, (AX)(BX*4)
+	VMOVUPS    Y1, 32(AX)(BX*4)
+	ADDQ       $0x00000010, BX
+	SUBQ       $0x00000010, DX
+	CMPQ       DX, $0x00000010
+	JGE        loop1
 
 done2:
 	CMPQ DX, $0x00000008
 	JLT  done4
 
 loop3:
-	VMOVUPS  (CX)(BX*4), Y0
-	VROUNDPS $0x0a, Y0, Y0
-	VMOVUPS  Y0, (AX)(BX*4)
-	ADDQ     $0x00000008, BX
-	SUBQ     $0x00000008, DX
-	CMPQ     DX, $0x00000008
-	JGE      loop3
+	PREFETCHT0 2048(CX)(BX*4)
+	VMOVUPS    (CX)(BX*4), Y0
+	VROUNDPS   $0x0a, Y0, Y0
+	VMOVUPS    Y0, (AX)(BX*4)
+	ADDQ       $0x00000008, BX
+	SUBQ       $0x00000008, DX
+	CMPQ       DX, $0x00000008
+	JGE        loop3
 
 done4:
 	TESTQ      DX, DX
@@ -212,6 +223,7 @@ done4:
 	LEAQ       onesThenZeros<>+32(SB), SI
 	NEGQ       DX
 	VMOVUPS    (SI)(DX*4), Y0
+	PREFETCHT0 2048(CX)(BX*4)
 	VMASKMOVPS (CX)(BX*4), Y0, Y1
 	VROUNDPS   $0x0a, Y1, Y1
 	VMASKMOVPS Y1, Y0, (AX)(BX*4)
@@ -221,7 +233,7 @@ absent5:
 	RET
 
 // func roundevenF32AVX2(dst *byte, x *byte, y *byte, z *byte, n int)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·roundevenF32AVX2(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), AX
 	MOVQ x+8(FP), CX
@@ -231,29 +243,31 @@ TEXT ·roundevenF32AVX2(SB), NOSPLIT, $0-40
 	JLT  done2
 
 loop1:
-	VMOVUPS  (CX)(BX*4), Y0
-	VMOVUPS  32(CX)(BX*4), Y1
-	VROUNDPS $0x08, Y0, Y0
-	VROUNDPS $0x08, Y1, Y1
-	VMOVUPS  Y0, (AX)(BX*4)
-	VMOVUPS  Y1, 32(AX)(BX*4)
-	ADDQ     $0x00000010, BX
-	SUBQ     $0x00000010, DX
-	CMPQ     DX, $0x00000010
-	JGE      loop1
+	PREFETCHT0 2048(CX)(BX*4)
+	VMOVUPS    (CX)(BX*4), Y0
+	VMOVUPS    32(CX)(BX*4), Y1
+	VROUNDPS   $0x08, Y0, Y0
+	VROUNDPS   $0x08, Y1, Y1
+	VMOVUPS    Y0, (AX)(BX*4)
+	VMOVUPS    Y1, 32(AX)(BX*4)
+	ADDQ       $0x00000010, BX
+	SUBQ       $0x00000010, DX
+	CMPQ       DX, $0x00000010
+	JGE        loop1
 
 done2:
 	CMPQ DX, $0x00000008
 	JLT  done4
 
 loop3:
-	VMOVUPS  (CX)(BX*4), Y0
-	VROUNDPS $0x08, Y0, Y0
-	VMOVUPS  Y0, (AX)(BX*4)
-	ADDQ     $0x00000008, BX
-	SUBQ     $0x00000008, DX
-	CMPQ     DX, $0x00000008
-	JGE      loop3
+	PREFETCHT0 2048(CX)(BX*4)
+	VMOVUPS    (CX)(BX*4), Y0
+	VROUNDPS   $0x08, Y0, Y0
+	VMOVUPS    Y0, (AX)(BX*4)
+	ADDQ       $0x00000008, BX
+	SUBQ       $0x00000008, DX
+	CMPQ       DX, $0x00000008
+	JGE        loop3
 
 done4:
 	TESTQ      DX, DX
@@ -261,6 +275,7 @@ done4:
 	LEAQ       onesThenZeros<>+32(SB), SI
 	NEGQ       DX
 	VMOVUPS    (SI)(DX*4), Y0
+	PREFETCHT0 2048(CX)(BX*4)
 	VMASKMOVPS (CX)(BX*4), Y0, Y1
 	VROUNDPS   $0x08, Y1, Y1
 	VMASKMOVPS Y1, Y0, (AX)(BX*4)
@@ -270,7 +285,7 @@ absent5:
 	RET
 
 // func sqrtF32AVX2(dst *byte, x *byte, y *byte, z *byte, n int)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·sqrtF32AVX2(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), AX
 	MOVQ x+8(FP), CX
@@ -280,29 +295,31 @@ TEXT ·sqrtF32AVX2(SB), NOSPLIT, $0-40
 	JLT  done2
 
 loop1:
-	VMOVUPS (CX)(BX*4), Y0
-	VMOVUPS 32(CX)(BX*4), Y1
-	VSQRTPS Y0, Y0
-	VSQRTPS Y1, Y1
-	VMOVUPS Y0, (AX)(BX*4)
-	VMOVUPS Y1, 32(AX)(BX*4)
-	ADDQ    $0x00000010, BX
-	SUBQ    $0x00000010, DX
-	CMPQ    DX, $0x00000010
-	JGE     loop1
+	PREFETCHT0 2048(CX)(BX*4)
+	VMOVUPS    (CX)(BX*4), Y0
+	VMOVUPS    32(CX)(BX*4), Y1
+	VSQRTPS    Y0, Y0
+	VSQRTPS    Y1, Y1
+	VMOVUPS    Y0, (AX)(BX*4)
+	VMOVUPS    Y1, 32(AX)(BX*4)
+	ADDQ       $0x00000010, BX
+	SUBQ       $0x00000010, DX
+	CMPQ       DX, $0x00000010
+	JGE        loop1
 
 done2:
 	CMPQ DX, $0x00000008
 	JLT  done4
 
 loop3:
-	VMOVUPS (CX)(BX*4), Y0
-	VSQRTPS Y0, Y0
-	VMOVUPS Y0, (AX)(BX*4)
-	ADDQ    $0x00000008, BX
-	SUBQ    $0x00000008, DX
-	CMPQ    DX, $0x00000008
-	JGE     loop3
+	PREFETCHT0 2048(CX)(BX*4)
+	VMOVUPS    (CX)(BX*4), Y0
+	VSQRTPS    Y0, Y0
+	VMOVUPS    Y0, (AX)(BX*4)
+	ADDQ       $0x00000008, BX
+	SUBQ       $0x00000008, DX
+	CMPQ       DX, $0x00000008
+	JGE        loop3
 
 done4:
 	TESTQ      DX, DX
@@ -310,6 +327,7 @@ done4:
 	LEAQ       onesThenZeros<>+32(SB), SI
 	NEGQ       DX
 	VMOVUPS    (SI)(DX*4), Y0
+	PREFETCHT0 2048(CX)(BX*4)
 	VMASKMOVPS (CX)(BX*4), Y0, Y1
 	VSQRTPS    Y1, Y1
 	VMASKMOVPS Y1, Y0, (AX)(BX*4)
@@ -319,7 +337,7 @@ absent5:
 	RET
 
 // func rsqrtF32AVX2(dst *byte, x *byte, y *byte, z *byte, n int)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·rsqrtF32AVX2(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), AX
 	MOVQ x+8(FP), CX
@@ -329,6 +347,7 @@ TEXT ·rsqrtF32AVX2(SB), NOSPLIT, $0-40
 	JLT  done2
 
 loop1:
+	PREFETCHT0   2048(CX)(BX*4)
 	VMOVUPS      (CX)(BX*4), Y0
 	VMOVUPS      32(CX)(BX*4), Y1
 	VBROADCASTSS f32_3f800000<>+0(SB), Y2
@@ -348,6 +367,7 @@ done2:
 	JLT  done4
 
 loop3:
+	PREFETCHT0   2048(CX)(BX*4)
 	VMOVUPS      (CX)(BX*4), Y0
 	VBROADCASTSS f32_3f800000<>+0(SB), Y1
 	VSQRTPS      Y0, Y0
@@ -364,6 +384,7 @@ done4:
 	LEAQ         onesThenZeros<>+32(SB), SI
 	NEGQ         DX
 	VMOVUPS      (SI)(DX*4), Y0
+	PREFETCHT0   2048(CX)(BX*4)
 	VMASKMOVPS   (CX)(BX*4), Y0, Y1
 	VBROADCASTSS f32_3f800000<>+0(SB), Y2
 	VSQRTPS      Y1, Y1
@@ -378,7 +399,7 @@ DATA f32_3f800000<>+0(SB)/4, $0x3f800000
 GLOBL f32_3f800000<>(SB), RODATA|NOPTR, $4
 
 // func expF32AVX2(dst *byte, x *byte, y *byte, z *byte, n int)
-// Requires: AVX, AVX2, FMA3
+// Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·expF32AVX2(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), AX
 	MOVQ x+8(FP), CX
@@ -388,6 +409,7 @@ TEXT ·expF32AVX2(SB), NOSPLIT, $0-40
 	JLT  done2
 
 loop1:
+	PREFETCHT0   2048(CX)(BX*4)
 	VMOVUPS      (CX)(BX*4), Y0
 	VMOVUPS      32(CX)(BX*4), Y1
 	VBROADCASTSS f32_c2d20000<>+0(SB), Y2
@@ -471,6 +493,7 @@ done2:
 	JLT  done4
 
 loop3:
+	PREFETCHT0   2048(CX)(BX*4)
 	VMOVUPS      (CX)(BX*4), Y0
 	VBROADCASTSS f32_c2d20000<>+0(SB), Y1
 	VMAXPS       Y0, Y1, Y0
@@ -526,6 +549,7 @@ done4:
 	LEAQ         onesThenZeros<>+32(SB), SI
 	NEGQ         DX
 	VMOVUPS      (SI)(DX*4), Y0
+	PREFETCHT0   2048(CX)(BX*4)
 	VMASKMOVPS   (CX)(BX*4), Y0, Y1
 	VBROADCASTSS f32_c2d20000<>+0(SB), Y2
 	VMAXPS       Y1, Y2, Y1
@@ -612,7 +636,7 @@ DATA f32_4b00007f<>+0(SB)/4, $0x4b00007f
 GLOBL f32_4b00007f<>(SB), RODATA|NOPTR, $4
 
 // func logF32AVX2(dst *byte, x *byte, y *byte, z *byte, n int)
-// Requires: AVX, AVX2, FMA3
+// Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·logF32AVX2(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), AX
 	MOVQ x+8(FP), CX
@@ -622,6 +646,7 @@ TEXT ·logF32AVX2(SB), NOSPLIT, $0-40
 	JLT  done2
 
 loop1:
+	PREFETCHT0   2048(CX)(BX*4)
 	VMOVUPS      (CX)(BX*4), Y0
 	VMOVUPS      32(CX)(BX*4), Y1
 	VBROADCASTSS f32_00800000<>+0(SB), Y2
@@ -731,6 +756,7 @@ done2:
 	JLT  done4
 
 loop3:
+	PREFETCHT0   2048(CX)(BX*4)
 	VMOVUPS      (CX)(BX*4), Y0
 	VBROADCASTSS f32_00800000<>+0(SB), Y1
 	VCMPPS       $0x01, Y1, Y0, Y1
@@ -803,6 +829,7 @@ done4:
 	LEAQ         onesThenZeros<>+32(SB), SI
 	NEGQ         DX
 	VMOVUPS      (SI)(DX*4), Y0
+	PREFETCHT0   2048(CX)(BX*4)
 	VMASKMOVPS   (CX)(BX*4), Y0, Y1
 	VBROADCASTSS f32_00800000<>+0(SB), Y2
 	VCMPPS       $0x01, Y2, Y1, Y2
@@ -918,7 +945,7 @@ DATA f32_7fc00000<>+0(SB)/4, $0x7fc00000
 GLOBL f32_7fc00000<>(SB), RODATA|NOPTR, $4
 
 // func expm1F32AVX2(dst *byte, x *byte, y *byte, z *byte, n int)
-// Requires: AVX, AVX2, FMA3
+// Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·expm1F32AVX2(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), AX
 	MOVQ x+8(FP), CX
@@ -928,6 +955,7 @@ TEXT ·expm1F32AVX2(SB), NOSPLIT, $0-40
 	JLT  done2
 
 loop1:
+	PREFETCHT0   2048(CX)(BX*4)
 	VMOVUPS      (CX)(BX*4), Y0
 	VMOVUPS      32(CX)(BX*4), Y1
 	VBROADCASTSS f32_c2200000<>+0(SB), Y2
@@ -1012,6 +1040,7 @@ done2:
 	JLT  done4
 
 loop3:
+	PREFETCHT0   2048(CX)(BX*4)
 	VMOVUPS      (CX)(BX*4), Y0
 	VBROADCASTSS f32_c2200000<>+0(SB), Y1
 	VMAXPS       Y0, Y1, Y1
@@ -1068,6 +1097,7 @@ done4:
 	LEAQ         onesThenZeros<>+32(SB), SI
 	NEGQ         DX
 	VMOVUPS      (SI)(DX*4), Y0
+	PREFETCHT0   2048(CX)(BX*4)
 	VMASKMOVPS   (CX)(BX*4), Y0, Y1
 	VBROADCASTSS f32_c2200000<>+0(SB), Y2
 	VMAXPS       Y1, Y2, Y2
@@ -1128,7 +1158,7 @@ DATA f32_24800000<>+0(SB)/4, $0x24800000
 GLOBL f32_24800000<>(SB), RODATA|NOPTR, $4
 
 // func log1pF32AVX2(dst *byte, x *byte, y *byte, z *byte, n int)
-// Requires: AVX, AVX2, FMA3
+// Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·log1pF32AVX2(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), AX
 	MOVQ x+8(FP), CX
@@ -1138,6 +1168,7 @@ TEXT ·log1pF32AVX2(SB), NOSPLIT, $0-40
 	JLT  done2
 
 loop1:
+	PREFETCHT0   2048(CX)(BX*4)
 	VMOVUPS      (CX)(BX*4), Y0
 	VMOVUPS      32(CX)(BX*4), Y1
 	VBROADCASTSS f32_3f800000<>+0(SB), Y2
@@ -1273,6 +1304,7 @@ done2:
 	JLT  done4
 
 loop3:
+	PREFETCHT0   2048(CX)(BX*4)
 	VMOVUPS      (CX)(BX*4), Y0
 	VBROADCASTSS f32_3f800000<>+0(SB), Y1
 	VADDPS       Y1, Y0, Y1
@@ -1361,6 +1393,7 @@ done4:
 	LEAQ         onesThenZeros<>+32(SB), SI
 	NEGQ         DX
 	VMOVUPS      (SI)(DX*4), Y0
+	PREFETCHT0   2048(CX)(BX*4)
 	VMASKMOVPS   (CX)(BX*4), Y0, Y1
 	VBROADCASTSS f32_3f800000<>+0(SB), Y2
 	VADDPS       Y2, Y1, Y2
@@ -1444,7 +1477,7 @@ absent5:
 	RET
 
 // func sinF32AVX2(dst *byte, x *byte, y *byte, z *byte, n int)
-// Requires: AVX, AVX2, FMA3
+// Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·sinF32AVX2(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), AX
 	MOVQ x+8(FP), CX
@@ -1454,6 +1487,7 @@ TEXT ·sinF32AVX2(SB), NOSPLIT, $0-40
 	JLT  done2
 
 loop1:
+	PREFETCHT0   2048(CX)(BX*4)
 	VMOVUPS      (CX)(BX*4), Y0
 	VMOVUPS      32(CX)(BX*4), Y1
 	VBROADCASTSS f32_3f22f983<>+0(SB), Y2
@@ -1559,6 +1593,7 @@ done2:
 	JLT  done4
 
 loop3:
+	PREFETCHT0   2048(CX)(BX*4)
 	VMOVUPS      (CX)(BX*4), Y0
 	VBROADCASTSS f32_3f22f983<>+0(SB), Y1
 	VMULPS       Y1, Y0, Y1
@@ -1628,6 +1663,7 @@ done4:
 	LEAQ         onesThenZeros<>+32(SB), SI
 	NEGQ         DX
 	VMOVUPS      (SI)(DX*4), Y0
+	PREFETCHT0   2048(CX)(BX*4)
 	VMASKMOVPS   (CX)(BX*4), Y0, Y1
 	VBROADCASTSS f32_3f22f983<>+0(SB), Y2
 	VMULPS       Y2, Y1, Y2
@@ -1737,7 +1773,7 @@ DATA f32_4b400000<>+0(SB)/4, $0x4b400000
 GLOBL f32_4b400000<>(SB), RODATA|NOPTR, $4
 
 // func cosF32AVX2(dst *byte, x *byte, y *byte, z *byte, n int)
-// Requires: AVX, AVX2, FMA3
+// Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·cosF32AVX2(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), AX
 	MOVQ x+8(FP), CX
@@ -1747,6 +1783,7 @@ TEXT ·cosF32AVX2(SB), NOSPLIT, $0-40
 	JLT  done2
 
 loop1:
+	PREFETCHT0   2048(CX)(BX*4)
 	VMOVUPS      (CX)(BX*4), Y0
 	VMOVUPS      32(CX)(BX*4), Y1
 	VBROADCASTSS f32_3f22f983<>+0(SB), Y2
@@ -1847,6 +1884,7 @@ done2:
 	JLT  done4
 
 loop3:
+	PREFETCHT0   2048(CX)(BX*4)
 	VMOVUPS      (CX)(BX*4), Y0
 	VBROADCASTSS f32_3f22f983<>+0(SB), Y1
 	VMULPS       Y1, Y0, Y1
@@ -1913,6 +1951,7 @@ done4:
 	LEAQ         onesThenZeros<>+32(SB), SI
 	NEGQ         DX
 	VMOVUPS      (SI)(DX*4), Y0
+	PREFETCHT0   2048(CX)(BX*4)
 	VMASKMOVPS   (CX)(BX*4), Y0, Y1
 	VBROADCASTSS f32_3f22f983<>+0(SB), Y2
 	VMULPS       Y2, Y1, Y2
@@ -1977,7 +2016,7 @@ DATA f32_4b400001<>+0(SB)/4, $0x4b400001
 GLOBL f32_4b400001<>(SB), RODATA|NOPTR, $4
 
 // func tanhF32AVX2(dst *byte, x *byte, y *byte, z *byte, n int)
-// Requires: AVX, AVX2, FMA3
+// Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·tanhF32AVX2(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), AX
 	MOVQ x+8(FP), CX
@@ -1987,6 +2026,7 @@ TEXT ·tanhF32AVX2(SB), NOSPLIT, $0-40
 	JLT  done2
 
 loop1:
+	PREFETCHT0   2048(CX)(BX*4)
 	VMOVUPS      (CX)(BX*4), Y0
 	VMOVUPS      32(CX)(BX*4), Y1
 	VBROADCASTSS f32_80000000<>+0(SB), Y2
@@ -2070,6 +2110,7 @@ done2:
 	JLT  done4
 
 loop3:
+	PREFETCHT0   2048(CX)(BX*4)
 	VMOVUPS      (CX)(BX*4), Y0
 	VBROADCASTSS f32_80000000<>+0(SB), Y1
 	VANDNPS      Y0, Y1, Y1
@@ -2125,6 +2166,7 @@ done4:
 	LEAQ         onesThenZeros<>+32(SB), SI
 	NEGQ         DX
 	VMOVUPS      (SI)(DX*4), Y0
+	PREFETCHT0   2048(CX)(BX*4)
 	VMASKMOVPS   (CX)(BX*4), Y0, Y1
 	VBROADCASTSS f32_80000000<>+0(SB), Y2
 	VANDNPS      Y1, Y2, Y2
@@ -2178,7 +2220,7 @@ DATA f32_41a00000<>+0(SB)/4, $0x41a00000
 GLOBL f32_41a00000<>(SB), RODATA|NOPTR, $4
 
 // func logisticF32AVX2(dst *byte, x *byte, y *byte, z *byte, n int)
-// Requires: AVX, AVX2, FMA3
+// Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·logisticF32AVX2(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), AX
 	MOVQ x+8(FP), CX
@@ -2188,6 +2230,7 @@ TEXT ·logisticF32AVX2(SB), NOSPLIT, $0-40
 	JLT  done2
 
 loop1:
+	PREFETCHT0   2048(CX)(BX*4)
 	VMOVUPS      (CX)(BX*4), Y0
 	VMOVUPS      32(CX)(BX*4), Y1
 	VBROADCASTSS f32_80000000<>+0(SB), Y2
@@ -2284,6 +2327,7 @@ done2:
 	JLT  done4
 
 loop3:
+	PREFETCHT0   2048(CX)(BX*4)
 	VMOVUPS      (CX)(BX*4), Y0
 	VBROADCASTSS f32_80000000<>+0(SB), Y1
 	VORPS        Y1, Y0, Y1
@@ -2347,6 +2391,7 @@ done4:
 	LEAQ         onesThenZeros<>+32(SB), SI
 	NEGQ         DX
 	VMOVUPS      (SI)(DX*4), Y0
+	PREFETCHT0   2048(CX)(BX*4)
 	VMASKMOVPS   (CX)(BX*4), Y0, Y1
 	VBROADCASTSS f32_80000000<>+0(SB), Y2
 	VORPS        Y2, Y1, Y2
@@ -2405,7 +2450,7 @@ absent5:
 	RET
 
 // func reluF32AVX2(dst *byte, x *byte, y *byte, z *byte, n int)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·reluF32AVX2(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), AX
 	MOVQ x+8(FP), CX
@@ -2415,34 +2460,36 @@ TEXT ·reluF32AVX2(SB), NOSPLIT, $0-40
 	JLT  done2
 
 loop1:
-	VMOVUPS (CX)(BX*4), Y0
-	VMOVUPS 32(CX)(BX*4), Y1
-	VXORPS  Y2, Y2, Y2
-	VMAXPS  Y0, Y2, Y0
-	VMAXPS  Y1, Y2, Y1
-	VADDPS  Y2, Y0, Y0
-	VADDPS  Y2, Y1, Y1
-	VMOVUPS Y0, (AX)(BX*4)
-	VMOVUPS Y1, 32(AX)(BX*4)
-	ADDQ    $0x00000010, BX
-	SUBQ    $0x00000010, DX
-	CMPQ    DX, $0x00000010
-	JGE     loop1
+	PREFETCHT0 2048(CX)(BX*4)
+	VMOVUPS    (CX)(BX*4), Y0
+	VMOVUPS    32(CX)(BX*4), Y1
+	VXORPS     Y2, Y2, Y2
+	VMAXPS     Y0, Y2, Y0
+	VMAXPS     Y1, Y2, Y1
+	VADDPS     Y2, Y0, Y0
+	VADDPS     Y2, Y1, Y1
+	VMOVUPS    Y0, (AX)(BX*4)
+	VMOVUPS    Y1, 32(AX)(BX*4)
+	ADDQ       $0x00000010, BX
+	SUBQ       $0x00000010, DX
+	CMPQ       DX, $0x00000010
+	JGE        loop1
 
 done2:
 	CMPQ DX, $0x00000008
 	JLT  done4
 
 loop3:
-	VMOVUPS (CX)(BX*4), Y0
-	VXORPS  Y1, Y1, Y1
-	VMAXPS  Y0, Y1, Y0
-	VADDPS  Y1, Y0, Y0
-	VMOVUPS Y0, (AX)(BX*4)
-	ADDQ    $0x00000008, BX
-	SUBQ    $0x00000008, DX
-	CMPQ    DX, $0x00000008
-	JGE     loop3
+	PREFETCHT0 2048(CX)(BX*4)
+	VMOVUPS    (CX)(BX*4), Y0
+	VXORPS     Y1, Y1, Y1
+	VMAXPS     Y0, Y1, Y0
+	VADDPS     Y1, Y0, Y0
+	VMOVUPS    Y0, (AX)(BX*4)
+	ADDQ       $0x00000008, BX
+	SUBQ       $0x00000008, DX
+	CMPQ       DX, $0x00000008
+	JGE        loop3
 
 done4:
 	TESTQ      DX, DX
@@ -2450,6 +2497,7 @@ done4:
 	LEAQ       onesThenZeros<>+32(SB), SI
 	NEGQ       DX
 	VMOVUPS    (SI)(DX*4), Y0
+	PREFETCHT0 2048(CX)(BX*4)
 	VMASKMOVPS (CX)(BX*4), Y0, Y1
 	VXORPS     Y2, Y2, Y2
 	VMAXPS     Y1, Y2, Y1
@@ -2461,7 +2509,7 @@ absent5:
 	RET
 
 // func erfF32AVX2(dst *byte, x *byte, y *byte, z *byte, n int)
-// Requires: AVX, AVX2, FMA3
+// Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·erfF32AVX2(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), AX
 	MOVQ x+8(FP), CX
@@ -2471,6 +2519,7 @@ TEXT ·erfF32AVX2(SB), NOSPLIT, $0-40
 	JLT  done2
 
 loop1:
+	PREFETCHT0   2048(CX)(BX*4)
 	VMOVUPS      (CX)(BX*4), Y0
 	VMOVUPS      32(CX)(BX*4), Y1
 	VBROADCASTSS f32_80000000<>+0(SB), Y2
@@ -2583,6 +2632,7 @@ done2:
 	JLT  done4
 
 loop3:
+	PREFETCHT0   2048(CX)(BX*4)
 	VMOVUPS      (CX)(BX*4), Y0
 	VBROADCASTSS f32_80000000<>+0(SB), Y1
 	VANDNPS      Y0, Y1, Y1
@@ -2658,6 +2708,7 @@ done4:
 	LEAQ         onesThenZeros<>+32(SB), SI
 	NEGQ         DX
 	VMOVUPS      (SI)(DX*4), Y0
+	PREFETCHT0   2048(CX)(BX*4)
 	VMASKMOVPS   (CX)(BX*4), Y0, Y1
 	VBROADCASTSS f32_80000000<>+0(SB), Y2
 	VANDNPS      Y1, Y2, Y2
@@ -2788,7 +2839,7 @@ DATA f32_3e0375d4<>+0(SB)/4, $0x3e0375d4
 GLOBL f32_3e0375d4<>(SB), RODATA|NOPTR, $4
 
 // func geluF32AVX2(dst *byte, x *byte, y *byte, z *byte, n int)
-// Requires: AVX, AVX2, FMA3
+// Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·geluF32AVX2(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), AX
 	MOVQ x+8(FP), CX
@@ -2798,6 +2849,7 @@ TEXT ·geluF32AVX2(SB), NOSPLIT, $0-40
 	JLT  done2
 
 loop1:
+	PREFETCHT0   2048(CX)(BX*4)
 	VMOVUPS      (CX)(BX*4), Y0
 	VMOVUPS      32(CX)(BX*4), Y1
 	VBROADCASTSS f32_80000000<>+0(SB), Y2
@@ -2889,6 +2941,7 @@ done2:
 	JLT  done4
 
 loop3:
+	PREFETCHT0   2048(CX)(BX*4)
 	VMOVUPS      (CX)(BX*4), Y0
 	VBROADCASTSS f32_80000000<>+0(SB), Y1
 	VANDNPS      Y0, Y1, Y1
@@ -2951,6 +3004,7 @@ done4:
 	LEAQ         onesThenZeros<>+32(SB), SI
 	NEGQ         DX
 	VMOVUPS      (SI)(DX*4), Y0
+	PREFETCHT0   2048(CX)(BX*4)
 	VMASKMOVPS   (CX)(BX*4), Y0, Y1
 	VBROADCASTSS f32_80000000<>+0(SB), Y2
 	VANDNPS      Y1, Y2, Y2
@@ -3038,7 +3092,7 @@ DATA f32_c0c00000<>+0(SB)/4, $0xc0c00000
 GLOBL f32_c0c00000<>(SB), RODATA|NOPTR, $4
 
 // func tanhgeluF32AVX2(dst *byte, x *byte, y *byte, z *byte, n int)
-// Requires: AVX, AVX2, FMA3
+// Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·tanhgeluF32AVX2(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), AX
 	MOVQ x+8(FP), CX
@@ -3048,6 +3102,7 @@ TEXT ·tanhgeluF32AVX2(SB), NOSPLIT, $0-40
 	JLT  done2
 
 loop1:
+	PREFETCHT0   2048(CX)(BX*4)
 	VMOVUPS      (CX)(BX*4), Y0
 	VMOVUPS      32(CX)(BX*4), Y1
 	VBROADCASTSS f32_80000000<>+0(SB), Y2
@@ -3119,6 +3174,7 @@ done2:
 	JLT  done4
 
 loop3:
+	PREFETCHT0   2048(CX)(BX*4)
 	VMOVUPS      (CX)(BX*4), Y0
 	VBROADCASTSS f32_80000000<>+0(SB), Y1
 	VORPS        Y1, Y0, Y1
@@ -3167,6 +3223,7 @@ done4:
 	LEAQ         onesThenZeros<>+32(SB), SI
 	NEGQ         DX
 	VMOVUPS      (SI)(DX*4), Y0
+	PREFETCHT0   2048(CX)(BX*4)
 	VMASKMOVPS   (CX)(BX*4), Y0, Y1
 	VBROADCASTSS f32_80000000<>+0(SB), Y2
 	VORPS        Y2, Y1, Y2
@@ -5972,41 +6029,34 @@ tile2:
 	MOVQ       TileArgs_B+0(AX), DX
 	MOVQ       TileArgs_BRow+0(AX), BX
 	MOVQ       TileArgs_Ahead+0(AX), SI
-	MOVQ       TileArgs_K+0(AX), DI
-	MOVQ       TileArgs_AheadGap+0(AX), R8
-	LEAQ       (R8)(R8*2), R9
-	SUBQ       $0x04, DI
+	MOVQ       TileArgs_K+0(AX), SI
+	SUBQ       $0x04, SI
 	JLT        done4
 
 loop3:
-	PREFETCHT1   (SI)
 	VMOVUPS      (DX), Y1
 	ADDQ         BX, DX
 	VBROADCASTSS (CX), Y2
 	VFMADD231PS  Y1, Y2, Y0
-	PREFETCHT1   (SI)(R8*1)
 	VMOVUPS      (DX), Y1
 	ADDQ         BX, DX
 	VBROADCASTSS 4(CX), Y2
 	VFMADD231PS  Y1, Y2, Y0
-	PREFETCHT1   (SI)(R8*2)
 	VMOVUPS      (DX), Y1
 	ADDQ         BX, DX
 	VBROADCASTSS 8(CX), Y2
 	VFMADD231PS  Y1, Y2, Y0
-	PREFETCHT1   (SI)(R9*1)
-	ADDQ         $0x40, SI
 	VMOVUPS      (DX), Y1
 	ADDQ         BX, DX
 	VBROADCASTSS 12(CX), Y2
 	VFMADD231PS  Y1, Y2, Y0
 	ADDQ         $0x10, CX
-	SUBQ         $0x04, DI
+	SUBQ         $0x04, SI
 	JGE          loop3
 
 done4:
-	ADDQ $0x04, DI
-	SUBQ $0x01, DI
+	ADDQ $0x04, SI
+	SUBQ $0x01, SI
 	JLT  done6
 
 loop5:
@@ -6015,11 +6065,11 @@ loop5:
 	VBROADCASTSS (CX), Y2
 	VFMADD231PS  Y1, Y2, Y0
 	ADDQ         $0x04, CX
-	SUBQ         $0x01, DI
+	SUBQ         $0x01, SI
 	JGE          loop5
 
 done6:
-	ADDQ    $0x01, DI
+	ADDQ    $0x01, SI
 	MOVQ    TileArgs_Last+0(AX), CX
 	CMPQ    CX, $0x08
 	JNE     ragged7
@@ -6141,56 +6191,49 @@ tile2:
 	MOVQ       TileArgs_Ahead+0(AX), DI
 
 tap3:
-	MOVQ (CX), R9
-	MOVQ TileArgs_Shift+0(AX), R8
-	MOVQ TileArgs_K+0(AX), R10
-	MOVQ TileArgs_AheadGap+0(AX), R11
-	LEAQ (R11)(R11*2), R12
-	SUBQ $0x04, R10
+	MOVQ (CX), R8
+	MOVQ TileArgs_Shift+0(AX), DI
+	MOVQ TileArgs_K+0(AX), R9
+	SUBQ $0x04, R9
 	JLT  done5
 
 loop4:
-	PREFETCHT1   (DI)
 	VMOVUPS      (BX), Y1
 	ADDQ         SI, BX
-	VBROADCASTSS (R9)(R8*1), Y2
+	VBROADCASTSS (R8)(DI*1), Y2
 	VFMADD231PS  Y1, Y2, Y0
-	PREFETCHT1   (DI)(R11*1)
 	VMOVUPS      (BX), Y1
 	ADDQ         SI, BX
-	VBROADCASTSS 4(R9)(R8*1), Y2
+	VBROADCASTSS 4(R8)(DI*1), Y2
 	VFMADD231PS  Y1, Y2, Y0
-	PREFETCHT1   (DI)(R11*2)
 	VMOVUPS      (BX), Y1
 	ADDQ         SI, BX
-	VBROADCASTSS 8(R9)(R8*1), Y2
+	VBROADCASTSS 8(R8)(DI*1), Y2
 	VFMADD231PS  Y1, Y2, Y0
-	PREFETCHT1   (DI)(R12*1)
-	ADDQ         $0x40, DI
 	VMOVUPS      (BX), Y1
 	ADDQ         SI, BX
-	VBROADCASTSS 12(R9)(R8*1), Y2
+	VBROADCASTSS 12(R8)(DI*1), Y2
 	VFMADD231PS  Y1, Y2, Y0
-	ADDQ         $0x10, R8
-	SUBQ         $0x04, R10
+	ADDQ         $0x10, DI
+	SUBQ         $0x04, R9
 	JGE          loop4
 
 done5:
-	ADDQ $0x04, R10
-	SUBQ $0x01, R10
+	ADDQ $0x04, R9
+	SUBQ $0x01, R9
 	JLT  done7
 
 loop6:
 	VMOVUPS      (BX), Y1
 	ADDQ         SI, BX
-	VBROADCASTSS (R9)(R8*1), Y2
+	VBROADCASTSS (R8)(DI*1), Y2
 	VFMADD231PS  Y1, Y2, Y0
-	ADDQ         $0x04, R8
-	SUBQ         $0x01, R10
+	ADDQ         $0x04, DI
+	SUBQ         $0x01, R9
 	JGE          loop6
 
 done7:
-	ADDQ    $0x01, R10
+	ADDQ    $0x01, R9
 	ADDQ    TileArgs_ARow+0(AX), CX
 	DECQ    DX
 	JNZ     tap3
@@ -6709,36 +6752,29 @@ tile2:
 	MOVQ       TileArgs_B+0(AX), BX
 	MOVQ       TileArgs_BRow+0(AX), SI
 	MOVQ       TileArgs_Ahead+0(AX), DI
-	MOVQ       TileArgs_K+0(AX), R8
-	MOVQ       TileArgs_AheadGap+0(AX), R9
-	LEAQ       (R9)(R9*2), R10
-	SUBQ       $0x04, R8
+	MOVQ       TileArgs_K+0(AX), DI
+	SUBQ       $0x04, DI
 	JLT        done4
 
 loop3:
-	PREFETCHT1   (DI)
 	VMOVUPS      (BX), Y2
 	ADDQ         SI, BX
 	VBROADCASTSS (CX), Y3
 	VFMADD231PS  Y2, Y3, Y0
 	VBROADCASTSS (CX)(DX*1), Y3
 	VFMADD231PS  Y2, Y3, Y1
-	PREFETCHT1   (DI)(R9*1)
 	VMOVUPS      (BX), Y2
 	ADDQ         SI, BX
 	VBROADCASTSS 4(CX), Y3
 	VFMADD231PS  Y2, Y3, Y0
 	VBROADCASTSS 4(CX)(DX*1), Y3
 	VFMADD231PS  Y2, Y3, Y1
-	PREFETCHT1   (DI)(R9*2)
 	VMOVUPS      (BX), Y2
 	ADDQ         SI, BX
 	VBROADCASTSS 8(CX), Y3
 	VFMADD231PS  Y2, Y3, Y0
 	VBROADCASTSS 8(CX)(DX*1), Y3
 	VFMADD231PS  Y2, Y3, Y1
-	PREFETCHT1   (DI)(R10*1)
-	ADDQ         $0x40, DI
 	VMOVUPS      (BX), Y2
 	ADDQ         SI, BX
 	VBROADCASTSS 12(CX), Y3
@@ -6746,12 +6782,12 @@ loop3:
 	VBROADCASTSS 12(CX)(DX*1), Y3
 	VFMADD231PS  Y2, Y3, Y1
 	ADDQ         $0x10, CX
-	SUBQ         $0x04, R8
+	SUBQ         $0x04, DI
 	JGE          loop3
 
 done4:
-	ADDQ $0x04, R8
-	SUBQ $0x01, R8
+	ADDQ $0x04, DI
+	SUBQ $0x01, DI
 	JLT  done6
 
 loop5:
@@ -6762,11 +6798,11 @@ loop5:
 	VBROADCASTSS (CX)(DX*1), Y3
 	VFMADD231PS  Y2, Y3, Y1
 	ADDQ         $0x04, CX
-	SUBQ         $0x01, R8
+	SUBQ         $0x01, DI
 	JGE          loop5
 
 done6:
-	ADDQ    $0x01, R8
+	ADDQ    $0x01, DI
 	MOVQ    TileArgs_Last+0(AX), CX
 	CMPQ    CX, $0x08
 	JNE     ragged7
@@ -6907,67 +6943,60 @@ tile2:
 	MOVQ       TileArgs_Ahead+0(AX), DI
 
 tap3:
-	MOVQ (CX), R9
-	MOVQ 8(CX), R10
-	MOVQ TileArgs_Shift+0(AX), R8
-	MOVQ TileArgs_K+0(AX), R11
-	MOVQ TileArgs_AheadGap+0(AX), R12
-	LEAQ (R12)(R12*2), R13
-	SUBQ $0x04, R11
+	MOVQ (CX), R8
+	MOVQ 8(CX), R9
+	MOVQ TileArgs_Shift+0(AX), DI
+	MOVQ TileArgs_K+0(AX), R10
+	SUBQ $0x04, R10
 	JLT  done5
 
 loop4:
-	PREFETCHT1   (DI)
 	VMOVUPS      (BX), Y2
 	ADDQ         SI, BX
-	VBROADCASTSS (R9)(R8*1), Y3
+	VBROADCASTSS (R8)(DI*1), Y3
 	VFMADD231PS  Y2, Y3, Y0
-	VBROADCASTSS (R10)(R8*1), Y3
+	VBROADCASTSS (R9)(DI*1), Y3
 	VFMADD231PS  Y2, Y3, Y1
-	PREFETCHT1   (DI)(R12*1)
 	VMOVUPS      (BX), Y2
 	ADDQ         SI, BX
-	VBROADCASTSS 4(R9)(R8*1), Y3
+	VBROADCASTSS 4(R8)(DI*1), Y3
 	VFMADD231PS  Y2, Y3, Y0
-	VBROADCASTSS 4(R10)(R8*1), Y3
+	VBROADCASTSS 4(R9)(DI*1), Y3
 	VFMADD231PS  Y2, Y3, Y1
-	PREFETCHT1   (DI)(R12*2)
 	VMOVUPS      (BX), Y2
 	ADDQ         SI, BX
-	VBROADCASTSS 8(R9)(R8*1), Y3
+	VBROADCASTSS 8(R8)(DI*1), Y3
 	VFMADD231PS  Y2, Y3, Y0
-	VBROADCASTSS 8(R10)(R8*1), Y3
+	VBROADCASTSS 8(R9)(DI*1), Y3
 	VFMADD231PS  Y2, Y3, Y1
-	PREFETCHT1   (DI)(R13*1)
-	ADDQ         $0x40, DI
 	VMOVUPS      (BX), Y2
 	ADDQ         SI, BX
-	VBROADCASTSS 12(R9)(R8*1), Y3
+	VBROADCASTSS 12(R8)(DI*1), Y3
 	VFMADD231PS  Y2, Y3, Y0
-	VBROADCASTSS 12(R10)(R8*1), Y3
+	VBROADCASTSS 12(R9)(DI*1), Y3
 	VFMADD231PS  Y2, Y3, Y1
-	ADDQ         $0x10, R8
-	SUBQ         $0x04, R11
+	ADDQ         $0x10, DI
+	SUBQ         $0x04, R10
 	JGE          loop4
 
 done5:
-	ADDQ $0x04, R11
-	SUBQ $0x01, R11
+	ADDQ $0x04, R10
+	SUBQ $0x01, R10
 	JLT  done7
 
 loop6:
 	VMOVUPS      (BX), Y2
 	ADDQ         SI, BX
-	VBROADCASTSS (R9)(R8*1), Y3
+	VBROADCASTSS (R8)(DI*1), Y3
 	VFMADD231PS  Y2, Y3, Y0
-	VBROADCASTSS (R10)(R8*1), Y3
+	VBROADCASTSS (R9)(DI*1), Y3
 	VFMADD231PS  Y2, Y3, Y1
-	ADDQ         $0x04, R8
-	SUBQ         $0x01, R11
+	ADDQ         $0x04, DI
+	SUBQ         $0x01, R10
 	JGE          loop6
 
 done7:
-	ADDQ    $0x01, R11
+	ADDQ    $0x01, R10
 	ADDQ    TileArgs_ARow+0(AX), CX
 	DECQ    DX
 	JNZ     tap3
@@ -7602,8 +7631,8 @@ tile2:
 	MOVQ       TileArgs_B+0(AX), BX
 	MOVQ       TileArgs_BRow+0(AX), SI
 	MOVQ       TileArgs_Ahead+0(AX), DI
-	MOVQ       TileArgs_K+0(AX), R8
-	SUBQ       $0x04, R8
+	MOVQ       TileArgs_K+0(AX), DI
+	SUBQ       $0x04, DI
 	JLT        done4
 
 loop3:
@@ -7615,8 +7644,6 @@ loop3:
 	VFMADD231PS  Y3, Y4, Y1
 	VBROADCASTSS (CX)(DX*2), Y4
 	VFMADD231PS  Y3, Y4, Y2
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
 	VMOVUPS      (BX), Y3
 	ADDQ         SI, BX
 	VBROADCASTSS 4(CX), Y4
@@ -7633,8 +7660,6 @@ loop3:
 	VFMADD231PS  Y3, Y4, Y1
 	VBROADCASTSS 8(CX)(DX*2), Y4
 	VFMADD231PS  Y3, Y4, Y2
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
 	VMOVUPS      (BX), Y3
 	ADDQ         SI, BX
 	VBROADCASTSS 12(CX), Y4
@@ -7644,12 +7669,12 @@ loop3:
 	VBROADCASTSS 12(CX)(DX*2), Y4
 	VFMADD231PS  Y3, Y4, Y2
 	ADDQ         $0x10, CX
-	SUBQ         $0x04, R8
+	SUBQ         $0x04, DI
 	JGE          loop3
 
 done4:
-	ADDQ $0x04, R8
-	SUBQ $0x01, R8
+	ADDQ $0x04, DI
+	SUBQ $0x01, DI
 	JLT  done6
 
 loop5:
@@ -7662,11 +7687,11 @@ loop5:
 	VBROADCASTSS (CX)(DX*2), Y4
 	VFMADD231PS  Y3, Y4, Y2
 	ADDQ         $0x04, CX
-	SUBQ         $0x01, R8
+	SUBQ         $0x01, DI
 	JGE          loop5
 
 done6:
-	ADDQ    $0x01, R8
+	ADDQ    $0x01, DI
 	MOVQ    TileArgs_Last+0(AX), CX
 	CMPQ    CX, $0x08
 	JNE     ragged7
@@ -7826,75 +7851,71 @@ tile2:
 	MOVQ       TileArgs_Ahead+0(AX), DI
 
 tap3:
-	MOVQ (CX), R9
-	MOVQ 8(CX), R10
-	MOVQ 16(CX), R11
-	MOVQ TileArgs_Shift+0(AX), R8
-	MOVQ TileArgs_K+0(AX), R12
-	SUBQ $0x04, R12
+	MOVQ (CX), R8
+	MOVQ 8(CX), R9
+	MOVQ 16(CX), R10
+	MOVQ TileArgs_Shift+0(AX), DI
+	MOVQ TileArgs_K+0(AX), R11
+	SUBQ $0x04, R11
 	JLT  done5
 
 loop4:
 	VMOVUPS      (BX), Y3
 	ADDQ         SI, BX
-	VBROADCASTSS (R9)(R8*1), Y4
+	VBROADCASTSS (R8)(DI*1), Y4
 	VFMADD231PS  Y3, Y4, Y0
-	VBROADCASTSS (R10)(R8*1), Y4
+	VBROADCASTSS (R9)(DI*1), Y4
 	VFMADD231PS  Y3, Y4, Y1
-	VBROADCASTSS (R11)(R8*1), Y4
-	VFMADD231PS  Y3, Y4, Y2
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	VMOVUPS      (BX), Y3
-	ADDQ         SI, BX
-	VBROADCASTSS 4(R9)(R8*1), Y4
-	VFMADD231PS  Y3, Y4, Y0
-	VBROADCASTSS 4(R10)(R8*1), Y4
-	VFMADD231PS  Y3, Y4, Y1
-	VBROADCASTSS 4(R11)(R8*1), Y4
+	VBROADCASTSS (R10)(DI*1), Y4
 	VFMADD231PS  Y3, Y4, Y2
 	VMOVUPS      (BX), Y3
 	ADDQ         SI, BX
-	VBROADCASTSS 8(R9)(R8*1), Y4
+	VBROADCASTSS 4(R8)(DI*1), Y4
 	VFMADD231PS  Y3, Y4, Y0
-	VBROADCASTSS 8(R10)(R8*1), Y4
+	VBROADCASTSS 4(R9)(DI*1), Y4
 	VFMADD231PS  Y3, Y4, Y1
-	VBROADCASTSS 8(R11)(R8*1), Y4
+	VBROADCASTSS 4(R10)(DI*1), Y4
 	VFMADD231PS  Y3, Y4, Y2
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
 	VMOVUPS      (BX), Y3
 	ADDQ         SI, BX
-	VBROADCASTSS 12(R9)(R8*1), Y4
+	VBROADCASTSS 8(R8)(DI*1), Y4
 	VFMADD231PS  Y3, Y4, Y0
-	VBROADCASTSS 12(R10)(R8*1), Y4
+	VBROADCASTSS 8(R9)(DI*1), Y4
 	VFMADD231PS  Y3, Y4, Y1
-	VBROADCASTSS 12(R11)(R8*1), Y4
+	VBROADCASTSS 8(R10)(DI*1), Y4
 	VFMADD231PS  Y3, Y4, Y2
-	ADDQ         $0x10, R8
-	SUBQ         $0x04, R12
+	VMOVUPS      (BX), Y3
+	ADDQ         SI, BX
+	VBROADCASTSS 12(R8)(DI*1), Y4
+	VFMADD231PS  Y3, Y4, Y0
+	VBROADCASTSS 12(R9)(DI*1), Y4
+	VFMADD231PS  Y3, Y4, Y1
+	VBROADCASTSS 12(R10)(DI*1), Y4
+	VFMADD231PS  Y3, Y4, Y2
+	ADDQ         $0x10, DI
+	SUBQ         $0x04, R11
 	JGE          loop4
 
 done5:
-	ADDQ $0x04, R12
-	SUBQ $0x01, R12
+	ADDQ $0x04, R11
+	SUBQ $0x01, R11
 	JLT  done7
 
 loop6:
 	VMOVUPS      (BX), Y3
 	ADDQ         SI, BX
-	VBROADCASTSS (R9)(R8*1), Y4
+	VBROADCASTSS (R8)(DI*1), Y4
 	VFMADD231PS  Y3, Y4, Y0
-	VBROADCASTSS (R10)(R8*1), Y4
+	VBROADCASTSS (R9)(DI*1), Y4
 	VFMADD231PS  Y3, Y4, Y1
-	VBROADCASTSS (R11)(R8*1), Y4
+	VBROADCASTSS (R10)(DI*1), Y4
 	VFMADD231PS  Y3, Y4, Y2
-	ADDQ         $0x04, R8
-	SUBQ         $0x01, R12
+	ADDQ         $0x04, DI
+	SUBQ         $0x01, R11
 	JGE          loop6
 
 done7:
-	ADDQ    $0x01, R12
+	ADDQ    $0x01, R11
 	ADDQ    TileArgs_ARow+0(AX), CX
 	DECQ    DX
 	JNZ     tap3
@@ -8641,8 +8662,8 @@ tile2:
 	MOVQ       TileArgs_B+0(AX), SI
 	MOVQ       TileArgs_BRow+0(AX), DI
 	MOVQ       TileArgs_Ahead+0(AX), R8
-	MOVQ       TileArgs_K+0(AX), R9
-	SUBQ       $0x04, R9
+	MOVQ       TileArgs_K+0(AX), R8
+	SUBQ       $0x04, R8
 	JLT        done4
 
 loop3:
@@ -8656,8 +8677,6 @@ loop3:
 	VFMADD231PS  Y4, Y5, Y2
 	VBROADCASTSS (BX), Y5
 	VFMADD231PS  Y4, Y5, Y3
-	PREFETCHT1   (R8)
-	ADDQ         TileArgs_AheadStep+0(AX), R8
 	VMOVUPS      (SI), Y4
 	ADDQ         DI, SI
 	VBROADCASTSS 4(CX), Y5
@@ -8678,8 +8697,6 @@ loop3:
 	VFMADD231PS  Y4, Y5, Y2
 	VBROADCASTSS 8(BX), Y5
 	VFMADD231PS  Y4, Y5, Y3
-	PREFETCHT1   (R8)
-	ADDQ         TileArgs_AheadStep+0(AX), R8
 	VMOVUPS      (SI), Y4
 	ADDQ         DI, SI
 	VBROADCASTSS 12(CX), Y5
@@ -8692,12 +8709,12 @@ loop3:
 	VFMADD231PS  Y4, Y5, Y3
 	ADDQ         $0x10, CX
 	ADDQ         $0x10, BX
-	SUBQ         $0x04, R9
+	SUBQ         $0x04, R8
 	JGE          loop3
 
 done4:
-	ADDQ $0x04, R9
-	SUBQ $0x01, R9
+	ADDQ $0x04, R8
+	SUBQ $0x01, R8
 	JLT  done6
 
 loop5:
@@ -8713,11 +8730,11 @@ loop5:
 	VFMADD231PS  Y4, Y5, Y3
 	ADDQ         $0x04, CX
 	ADDQ         $0x04, BX
-	SUBQ         $0x01, R9
+	SUBQ         $0x01, R8
 	JGE          loop5
 
 done6:
-	ADDQ    $0x01, R9
+	ADDQ    $0x01, R8
 	MOVQ    TileArgs_Last+0(AX), CX
 	CMPQ    CX, $0x08
 	JNE     ragged7
@@ -8896,86 +8913,82 @@ tile2:
 	MOVQ       TileArgs_Ahead+0(AX), DI
 
 tap3:
-	MOVQ (CX), R9
-	MOVQ 8(CX), R10
-	MOVQ 16(CX), R11
-	MOVQ 24(CX), R12
-	MOVQ TileArgs_Shift+0(AX), R8
-	MOVQ TileArgs_K+0(AX), R13
-	SUBQ $0x04, R13
+	MOVQ (CX), R8
+	MOVQ 8(CX), R9
+	MOVQ 16(CX), R10
+	MOVQ 24(CX), R11
+	MOVQ TileArgs_Shift+0(AX), DI
+	MOVQ TileArgs_K+0(AX), R12
+	SUBQ $0x04, R12
 	JLT  done5
 
 loop4:
 	VMOVUPS      (BX), Y4
 	ADDQ         SI, BX
-	VBROADCASTSS (R9)(R8*1), Y5
+	VBROADCASTSS (R8)(DI*1), Y5
 	VFMADD231PS  Y4, Y5, Y0
-	VBROADCASTSS (R10)(R8*1), Y5
+	VBROADCASTSS (R9)(DI*1), Y5
 	VFMADD231PS  Y4, Y5, Y1
-	VBROADCASTSS (R11)(R8*1), Y5
+	VBROADCASTSS (R10)(DI*1), Y5
 	VFMADD231PS  Y4, Y5, Y2
-	VBROADCASTSS (R12)(R8*1), Y5
-	VFMADD231PS  Y4, Y5, Y3
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	VMOVUPS      (BX), Y4
-	ADDQ         SI, BX
-	VBROADCASTSS 4(R9)(R8*1), Y5
-	VFMADD231PS  Y4, Y5, Y0
-	VBROADCASTSS 4(R10)(R8*1), Y5
-	VFMADD231PS  Y4, Y5, Y1
-	VBROADCASTSS 4(R11)(R8*1), Y5
-	VFMADD231PS  Y4, Y5, Y2
-	VBROADCASTSS 4(R12)(R8*1), Y5
+	VBROADCASTSS (R11)(DI*1), Y5
 	VFMADD231PS  Y4, Y5, Y3
 	VMOVUPS      (BX), Y4
 	ADDQ         SI, BX
-	VBROADCASTSS 8(R9)(R8*1), Y5
+	VBROADCASTSS 4(R8)(DI*1), Y5
 	VFMADD231PS  Y4, Y5, Y0
-	VBROADCASTSS 8(R10)(R8*1), Y5
+	VBROADCASTSS 4(R9)(DI*1), Y5
 	VFMADD231PS  Y4, Y5, Y1
-	VBROADCASTSS 8(R11)(R8*1), Y5
+	VBROADCASTSS 4(R10)(DI*1), Y5
 	VFMADD231PS  Y4, Y5, Y2
-	VBROADCASTSS 8(R12)(R8*1), Y5
+	VBROADCASTSS 4(R11)(DI*1), Y5
 	VFMADD231PS  Y4, Y5, Y3
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
 	VMOVUPS      (BX), Y4
 	ADDQ         SI, BX
-	VBROADCASTSS 12(R9)(R8*1), Y5
+	VBROADCASTSS 8(R8)(DI*1), Y5
 	VFMADD231PS  Y4, Y5, Y0
-	VBROADCASTSS 12(R10)(R8*1), Y5
+	VBROADCASTSS 8(R9)(DI*1), Y5
 	VFMADD231PS  Y4, Y5, Y1
-	VBROADCASTSS 12(R11)(R8*1), Y5
+	VBROADCASTSS 8(R10)(DI*1), Y5
 	VFMADD231PS  Y4, Y5, Y2
-	VBROADCASTSS 12(R12)(R8*1), Y5
+	VBROADCASTSS 8(R11)(DI*1), Y5
 	VFMADD231PS  Y4, Y5, Y3
-	ADDQ         $0x10, R8
-	SUBQ         $0x04, R13
+	VMOVUPS      (BX), Y4
+	ADDQ         SI, BX
+	VBROADCASTSS 12(R8)(DI*1), Y5
+	VFMADD231PS  Y4, Y5, Y0
+	VBROADCASTSS 12(R9)(DI*1), Y5
+	VFMADD231PS  Y4, Y5, Y1
+	VBROADCASTSS 12(R10)(DI*1), Y5
+	VFMADD231PS  Y4, Y5, Y2
+	VBROADCASTSS 12(R11)(DI*1), Y5
+	VFMADD231PS  Y4, Y5, Y3
+	ADDQ         $0x10, DI
+	SUBQ         $0x04, R12
 	JGE          loop4
 
 done5:
-	ADDQ $0x04, R13
-	SUBQ $0x01, R13
+	ADDQ $0x04, R12
+	SUBQ $0x01, R12
 	JLT  done7
 
 loop6:
 	VMOVUPS      (BX), Y4
 	ADDQ         SI, BX
-	VBROADCASTSS (R9)(R8*1), Y5
+	VBROADCASTSS (R8)(DI*1), Y5
 	VFMADD231PS  Y4, Y5, Y0
-	VBROADCASTSS (R10)(R8*1), Y5
+	VBROADCASTSS (R9)(DI*1), Y5
 	VFMADD231PS  Y4, Y5, Y1
-	VBROADCASTSS (R11)(R8*1), Y5
+	VBROADCASTSS (R10)(DI*1), Y5
 	VFMADD231PS  Y4, Y5, Y2
-	VBROADCASTSS (R12)(R8*1), Y5
+	VBROADCASTSS (R11)(DI*1), Y5
 	VFMADD231PS  Y4, Y5, Y3
-	ADDQ         $0x04, R8
-	SUBQ         $0x01, R13
+	ADDQ         $0x04, DI
+	SUBQ         $0x01, R12
 	JGE          loop6
 
 done7:
-	ADDQ    $0x01, R13
+	ADDQ    $0x01, R12
 	ADDQ    TileArgs_ARow+0(AX), CX
 	DECQ    DX
 	JNZ     tap3
@@ -9842,78 +9855,11 @@ tile2:
 	MOVQ       TileArgs_B+0(AX), SI
 	MOVQ       TileArgs_BRow+0(AX), DI
 	MOVQ       TileArgs_Ahead+0(AX), R8
-	MOVQ       TileArgs_K+0(AX), R9
-	CMPQ       DI, $0x00000020
-	JNE        sparse3
-	CMPQ       TileArgs_Last+0(AX), $0x08
-	JNE        sparse3
-	CMPQ       TileArgs_AheadStep+0(AX), $0x20
-	JGT        sparse3
-	SUBQ       $0x04, R9
-	JLT        done5
+	MOVQ       TileArgs_K+0(AX), R8
+	SUBQ       $0x04, R8
+	JLT        done4
 
-loop4:
-	PREFETCHT1   (R8)
-	MOVQ         TileArgs_AheadStep+0(AX), R10
-	LEAQ         (R8)(R10*2), R8
-	VMOVUPS      (SI), Y5
-	VBROADCASTSS (CX), Y6
-	VFMADD231PS  Y5, Y6, Y0
-	VBROADCASTSS (CX)(DX*1), Y6
-	VFMADD231PS  Y5, Y6, Y1
-	VBROADCASTSS (CX)(DX*2), Y6
-	VFMADD231PS  Y5, Y6, Y2
-	VBROADCASTSS (BX), Y6
-	VFMADD231PS  Y5, Y6, Y3
-	VBROADCASTSS (BX)(DX*1), Y6
-	VFMADD231PS  Y5, Y6, Y4
-	VMOVUPS      32(SI), Y5
-	VBROADCASTSS 4(CX), Y6
-	VFMADD231PS  Y5, Y6, Y0
-	VBROADCASTSS 4(CX)(DX*1), Y6
-	VFMADD231PS  Y5, Y6, Y1
-	VBROADCASTSS 4(CX)(DX*2), Y6
-	VFMADD231PS  Y5, Y6, Y2
-	VBROADCASTSS 4(BX), Y6
-	VFMADD231PS  Y5, Y6, Y3
-	VBROADCASTSS 4(BX)(DX*1), Y6
-	VFMADD231PS  Y5, Y6, Y4
-	VMOVUPS      64(SI), Y5
-	VBROADCASTSS 8(CX), Y6
-	VFMADD231PS  Y5, Y6, Y0
-	VBROADCASTSS 8(CX)(DX*1), Y6
-	VFMADD231PS  Y5, Y6, Y1
-	VBROADCASTSS 8(CX)(DX*2), Y6
-	VFMADD231PS  Y5, Y6, Y2
-	VBROADCASTSS 8(BX), Y6
-	VFMADD231PS  Y5, Y6, Y3
-	VBROADCASTSS 8(BX)(DX*1), Y6
-	VFMADD231PS  Y5, Y6, Y4
-	VMOVUPS      96(SI), Y5
-	VBROADCASTSS 12(CX), Y6
-	VFMADD231PS  Y5, Y6, Y0
-	VBROADCASTSS 12(CX)(DX*1), Y6
-	VFMADD231PS  Y5, Y6, Y1
-	VBROADCASTSS 12(CX)(DX*2), Y6
-	VFMADD231PS  Y5, Y6, Y2
-	VBROADCASTSS 12(BX), Y6
-	VFMADD231PS  Y5, Y6, Y3
-	VBROADCASTSS 12(BX)(DX*1), Y6
-	VFMADD231PS  Y5, Y6, Y4
-	ADDQ         $0x00000080, SI
-	ADDQ         $0x10, CX
-	ADDQ         $0x10, BX
-	SUBQ         $0x04, R9
-	JGE          loop4
-
-done5:
-	ADDQ $0x04, R9
-
-sparse3:
-	SUBQ $0x04, R9
-	JLT  done7
-
-loop6:
+loop3:
 	VMOVUPS      (SI), Y5
 	ADDQ         DI, SI
 	VBROADCASTSS (CX), Y6
@@ -9926,8 +9872,6 @@ loop6:
 	VFMADD231PS  Y5, Y6, Y3
 	VBROADCASTSS (BX)(DX*1), Y6
 	VFMADD231PS  Y5, Y6, Y4
-	PREFETCHT1   (R8)
-	ADDQ         TileArgs_AheadStep+0(AX), R8
 	VMOVUPS      (SI), Y5
 	ADDQ         DI, SI
 	VBROADCASTSS 4(CX), Y6
@@ -9952,8 +9896,6 @@ loop6:
 	VFMADD231PS  Y5, Y6, Y3
 	VBROADCASTSS 8(BX)(DX*1), Y6
 	VFMADD231PS  Y5, Y6, Y4
-	PREFETCHT1   (R8)
-	ADDQ         TileArgs_AheadStep+0(AX), R8
 	VMOVUPS      (SI), Y5
 	ADDQ         DI, SI
 	VBROADCASTSS 12(CX), Y6
@@ -9968,15 +9910,15 @@ loop6:
 	VFMADD231PS  Y5, Y6, Y4
 	ADDQ         $0x10, CX
 	ADDQ         $0x10, BX
-	SUBQ         $0x04, R9
-	JGE          loop6
+	SUBQ         $0x04, R8
+	JGE          loop3
 
-done7:
-	ADDQ $0x04, R9
-	SUBQ $0x01, R9
-	JLT  done9
+done4:
+	ADDQ $0x04, R8
+	SUBQ $0x01, R8
+	JLT  done6
 
-loop8:
+loop5:
 	VMOVUPS      (SI), Y5
 	ADDQ         DI, SI
 	VBROADCASTSS (CX), Y6
@@ -9991,17 +9933,17 @@ loop8:
 	VFMADD231PS  Y5, Y6, Y4
 	ADDQ         $0x04, CX
 	ADDQ         $0x04, BX
-	SUBQ         $0x01, R9
-	JGE          loop8
+	SUBQ         $0x01, R8
+	JGE          loop5
 
-done9:
-	ADDQ    $0x01, R9
+done6:
+	ADDQ    $0x01, R8
 	MOVQ    TileArgs_Last+0(AX), CX
 	CMPQ    CX, $0x08
-	JNE     ragged10
+	JNE     ragged7
 	MOVQ    TileArgs_Bias+0(AX), CX
 	TESTQ   CX, CX
-	JZ      absent12
+	JZ      absent9
 	VMOVUPS (CX), Y5
 	VADDPS  Y5, Y0, Y0
 	VADDPS  Y5, Y1, Y1
@@ -10009,10 +9951,10 @@ done9:
 	VADDPS  Y5, Y3, Y3
 	VADDPS  Y5, Y4, Y4
 
-absent12:
+absent9:
 	MOVQ    TileArgs_Addend+0(AX), CX
 	TESTQ   CX, CX
-	JZ      absent13
+	JZ      absent10
 	VMOVUPS (CX), Y5
 	VADDPS  Y5, Y0, Y0
 	ADDQ    TileArgs_AddendRow+0(AX), CX
@@ -10029,10 +9971,10 @@ absent12:
 	VADDPS  Y5, Y4, Y4
 	ADDQ    TileArgs_AddendRow+0(AX), CX
 
-absent13:
+absent10:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent14
+	JZ           absent11
 	VBROADCASTSS (CX), Y5
 	VBROADCASTSS 4(CX), Y6
 	VMAXPS       Y0, Y5, Y0
@@ -10046,7 +9988,7 @@ absent13:
 	VMAXPS       Y4, Y5, Y4
 	VMINPS       Y4, Y6, Y4
 
-absent14:
+absent11:
 	MOVQ    TileArgs_C+0(AX), CX
 	VMOVUPS Y0, (CX)
 	ADDQ    TileArgs_CRow+0(AX), CX
@@ -10058,15 +10000,15 @@ absent14:
 	ADDQ    TileArgs_CRow+0(AX), CX
 	VMOVUPS Y4, (CX)
 	ADDQ    TileArgs_CRow+0(AX), CX
-	JMP     done11
+	JMP     done8
 
-ragged10:
+ragged7:
 	LEAQ       onesThenZeros<>+32(SB), DX
 	NEGQ       CX
 	VMOVUPS    (DX)(CX*4), Y5
 	MOVQ       TileArgs_Bias+0(AX), CX
 	TESTQ      CX, CX
-	JZ         absent15
+	JZ         absent12
 	VMASKMOVPS (CX), Y5, Y6
 	VADDPS     Y6, Y0, Y0
 	VADDPS     Y6, Y1, Y1
@@ -10074,10 +10016,10 @@ ragged10:
 	VADDPS     Y6, Y3, Y3
 	VADDPS     Y6, Y4, Y4
 
-absent15:
+absent12:
 	MOVQ       TileArgs_Addend+0(AX), CX
 	TESTQ      CX, CX
-	JZ         absent16
+	JZ         absent13
 	VMASKMOVPS (CX), Y5, Y6
 	VADDPS     Y6, Y0, Y0
 	ADDQ       TileArgs_AddendRow+0(AX), CX
@@ -10094,10 +10036,10 @@ absent15:
 	VADDPS     Y6, Y4, Y4
 	ADDQ       TileArgs_AddendRow+0(AX), CX
 
-absent16:
+absent13:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent17
+	JZ           absent14
 	VBROADCASTSS (CX), Y6
 	VBROADCASTSS 4(CX), Y7
 	VMAXPS       Y0, Y6, Y0
@@ -10111,7 +10053,7 @@ absent16:
 	VMAXPS       Y4, Y6, Y4
 	VMINPS       Y4, Y7, Y4
 
-absent17:
+absent14:
 	MOVQ       TileArgs_C+0(AX), CX
 	VMASKMOVPS Y0, Y5, (CX)
 	ADDQ       TileArgs_CRow+0(AX), CX
@@ -10124,10 +10066,10 @@ absent17:
 	VMASKMOVPS Y4, Y5, (CX)
 	ADDQ       TileArgs_CRow+0(AX), CX
 
-done11:
+done8:
 	MOVQ  TileArgs_More+0(AX), CX
 	TESTQ CX, CX
-	JZ    absent18
+	JZ    absent15
 	DECQ  TileArgs_More+0(AX)
 	LEAQ  TileArgs_Next+0(AX), CX
 	MOVQ  TileSteps_A+0(CX), DX
@@ -10144,13 +10086,13 @@ done11:
 	ADDQ  CX, TileArgs_Ahead+0(AX)
 	JMP   tile2
 
-absent18:
+absent15:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent19
+	JZ       absent16
 	VLDMXCSR (SP)
 
-absent19:
+absent16:
 	VZEROUPPER
 	RET
 
@@ -10193,172 +10135,102 @@ tile2:
 	MOVQ       TileArgs_Ahead+0(AX), DI
 
 tap3:
-	MOVQ (CX), R9
-	MOVQ 8(CX), R10
-	MOVQ 16(CX), R11
-	MOVQ 24(CX), R12
-	MOVQ 32(CX), R13
-	MOVQ TileArgs_Shift+0(AX), R8
-	MOVQ TileArgs_K+0(AX), R14
-	CMPQ SI, $0x00000020
-	JNE  sparse4
-	CMPQ TileArgs_Last+0(AX), $0x08
-	JNE  sparse4
-	CMPQ TileArgs_AheadStep+0(AX), $0x20
-	JGT  sparse4
-	SUBQ $0x04, R14
-	JLT  done6
+	MOVQ (CX), R8
+	MOVQ 8(CX), R9
+	MOVQ 16(CX), R10
+	MOVQ 24(CX), R11
+	MOVQ 32(CX), R12
+	MOVQ TileArgs_Shift+0(AX), DI
+	MOVQ TileArgs_K+0(AX), R13
+	SUBQ $0x04, R13
+	JLT  done5
 
-loop5:
-	PREFETCHT1   (DI)
-	MOVQ         TileArgs_AheadStep+0(AX), R15
-	LEAQ         (DI)(R15*2), DI
-	VMOVUPS      (BX), Y5
-	VBROADCASTSS (R9)(R8*1), Y6
-	VFMADD231PS  Y5, Y6, Y0
-	VBROADCASTSS (R10)(R8*1), Y6
-	VFMADD231PS  Y5, Y6, Y1
-	VBROADCASTSS (R11)(R8*1), Y6
-	VFMADD231PS  Y5, Y6, Y2
-	VBROADCASTSS (R12)(R8*1), Y6
-	VFMADD231PS  Y5, Y6, Y3
-	VBROADCASTSS (R13)(R8*1), Y6
-	VFMADD231PS  Y5, Y6, Y4
-	VMOVUPS      32(BX), Y5
-	VBROADCASTSS 4(R9)(R8*1), Y6
-	VFMADD231PS  Y5, Y6, Y0
-	VBROADCASTSS 4(R10)(R8*1), Y6
-	VFMADD231PS  Y5, Y6, Y1
-	VBROADCASTSS 4(R11)(R8*1), Y6
-	VFMADD231PS  Y5, Y6, Y2
-	VBROADCASTSS 4(R12)(R8*1), Y6
-	VFMADD231PS  Y5, Y6, Y3
-	VBROADCASTSS 4(R13)(R8*1), Y6
-	VFMADD231PS  Y5, Y6, Y4
-	VMOVUPS      64(BX), Y5
-	VBROADCASTSS 8(R9)(R8*1), Y6
-	VFMADD231PS  Y5, Y6, Y0
-	VBROADCASTSS 8(R10)(R8*1), Y6
-	VFMADD231PS  Y5, Y6, Y1
-	VBROADCASTSS 8(R11)(R8*1), Y6
-	VFMADD231PS  Y5, Y6, Y2
-	VBROADCASTSS 8(R12)(R8*1), Y6
-	VFMADD231PS  Y5, Y6, Y3
-	VBROADCASTSS 8(R13)(R8*1), Y6
-	VFMADD231PS  Y5, Y6, Y4
-	VMOVUPS      96(BX), Y5
-	VBROADCASTSS 12(R9)(R8*1), Y6
-	VFMADD231PS  Y5, Y6, Y0
-	VBROADCASTSS 12(R10)(R8*1), Y6
-	VFMADD231PS  Y5, Y6, Y1
-	VBROADCASTSS 12(R11)(R8*1), Y6
-	VFMADD231PS  Y5, Y6, Y2
-	VBROADCASTSS 12(R12)(R8*1), Y6
-	VFMADD231PS  Y5, Y6, Y3
-	VBROADCASTSS 12(R13)(R8*1), Y6
-	VFMADD231PS  Y5, Y6, Y4
-	ADDQ         $0x00000080, BX
-	ADDQ         $0x10, R8
-	SUBQ         $0x04, R14
-	JGE          loop5
-
-done6:
-	ADDQ $0x04, R14
-
-sparse4:
-	SUBQ $0x04, R14
-	JLT  done8
-
-loop7:
+loop4:
 	VMOVUPS      (BX), Y5
 	ADDQ         SI, BX
-	VBROADCASTSS (R9)(R8*1), Y6
+	VBROADCASTSS (R8)(DI*1), Y6
 	VFMADD231PS  Y5, Y6, Y0
-	VBROADCASTSS (R10)(R8*1), Y6
+	VBROADCASTSS (R9)(DI*1), Y6
 	VFMADD231PS  Y5, Y6, Y1
-	VBROADCASTSS (R11)(R8*1), Y6
+	VBROADCASTSS (R10)(DI*1), Y6
 	VFMADD231PS  Y5, Y6, Y2
-	VBROADCASTSS (R12)(R8*1), Y6
+	VBROADCASTSS (R11)(DI*1), Y6
 	VFMADD231PS  Y5, Y6, Y3
-	VBROADCASTSS (R13)(R8*1), Y6
-	VFMADD231PS  Y5, Y6, Y4
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	VMOVUPS      (BX), Y5
-	ADDQ         SI, BX
-	VBROADCASTSS 4(R9)(R8*1), Y6
-	VFMADD231PS  Y5, Y6, Y0
-	VBROADCASTSS 4(R10)(R8*1), Y6
-	VFMADD231PS  Y5, Y6, Y1
-	VBROADCASTSS 4(R11)(R8*1), Y6
-	VFMADD231PS  Y5, Y6, Y2
-	VBROADCASTSS 4(R12)(R8*1), Y6
-	VFMADD231PS  Y5, Y6, Y3
-	VBROADCASTSS 4(R13)(R8*1), Y6
+	VBROADCASTSS (R12)(DI*1), Y6
 	VFMADD231PS  Y5, Y6, Y4
 	VMOVUPS      (BX), Y5
 	ADDQ         SI, BX
-	VBROADCASTSS 8(R9)(R8*1), Y6
+	VBROADCASTSS 4(R8)(DI*1), Y6
 	VFMADD231PS  Y5, Y6, Y0
-	VBROADCASTSS 8(R10)(R8*1), Y6
+	VBROADCASTSS 4(R9)(DI*1), Y6
 	VFMADD231PS  Y5, Y6, Y1
-	VBROADCASTSS 8(R11)(R8*1), Y6
+	VBROADCASTSS 4(R10)(DI*1), Y6
 	VFMADD231PS  Y5, Y6, Y2
-	VBROADCASTSS 8(R12)(R8*1), Y6
+	VBROADCASTSS 4(R11)(DI*1), Y6
 	VFMADD231PS  Y5, Y6, Y3
-	VBROADCASTSS 8(R13)(R8*1), Y6
+	VBROADCASTSS 4(R12)(DI*1), Y6
 	VFMADD231PS  Y5, Y6, Y4
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
 	VMOVUPS      (BX), Y5
 	ADDQ         SI, BX
-	VBROADCASTSS 12(R9)(R8*1), Y6
+	VBROADCASTSS 8(R8)(DI*1), Y6
 	VFMADD231PS  Y5, Y6, Y0
-	VBROADCASTSS 12(R10)(R8*1), Y6
+	VBROADCASTSS 8(R9)(DI*1), Y6
 	VFMADD231PS  Y5, Y6, Y1
-	VBROADCASTSS 12(R11)(R8*1), Y6
+	VBROADCASTSS 8(R10)(DI*1), Y6
 	VFMADD231PS  Y5, Y6, Y2
-	VBROADCASTSS 12(R12)(R8*1), Y6
+	VBROADCASTSS 8(R11)(DI*1), Y6
 	VFMADD231PS  Y5, Y6, Y3
-	VBROADCASTSS 12(R13)(R8*1), Y6
+	VBROADCASTSS 8(R12)(DI*1), Y6
 	VFMADD231PS  Y5, Y6, Y4
-	ADDQ         $0x10, R8
-	SUBQ         $0x04, R14
-	JGE          loop7
-
-done8:
-	ADDQ $0x04, R14
-	SUBQ $0x01, R14
-	JLT  done10
-
-loop9:
 	VMOVUPS      (BX), Y5
 	ADDQ         SI, BX
-	VBROADCASTSS (R9)(R8*1), Y6
+	VBROADCASTSS 12(R8)(DI*1), Y6
 	VFMADD231PS  Y5, Y6, Y0
-	VBROADCASTSS (R10)(R8*1), Y6
+	VBROADCASTSS 12(R9)(DI*1), Y6
 	VFMADD231PS  Y5, Y6, Y1
-	VBROADCASTSS (R11)(R8*1), Y6
+	VBROADCASTSS 12(R10)(DI*1), Y6
 	VFMADD231PS  Y5, Y6, Y2
-	VBROADCASTSS (R12)(R8*1), Y6
+	VBROADCASTSS 12(R11)(DI*1), Y6
 	VFMADD231PS  Y5, Y6, Y3
-	VBROADCASTSS (R13)(R8*1), Y6
+	VBROADCASTSS 12(R12)(DI*1), Y6
 	VFMADD231PS  Y5, Y6, Y4
-	ADDQ         $0x04, R8
-	SUBQ         $0x01, R14
-	JGE          loop9
+	ADDQ         $0x10, DI
+	SUBQ         $0x04, R13
+	JGE          loop4
 
-done10:
-	ADDQ    $0x01, R14
+done5:
+	ADDQ $0x04, R13
+	SUBQ $0x01, R13
+	JLT  done7
+
+loop6:
+	VMOVUPS      (BX), Y5
+	ADDQ         SI, BX
+	VBROADCASTSS (R8)(DI*1), Y6
+	VFMADD231PS  Y5, Y6, Y0
+	VBROADCASTSS (R9)(DI*1), Y6
+	VFMADD231PS  Y5, Y6, Y1
+	VBROADCASTSS (R10)(DI*1), Y6
+	VFMADD231PS  Y5, Y6, Y2
+	VBROADCASTSS (R11)(DI*1), Y6
+	VFMADD231PS  Y5, Y6, Y3
+	VBROADCASTSS (R12)(DI*1), Y6
+	VFMADD231PS  Y5, Y6, Y4
+	ADDQ         $0x04, DI
+	SUBQ         $0x01, R13
+	JGE          loop6
+
+done7:
+	ADDQ    $0x01, R13
 	ADDQ    TileArgs_ARow+0(AX), CX
 	DECQ    DX
 	JNZ     tap3
 	MOVQ    TileArgs_Last+0(AX), CX
 	CMPQ    CX, $0x08
-	JNE     ragged11
+	JNE     ragged8
 	MOVQ    TileArgs_Bias+0(AX), CX
 	TESTQ   CX, CX
-	JZ      absent13
+	JZ      absent10
 	VMOVUPS (CX), Y5
 	VADDPS  Y5, Y0, Y0
 	VADDPS  Y5, Y1, Y1
@@ -10366,10 +10238,10 @@ done10:
 	VADDPS  Y5, Y3, Y3
 	VADDPS  Y5, Y4, Y4
 
-absent13:
+absent10:
 	MOVQ    TileArgs_Addend+0(AX), CX
 	TESTQ   CX, CX
-	JZ      absent14
+	JZ      absent11
 	VMOVUPS (CX), Y5
 	VADDPS  Y5, Y0, Y0
 	ADDQ    TileArgs_AddendRow+0(AX), CX
@@ -10386,10 +10258,10 @@ absent13:
 	VADDPS  Y5, Y4, Y4
 	ADDQ    TileArgs_AddendRow+0(AX), CX
 
-absent14:
+absent11:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent15
+	JZ           absent12
 	VBROADCASTSS (CX), Y5
 	VBROADCASTSS 4(CX), Y6
 	VMAXPS       Y0, Y5, Y0
@@ -10403,7 +10275,7 @@ absent14:
 	VMAXPS       Y4, Y5, Y4
 	VMINPS       Y4, Y6, Y4
 
-absent15:
+absent12:
 	MOVQ    TileArgs_C+0(AX), CX
 	VMOVUPS Y0, (CX)
 	ADDQ    TileArgs_CRow+0(AX), CX
@@ -10415,15 +10287,15 @@ absent15:
 	ADDQ    TileArgs_CRow+0(AX), CX
 	VMOVUPS Y4, (CX)
 	ADDQ    TileArgs_CRow+0(AX), CX
-	JMP     done12
+	JMP     done9
 
-ragged11:
+ragged8:
 	LEAQ       onesThenZeros<>+32(SB), DX
 	NEGQ       CX
 	VMOVUPS    (DX)(CX*4), Y5
 	MOVQ       TileArgs_Bias+0(AX), CX
 	TESTQ      CX, CX
-	JZ         absent16
+	JZ         absent13
 	VMASKMOVPS (CX), Y5, Y6
 	VADDPS     Y6, Y0, Y0
 	VADDPS     Y6, Y1, Y1
@@ -10431,10 +10303,10 @@ ragged11:
 	VADDPS     Y6, Y3, Y3
 	VADDPS     Y6, Y4, Y4
 
-absent16:
+absent13:
 	MOVQ       TileArgs_Addend+0(AX), CX
 	TESTQ      CX, CX
-	JZ         absent17
+	JZ         absent14
 	VMASKMOVPS (CX), Y5, Y6
 	VADDPS     Y6, Y0, Y0
 	ADDQ       TileArgs_AddendRow+0(AX), CX
@@ -10451,10 +10323,10 @@ absent16:
 	VADDPS     Y6, Y4, Y4
 	ADDQ       TileArgs_AddendRow+0(AX), CX
 
-absent17:
+absent14:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent18
+	JZ           absent15
 	VBROADCASTSS (CX), Y6
 	VBROADCASTSS 4(CX), Y7
 	VMAXPS       Y0, Y6, Y0
@@ -10468,7 +10340,7 @@ absent17:
 	VMAXPS       Y4, Y6, Y4
 	VMINPS       Y4, Y7, Y4
 
-absent18:
+absent15:
 	MOVQ       TileArgs_C+0(AX), CX
 	VMASKMOVPS Y0, Y5, (CX)
 	ADDQ       TileArgs_CRow+0(AX), CX
@@ -10481,10 +10353,10 @@ absent18:
 	VMASKMOVPS Y4, Y5, (CX)
 	ADDQ       TileArgs_CRow+0(AX), CX
 
-done12:
+done9:
 	MOVQ  TileArgs_More+0(AX), CX
 	TESTQ CX, CX
-	JZ    absent19
+	JZ    absent16
 	DECQ  TileArgs_More+0(AX)
 	LEAQ  TileArgs_Next+0(AX), CX
 	MOVQ  TileSteps_A+0(CX), DX
@@ -10501,13 +10373,13 @@ done12:
 	ADDQ  CX, TileArgs_Ahead+0(AX)
 	JMP   tile2
 
-absent19:
+absent16:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent20
+	JZ       absent17
 	VLDMXCSR (SP)
 
-absent20:
+absent17:
 	VZEROUPPER
 	RET
 
@@ -11513,86 +11385,11 @@ tile2:
 	MOVQ       TileArgs_B+0(AX), SI
 	MOVQ       TileArgs_BRow+0(AX), DI
 	MOVQ       TileArgs_Ahead+0(AX), R8
-	MOVQ       TileArgs_K+0(AX), R9
-	CMPQ       DI, $0x00000020
-	JNE        sparse3
-	CMPQ       TileArgs_Last+0(AX), $0x08
-	JNE        sparse3
-	CMPQ       TileArgs_AheadStep+0(AX), $0x20
-	JGT        sparse3
-	SUBQ       $0x04, R9
-	JLT        done5
+	MOVQ       TileArgs_K+0(AX), R8
+	SUBQ       $0x04, R8
+	JLT        done4
 
-loop4:
-	PREFETCHT1   (R8)
-	MOVQ         TileArgs_AheadStep+0(AX), R10
-	LEAQ         (R8)(R10*2), R8
-	VMOVUPS      (SI), Y6
-	VBROADCASTSS (CX), Y7
-	VFMADD231PS  Y6, Y7, Y0
-	VBROADCASTSS (CX)(DX*1), Y7
-	VFMADD231PS  Y6, Y7, Y1
-	VBROADCASTSS (CX)(DX*2), Y7
-	VFMADD231PS  Y6, Y7, Y2
-	VBROADCASTSS (BX), Y7
-	VFMADD231PS  Y6, Y7, Y3
-	VBROADCASTSS (BX)(DX*1), Y7
-	VFMADD231PS  Y6, Y7, Y4
-	VBROADCASTSS (BX)(DX*2), Y7
-	VFMADD231PS  Y6, Y7, Y5
-	VMOVUPS      32(SI), Y6
-	VBROADCASTSS 4(CX), Y7
-	VFMADD231PS  Y6, Y7, Y0
-	VBROADCASTSS 4(CX)(DX*1), Y7
-	VFMADD231PS  Y6, Y7, Y1
-	VBROADCASTSS 4(CX)(DX*2), Y7
-	VFMADD231PS  Y6, Y7, Y2
-	VBROADCASTSS 4(BX), Y7
-	VFMADD231PS  Y6, Y7, Y3
-	VBROADCASTSS 4(BX)(DX*1), Y7
-	VFMADD231PS  Y6, Y7, Y4
-	VBROADCASTSS 4(BX)(DX*2), Y7
-	VFMADD231PS  Y6, Y7, Y5
-	VMOVUPS      64(SI), Y6
-	VBROADCASTSS 8(CX), Y7
-	VFMADD231PS  Y6, Y7, Y0
-	VBROADCASTSS 8(CX)(DX*1), Y7
-	VFMADD231PS  Y6, Y7, Y1
-	VBROADCASTSS 8(CX)(DX*2), Y7
-	VFMADD231PS  Y6, Y7, Y2
-	VBROADCASTSS 8(BX), Y7
-	VFMADD231PS  Y6, Y7, Y3
-	VBROADCASTSS 8(BX)(DX*1), Y7
-	VFMADD231PS  Y6, Y7, Y4
-	VBROADCASTSS 8(BX)(DX*2), Y7
-	VFMADD231PS  Y6, Y7, Y5
-	VMOVUPS      96(SI), Y6
-	VBROADCASTSS 12(CX), Y7
-	VFMADD231PS  Y6, Y7, Y0
-	VBROADCASTSS 12(CX)(DX*1), Y7
-	VFMADD231PS  Y6, Y7, Y1
-	VBROADCASTSS 12(CX)(DX*2), Y7
-	VFMADD231PS  Y6, Y7, Y2
-	VBROADCASTSS 12(BX), Y7
-	VFMADD231PS  Y6, Y7, Y3
-	VBROADCASTSS 12(BX)(DX*1), Y7
-	VFMADD231PS  Y6, Y7, Y4
-	VBROADCASTSS 12(BX)(DX*2), Y7
-	VFMADD231PS  Y6, Y7, Y5
-	ADDQ         $0x00000080, SI
-	ADDQ         $0x10, CX
-	ADDQ         $0x10, BX
-	SUBQ         $0x04, R9
-	JGE          loop4
-
-done5:
-	ADDQ $0x04, R9
-
-sparse3:
-	SUBQ $0x04, R9
-	JLT  done7
-
-loop6:
+loop3:
 	VMOVUPS      (SI), Y6
 	ADDQ         DI, SI
 	VBROADCASTSS (CX), Y7
@@ -11607,8 +11404,6 @@ loop6:
 	VFMADD231PS  Y6, Y7, Y4
 	VBROADCASTSS (BX)(DX*2), Y7
 	VFMADD231PS  Y6, Y7, Y5
-	PREFETCHT1   (R8)
-	ADDQ         TileArgs_AheadStep+0(AX), R8
 	VMOVUPS      (SI), Y6
 	ADDQ         DI, SI
 	VBROADCASTSS 4(CX), Y7
@@ -11637,8 +11432,6 @@ loop6:
 	VFMADD231PS  Y6, Y7, Y4
 	VBROADCASTSS 8(BX)(DX*2), Y7
 	VFMADD231PS  Y6, Y7, Y5
-	PREFETCHT1   (R8)
-	ADDQ         TileArgs_AheadStep+0(AX), R8
 	VMOVUPS      (SI), Y6
 	ADDQ         DI, SI
 	VBROADCASTSS 12(CX), Y7
@@ -11655,15 +11448,15 @@ loop6:
 	VFMADD231PS  Y6, Y7, Y5
 	ADDQ         $0x10, CX
 	ADDQ         $0x10, BX
-	SUBQ         $0x04, R9
-	JGE          loop6
+	SUBQ         $0x04, R8
+	JGE          loop3
 
-done7:
-	ADDQ $0x04, R9
-	SUBQ $0x01, R9
-	JLT  done9
+done4:
+	ADDQ $0x04, R8
+	SUBQ $0x01, R8
+	JLT  done6
 
-loop8:
+loop5:
 	VMOVUPS      (SI), Y6
 	ADDQ         DI, SI
 	VBROADCASTSS (CX), Y7
@@ -11680,17 +11473,17 @@ loop8:
 	VFMADD231PS  Y6, Y7, Y5
 	ADDQ         $0x04, CX
 	ADDQ         $0x04, BX
-	SUBQ         $0x01, R9
-	JGE          loop8
+	SUBQ         $0x01, R8
+	JGE          loop5
 
-done9:
-	ADDQ    $0x01, R9
+done6:
+	ADDQ    $0x01, R8
 	MOVQ    TileArgs_Last+0(AX), CX
 	CMPQ    CX, $0x08
-	JNE     ragged10
+	JNE     ragged7
 	MOVQ    TileArgs_Bias+0(AX), CX
 	TESTQ   CX, CX
-	JZ      absent12
+	JZ      absent9
 	VMOVUPS (CX), Y6
 	VADDPS  Y6, Y0, Y0
 	VADDPS  Y6, Y1, Y1
@@ -11699,10 +11492,10 @@ done9:
 	VADDPS  Y6, Y4, Y4
 	VADDPS  Y6, Y5, Y5
 
-absent12:
+absent9:
 	MOVQ    TileArgs_Addend+0(AX), CX
 	TESTQ   CX, CX
-	JZ      absent13
+	JZ      absent10
 	VMOVUPS (CX), Y6
 	VADDPS  Y6, Y0, Y0
 	ADDQ    TileArgs_AddendRow+0(AX), CX
@@ -11722,10 +11515,10 @@ absent12:
 	VADDPS  Y6, Y5, Y5
 	ADDQ    TileArgs_AddendRow+0(AX), CX
 
-absent13:
+absent10:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent14
+	JZ           absent11
 	VBROADCASTSS (CX), Y6
 	VBROADCASTSS 4(CX), Y7
 	VMAXPS       Y0, Y6, Y0
@@ -11741,7 +11534,7 @@ absent13:
 	VMAXPS       Y5, Y6, Y5
 	VMINPS       Y5, Y7, Y5
 
-absent14:
+absent11:
 	MOVQ    TileArgs_C+0(AX), CX
 	VMOVUPS Y0, (CX)
 	ADDQ    TileArgs_CRow+0(AX), CX
@@ -11755,15 +11548,15 @@ absent14:
 	ADDQ    TileArgs_CRow+0(AX), CX
 	VMOVUPS Y5, (CX)
 	ADDQ    TileArgs_CRow+0(AX), CX
-	JMP     done11
+	JMP     done8
 
-ragged10:
+ragged7:
 	LEAQ       onesThenZeros<>+32(SB), DX
 	NEGQ       CX
 	VMOVUPS    (DX)(CX*4), Y6
 	MOVQ       TileArgs_Bias+0(AX), CX
 	TESTQ      CX, CX
-	JZ         absent15
+	JZ         absent12
 	VMASKMOVPS (CX), Y6, Y7
 	VADDPS     Y7, Y0, Y0
 	VADDPS     Y7, Y1, Y1
@@ -11772,10 +11565,10 @@ ragged10:
 	VADDPS     Y7, Y4, Y4
 	VADDPS     Y7, Y5, Y5
 
-absent15:
+absent12:
 	MOVQ       TileArgs_Addend+0(AX), CX
 	TESTQ      CX, CX
-	JZ         absent16
+	JZ         absent13
 	VMASKMOVPS (CX), Y6, Y7
 	VADDPS     Y7, Y0, Y0
 	ADDQ       TileArgs_AddendRow+0(AX), CX
@@ -11795,10 +11588,10 @@ absent15:
 	VADDPS     Y7, Y5, Y5
 	ADDQ       TileArgs_AddendRow+0(AX), CX
 
-absent16:
+absent13:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent17
+	JZ           absent14
 	VBROADCASTSS (CX), Y7
 	VBROADCASTSS 4(CX), Y8
 	VMAXPS       Y0, Y7, Y0
@@ -11814,7 +11607,7 @@ absent16:
 	VMAXPS       Y5, Y7, Y5
 	VMINPS       Y5, Y8, Y5
 
-absent17:
+absent14:
 	MOVQ       TileArgs_C+0(AX), CX
 	VMASKMOVPS Y0, Y6, (CX)
 	ADDQ       TileArgs_CRow+0(AX), CX
@@ -11829,10 +11622,10 @@ absent17:
 	VMASKMOVPS Y5, Y6, (CX)
 	ADDQ       TileArgs_CRow+0(AX), CX
 
-done11:
+done8:
 	MOVQ  TileArgs_More+0(AX), CX
 	TESTQ CX, CX
-	JZ    absent18
+	JZ    absent15
 	DECQ  TileArgs_More+0(AX)
 	LEAQ  TileArgs_Next+0(AX), CX
 	MOVQ  TileSteps_A+0(CX), DX
@@ -11849,13 +11642,13 @@ done11:
 	ADDQ  CX, TileArgs_Ahead+0(AX)
 	JMP   tile2
 
-absent18:
+absent15:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent19
+	JZ       absent16
 	VLDMXCSR (SP)
 
-absent19:
+absent16:
 	VZEROUPPER
 	RET
 
@@ -11901,191 +11694,113 @@ tile2:
 	MOVQ       TileArgs_Ahead+0(AX), DI
 
 tap3:
-	MOVQ (CX), R9
-	MOVQ 8(CX), R10
-	MOVQ 16(CX), R11
-	MOVQ 24(CX), R12
-	MOVQ 32(CX), R13
-	MOVQ 40(CX), R14
-	MOVQ TileArgs_Shift+0(AX), R8
-	MOVQ TileArgs_K+0(AX), R15
-	CMPQ SI, $0x00000020
-	JNE  sparse4
-	CMPQ TileArgs_Last+0(AX), $0x08
-	JNE  sparse4
-	CMPQ TileArgs_AheadStep+0(AX), $0x20
-	JGT  sparse4
-	SUBQ $0x04, R15
-	JLT  done6
+	MOVQ (CX), R8
+	MOVQ 8(CX), R9
+	MOVQ 16(CX), R10
+	MOVQ 24(CX), R11
+	MOVQ 32(CX), R12
+	MOVQ 40(CX), R13
+	MOVQ TileArgs_Shift+0(AX), DI
+	MOVQ TileArgs_K+0(AX), R14
+	SUBQ $0x04, R14
+	JLT  done5
 
-loop5:
-	PREFETCHT1   (DI)
-	MOVQ         TileArgs_AheadStep+0(AX), BP
-	LEAQ         (DI)(BP*2), DI
-	VMOVUPS      (BX), Y6
-	VBROADCASTSS (R9)(R8*1), Y7
-	VFMADD231PS  Y6, Y7, Y0
-	VBROADCASTSS (R10)(R8*1), Y7
-	VFMADD231PS  Y6, Y7, Y1
-	VBROADCASTSS (R11)(R8*1), Y7
-	VFMADD231PS  Y6, Y7, Y2
-	VBROADCASTSS (R12)(R8*1), Y7
-	VFMADD231PS  Y6, Y7, Y3
-	VBROADCASTSS (R13)(R8*1), Y7
-	VFMADD231PS  Y6, Y7, Y4
-	VBROADCASTSS (R14)(R8*1), Y7
-	VFMADD231PS  Y6, Y7, Y5
-	VMOVUPS      32(BX), Y6
-	VBROADCASTSS 4(R9)(R8*1), Y7
-	VFMADD231PS  Y6, Y7, Y0
-	VBROADCASTSS 4(R10)(R8*1), Y7
-	VFMADD231PS  Y6, Y7, Y1
-	VBROADCASTSS 4(R11)(R8*1), Y7
-	VFMADD231PS  Y6, Y7, Y2
-	VBROADCASTSS 4(R12)(R8*1), Y7
-	VFMADD231PS  Y6, Y7, Y3
-	VBROADCASTSS 4(R13)(R8*1), Y7
-	VFMADD231PS  Y6, Y7, Y4
-	VBROADCASTSS 4(R14)(R8*1), Y7
-	VFMADD231PS  Y6, Y7, Y5
-	VMOVUPS      64(BX), Y6
-	VBROADCASTSS 8(R9)(R8*1), Y7
-	VFMADD231PS  Y6, Y7, Y0
-	VBROADCASTSS 8(R10)(R8*1), Y7
-	VFMADD231PS  Y6, Y7, Y1
-	VBROADCASTSS 8(R11)(R8*1), Y7
-	VFMADD231PS  Y6, Y7, Y2
-	VBROADCASTSS 8(R12)(R8*1), Y7
-	VFMADD231PS  Y6, Y7, Y3
-	VBROADCASTSS 8(R13)(R8*1), Y7
-	VFMADD231PS  Y6, Y7, Y4
-	VBROADCASTSS 8(R14)(R8*1), Y7
-	VFMADD231PS  Y6, Y7, Y5
-	VMOVUPS      96(BX), Y6
-	VBROADCASTSS 12(R9)(R8*1), Y7
-	VFMADD231PS  Y6, Y7, Y0
-	VBROADCASTSS 12(R10)(R8*1), Y7
-	VFMADD231PS  Y6, Y7, Y1
-	VBROADCASTSS 12(R11)(R8*1), Y7
-	VFMADD231PS  Y6, Y7, Y2
-	VBROADCASTSS 12(R12)(R8*1), Y7
-	VFMADD231PS  Y6, Y7, Y3
-	VBROADCASTSS 12(R13)(R8*1), Y7
-	VFMADD231PS  Y6, Y7, Y4
-	VBROADCASTSS 12(R14)(R8*1), Y7
-	VFMADD231PS  Y6, Y7, Y5
-	ADDQ         $0x00000080, BX
-	ADDQ         $0x10, R8
-	SUBQ         $0x04, R15
-	JGE          loop5
-
-done6:
-	ADDQ $0x04, R15
-
-sparse4:
-	SUBQ $0x04, R15
-	JLT  done8
-
-loop7:
+loop4:
 	VMOVUPS      (BX), Y6
 	ADDQ         SI, BX
-	VBROADCASTSS (R9)(R8*1), Y7
+	VBROADCASTSS (R8)(DI*1), Y7
 	VFMADD231PS  Y6, Y7, Y0
-	VBROADCASTSS (R10)(R8*1), Y7
+	VBROADCASTSS (R9)(DI*1), Y7
 	VFMADD231PS  Y6, Y7, Y1
-	VBROADCASTSS (R11)(R8*1), Y7
+	VBROADCASTSS (R10)(DI*1), Y7
 	VFMADD231PS  Y6, Y7, Y2
-	VBROADCASTSS (R12)(R8*1), Y7
+	VBROADCASTSS (R11)(DI*1), Y7
 	VFMADD231PS  Y6, Y7, Y3
-	VBROADCASTSS (R13)(R8*1), Y7
+	VBROADCASTSS (R12)(DI*1), Y7
 	VFMADD231PS  Y6, Y7, Y4
-	VBROADCASTSS (R14)(R8*1), Y7
-	VFMADD231PS  Y6, Y7, Y5
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	VMOVUPS      (BX), Y6
-	ADDQ         SI, BX
-	VBROADCASTSS 4(R9)(R8*1), Y7
-	VFMADD231PS  Y6, Y7, Y0
-	VBROADCASTSS 4(R10)(R8*1), Y7
-	VFMADD231PS  Y6, Y7, Y1
-	VBROADCASTSS 4(R11)(R8*1), Y7
-	VFMADD231PS  Y6, Y7, Y2
-	VBROADCASTSS 4(R12)(R8*1), Y7
-	VFMADD231PS  Y6, Y7, Y3
-	VBROADCASTSS 4(R13)(R8*1), Y7
-	VFMADD231PS  Y6, Y7, Y4
-	VBROADCASTSS 4(R14)(R8*1), Y7
+	VBROADCASTSS (R13)(DI*1), Y7
 	VFMADD231PS  Y6, Y7, Y5
 	VMOVUPS      (BX), Y6
 	ADDQ         SI, BX
-	VBROADCASTSS 8(R9)(R8*1), Y7
+	VBROADCASTSS 4(R8)(DI*1), Y7
 	VFMADD231PS  Y6, Y7, Y0
-	VBROADCASTSS 8(R10)(R8*1), Y7
+	VBROADCASTSS 4(R9)(DI*1), Y7
 	VFMADD231PS  Y6, Y7, Y1
-	VBROADCASTSS 8(R11)(R8*1), Y7
+	VBROADCASTSS 4(R10)(DI*1), Y7
 	VFMADD231PS  Y6, Y7, Y2
-	VBROADCASTSS 8(R12)(R8*1), Y7
+	VBROADCASTSS 4(R11)(DI*1), Y7
 	VFMADD231PS  Y6, Y7, Y3
-	VBROADCASTSS 8(R13)(R8*1), Y7
+	VBROADCASTSS 4(R12)(DI*1), Y7
 	VFMADD231PS  Y6, Y7, Y4
-	VBROADCASTSS 8(R14)(R8*1), Y7
+	VBROADCASTSS 4(R13)(DI*1), Y7
 	VFMADD231PS  Y6, Y7, Y5
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
 	VMOVUPS      (BX), Y6
 	ADDQ         SI, BX
-	VBROADCASTSS 12(R9)(R8*1), Y7
+	VBROADCASTSS 8(R8)(DI*1), Y7
 	VFMADD231PS  Y6, Y7, Y0
-	VBROADCASTSS 12(R10)(R8*1), Y7
+	VBROADCASTSS 8(R9)(DI*1), Y7
 	VFMADD231PS  Y6, Y7, Y1
-	VBROADCASTSS 12(R11)(R8*1), Y7
+	VBROADCASTSS 8(R10)(DI*1), Y7
 	VFMADD231PS  Y6, Y7, Y2
-	VBROADCASTSS 12(R12)(R8*1), Y7
+	VBROADCASTSS 8(R11)(DI*1), Y7
 	VFMADD231PS  Y6, Y7, Y3
-	VBROADCASTSS 12(R13)(R8*1), Y7
+	VBROADCASTSS 8(R12)(DI*1), Y7
 	VFMADD231PS  Y6, Y7, Y4
-	VBROADCASTSS 12(R14)(R8*1), Y7
+	VBROADCASTSS 8(R13)(DI*1), Y7
 	VFMADD231PS  Y6, Y7, Y5
-	ADDQ         $0x10, R8
-	SUBQ         $0x04, R15
-	JGE          loop7
-
-done8:
-	ADDQ $0x04, R15
-	SUBQ $0x01, R15
-	JLT  done10
-
-loop9:
 	VMOVUPS      (BX), Y6
 	ADDQ         SI, BX
-	VBROADCASTSS (R9)(R8*1), Y7
+	VBROADCASTSS 12(R8)(DI*1), Y7
 	VFMADD231PS  Y6, Y7, Y0
-	VBROADCASTSS (R10)(R8*1), Y7
+	VBROADCASTSS 12(R9)(DI*1), Y7
 	VFMADD231PS  Y6, Y7, Y1
-	VBROADCASTSS (R11)(R8*1), Y7
+	VBROADCASTSS 12(R10)(DI*1), Y7
 	VFMADD231PS  Y6, Y7, Y2
-	VBROADCASTSS (R12)(R8*1), Y7
+	VBROADCASTSS 12(R11)(DI*1), Y7
 	VFMADD231PS  Y6, Y7, Y3
-	VBROADCASTSS (R13)(R8*1), Y7
+	VBROADCASTSS 12(R12)(DI*1), Y7
 	VFMADD231PS  Y6, Y7, Y4
-	VBROADCASTSS (R14)(R8*1), Y7
+	VBROADCASTSS 12(R13)(DI*1), Y7
 	VFMADD231PS  Y6, Y7, Y5
-	ADDQ         $0x04, R8
-	SUBQ         $0x01, R15
-	JGE          loop9
+	ADDQ         $0x10, DI
+	SUBQ         $0x04, R14
+	JGE          loop4
 
-done10:
-	ADDQ    $0x01, R15
+done5:
+	ADDQ $0x04, R14
+	SUBQ $0x01, R14
+	JLT  done7
+
+loop6:
+	VMOVUPS      (BX), Y6
+	ADDQ         SI, BX
+	VBROADCASTSS (R8)(DI*1), Y7
+	VFMADD231PS  Y6, Y7, Y0
+	VBROADCASTSS (R9)(DI*1), Y7
+	VFMADD231PS  Y6, Y7, Y1
+	VBROADCASTSS (R10)(DI*1), Y7
+	VFMADD231PS  Y6, Y7, Y2
+	VBROADCASTSS (R11)(DI*1), Y7
+	VFMADD231PS  Y6, Y7, Y3
+	VBROADCASTSS (R12)(DI*1), Y7
+	VFMADD231PS  Y6, Y7, Y4
+	VBROADCASTSS (R13)(DI*1), Y7
+	VFMADD231PS  Y6, Y7, Y5
+	ADDQ         $0x04, DI
+	SUBQ         $0x01, R14
+	JGE          loop6
+
+done7:
+	ADDQ    $0x01, R14
 	ADDQ    TileArgs_ARow+0(AX), CX
 	DECQ    DX
 	JNZ     tap3
 	MOVQ    TileArgs_Last+0(AX), CX
 	CMPQ    CX, $0x08
-	JNE     ragged11
+	JNE     ragged8
 	MOVQ    TileArgs_Bias+0(AX), CX
 	TESTQ   CX, CX
-	JZ      absent13
+	JZ      absent10
 	VMOVUPS (CX), Y6
 	VADDPS  Y6, Y0, Y0
 	VADDPS  Y6, Y1, Y1
@@ -12094,10 +11809,10 @@ done10:
 	VADDPS  Y6, Y4, Y4
 	VADDPS  Y6, Y5, Y5
 
-absent13:
+absent10:
 	MOVQ    TileArgs_Addend+0(AX), CX
 	TESTQ   CX, CX
-	JZ      absent14
+	JZ      absent11
 	VMOVUPS (CX), Y6
 	VADDPS  Y6, Y0, Y0
 	ADDQ    TileArgs_AddendRow+0(AX), CX
@@ -12117,10 +11832,10 @@ absent13:
 	VADDPS  Y6, Y5, Y5
 	ADDQ    TileArgs_AddendRow+0(AX), CX
 
-absent14:
+absent11:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent15
+	JZ           absent12
 	VBROADCASTSS (CX), Y6
 	VBROADCASTSS 4(CX), Y7
 	VMAXPS       Y0, Y6, Y0
@@ -12136,7 +11851,7 @@ absent14:
 	VMAXPS       Y5, Y6, Y5
 	VMINPS       Y5, Y7, Y5
 
-absent15:
+absent12:
 	MOVQ    TileArgs_C+0(AX), CX
 	VMOVUPS Y0, (CX)
 	ADDQ    TileArgs_CRow+0(AX), CX
@@ -12150,15 +11865,15 @@ absent15:
 	ADDQ    TileArgs_CRow+0(AX), CX
 	VMOVUPS Y5, (CX)
 	ADDQ    TileArgs_CRow+0(AX), CX
-	JMP     done12
+	JMP     done9
 
-ragged11:
+ragged8:
 	LEAQ       onesThenZeros<>+32(SB), DX
 	NEGQ       CX
 	VMOVUPS    (DX)(CX*4), Y6
 	MOVQ       TileArgs_Bias+0(AX), CX
 	TESTQ      CX, CX
-	JZ         absent16
+	JZ         absent13
 	VMASKMOVPS (CX), Y6, Y7
 	VADDPS     Y7, Y0, Y0
 	VADDPS     Y7, Y1, Y1
@@ -12167,10 +11882,10 @@ ragged11:
 	VADDPS     Y7, Y4, Y4
 	VADDPS     Y7, Y5, Y5
 
-absent16:
+absent13:
 	MOVQ       TileArgs_Addend+0(AX), CX
 	TESTQ      CX, CX
-	JZ         absent17
+	JZ         absent14
 	VMASKMOVPS (CX), Y6, Y7
 	VADDPS     Y7, Y0, Y0
 	ADDQ       TileArgs_AddendRow+0(AX), CX
@@ -12190,10 +11905,10 @@ absent16:
 	VADDPS     Y7, Y5, Y5
 	ADDQ       TileArgs_AddendRow+0(AX), CX
 
-absent17:
+absent14:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent18
+	JZ           absent15
 	VBROADCASTSS (CX), Y7
 	VBROADCASTSS 4(CX), Y8
 	VMAXPS       Y0, Y7, Y0
@@ -12209,7 +11924,7 @@ absent17:
 	VMAXPS       Y5, Y7, Y5
 	VMINPS       Y5, Y8, Y5
 
-absent18:
+absent15:
 	MOVQ       TileArgs_C+0(AX), CX
 	VMASKMOVPS Y0, Y6, (CX)
 	ADDQ       TileArgs_CRow+0(AX), CX
@@ -12224,10 +11939,10 @@ absent18:
 	VMASKMOVPS Y5, Y6, (CX)
 	ADDQ       TileArgs_CRow+0(AX), CX
 
-done12:
+done9:
 	MOVQ  TileArgs_More+0(AX), CX
 	TESTQ CX, CX
-	JZ    absent19
+	JZ    absent16
 	DECQ  TileArgs_More+0(AX)
 	LEAQ  TileArgs_Next+0(AX), CX
 	MOVQ  TileSteps_A+0(CX), DX
@@ -12244,13 +11959,13 @@ done12:
 	ADDQ  CX, TileArgs_Ahead+0(AX)
 	JMP   tile2
 
-absent19:
+absent16:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent20
+	JZ       absent17
 	VLDMXCSR (SP)
 
-absent20:
+absent17:
 	VZEROUPPER
 	RET
 
@@ -15453,7 +15168,7 @@ loop1:
 	RET
 
 // func negF64AVX2(dst *byte, x *byte, y *byte, z *byte, n int)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·negF64AVX2(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), AX
 	MOVQ x+8(FP), CX
@@ -15463,6 +15178,7 @@ TEXT ·negF64AVX2(SB), NOSPLIT, $0-40
 	JLT  done2
 
 loop1:
+	PREFETCHT0   2048(CX)(BX*8)
 	VMOVUPS      (CX)(BX*8), Y0
 	VMOVUPS      32(CX)(BX*8), Y1
 	VBROADCASTSD f64_8000000000000000<>+0(SB), Y2
@@ -15480,6 +15196,7 @@ done2:
 	JLT  done4
 
 loop3:
+	PREFETCHT0   2048(CX)(BX*8)
 	VMOVUPS      (CX)(BX*8), Y0
 	VBROADCASTSD f64_8000000000000000<>+0(SB), Y1
 	VXORPD       Y1, Y0, Y0
@@ -15495,6 +15212,7 @@ done4:
 	LEAQ         onesThenZeros<>+32(SB), SI
 	NEGQ         DX
 	VMOVUPS      (SI)(DX*8), Y0
+	PREFETCHT0   2048(CX)(BX*8)
 	VMASKMOVPD   (CX)(BX*8), Y0, Y1
 	VBROADCASTSD f64_8000000000000000<>+0(SB), Y2
 	VXORPD       Y2, Y1, Y1
@@ -15508,7 +15226,7 @@ DATA f64_8000000000000000<>+0(SB)/8, $0x8000000000000000
 GLOBL f64_8000000000000000<>(SB), RODATA|NOPTR, $8
 
 // func absF64AVX2(dst *byte, x *byte, y *byte, z *byte, n int)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·absF64AVX2(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), AX
 	MOVQ x+8(FP), CX
@@ -15518,6 +15236,7 @@ TEXT ·absF64AVX2(SB), NOSPLIT, $0-40
 	JLT  done2
 
 loop1:
+	PREFETCHT0   2048(CX)(BX*8)
 	VMOVUPS      (CX)(BX*8), Y0
 	VMOVUPS      32(CX)(BX*8), Y1
 	VBROADCASTSD f64_8000000000000000<>+0(SB), Y2
@@ -15535,6 +15254,7 @@ done2:
 	JLT  done4
 
 loop3:
+	PREFETCHT0   2048(CX)(BX*8)
 	VMOVUPS      (CX)(BX*8), Y0
 	VBROADCASTSD f64_8000000000000000<>+0(SB), Y1
 	VANDNPD      Y0, Y1, Y0
@@ -15550,6 +15270,7 @@ done4:
 	LEAQ         onesThenZeros<>+32(SB), SI
 	NEGQ         DX
 	VMOVUPS      (SI)(DX*8), Y0
+	PREFETCHT0   2048(CX)(BX*8)
 	VMASKMOVPD   (CX)(BX*8), Y0, Y1
 	VBROADCASTSD f64_8000000000000000<>+0(SB), Y2
 	VANDNPD      Y1, Y2, Y1
@@ -15560,7 +15281,7 @@ absent5:
 	RET
 
 // func floorF64AVX2(dst *byte, x *byte, y *byte, z *byte, n int)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·floorF64AVX2(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), AX
 	MOVQ x+8(FP), CX
@@ -15570,29 +15291,31 @@ TEXT ·floorF64AVX2(SB), NOSPLIT, $0-40
 	JLT  done2
 
 loop1:
-	VMOVUPS  (CX)(BX*8), Y0
-	VMOVUPS  32(CX)(BX*8), Y1
-	VROUNDPD $0x09, Y0, Y0
-	VROUNDPD $0x09, Y1, Y1
-	VMOVUPS  Y0, (AX)(BX*8)
-	VMOVUPS  Y1, 32(AX)(BX*8)
-	ADDQ     $0x00000008, BX
-	SUBQ     $0x00000008, DX
-	CMPQ     DX, $0x00000008
-	JGE      loop1
+	PREFETCHT0 2048(CX)(BX*8)
+	VMOVUPS    (CX)(BX*8), Y0
+	VMOVUPS    32(CX)(BX*8), Y1
+	VROUNDPD   $0x09, Y0, Y0
+	VROUNDPD   $0x09, Y1, Y1
+	VMOVUPS    Y0, (AX)(BX*8)
+	VMOVUPS    Y1, 32(AX)(BX*8)
+	ADDQ       $0x00000008, BX
+	SUBQ       $0x00000008, DX
+	CMPQ       DX, $0x00000008
+	JGE        loop1
 
 done2:
 	CMPQ DX, $0x00000004
 	JLT  done4
 
 loop3:
-	VMOVUPS  (CX)(BX*8), Y0
-	VROUNDPD $0x09, Y0, Y0
-	VMOVUPS  Y0, (AX)(BX*8)
-	ADDQ     $0x00000004, BX
-	SUBQ     $0x00000004, DX
-	CMPQ     DX, $0x00000004
-	JGE      loop3
+	PREFETCHT0 2048(CX)(BX*8)
+	VMOVUPS    (CX)(BX*8), Y0
+	VROUNDPD   $0x09, Y0, Y0
+	VMOVUPS    Y0, (AX)(BX*8)
+	ADDQ       $0x00000004, BX
+	SUBQ       $0x00000004, DX
+	CMPQ       DX, $0x00000004
+	JGE        loop3
 
 done4:
 	TESTQ      DX, DX
@@ -15600,6 +15323,7 @@ done4:
 	LEAQ       onesThenZeros<>+32(SB), SI
 	NEGQ       DX
 	VMOVUPS    (SI)(DX*8), Y0
+	PREFETCHT0 2048(CX)(BX*8)
 	VMASKMOVPD (CX)(BX*8), Y0, Y1
 	VROUNDPD   $0x09, Y1, Y1
 	VMASKMOVPD Y1, Y0, (AX)(BX*8)
@@ -15609,7 +15333,7 @@ absent5:
 	RET
 
 // func ceilF64AVX2(dst *byte, x *byte, y *byte, z *byte, n int)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·ceilF64AVX2(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), AX
 	MOVQ x+8(FP), CX
@@ -15619,29 +15343,31 @@ TEXT ·ceilF64AVX2(SB), NOSPLIT, $0-40
 	JLT  done2
 
 loop1:
-	VMOVUPS  (CX)(BX*8), Y0
-	VMOVUPS  32(CX)(BX*8), Y1
-	VROUNDPD $0x0a, Y0, Y0
-	VROUNDPD $0x0a, Y1, Y1
-	VMOVUPS  Y0, (AX)(BX*8)
-	VMOVUPS  Y1, 32(AX)(BX*8)
-	ADDQ     $0x00000008, BX
-	SUBQ     $0x00000008, DX
-	CMPQ     DX, $0x00000008
-	JGE      loop1
+	PREFETCHT0 2048(CX)(BX*8)
+	VMOVUPS    (CX)(BX*8), Y0
+	VMOVUPS    32(CX)(BX*8), Y1
+	VROUNDPD   $0x0a, Y0, Y0
+	VROUNDPD   $0x0a, Y1, Y1
+	VMOVUPS    Y0, (AX)(BX*8)
+	VMOVUPS    Y1, 32(AX)(BX*8)
+	ADDQ       $0x00000008, BX
+	SUBQ       $0x00000008, DX
+	CMPQ       DX, $0x00000008
+	JGE        loop1
 
 done2:
 	CMPQ DX, $0x00000004
 	JLT  done4
 
 loop3:
-	VMOVUPS  (CX)(BX*8), Y0
-	VROUNDPD $0x0a, Y0, Y0
-	VMOVUPS  Y0, (AX)(BX*8)
-	ADDQ     $0x00000004, BX
-	SUBQ     $0x00000004, DX
-	CMPQ     DX, $0x00000004
-	JGE      loop3
+	PREFETCHT0 2048(CX)(BX*8)
+	VMOVUPS    (CX)(BX*8), Y0
+	VROUNDPD   $0x0a, Y0, Y0
+	VMOVUPS    Y0, (AX)(BX*8)
+	ADDQ       $0x00000004, BX
+	SUBQ       $0x00000004, DX
+	CMPQ       DX, $0x00000004
+	JGE        loop3
 
 done4:
 	TESTQ      DX, DX
@@ -15649,6 +15375,7 @@ done4:
 	LEAQ       onesThenZeros<>+32(SB), SI
 	NEGQ       DX
 	VMOVUPS    (SI)(DX*8), Y0
+	PREFETCHT0 2048(CX)(BX*8)
 	VMASKMOVPD (CX)(BX*8), Y0, Y1
 	VROUNDPD   $0x0a, Y1, Y1
 	VMASKMOVPD Y1, Y0, (AX)(BX*8)
@@ -15658,7 +15385,7 @@ absent5:
 	RET
 
 // func roundevenF64AVX2(dst *byte, x *byte, y *byte, z *byte, n int)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·roundevenF64AVX2(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), AX
 	MOVQ x+8(FP), CX
@@ -15668,29 +15395,31 @@ TEXT ·roundevenF64AVX2(SB), NOSPLIT, $0-40
 	JLT  done2
 
 loop1:
-	VMOVUPS  (CX)(BX*8), Y0
-	VMOVUPS  32(CX)(BX*8), Y1
-	VROUNDPD $0x08, Y0, Y0
-	VROUNDPD $0x08, Y1, Y1
-	VMOVUPS  Y0, (AX)(BX*8)
-	VMOVUPS  Y1, 32(AX)(BX*8)
-	ADDQ     $0x00000008, BX
-	SUBQ     $0x00000008, DX
-	CMPQ     DX, $0x00000008
-	JGE      loop1
+	PREFETCHT0 2048(CX)(BX*8)
+	VMOVUPS    (CX)(BX*8), Y0
+	VMOVUPS    32(CX)(BX*8), Y1
+	VROUNDPD   $0x08, Y0, Y0
+	VROUNDPD   $0x08, Y1, Y1
+	VMOVUPS    Y0, (AX)(BX*8)
+	VMOVUPS    Y1, 32(AX)(BX*8)
+	ADDQ       $0x00000008, BX
+	SUBQ       $0x00000008, DX
+	CMPQ       DX, $0x00000008
+	JGE        loop1
 
 done2:
 	CMPQ DX, $0x00000004
 	JLT  done4
 
 loop3:
-	VMOVUPS  (CX)(BX*8), Y0
-	VROUNDPD $0x08, Y0, Y0
-	VMOVUPS  Y0, (AX)(BX*8)
-	ADDQ     $0x00000004, BX
-	SUBQ     $0x00000004, DX
-	CMPQ     DX, $0x00000004
-	JGE      loop3
+	PREFETCHT0 2048(CX)(BX*8)
+	VMOVUPS    (CX)(BX*8), Y0
+	VROUNDPD   $0x08, Y0, Y0
+	VMOVUPS    Y0, (AX)(BX*8)
+	ADDQ       $0x00000004, BX
+	SUBQ       $0x00000004, DX
+	CMPQ       DX, $0x00000004
+	JGE        loop3
 
 done4:
 	TESTQ      DX, DX
@@ -15698,6 +15427,7 @@ done4:
 	LEAQ       onesThenZeros<>+32(SB), SI
 	NEGQ       DX
 	VMOVUPS    (SI)(DX*8), Y0
+	PREFETCHT0 2048(CX)(BX*8)
 	VMASKMOVPD (CX)(BX*8), Y0, Y1
 	VROUNDPD   $0x08, Y1, Y1
 	VMASKMOVPD Y1, Y0, (AX)(BX*8)
@@ -15707,7 +15437,7 @@ absent5:
 	RET
 
 // func sqrtF64AVX2(dst *byte, x *byte, y *byte, z *byte, n int)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·sqrtF64AVX2(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), AX
 	MOVQ x+8(FP), CX
@@ -15717,29 +15447,31 @@ TEXT ·sqrtF64AVX2(SB), NOSPLIT, $0-40
 	JLT  done2
 
 loop1:
-	VMOVUPS (CX)(BX*8), Y0
-	VMOVUPS 32(CX)(BX*8), Y1
-	VSQRTPD Y0, Y0
-	VSQRTPD Y1, Y1
-	VMOVUPS Y0, (AX)(BX*8)
-	VMOVUPS Y1, 32(AX)(BX*8)
-	ADDQ    $0x00000008, BX
-	SUBQ    $0x00000008, DX
-	CMPQ    DX, $0x00000008
-	JGE     loop1
+	PREFETCHT0 2048(CX)(BX*8)
+	VMOVUPS    (CX)(BX*8), Y0
+	VMOVUPS    32(CX)(BX*8), Y1
+	VSQRTPD    Y0, Y0
+	VSQRTPD    Y1, Y1
+	VMOVUPS    Y0, (AX)(BX*8)
+	VMOVUPS    Y1, 32(AX)(BX*8)
+	ADDQ       $0x00000008, BX
+	SUBQ       $0x00000008, DX
+	CMPQ       DX, $0x00000008
+	JGE        loop1
 
 done2:
 	CMPQ DX, $0x00000004
 	JLT  done4
 
 loop3:
-	VMOVUPS (CX)(BX*8), Y0
-	VSQRTPD Y0, Y0
-	VMOVUPS Y0, (AX)(BX*8)
-	ADDQ    $0x00000004, BX
-	SUBQ    $0x00000004, DX
-	CMPQ    DX, $0x00000004
-	JGE     loop3
+	PREFETCHT0 2048(CX)(BX*8)
+	VMOVUPS    (CX)(BX*8), Y0
+	VSQRTPD    Y0, Y0
+	VMOVUPS    Y0, (AX)(BX*8)
+	ADDQ       $0x00000004, BX
+	SUBQ       $0x00000004, DX
+	CMPQ       DX, $0x00000004
+	JGE        loop3
 
 done4:
 	TESTQ      DX, DX
@@ -15747,6 +15479,7 @@ done4:
 	LEAQ       onesThenZeros<>+32(SB), SI
 	NEGQ       DX
 	VMOVUPS    (SI)(DX*8), Y0
+	PREFETCHT0 2048(CX)(BX*8)
 	VMASKMOVPD (CX)(BX*8), Y0, Y1
 	VSQRTPD    Y1, Y1
 	VMASKMOVPD Y1, Y0, (AX)(BX*8)
@@ -15756,7 +15489,7 @@ absent5:
 	RET
 
 // func rsqrtF64AVX2(dst *byte, x *byte, y *byte, z *byte, n int)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·rsqrtF64AVX2(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), AX
 	MOVQ x+8(FP), CX
@@ -15766,6 +15499,7 @@ TEXT ·rsqrtF64AVX2(SB), NOSPLIT, $0-40
 	JLT  done2
 
 loop1:
+	PREFETCHT0   2048(CX)(BX*8)
 	VMOVUPS      (CX)(BX*8), Y0
 	VMOVUPS      32(CX)(BX*8), Y1
 	VBROADCASTSD f64_3ff0000000000000<>+0(SB), Y2
@@ -15785,6 +15519,7 @@ done2:
 	JLT  done4
 
 loop3:
+	PREFETCHT0   2048(CX)(BX*8)
 	VMOVUPS      (CX)(BX*8), Y0
 	VBROADCASTSD f64_3ff0000000000000<>+0(SB), Y1
 	VSQRTPD      Y0, Y0
@@ -15801,6 +15536,7 @@ done4:
 	LEAQ         onesThenZeros<>+32(SB), SI
 	NEGQ         DX
 	VMOVUPS      (SI)(DX*8), Y0
+	PREFETCHT0   2048(CX)(BX*8)
 	VMASKMOVPD   (CX)(BX*8), Y0, Y1
 	VBROADCASTSD f64_3ff0000000000000<>+0(SB), Y2
 	VSQRTPD      Y1, Y1
@@ -15815,7 +15551,7 @@ DATA f64_3ff0000000000000<>+0(SB)/8, $0x3ff0000000000000
 GLOBL f64_3ff0000000000000<>(SB), RODATA|NOPTR, $8
 
 // func expF64AVX2(dst *byte, x *byte, y *byte, z *byte, n int)
-// Requires: AVX, AVX2, FMA3
+// Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·expF64AVX2(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), AX
 	MOVQ x+8(FP), CX
@@ -15825,6 +15561,7 @@ TEXT ·expF64AVX2(SB), NOSPLIT, $0-40
 	JLT  done2
 
 loop1:
+	PREFETCHT0   2048(CX)(BX*8)
 	VMOVUPS      (CX)(BX*8), Y0
 	VMOVUPS      32(CX)(BX*8), Y1
 	VBROADCASTSD f64_c087700000000000<>+0(SB), Y2
@@ -15926,6 +15663,7 @@ done2:
 	JLT  done4
 
 loop3:
+	PREFETCHT0   2048(CX)(BX*8)
 	VMOVUPS      (CX)(BX*8), Y0
 	VBROADCASTSD f64_c087700000000000<>+0(SB), Y1
 	VMAXPD       Y0, Y1, Y0
@@ -15993,6 +15731,7 @@ done4:
 	LEAQ         onesThenZeros<>+32(SB), SI
 	NEGQ         DX
 	VMOVUPS      (SI)(DX*8), Y0
+	PREFETCHT0   2048(CX)(BX*8)
 	VMASKMOVPD   (CX)(BX*8), Y0, Y1
 	VBROADCASTSD f64_c087700000000000<>+0(SB), Y2
 	VMAXPD       Y1, Y2, Y1
@@ -16109,7 +15848,7 @@ DATA f64_43300000000003ff<>+0(SB)/8, $0x43300000000003ff
 GLOBL f64_43300000000003ff<>(SB), RODATA|NOPTR, $8
 
 // func logF64AVX2(dst *byte, x *byte, y *byte, z *byte, n int)
-// Requires: AVX, AVX2, FMA3
+// Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·logF64AVX2(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), AX
 	MOVQ x+8(FP), CX
@@ -16119,6 +15858,7 @@ TEXT ·logF64AVX2(SB), NOSPLIT, $0-40
 	JLT  done2
 
 loop1:
+	PREFETCHT0   2048(CX)(BX*8)
 	VMOVUPS      (CX)(BX*8), Y0
 	VMOVUPS      32(CX)(BX*8), Y1
 	VBROADCASTSD f64_0010000000000000<>+0(SB), Y2
@@ -16246,6 +15986,7 @@ done2:
 	JLT  done4
 
 loop3:
+	PREFETCHT0   2048(CX)(BX*8)
 	VMOVUPS      (CX)(BX*8), Y0
 	VBROADCASTSD f64_0010000000000000<>+0(SB), Y1
 	VCMPPD       $0x01, Y1, Y0, Y1
@@ -16330,6 +16071,7 @@ done4:
 	LEAQ         onesThenZeros<>+32(SB), SI
 	NEGQ         DX
 	VMOVUPS      (SI)(DX*8), Y0
+	PREFETCHT0   2048(CX)(BX*8)
 	VMASKMOVPD   (CX)(BX*8), Y0, Y1
 	VBROADCASTSD f64_0010000000000000<>+0(SB), Y2
 	VCMPPD       $0x01, Y2, Y1, Y2
@@ -16475,7 +16217,7 @@ DATA f64_7ff8000000000001<>+0(SB)/8, $0x7ff8000000000001
 GLOBL f64_7ff8000000000001<>(SB), RODATA|NOPTR, $8
 
 // func expm1F64AVX2(dst *byte, x *byte, y *byte, z *byte, n int)
-// Requires: AVX, AVX2, FMA3
+// Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·expm1F64AVX2(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), AX
 	MOVQ x+8(FP), CX
@@ -16485,6 +16227,7 @@ TEXT ·expm1F64AVX2(SB), NOSPLIT, $0-40
 	JLT  done2
 
 loop1:
+	PREFETCHT0   2048(CX)(BX*8)
 	VMOVUPS      (CX)(BX*8), Y0
 	VMOVUPS      32(CX)(BX*8), Y1
 	VBROADCASTSD f64_c044000000000000<>+0(SB), Y2
@@ -16587,6 +16330,7 @@ done2:
 	JLT  done4
 
 loop3:
+	PREFETCHT0   2048(CX)(BX*8)
 	VMOVUPS      (CX)(BX*8), Y0
 	VBROADCASTSD f64_c044000000000000<>+0(SB), Y1
 	VMAXPD       Y0, Y1, Y1
@@ -16655,6 +16399,7 @@ done4:
 	LEAQ         onesThenZeros<>+32(SB), SI
 	NEGQ         DX
 	VMOVUPS      (SI)(DX*8), Y0
+	PREFETCHT0   2048(CX)(BX*8)
 	VMASKMOVPD   (CX)(BX*8), Y0, Y1
 	VBROADCASTSD f64_c044000000000000<>+0(SB), Y2
 	VMAXPD       Y1, Y2, Y2
@@ -16727,7 +16472,7 @@ DATA f64_3c90000000000000<>+0(SB)/8, $0x3c90000000000000
 GLOBL f64_3c90000000000000<>(SB), RODATA|NOPTR, $8
 
 // func log1pF64AVX2(dst *byte, x *byte, y *byte, z *byte, n int)
-// Requires: AVX, AVX2, FMA3
+// Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·log1pF64AVX2(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), AX
 	MOVQ x+8(FP), CX
@@ -16737,6 +16482,7 @@ TEXT ·log1pF64AVX2(SB), NOSPLIT, $0-40
 	JLT  done2
 
 loop1:
+	PREFETCHT0   2048(CX)(BX*8)
 	VMOVUPS      (CX)(BX*8), Y0
 	VMOVUPS      32(CX)(BX*8), Y1
 	VBROADCASTSD f64_3ff0000000000000<>+0(SB), Y2
@@ -16890,6 +16636,7 @@ done2:
 	JLT  done4
 
 loop3:
+	PREFETCHT0   2048(CX)(BX*8)
 	VMOVUPS      (CX)(BX*8), Y0
 	VBROADCASTSD f64_3ff0000000000000<>+0(SB), Y1
 	VADDPD       Y1, Y0, Y1
@@ -16990,6 +16737,7 @@ done4:
 	LEAQ         onesThenZeros<>+32(SB), SI
 	NEGQ         DX
 	VMOVUPS      (SI)(DX*8), Y0
+	PREFETCHT0   2048(CX)(BX*8)
 	VMASKMOVPD   (CX)(BX*8), Y0, Y1
 	VBROADCASTSD f64_3ff0000000000000<>+0(SB), Y2
 	VADDPD       Y2, Y1, Y2
@@ -17085,7 +16833,7 @@ absent5:
 	RET
 
 // func sinF64AVX2(dst *byte, x *byte, y *byte, z *byte, n int)
-// Requires: AVX, AVX2, FMA3
+// Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·sinF64AVX2(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), AX
 	MOVQ x+8(FP), CX
@@ -17095,6 +16843,7 @@ TEXT ·sinF64AVX2(SB), NOSPLIT, $0-40
 	JLT  done2
 
 loop1:
+	PREFETCHT0   2048(CX)(BX*8)
 	VMOVUPS      (CX)(BX*8), Y0
 	VMOVUPS      32(CX)(BX*8), Y1
 	VBROADCASTSD f64_3fe45f306dc9c883<>+0(SB), Y2
@@ -17218,6 +16967,7 @@ done2:
 	JLT  done4
 
 loop3:
+	PREFETCHT0   2048(CX)(BX*8)
 	VMOVUPS      (CX)(BX*8), Y0
 	VBROADCASTSD f64_3fe45f306dc9c883<>+0(SB), Y1
 	VMULPD       Y1, Y0, Y1
@@ -17299,6 +17049,7 @@ done4:
 	LEAQ         onesThenZeros<>+32(SB), SI
 	NEGQ         DX
 	VMOVUPS      (SI)(DX*8), Y0
+	PREFETCHT0   2048(CX)(BX*8)
 	VMASKMOVPD   (CX)(BX*8), Y0, Y1
 	VBROADCASTSD f64_3fe45f306dc9c883<>+0(SB), Y2
 	VMULPD       Y2, Y1, Y2
@@ -17420,7 +17171,7 @@ DATA f64_4338000000000000<>+0(SB)/8, $0x4338000000000000
 GLOBL f64_4338000000000000<>(SB), RODATA|NOPTR, $8
 
 // func cosF64AVX2(dst *byte, x *byte, y *byte, z *byte, n int)
-// Requires: AVX, AVX2, FMA3
+// Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·cosF64AVX2(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), AX
 	MOVQ x+8(FP), CX
@@ -17430,6 +17181,7 @@ TEXT ·cosF64AVX2(SB), NOSPLIT, $0-40
 	JLT  done2
 
 loop1:
+	PREFETCHT0   2048(CX)(BX*8)
 	VMOVUPS      (CX)(BX*8), Y0
 	VMOVUPS      32(CX)(BX*8), Y1
 	VBROADCASTSD f64_3fe45f306dc9c883<>+0(SB), Y2
@@ -17548,6 +17300,7 @@ done2:
 	JLT  done4
 
 loop3:
+	PREFETCHT0   2048(CX)(BX*8)
 	VMOVUPS      (CX)(BX*8), Y0
 	VBROADCASTSD f64_3fe45f306dc9c883<>+0(SB), Y1
 	VMULPD       Y1, Y0, Y1
@@ -17626,6 +17379,7 @@ done4:
 	LEAQ         onesThenZeros<>+32(SB), SI
 	NEGQ         DX
 	VMOVUPS      (SI)(DX*8), Y0
+	PREFETCHT0   2048(CX)(BX*8)
 	VMASKMOVPD   (CX)(BX*8), Y0, Y1
 	VBROADCASTSD f64_3fe45f306dc9c883<>+0(SB), Y2
 	VMULPD       Y2, Y1, Y2
@@ -17702,7 +17456,7 @@ DATA f64_4338000000000001<>+0(SB)/8, $0x4338000000000001
 GLOBL f64_4338000000000001<>(SB), RODATA|NOPTR, $8
 
 // func tanhF64AVX2(dst *byte, x *byte, y *byte, z *byte, n int)
-// Requires: AVX, AVX2, FMA3
+// Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·tanhF64AVX2(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), AX
 	MOVQ x+8(FP), CX
@@ -17712,6 +17466,7 @@ TEXT ·tanhF64AVX2(SB), NOSPLIT, $0-40
 	JLT  done2
 
 loop1:
+	PREFETCHT0   2048(CX)(BX*8)
 	VMOVUPS      (CX)(BX*8), Y0
 	VMOVUPS      32(CX)(BX*8), Y1
 	VBROADCASTSD f64_8000000000000000<>+0(SB), Y2
@@ -17813,6 +17568,7 @@ done2:
 	JLT  done4
 
 loop3:
+	PREFETCHT0   2048(CX)(BX*8)
 	VMOVUPS      (CX)(BX*8), Y0
 	VBROADCASTSD f64_8000000000000000<>+0(SB), Y1
 	VANDNPD      Y0, Y1, Y1
@@ -17880,6 +17636,7 @@ done4:
 	LEAQ         onesThenZeros<>+32(SB), SI
 	NEGQ         DX
 	VMOVUPS      (SI)(DX*8), Y0
+	PREFETCHT0   2048(CX)(BX*8)
 	VMASKMOVPD   (CX)(BX*8), Y0, Y1
 	VBROADCASTSD f64_8000000000000000<>+0(SB), Y2
 	VANDNPD      Y1, Y2, Y2
@@ -17945,7 +17702,7 @@ DATA f64_4034000000000000<>+0(SB)/8, $0x4034000000000000
 GLOBL f64_4034000000000000<>(SB), RODATA|NOPTR, $8
 
 // func logisticF64AVX2(dst *byte, x *byte, y *byte, z *byte, n int)
-// Requires: AVX, AVX2, FMA3
+// Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·logisticF64AVX2(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), AX
 	MOVQ x+8(FP), CX
@@ -17955,6 +17712,7 @@ TEXT ·logisticF64AVX2(SB), NOSPLIT, $0-40
 	JLT  done2
 
 loop1:
+	PREFETCHT0   2048(CX)(BX*8)
 	VMOVUPS      (CX)(BX*8), Y0
 	VMOVUPS      32(CX)(BX*8), Y1
 	VBROADCASTSD f64_8000000000000000<>+0(SB), Y2
@@ -18069,6 +17827,7 @@ done2:
 	JLT  done4
 
 loop3:
+	PREFETCHT0   2048(CX)(BX*8)
 	VMOVUPS      (CX)(BX*8), Y0
 	VBROADCASTSD f64_8000000000000000<>+0(SB), Y1
 	VORPD        Y1, Y0, Y1
@@ -18144,6 +17903,7 @@ done4:
 	LEAQ         onesThenZeros<>+32(SB), SI
 	NEGQ         DX
 	VMOVUPS      (SI)(DX*8), Y0
+	PREFETCHT0   2048(CX)(BX*8)
 	VMASKMOVPD   (CX)(BX*8), Y0, Y1
 	VBROADCASTSD f64_8000000000000000<>+0(SB), Y2
 	VORPD        Y2, Y1, Y2
@@ -18214,7 +17974,7 @@ absent5:
 	RET
 
 // func reluF64AVX2(dst *byte, x *byte, y *byte, z *byte, n int)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·reluF64AVX2(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), AX
 	MOVQ x+8(FP), CX
@@ -18224,34 +17984,36 @@ TEXT ·reluF64AVX2(SB), NOSPLIT, $0-40
 	JLT  done2
 
 loop1:
-	VMOVUPS (CX)(BX*8), Y0
-	VMOVUPS 32(CX)(BX*8), Y1
-	VXORPS  Y2, Y2, Y2
-	VMAXPD  Y0, Y2, Y0
-	VMAXPD  Y1, Y2, Y1
-	VADDPD  Y2, Y0, Y0
-	VADDPD  Y2, Y1, Y1
-	VMOVUPS Y0, (AX)(BX*8)
-	VMOVUPS Y1, 32(AX)(BX*8)
-	ADDQ    $0x00000008, BX
-	SUBQ    $0x00000008, DX
-	CMPQ    DX, $0x00000008
-	JGE     loop1
+	PREFETCHT0 2048(CX)(BX*8)
+	VMOVUPS    (CX)(BX*8), Y0
+	VMOVUPS    32(CX)(BX*8), Y1
+	VXORPS     Y2, Y2, Y2
+	VMAXPD     Y0, Y2, Y0
+	VMAXPD     Y1, Y2, Y1
+	VADDPD     Y2, Y0, Y0
+	VADDPD     Y2, Y1, Y1
+	VMOVUPS    Y0, (AX)(BX*8)
+	VMOVUPS    Y1, 32(AX)(BX*8)
+	ADDQ       $0x00000008, BX
+	SUBQ       $0x00000008, DX
+	CMPQ       DX, $0x00000008
+	JGE        loop1
 
 done2:
 	CMPQ DX, $0x00000004
 	JLT  done4
 
 loop3:
-	VMOVUPS (CX)(BX*8), Y0
-	VXORPS  Y1, Y1, Y1
-	VMAXPD  Y0, Y1, Y0
-	VADDPD  Y1, Y0, Y0
-	VMOVUPS Y0, (AX)(BX*8)
-	ADDQ    $0x00000004, BX
-	SUBQ    $0x00000004, DX
-	CMPQ    DX, $0x00000004
-	JGE     loop3
+	PREFETCHT0 2048(CX)(BX*8)
+	VMOVUPS    (CX)(BX*8), Y0
+	VXORPS     Y1, Y1, Y1
+	VMAXPD     Y0, Y1, Y0
+	VADDPD     Y1, Y0, Y0
+	VMOVUPS    Y0, (AX)(BX*8)
+	ADDQ       $0x00000004, BX
+	SUBQ       $0x00000004, DX
+	CMPQ       DX, $0x00000004
+	JGE        loop3
 
 done4:
 	TESTQ      DX, DX
@@ -18259,6 +18021,7 @@ done4:
 	LEAQ       onesThenZeros<>+32(SB), SI
 	NEGQ       DX
 	VMOVUPS    (SI)(DX*8), Y0
+	PREFETCHT0 2048(CX)(BX*8)
 	VMASKMOVPD (CX)(BX*8), Y0, Y1
 	VXORPS     Y2, Y2, Y2
 	VMAXPD     Y1, Y2, Y1
@@ -18270,7 +18033,7 @@ absent5:
 	RET
 
 // func erfF64AVX2(dst *byte, x *byte, y *byte, z *byte, n int)
-// Requires: AVX, AVX2, FMA3
+// Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·erfF64AVX2(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), AX
 	MOVQ x+8(FP), CX
@@ -18280,6 +18043,7 @@ TEXT ·erfF64AVX2(SB), NOSPLIT, $0-40
 	JLT  done2
 
 loop1:
+	PREFETCHT0   2048(CX)(BX*8)
 	VMOVUPS      (CX)(BX*8), Y0
 	VMOVUPS      32(CX)(BX*8), Y1
 	VBROADCASTSD f64_8000000000000000<>+0(SB), Y2
@@ -18510,6 +18274,7 @@ done2:
 	JLT  done4
 
 loop3:
+	PREFETCHT0   2048(CX)(BX*8)
 	VMOVUPS      (CX)(BX*8), Y0
 	VBROADCASTSD f64_8000000000000000<>+0(SB), Y1
 	VANDNPD      Y0, Y1, Y1
@@ -18660,6 +18425,7 @@ done4:
 	LEAQ         onesThenZeros<>+32(SB), SI
 	NEGQ         DX
 	VMOVUPS      (SI)(DX*8), Y0
+	PREFETCHT0   2048(CX)(BX*8)
 	VMASKMOVPD   (CX)(BX*8), Y0, Y1
 	VBROADCASTSD f64_8000000000000000<>+0(SB), Y2
 	VANDNPD      Y1, Y2, Y2
@@ -21777,41 +21543,34 @@ tile2:
 	MOVQ       TileArgs_B+0(AX), DX
 	MOVQ       TileArgs_BRow+0(AX), BX
 	MOVQ       TileArgs_Ahead+0(AX), SI
-	MOVQ       TileArgs_K+0(AX), DI
-	MOVQ       TileArgs_AheadGap+0(AX), R8
-	LEAQ       (R8)(R8*2), R9
-	SUBQ       $0x04, DI
+	MOVQ       TileArgs_K+0(AX), SI
+	SUBQ       $0x04, SI
 	JLT        done4
 
 loop3:
-	PREFETCHT1   (SI)
 	VMOVUPS      (DX), Y1
 	ADDQ         BX, DX
 	VBROADCASTSD (CX), Y2
 	VFMADD231PD  Y1, Y2, Y0
-	PREFETCHT1   (SI)(R8*1)
 	VMOVUPS      (DX), Y1
 	ADDQ         BX, DX
 	VBROADCASTSD 8(CX), Y2
 	VFMADD231PD  Y1, Y2, Y0
-	PREFETCHT1   (SI)(R8*2)
 	VMOVUPS      (DX), Y1
 	ADDQ         BX, DX
 	VBROADCASTSD 16(CX), Y2
 	VFMADD231PD  Y1, Y2, Y0
-	PREFETCHT1   (SI)(R9*1)
-	ADDQ         $0x40, SI
 	VMOVUPS      (DX), Y1
 	ADDQ         BX, DX
 	VBROADCASTSD 24(CX), Y2
 	VFMADD231PD  Y1, Y2, Y0
 	ADDQ         $0x20, CX
-	SUBQ         $0x04, DI
+	SUBQ         $0x04, SI
 	JGE          loop3
 
 done4:
-	ADDQ $0x04, DI
-	SUBQ $0x01, DI
+	ADDQ $0x04, SI
+	SUBQ $0x01, SI
 	JLT  done6
 
 loop5:
@@ -21820,11 +21579,11 @@ loop5:
 	VBROADCASTSD (CX), Y2
 	VFMADD231PD  Y1, Y2, Y0
 	ADDQ         $0x08, CX
-	SUBQ         $0x01, DI
+	SUBQ         $0x01, SI
 	JGE          loop5
 
 done6:
-	ADDQ    $0x01, DI
+	ADDQ    $0x01, SI
 	MOVQ    TileArgs_Last+0(AX), CX
 	CMPQ    CX, $0x04
 	JNE     ragged7
@@ -21946,56 +21705,49 @@ tile2:
 	MOVQ       TileArgs_Ahead+0(AX), DI
 
 tap3:
-	MOVQ (CX), R9
-	MOVQ TileArgs_Shift+0(AX), R8
-	MOVQ TileArgs_K+0(AX), R10
-	MOVQ TileArgs_AheadGap+0(AX), R11
-	LEAQ (R11)(R11*2), R12
-	SUBQ $0x04, R10
+	MOVQ (CX), R8
+	MOVQ TileArgs_Shift+0(AX), DI
+	MOVQ TileArgs_K+0(AX), R9
+	SUBQ $0x04, R9
 	JLT  done5
 
 loop4:
-	PREFETCHT1   (DI)
 	VMOVUPS      (BX), Y1
 	ADDQ         SI, BX
-	VBROADCASTSD (R9)(R8*1), Y2
+	VBROADCASTSD (R8)(DI*1), Y2
 	VFMADD231PD  Y1, Y2, Y0
-	PREFETCHT1   (DI)(R11*1)
 	VMOVUPS      (BX), Y1
 	ADDQ         SI, BX
-	VBROADCASTSD 8(R9)(R8*1), Y2
+	VBROADCASTSD 8(R8)(DI*1), Y2
 	VFMADD231PD  Y1, Y2, Y0
-	PREFETCHT1   (DI)(R11*2)
 	VMOVUPS      (BX), Y1
 	ADDQ         SI, BX
-	VBROADCASTSD 16(R9)(R8*1), Y2
+	VBROADCASTSD 16(R8)(DI*1), Y2
 	VFMADD231PD  Y1, Y2, Y0
-	PREFETCHT1   (DI)(R12*1)
-	ADDQ         $0x40, DI
 	VMOVUPS      (BX), Y1
 	ADDQ         SI, BX
-	VBROADCASTSD 24(R9)(R8*1), Y2
+	VBROADCASTSD 24(R8)(DI*1), Y2
 	VFMADD231PD  Y1, Y2, Y0
-	ADDQ         $0x20, R8
-	SUBQ         $0x04, R10
+	ADDQ         $0x20, DI
+	SUBQ         $0x04, R9
 	JGE          loop4
 
 done5:
-	ADDQ $0x04, R10
-	SUBQ $0x01, R10
+	ADDQ $0x04, R9
+	SUBQ $0x01, R9
 	JLT  done7
 
 loop6:
 	VMOVUPS      (BX), Y1
 	ADDQ         SI, BX
-	VBROADCASTSD (R9)(R8*1), Y2
+	VBROADCASTSD (R8)(DI*1), Y2
 	VFMADD231PD  Y1, Y2, Y0
-	ADDQ         $0x08, R8
-	SUBQ         $0x01, R10
+	ADDQ         $0x08, DI
+	SUBQ         $0x01, R9
 	JGE          loop6
 
 done7:
-	ADDQ    $0x01, R10
+	ADDQ    $0x01, R9
 	ADDQ    TileArgs_ARow+0(AX), CX
 	DECQ    DX
 	JNZ     tap3
@@ -22514,36 +22266,29 @@ tile2:
 	MOVQ       TileArgs_B+0(AX), BX
 	MOVQ       TileArgs_BRow+0(AX), SI
 	MOVQ       TileArgs_Ahead+0(AX), DI
-	MOVQ       TileArgs_K+0(AX), R8
-	MOVQ       TileArgs_AheadGap+0(AX), R9
-	LEAQ       (R9)(R9*2), R10
-	SUBQ       $0x04, R8
+	MOVQ       TileArgs_K+0(AX), DI
+	SUBQ       $0x04, DI
 	JLT        done4
 
 loop3:
-	PREFETCHT1   (DI)
 	VMOVUPS      (BX), Y2
 	ADDQ         SI, BX
 	VBROADCASTSD (CX), Y3
 	VFMADD231PD  Y2, Y3, Y0
 	VBROADCASTSD (CX)(DX*1), Y3
 	VFMADD231PD  Y2, Y3, Y1
-	PREFETCHT1   (DI)(R9*1)
 	VMOVUPS      (BX), Y2
 	ADDQ         SI, BX
 	VBROADCASTSD 8(CX), Y3
 	VFMADD231PD  Y2, Y3, Y0
 	VBROADCASTSD 8(CX)(DX*1), Y3
 	VFMADD231PD  Y2, Y3, Y1
-	PREFETCHT1   (DI)(R9*2)
 	VMOVUPS      (BX), Y2
 	ADDQ         SI, BX
 	VBROADCASTSD 16(CX), Y3
 	VFMADD231PD  Y2, Y3, Y0
 	VBROADCASTSD 16(CX)(DX*1), Y3
 	VFMADD231PD  Y2, Y3, Y1
-	PREFETCHT1   (DI)(R10*1)
-	ADDQ         $0x40, DI
 	VMOVUPS      (BX), Y2
 	ADDQ         SI, BX
 	VBROADCASTSD 24(CX), Y3
@@ -22551,12 +22296,12 @@ loop3:
 	VBROADCASTSD 24(CX)(DX*1), Y3
 	VFMADD231PD  Y2, Y3, Y1
 	ADDQ         $0x20, CX
-	SUBQ         $0x04, R8
+	SUBQ         $0x04, DI
 	JGE          loop3
 
 done4:
-	ADDQ $0x04, R8
-	SUBQ $0x01, R8
+	ADDQ $0x04, DI
+	SUBQ $0x01, DI
 	JLT  done6
 
 loop5:
@@ -22567,11 +22312,11 @@ loop5:
 	VBROADCASTSD (CX)(DX*1), Y3
 	VFMADD231PD  Y2, Y3, Y1
 	ADDQ         $0x08, CX
-	SUBQ         $0x01, R8
+	SUBQ         $0x01, DI
 	JGE          loop5
 
 done6:
-	ADDQ    $0x01, R8
+	ADDQ    $0x01, DI
 	MOVQ    TileArgs_Last+0(AX), CX
 	CMPQ    CX, $0x04
 	JNE     ragged7
@@ -22712,67 +22457,60 @@ tile2:
 	MOVQ       TileArgs_Ahead+0(AX), DI
 
 tap3:
-	MOVQ (CX), R9
-	MOVQ 8(CX), R10
-	MOVQ TileArgs_Shift+0(AX), R8
-	MOVQ TileArgs_K+0(AX), R11
-	MOVQ TileArgs_AheadGap+0(AX), R12
-	LEAQ (R12)(R12*2), R13
-	SUBQ $0x04, R11
+	MOVQ (CX), R8
+	MOVQ 8(CX), R9
+	MOVQ TileArgs_Shift+0(AX), DI
+	MOVQ TileArgs_K+0(AX), R10
+	SUBQ $0x04, R10
 	JLT  done5
 
 loop4:
-	PREFETCHT1   (DI)
 	VMOVUPS      (BX), Y2
 	ADDQ         SI, BX
-	VBROADCASTSD (R9)(R8*1), Y3
+	VBROADCASTSD (R8)(DI*1), Y3
 	VFMADD231PD  Y2, Y3, Y0
-	VBROADCASTSD (R10)(R8*1), Y3
+	VBROADCASTSD (R9)(DI*1), Y3
 	VFMADD231PD  Y2, Y3, Y1
-	PREFETCHT1   (DI)(R12*1)
 	VMOVUPS      (BX), Y2
 	ADDQ         SI, BX
-	VBROADCASTSD 8(R9)(R8*1), Y3
+	VBROADCASTSD 8(R8)(DI*1), Y3
 	VFMADD231PD  Y2, Y3, Y0
-	VBROADCASTSD 8(R10)(R8*1), Y3
+	VBROADCASTSD 8(R9)(DI*1), Y3
 	VFMADD231PD  Y2, Y3, Y1
-	PREFETCHT1   (DI)(R12*2)
 	VMOVUPS      (BX), Y2
 	ADDQ         SI, BX
-	VBROADCASTSD 16(R9)(R8*1), Y3
+	VBROADCASTSD 16(R8)(DI*1), Y3
 	VFMADD231PD  Y2, Y3, Y0
-	VBROADCASTSD 16(R10)(R8*1), Y3
+	VBROADCASTSD 16(R9)(DI*1), Y3
 	VFMADD231PD  Y2, Y3, Y1
-	PREFETCHT1   (DI)(R13*1)
-	ADDQ         $0x40, DI
 	VMOVUPS      (BX), Y2
 	ADDQ         SI, BX
-	VBROADCASTSD 24(R9)(R8*1), Y3
+	VBROADCASTSD 24(R8)(DI*1), Y3
 	VFMADD231PD  Y2, Y3, Y0
-	VBROADCASTSD 24(R10)(R8*1), Y3
+	VBROADCASTSD 24(R9)(DI*1), Y3
 	VFMADD231PD  Y2, Y3, Y1
-	ADDQ         $0x20, R8
-	SUBQ         $0x04, R11
+	ADDQ         $0x20, DI
+	SUBQ         $0x04, R10
 	JGE          loop4
 
 done5:
-	ADDQ $0x04, R11
-	SUBQ $0x01, R11
+	ADDQ $0x04, R10
+	SUBQ $0x01, R10
 	JLT  done7
 
 loop6:
 	VMOVUPS      (BX), Y2
 	ADDQ         SI, BX
-	VBROADCASTSD (R9)(R8*1), Y3
+	VBROADCASTSD (R8)(DI*1), Y3
 	VFMADD231PD  Y2, Y3, Y0
-	VBROADCASTSD (R10)(R8*1), Y3
+	VBROADCASTSD (R9)(DI*1), Y3
 	VFMADD231PD  Y2, Y3, Y1
-	ADDQ         $0x08, R8
-	SUBQ         $0x01, R11
+	ADDQ         $0x08, DI
+	SUBQ         $0x01, R10
 	JGE          loop6
 
 done7:
-	ADDQ    $0x01, R11
+	ADDQ    $0x01, R10
 	ADDQ    TileArgs_ARow+0(AX), CX
 	DECQ    DX
 	JNZ     tap3
@@ -23407,8 +23145,8 @@ tile2:
 	MOVQ       TileArgs_B+0(AX), BX
 	MOVQ       TileArgs_BRow+0(AX), SI
 	MOVQ       TileArgs_Ahead+0(AX), DI
-	MOVQ       TileArgs_K+0(AX), R8
-	SUBQ       $0x04, R8
+	MOVQ       TileArgs_K+0(AX), DI
+	SUBQ       $0x04, DI
 	JLT        done4
 
 loop3:
@@ -23420,8 +23158,6 @@ loop3:
 	VFMADD231PD  Y3, Y4, Y1
 	VBROADCASTSD (CX)(DX*2), Y4
 	VFMADD231PD  Y3, Y4, Y2
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
 	VMOVUPS      (BX), Y3
 	ADDQ         SI, BX
 	VBROADCASTSD 8(CX), Y4
@@ -23438,8 +23174,6 @@ loop3:
 	VFMADD231PD  Y3, Y4, Y1
 	VBROADCASTSD 16(CX)(DX*2), Y4
 	VFMADD231PD  Y3, Y4, Y2
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
 	VMOVUPS      (BX), Y3
 	ADDQ         SI, BX
 	VBROADCASTSD 24(CX), Y4
@@ -23449,12 +23183,12 @@ loop3:
 	VBROADCASTSD 24(CX)(DX*2), Y4
 	VFMADD231PD  Y3, Y4, Y2
 	ADDQ         $0x20, CX
-	SUBQ         $0x04, R8
+	SUBQ         $0x04, DI
 	JGE          loop3
 
 done4:
-	ADDQ $0x04, R8
-	SUBQ $0x01, R8
+	ADDQ $0x04, DI
+	SUBQ $0x01, DI
 	JLT  done6
 
 loop5:
@@ -23467,11 +23201,11 @@ loop5:
 	VBROADCASTSD (CX)(DX*2), Y4
 	VFMADD231PD  Y3, Y4, Y2
 	ADDQ         $0x08, CX
-	SUBQ         $0x01, R8
+	SUBQ         $0x01, DI
 	JGE          loop5
 
 done6:
-	ADDQ    $0x01, R8
+	ADDQ    $0x01, DI
 	MOVQ    TileArgs_Last+0(AX), CX
 	CMPQ    CX, $0x04
 	JNE     ragged7
@@ -23631,75 +23365,71 @@ tile2:
 	MOVQ       TileArgs_Ahead+0(AX), DI
 
 tap3:
-	MOVQ (CX), R9
-	MOVQ 8(CX), R10
-	MOVQ 16(CX), R11
-	MOVQ TileArgs_Shift+0(AX), R8
-	MOVQ TileArgs_K+0(AX), R12
-	SUBQ $0x04, R12
+	MOVQ (CX), R8
+	MOVQ 8(CX), R9
+	MOVQ 16(CX), R10
+	MOVQ TileArgs_Shift+0(AX), DI
+	MOVQ TileArgs_K+0(AX), R11
+	SUBQ $0x04, R11
 	JLT  done5
 
 loop4:
 	VMOVUPS      (BX), Y3
 	ADDQ         SI, BX
-	VBROADCASTSD (R9)(R8*1), Y4
+	VBROADCASTSD (R8)(DI*1), Y4
 	VFMADD231PD  Y3, Y4, Y0
-	VBROADCASTSD (R10)(R8*1), Y4
+	VBROADCASTSD (R9)(DI*1), Y4
 	VFMADD231PD  Y3, Y4, Y1
-	VBROADCASTSD (R11)(R8*1), Y4
-	VFMADD231PD  Y3, Y4, Y2
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	VMOVUPS      (BX), Y3
-	ADDQ         SI, BX
-	VBROADCASTSD 8(R9)(R8*1), Y4
-	VFMADD231PD  Y3, Y4, Y0
-	VBROADCASTSD 8(R10)(R8*1), Y4
-	VFMADD231PD  Y3, Y4, Y1
-	VBROADCASTSD 8(R11)(R8*1), Y4
+	VBROADCASTSD (R10)(DI*1), Y4
 	VFMADD231PD  Y3, Y4, Y2
 	VMOVUPS      (BX), Y3
 	ADDQ         SI, BX
-	VBROADCASTSD 16(R9)(R8*1), Y4
+	VBROADCASTSD 8(R8)(DI*1), Y4
 	VFMADD231PD  Y3, Y4, Y0
-	VBROADCASTSD 16(R10)(R8*1), Y4
+	VBROADCASTSD 8(R9)(DI*1), Y4
 	VFMADD231PD  Y3, Y4, Y1
-	VBROADCASTSD 16(R11)(R8*1), Y4
+	VBROADCASTSD 8(R10)(DI*1), Y4
 	VFMADD231PD  Y3, Y4, Y2
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
 	VMOVUPS      (BX), Y3
 	ADDQ         SI, BX
-	VBROADCASTSD 24(R9)(R8*1), Y4
+	VBROADCASTSD 16(R8)(DI*1), Y4
 	VFMADD231PD  Y3, Y4, Y0
-	VBROADCASTSD 24(R10)(R8*1), Y4
+	VBROADCASTSD 16(R9)(DI*1), Y4
 	VFMADD231PD  Y3, Y4, Y1
-	VBROADCASTSD 24(R11)(R8*1), Y4
+	VBROADCASTSD 16(R10)(DI*1), Y4
 	VFMADD231PD  Y3, Y4, Y2
-	ADDQ         $0x20, R8
-	SUBQ         $0x04, R12
+	VMOVUPS      (BX), Y3
+	ADDQ         SI, BX
+	VBROADCASTSD 24(R8)(DI*1), Y4
+	VFMADD231PD  Y3, Y4, Y0
+	VBROADCASTSD 24(R9)(DI*1), Y4
+	VFMADD231PD  Y3, Y4, Y1
+	VBROADCASTSD 24(R10)(DI*1), Y4
+	VFMADD231PD  Y3, Y4, Y2
+	ADDQ         $0x20, DI
+	SUBQ         $0x04, R11
 	JGE          loop4
 
 done5:
-	ADDQ $0x04, R12
-	SUBQ $0x01, R12
+	ADDQ $0x04, R11
+	SUBQ $0x01, R11
 	JLT  done7
 
 loop6:
 	VMOVUPS      (BX), Y3
 	ADDQ         SI, BX
-	VBROADCASTSD (R9)(R8*1), Y4
+	VBROADCASTSD (R8)(DI*1), Y4
 	VFMADD231PD  Y3, Y4, Y0
-	VBROADCASTSD (R10)(R8*1), Y4
+	VBROADCASTSD (R9)(DI*1), Y4
 	VFMADD231PD  Y3, Y4, Y1
-	VBROADCASTSD (R11)(R8*1), Y4
+	VBROADCASTSD (R10)(DI*1), Y4
 	VFMADD231PD  Y3, Y4, Y2
-	ADDQ         $0x08, R8
-	SUBQ         $0x01, R12
+	ADDQ         $0x08, DI
+	SUBQ         $0x01, R11
 	JGE          loop6
 
 done7:
-	ADDQ    $0x01, R12
+	ADDQ    $0x01, R11
 	ADDQ    TileArgs_ARow+0(AX), CX
 	DECQ    DX
 	JNZ     tap3
@@ -24446,8 +24176,8 @@ tile2:
 	MOVQ       TileArgs_B+0(AX), SI
 	MOVQ       TileArgs_BRow+0(AX), DI
 	MOVQ       TileArgs_Ahead+0(AX), R8
-	MOVQ       TileArgs_K+0(AX), R9
-	SUBQ       $0x04, R9
+	MOVQ       TileArgs_K+0(AX), R8
+	SUBQ       $0x04, R8
 	JLT        done4
 
 loop3:
@@ -24461,8 +24191,6 @@ loop3:
 	VFMADD231PD  Y4, Y5, Y2
 	VBROADCASTSD (BX), Y5
 	VFMADD231PD  Y4, Y5, Y3
-	PREFETCHT1   (R8)
-	ADDQ         TileArgs_AheadStep+0(AX), R8
 	VMOVUPS      (SI), Y4
 	ADDQ         DI, SI
 	VBROADCASTSD 8(CX), Y5
@@ -24483,8 +24211,6 @@ loop3:
 	VFMADD231PD  Y4, Y5, Y2
 	VBROADCASTSD 16(BX), Y5
 	VFMADD231PD  Y4, Y5, Y3
-	PREFETCHT1   (R8)
-	ADDQ         TileArgs_AheadStep+0(AX), R8
 	VMOVUPS      (SI), Y4
 	ADDQ         DI, SI
 	VBROADCASTSD 24(CX), Y5
@@ -24497,12 +24223,12 @@ loop3:
 	VFMADD231PD  Y4, Y5, Y3
 	ADDQ         $0x20, CX
 	ADDQ         $0x20, BX
-	SUBQ         $0x04, R9
+	SUBQ         $0x04, R8
 	JGE          loop3
 
 done4:
-	ADDQ $0x04, R9
-	SUBQ $0x01, R9
+	ADDQ $0x04, R8
+	SUBQ $0x01, R8
 	JLT  done6
 
 loop5:
@@ -24518,11 +24244,11 @@ loop5:
 	VFMADD231PD  Y4, Y5, Y3
 	ADDQ         $0x08, CX
 	ADDQ         $0x08, BX
-	SUBQ         $0x01, R9
+	SUBQ         $0x01, R8
 	JGE          loop5
 
 done6:
-	ADDQ    $0x01, R9
+	ADDQ    $0x01, R8
 	MOVQ    TileArgs_Last+0(AX), CX
 	CMPQ    CX, $0x04
 	JNE     ragged7
@@ -24701,86 +24427,82 @@ tile2:
 	MOVQ       TileArgs_Ahead+0(AX), DI
 
 tap3:
-	MOVQ (CX), R9
-	MOVQ 8(CX), R10
-	MOVQ 16(CX), R11
-	MOVQ 24(CX), R12
-	MOVQ TileArgs_Shift+0(AX), R8
-	MOVQ TileArgs_K+0(AX), R13
-	SUBQ $0x04, R13
+	MOVQ (CX), R8
+	MOVQ 8(CX), R9
+	MOVQ 16(CX), R10
+	MOVQ 24(CX), R11
+	MOVQ TileArgs_Shift+0(AX), DI
+	MOVQ TileArgs_K+0(AX), R12
+	SUBQ $0x04, R12
 	JLT  done5
 
 loop4:
 	VMOVUPS      (BX), Y4
 	ADDQ         SI, BX
-	VBROADCASTSD (R9)(R8*1), Y5
+	VBROADCASTSD (R8)(DI*1), Y5
 	VFMADD231PD  Y4, Y5, Y0
-	VBROADCASTSD (R10)(R8*1), Y5
+	VBROADCASTSD (R9)(DI*1), Y5
 	VFMADD231PD  Y4, Y5, Y1
-	VBROADCASTSD (R11)(R8*1), Y5
+	VBROADCASTSD (R10)(DI*1), Y5
 	VFMADD231PD  Y4, Y5, Y2
-	VBROADCASTSD (R12)(R8*1), Y5
-	VFMADD231PD  Y4, Y5, Y3
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	VMOVUPS      (BX), Y4
-	ADDQ         SI, BX
-	VBROADCASTSD 8(R9)(R8*1), Y5
-	VFMADD231PD  Y4, Y5, Y0
-	VBROADCASTSD 8(R10)(R8*1), Y5
-	VFMADD231PD  Y4, Y5, Y1
-	VBROADCASTSD 8(R11)(R8*1), Y5
-	VFMADD231PD  Y4, Y5, Y2
-	VBROADCASTSD 8(R12)(R8*1), Y5
+	VBROADCASTSD (R11)(DI*1), Y5
 	VFMADD231PD  Y4, Y5, Y3
 	VMOVUPS      (BX), Y4
 	ADDQ         SI, BX
-	VBROADCASTSD 16(R9)(R8*1), Y5
+	VBROADCASTSD 8(R8)(DI*1), Y5
 	VFMADD231PD  Y4, Y5, Y0
-	VBROADCASTSD 16(R10)(R8*1), Y5
+	VBROADCASTSD 8(R9)(DI*1), Y5
 	VFMADD231PD  Y4, Y5, Y1
-	VBROADCASTSD 16(R11)(R8*1), Y5
+	VBROADCASTSD 8(R10)(DI*1), Y5
 	VFMADD231PD  Y4, Y5, Y2
-	VBROADCASTSD 16(R12)(R8*1), Y5
+	VBROADCASTSD 8(R11)(DI*1), Y5
 	VFMADD231PD  Y4, Y5, Y3
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
 	VMOVUPS      (BX), Y4
 	ADDQ         SI, BX
-	VBROADCASTSD 24(R9)(R8*1), Y5
+	VBROADCASTSD 16(R8)(DI*1), Y5
 	VFMADD231PD  Y4, Y5, Y0
-	VBROADCASTSD 24(R10)(R8*1), Y5
+	VBROADCASTSD 16(R9)(DI*1), Y5
 	VFMADD231PD  Y4, Y5, Y1
-	VBROADCASTSD 24(R11)(R8*1), Y5
+	VBROADCASTSD 16(R10)(DI*1), Y5
 	VFMADD231PD  Y4, Y5, Y2
-	VBROADCASTSD 24(R12)(R8*1), Y5
+	VBROADCASTSD 16(R11)(DI*1), Y5
 	VFMADD231PD  Y4, Y5, Y3
-	ADDQ         $0x20, R8
-	SUBQ         $0x04, R13
+	VMOVUPS      (BX), Y4
+	ADDQ         SI, BX
+	VBROADCASTSD 24(R8)(DI*1), Y5
+	VFMADD231PD  Y4, Y5, Y0
+	VBROADCASTSD 24(R9)(DI*1), Y5
+	VFMADD231PD  Y4, Y5, Y1
+	VBROADCASTSD 24(R10)(DI*1), Y5
+	VFMADD231PD  Y4, Y5, Y2
+	VBROADCASTSD 24(R11)(DI*1), Y5
+	VFMADD231PD  Y4, Y5, Y3
+	ADDQ         $0x20, DI
+	SUBQ         $0x04, R12
 	JGE          loop4
 
 done5:
-	ADDQ $0x04, R13
-	SUBQ $0x01, R13
+	ADDQ $0x04, R12
+	SUBQ $0x01, R12
 	JLT  done7
 
 loop6:
 	VMOVUPS      (BX), Y4
 	ADDQ         SI, BX
-	VBROADCASTSD (R9)(R8*1), Y5
+	VBROADCASTSD (R8)(DI*1), Y5
 	VFMADD231PD  Y4, Y5, Y0
-	VBROADCASTSD (R10)(R8*1), Y5
+	VBROADCASTSD (R9)(DI*1), Y5
 	VFMADD231PD  Y4, Y5, Y1
-	VBROADCASTSD (R11)(R8*1), Y5
+	VBROADCASTSD (R10)(DI*1), Y5
 	VFMADD231PD  Y4, Y5, Y2
-	VBROADCASTSD (R12)(R8*1), Y5
+	VBROADCASTSD (R11)(DI*1), Y5
 	VFMADD231PD  Y4, Y5, Y3
-	ADDQ         $0x08, R8
-	SUBQ         $0x01, R13
+	ADDQ         $0x08, DI
+	SUBQ         $0x01, R12
 	JGE          loop6
 
 done7:
-	ADDQ    $0x01, R13
+	ADDQ    $0x01, R12
 	ADDQ    TileArgs_ARow+0(AX), CX
 	DECQ    DX
 	JNZ     tap3
@@ -25647,78 +25369,11 @@ tile2:
 	MOVQ       TileArgs_B+0(AX), SI
 	MOVQ       TileArgs_BRow+0(AX), DI
 	MOVQ       TileArgs_Ahead+0(AX), R8
-	MOVQ       TileArgs_K+0(AX), R9
-	CMPQ       DI, $0x00000020
-	JNE        sparse3
-	CMPQ       TileArgs_Last+0(AX), $0x04
-	JNE        sparse3
-	CMPQ       TileArgs_AheadStep+0(AX), $0x20
-	JGT        sparse3
-	SUBQ       $0x04, R9
-	JLT        done5
+	MOVQ       TileArgs_K+0(AX), R8
+	SUBQ       $0x04, R8
+	JLT        done4
 
-loop4:
-	PREFETCHT1   (R8)
-	MOVQ         TileArgs_AheadStep+0(AX), R10
-	LEAQ         (R8)(R10*2), R8
-	VMOVUPS      (SI), Y5
-	VBROADCASTSD (CX), Y6
-	VFMADD231PD  Y5, Y6, Y0
-	VBROADCASTSD (CX)(DX*1), Y6
-	VFMADD231PD  Y5, Y6, Y1
-	VBROADCASTSD (CX)(DX*2), Y6
-	VFMADD231PD  Y5, Y6, Y2
-	VBROADCASTSD (BX), Y6
-	VFMADD231PD  Y5, Y6, Y3
-	VBROADCASTSD (BX)(DX*1), Y6
-	VFMADD231PD  Y5, Y6, Y4
-	VMOVUPS      32(SI), Y5
-	VBROADCASTSD 8(CX), Y6
-	VFMADD231PD  Y5, Y6, Y0
-	VBROADCASTSD 8(CX)(DX*1), Y6
-	VFMADD231PD  Y5, Y6, Y1
-	VBROADCASTSD 8(CX)(DX*2), Y6
-	VFMADD231PD  Y5, Y6, Y2
-	VBROADCASTSD 8(BX), Y6
-	VFMADD231PD  Y5, Y6, Y3
-	VBROADCASTSD 8(BX)(DX*1), Y6
-	VFMADD231PD  Y5, Y6, Y4
-	VMOVUPS      64(SI), Y5
-	VBROADCASTSD 16(CX), Y6
-	VFMADD231PD  Y5, Y6, Y0
-	VBROADCASTSD 16(CX)(DX*1), Y6
-	VFMADD231PD  Y5, Y6, Y1
-	VBROADCASTSD 16(CX)(DX*2), Y6
-	VFMADD231PD  Y5, Y6, Y2
-	VBROADCASTSD 16(BX), Y6
-	VFMADD231PD  Y5, Y6, Y3
-	VBROADCASTSD 16(BX)(DX*1), Y6
-	VFMADD231PD  Y5, Y6, Y4
-	VMOVUPS      96(SI), Y5
-	VBROADCASTSD 24(CX), Y6
-	VFMADD231PD  Y5, Y6, Y0
-	VBROADCASTSD 24(CX)(DX*1), Y6
-	VFMADD231PD  Y5, Y6, Y1
-	VBROADCASTSD 24(CX)(DX*2), Y6
-	VFMADD231PD  Y5, Y6, Y2
-	VBROADCASTSD 24(BX), Y6
-	VFMADD231PD  Y5, Y6, Y3
-	VBROADCASTSD 24(BX)(DX*1), Y6
-	VFMADD231PD  Y5, Y6, Y4
-	ADDQ         $0x00000080, SI
-	ADDQ         $0x20, CX
-	ADDQ         $0x20, BX
-	SUBQ         $0x04, R9
-	JGE          loop4
-
-done5:
-	ADDQ $0x04, R9
-
-sparse3:
-	SUBQ $0x04, R9
-	JLT  done7
-
-loop6:
+loop3:
 	VMOVUPS      (SI), Y5
 	ADDQ         DI, SI
 	VBROADCASTSD (CX), Y6
@@ -25731,8 +25386,6 @@ loop6:
 	VFMADD231PD  Y5, Y6, Y3
 	VBROADCASTSD (BX)(DX*1), Y6
 	VFMADD231PD  Y5, Y6, Y4
-	PREFETCHT1   (R8)
-	ADDQ         TileArgs_AheadStep+0(AX), R8
 	VMOVUPS      (SI), Y5
 	ADDQ         DI, SI
 	VBROADCASTSD 8(CX), Y6
@@ -25757,8 +25410,6 @@ loop6:
 	VFMADD231PD  Y5, Y6, Y3
 	VBROADCASTSD 16(BX)(DX*1), Y6
 	VFMADD231PD  Y5, Y6, Y4
-	PREFETCHT1   (R8)
-	ADDQ         TileArgs_AheadStep+0(AX), R8
 	VMOVUPS      (SI), Y5
 	ADDQ         DI, SI
 	VBROADCASTSD 24(CX), Y6
@@ -25773,15 +25424,15 @@ loop6:
 	VFMADD231PD  Y5, Y6, Y4
 	ADDQ         $0x20, CX
 	ADDQ         $0x20, BX
-	SUBQ         $0x04, R9
-	JGE          loop6
+	SUBQ         $0x04, R8
+	JGE          loop3
 
-done7:
-	ADDQ $0x04, R9
-	SUBQ $0x01, R9
-	JLT  done9
+done4:
+	ADDQ $0x04, R8
+	SUBQ $0x01, R8
+	JLT  done6
 
-loop8:
+loop5:
 	VMOVUPS      (SI), Y5
 	ADDQ         DI, SI
 	VBROADCASTSD (CX), Y6
@@ -25796,17 +25447,17 @@ loop8:
 	VFMADD231PD  Y5, Y6, Y4
 	ADDQ         $0x08, CX
 	ADDQ         $0x08, BX
-	SUBQ         $0x01, R9
-	JGE          loop8
+	SUBQ         $0x01, R8
+	JGE          loop5
 
-done9:
-	ADDQ    $0x01, R9
+done6:
+	ADDQ    $0x01, R8
 	MOVQ    TileArgs_Last+0(AX), CX
 	CMPQ    CX, $0x04
-	JNE     ragged10
+	JNE     ragged7
 	MOVQ    TileArgs_Bias+0(AX), CX
 	TESTQ   CX, CX
-	JZ      absent12
+	JZ      absent9
 	VMOVUPS (CX), Y5
 	VADDPD  Y5, Y0, Y0
 	VADDPD  Y5, Y1, Y1
@@ -25814,10 +25465,10 @@ done9:
 	VADDPD  Y5, Y3, Y3
 	VADDPD  Y5, Y4, Y4
 
-absent12:
+absent9:
 	MOVQ    TileArgs_Addend+0(AX), CX
 	TESTQ   CX, CX
-	JZ      absent13
+	JZ      absent10
 	VMOVUPS (CX), Y5
 	VADDPD  Y5, Y0, Y0
 	ADDQ    TileArgs_AddendRow+0(AX), CX
@@ -25834,10 +25485,10 @@ absent12:
 	VADDPD  Y5, Y4, Y4
 	ADDQ    TileArgs_AddendRow+0(AX), CX
 
-absent13:
+absent10:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent14
+	JZ           absent11
 	VBROADCASTSD (CX), Y5
 	VBROADCASTSD 8(CX), Y6
 	VMAXPD       Y0, Y5, Y0
@@ -25851,7 +25502,7 @@ absent13:
 	VMAXPD       Y4, Y5, Y4
 	VMINPD       Y4, Y6, Y4
 
-absent14:
+absent11:
 	MOVQ    TileArgs_C+0(AX), CX
 	VMOVUPS Y0, (CX)
 	ADDQ    TileArgs_CRow+0(AX), CX
@@ -25863,15 +25514,15 @@ absent14:
 	ADDQ    TileArgs_CRow+0(AX), CX
 	VMOVUPS Y4, (CX)
 	ADDQ    TileArgs_CRow+0(AX), CX
-	JMP     done11
+	JMP     done8
 
-ragged10:
+ragged7:
 	LEAQ       onesThenZeros<>+32(SB), DX
 	NEGQ       CX
 	VMOVUPS    (DX)(CX*8), Y5
 	MOVQ       TileArgs_Bias+0(AX), CX
 	TESTQ      CX, CX
-	JZ         absent15
+	JZ         absent12
 	VMASKMOVPD (CX), Y5, Y6
 	VADDPD     Y6, Y0, Y0
 	VADDPD     Y6, Y1, Y1
@@ -25879,10 +25530,10 @@ ragged10:
 	VADDPD     Y6, Y3, Y3
 	VADDPD     Y6, Y4, Y4
 
-absent15:
+absent12:
 	MOVQ       TileArgs_Addend+0(AX), CX
 	TESTQ      CX, CX
-	JZ         absent16
+	JZ         absent13
 	VMASKMOVPD (CX), Y5, Y6
 	VADDPD     Y6, Y0, Y0
 	ADDQ       TileArgs_AddendRow+0(AX), CX
@@ -25899,10 +25550,10 @@ absent15:
 	VADDPD     Y6, Y4, Y4
 	ADDQ       TileArgs_AddendRow+0(AX), CX
 
-absent16:
+absent13:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent17
+	JZ           absent14
 	VBROADCASTSD (CX), Y6
 	VBROADCASTSD 8(CX), Y7
 	VMAXPD       Y0, Y6, Y0
@@ -25916,7 +25567,7 @@ absent16:
 	VMAXPD       Y4, Y6, Y4
 	VMINPD       Y4, Y7, Y4
 
-absent17:
+absent14:
 	MOVQ       TileArgs_C+0(AX), CX
 	VMASKMOVPD Y0, Y5, (CX)
 	ADDQ       TileArgs_CRow+0(AX), CX
@@ -25929,10 +25580,10 @@ absent17:
 	VMASKMOVPD Y4, Y5, (CX)
 	ADDQ       TileArgs_CRow+0(AX), CX
 
-done11:
+done8:
 	MOVQ  TileArgs_More+0(AX), CX
 	TESTQ CX, CX
-	JZ    absent18
+	JZ    absent15
 	DECQ  TileArgs_More+0(AX)
 	LEAQ  TileArgs_Next+0(AX), CX
 	MOVQ  TileSteps_A+0(CX), DX
@@ -25949,13 +25600,13 @@ done11:
 	ADDQ  CX, TileArgs_Ahead+0(AX)
 	JMP   tile2
 
-absent18:
+absent15:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent19
+	JZ       absent16
 	VLDMXCSR (SP)
 
-absent19:
+absent16:
 	VZEROUPPER
 	RET
 
@@ -25998,172 +25649,102 @@ tile2:
 	MOVQ       TileArgs_Ahead+0(AX), DI
 
 tap3:
-	MOVQ (CX), R9
-	MOVQ 8(CX), R10
-	MOVQ 16(CX), R11
-	MOVQ 24(CX), R12
-	MOVQ 32(CX), R13
-	MOVQ TileArgs_Shift+0(AX), R8
-	MOVQ TileArgs_K+0(AX), R14
-	CMPQ SI, $0x00000020
-	JNE  sparse4
-	CMPQ TileArgs_Last+0(AX), $0x04
-	JNE  sparse4
-	CMPQ TileArgs_AheadStep+0(AX), $0x20
-	JGT  sparse4
-	SUBQ $0x04, R14
-	JLT  done6
+	MOVQ (CX), R8
+	MOVQ 8(CX), R9
+	MOVQ 16(CX), R10
+	MOVQ 24(CX), R11
+	MOVQ 32(CX), R12
+	MOVQ TileArgs_Shift+0(AX), DI
+	MOVQ TileArgs_K+0(AX), R13
+	SUBQ $0x04, R13
+	JLT  done5
 
-loop5:
-	PREFETCHT1   (DI)
-	MOVQ         TileArgs_AheadStep+0(AX), R15
-	LEAQ         (DI)(R15*2), DI
-	VMOVUPS      (BX), Y5
-	VBROADCASTSD (R9)(R8*1), Y6
-	VFMADD231PD  Y5, Y6, Y0
-	VBROADCASTSD (R10)(R8*1), Y6
-	VFMADD231PD  Y5, Y6, Y1
-	VBROADCASTSD (R11)(R8*1), Y6
-	VFMADD231PD  Y5, Y6, Y2
-	VBROADCASTSD (R12)(R8*1), Y6
-	VFMADD231PD  Y5, Y6, Y3
-	VBROADCASTSD (R13)(R8*1), Y6
-	VFMADD231PD  Y5, Y6, Y4
-	VMOVUPS      32(BX), Y5
-	VBROADCASTSD 8(R9)(R8*1), Y6
-	VFMADD231PD  Y5, Y6, Y0
-	VBROADCASTSD 8(R10)(R8*1), Y6
-	VFMADD231PD  Y5, Y6, Y1
-	VBROADCASTSD 8(R11)(R8*1), Y6
-	VFMADD231PD  Y5, Y6, Y2
-	VBROADCASTSD 8(R12)(R8*1), Y6
-	VFMADD231PD  Y5, Y6, Y3
-	VBROADCASTSD 8(R13)(R8*1), Y6
-	VFMADD231PD  Y5, Y6, Y4
-	VMOVUPS      64(BX), Y5
-	VBROADCASTSD 16(R9)(R8*1), Y6
-	VFMADD231PD  Y5, Y6, Y0
-	VBROADCASTSD 16(R10)(R8*1), Y6
-	VFMADD231PD  Y5, Y6, Y1
-	VBROADCASTSD 16(R11)(R8*1), Y6
-	VFMADD231PD  Y5, Y6, Y2
-	VBROADCASTSD 16(R12)(R8*1), Y6
-	VFMADD231PD  Y5, Y6, Y3
-	VBROADCASTSD 16(R13)(R8*1), Y6
-	VFMADD231PD  Y5, Y6, Y4
-	VMOVUPS      96(BX), Y5
-	VBROADCASTSD 24(R9)(R8*1), Y6
-	VFMADD231PD  Y5, Y6, Y0
-	VBROADCASTSD 24(R10)(R8*1), Y6
-	VFMADD231PD  Y5, Y6, Y1
-	VBROADCASTSD 24(R11)(R8*1), Y6
-	VFMADD231PD  Y5, Y6, Y2
-	VBROADCASTSD 24(R12)(R8*1), Y6
-	VFMADD231PD  Y5, Y6, Y3
-	VBROADCASTSD 24(R13)(R8*1), Y6
-	VFMADD231PD  Y5, Y6, Y4
-	ADDQ         $0x00000080, BX
-	ADDQ         $0x20, R8
-	SUBQ         $0x04, R14
-	JGE          loop5
-
-done6:
-	ADDQ $0x04, R14
-
-sparse4:
-	SUBQ $0x04, R14
-	JLT  done8
-
-loop7:
+loop4:
 	VMOVUPS      (BX), Y5
 	ADDQ         SI, BX
-	VBROADCASTSD (R9)(R8*1), Y6
+	VBROADCASTSD (R8)(DI*1), Y6
 	VFMADD231PD  Y5, Y6, Y0
-	VBROADCASTSD (R10)(R8*1), Y6
+	VBROADCASTSD (R9)(DI*1), Y6
 	VFMADD231PD  Y5, Y6, Y1
-	VBROADCASTSD (R11)(R8*1), Y6
+	VBROADCASTSD (R10)(DI*1), Y6
 	VFMADD231PD  Y5, Y6, Y2
-	VBROADCASTSD (R12)(R8*1), Y6
+	VBROADCASTSD (R11)(DI*1), Y6
 	VFMADD231PD  Y5, Y6, Y3
-	VBROADCASTSD (R13)(R8*1), Y6
-	VFMADD231PD  Y5, Y6, Y4
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	VMOVUPS      (BX), Y5
-	ADDQ         SI, BX
-	VBROADCASTSD 8(R9)(R8*1), Y6
-	VFMADD231PD  Y5, Y6, Y0
-	VBROADCASTSD 8(R10)(R8*1), Y6
-	VFMADD231PD  Y5, Y6, Y1
-	VBROADCASTSD 8(R11)(R8*1), Y6
-	VFMADD231PD  Y5, Y6, Y2
-	VBROADCASTSD 8(R12)(R8*1), Y6
-	VFMADD231PD  Y5, Y6, Y3
-	VBROADCASTSD 8(R13)(R8*1), Y6
+	VBROADCASTSD (R12)(DI*1), Y6
 	VFMADD231PD  Y5, Y6, Y4
 	VMOVUPS      (BX), Y5
 	ADDQ         SI, BX
-	VBROADCASTSD 16(R9)(R8*1), Y6
+	VBROADCASTSD 8(R8)(DI*1), Y6
 	VFMADD231PD  Y5, Y6, Y0
-	VBROADCASTSD 16(R10)(R8*1), Y6
+	VBROADCASTSD 8(R9)(DI*1), Y6
 	VFMADD231PD  Y5, Y6, Y1
-	VBROADCASTSD 16(R11)(R8*1), Y6
+	VBROADCASTSD 8(R10)(DI*1), Y6
 	VFMADD231PD  Y5, Y6, Y2
-	VBROADCASTSD 16(R12)(R8*1), Y6
+	VBROADCASTSD 8(R11)(DI*1), Y6
 	VFMADD231PD  Y5, Y6, Y3
-	VBROADCASTSD 16(R13)(R8*1), Y6
+	VBROADCASTSD 8(R12)(DI*1), Y6
 	VFMADD231PD  Y5, Y6, Y4
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
 	VMOVUPS      (BX), Y5
 	ADDQ         SI, BX
-	VBROADCASTSD 24(R9)(R8*1), Y6
+	VBROADCASTSD 16(R8)(DI*1), Y6
 	VFMADD231PD  Y5, Y6, Y0
-	VBROADCASTSD 24(R10)(R8*1), Y6
+	VBROADCASTSD 16(R9)(DI*1), Y6
 	VFMADD231PD  Y5, Y6, Y1
-	VBROADCASTSD 24(R11)(R8*1), Y6
+	VBROADCASTSD 16(R10)(DI*1), Y6
 	VFMADD231PD  Y5, Y6, Y2
-	VBROADCASTSD 24(R12)(R8*1), Y6
+	VBROADCASTSD 16(R11)(DI*1), Y6
 	VFMADD231PD  Y5, Y6, Y3
-	VBROADCASTSD 24(R13)(R8*1), Y6
+	VBROADCASTSD 16(R12)(DI*1), Y6
 	VFMADD231PD  Y5, Y6, Y4
-	ADDQ         $0x20, R8
-	SUBQ         $0x04, R14
-	JGE          loop7
-
-done8:
-	ADDQ $0x04, R14
-	SUBQ $0x01, R14
-	JLT  done10
-
-loop9:
 	VMOVUPS      (BX), Y5
 	ADDQ         SI, BX
-	VBROADCASTSD (R9)(R8*1), Y6
+	VBROADCASTSD 24(R8)(DI*1), Y6
 	VFMADD231PD  Y5, Y6, Y0
-	VBROADCASTSD (R10)(R8*1), Y6
+	VBROADCASTSD 24(R9)(DI*1), Y6
 	VFMADD231PD  Y5, Y6, Y1
-	VBROADCASTSD (R11)(R8*1), Y6
+	VBROADCASTSD 24(R10)(DI*1), Y6
 	VFMADD231PD  Y5, Y6, Y2
-	VBROADCASTSD (R12)(R8*1), Y6
+	VBROADCASTSD 24(R11)(DI*1), Y6
 	VFMADD231PD  Y5, Y6, Y3
-	VBROADCASTSD (R13)(R8*1), Y6
+	VBROADCASTSD 24(R12)(DI*1), Y6
 	VFMADD231PD  Y5, Y6, Y4
-	ADDQ         $0x08, R8
-	SUBQ         $0x01, R14
-	JGE          loop9
+	ADDQ         $0x20, DI
+	SUBQ         $0x04, R13
+	JGE          loop4
 
-done10:
-	ADDQ    $0x01, R14
+done5:
+	ADDQ $0x04, R13
+	SUBQ $0x01, R13
+	JLT  done7
+
+loop6:
+	VMOVUPS      (BX), Y5
+	ADDQ         SI, BX
+	VBROADCASTSD (R8)(DI*1), Y6
+	VFMADD231PD  Y5, Y6, Y0
+	VBROADCASTSD (R9)(DI*1), Y6
+	VFMADD231PD  Y5, Y6, Y1
+	VBROADCASTSD (R10)(DI*1), Y6
+	VFMADD231PD  Y5, Y6, Y2
+	VBROADCASTSD (R11)(DI*1), Y6
+	VFMADD231PD  Y5, Y6, Y3
+	VBROADCASTSD (R12)(DI*1), Y6
+	VFMADD231PD  Y5, Y6, Y4
+	ADDQ         $0x08, DI
+	SUBQ         $0x01, R13
+	JGE          loop6
+
+done7:
+	ADDQ    $0x01, R13
 	ADDQ    TileArgs_ARow+0(AX), CX
 	DECQ    DX
 	JNZ     tap3
 	MOVQ    TileArgs_Last+0(AX), CX
 	CMPQ    CX, $0x04
-	JNE     ragged11
+	JNE     ragged8
 	MOVQ    TileArgs_Bias+0(AX), CX
 	TESTQ   CX, CX
-	JZ      absent13
+	JZ      absent10
 	VMOVUPS (CX), Y5
 	VADDPD  Y5, Y0, Y0
 	VADDPD  Y5, Y1, Y1
@@ -26171,10 +25752,10 @@ done10:
 	VADDPD  Y5, Y3, Y3
 	VADDPD  Y5, Y4, Y4
 
-absent13:
+absent10:
 	MOVQ    TileArgs_Addend+0(AX), CX
 	TESTQ   CX, CX
-	JZ      absent14
+	JZ      absent11
 	VMOVUPS (CX), Y5
 	VADDPD  Y5, Y0, Y0
 	ADDQ    TileArgs_AddendRow+0(AX), CX
@@ -26191,10 +25772,10 @@ absent13:
 	VADDPD  Y5, Y4, Y4
 	ADDQ    TileArgs_AddendRow+0(AX), CX
 
-absent14:
+absent11:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent15
+	JZ           absent12
 	VBROADCASTSD (CX), Y5
 	VBROADCASTSD 8(CX), Y6
 	VMAXPD       Y0, Y5, Y0
@@ -26208,7 +25789,7 @@ absent14:
 	VMAXPD       Y4, Y5, Y4
 	VMINPD       Y4, Y6, Y4
 
-absent15:
+absent12:
 	MOVQ    TileArgs_C+0(AX), CX
 	VMOVUPS Y0, (CX)
 	ADDQ    TileArgs_CRow+0(AX), CX
@@ -26220,15 +25801,15 @@ absent15:
 	ADDQ    TileArgs_CRow+0(AX), CX
 	VMOVUPS Y4, (CX)
 	ADDQ    TileArgs_CRow+0(AX), CX
-	JMP     done12
+	JMP     done9
 
-ragged11:
+ragged8:
 	LEAQ       onesThenZeros<>+32(SB), DX
 	NEGQ       CX
 	VMOVUPS    (DX)(CX*8), Y5
 	MOVQ       TileArgs_Bias+0(AX), CX
 	TESTQ      CX, CX
-	JZ         absent16
+	JZ         absent13
 	VMASKMOVPD (CX), Y5, Y6
 	VADDPD     Y6, Y0, Y0
 	VADDPD     Y6, Y1, Y1
@@ -26236,10 +25817,10 @@ ragged11:
 	VADDPD     Y6, Y3, Y3
 	VADDPD     Y6, Y4, Y4
 
-absent16:
+absent13:
 	MOVQ       TileArgs_Addend+0(AX), CX
 	TESTQ      CX, CX
-	JZ         absent17
+	JZ         absent14
 	VMASKMOVPD (CX), Y5, Y6
 	VADDPD     Y6, Y0, Y0
 	ADDQ       TileArgs_AddendRow+0(AX), CX
@@ -26256,10 +25837,10 @@ absent16:
 	VADDPD     Y6, Y4, Y4
 	ADDQ       TileArgs_AddendRow+0(AX), CX
 
-absent17:
+absent14:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent18
+	JZ           absent15
 	VBROADCASTSD (CX), Y6
 	VBROADCASTSD 8(CX), Y7
 	VMAXPD       Y0, Y6, Y0
@@ -26273,7 +25854,7 @@ absent17:
 	VMAXPD       Y4, Y6, Y4
 	VMINPD       Y4, Y7, Y4
 
-absent18:
+absent15:
 	MOVQ       TileArgs_C+0(AX), CX
 	VMASKMOVPD Y0, Y5, (CX)
 	ADDQ       TileArgs_CRow+0(AX), CX
@@ -26286,10 +25867,10 @@ absent18:
 	VMASKMOVPD Y4, Y5, (CX)
 	ADDQ       TileArgs_CRow+0(AX), CX
 
-done12:
+done9:
 	MOVQ  TileArgs_More+0(AX), CX
 	TESTQ CX, CX
-	JZ    absent19
+	JZ    absent16
 	DECQ  TileArgs_More+0(AX)
 	LEAQ  TileArgs_Next+0(AX), CX
 	MOVQ  TileSteps_A+0(CX), DX
@@ -26306,13 +25887,13 @@ done12:
 	ADDQ  CX, TileArgs_Ahead+0(AX)
 	JMP   tile2
 
-absent19:
+absent16:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent20
+	JZ       absent17
 	VLDMXCSR (SP)
 
-absent20:
+absent17:
 	VZEROUPPER
 	RET
 
@@ -27318,86 +26899,11 @@ tile2:
 	MOVQ       TileArgs_B+0(AX), SI
 	MOVQ       TileArgs_BRow+0(AX), DI
 	MOVQ       TileArgs_Ahead+0(AX), R8
-	MOVQ       TileArgs_K+0(AX), R9
-	CMPQ       DI, $0x00000020
-	JNE        sparse3
-	CMPQ       TileArgs_Last+0(AX), $0x04
-	JNE        sparse3
-	CMPQ       TileArgs_AheadStep+0(AX), $0x20
-	JGT        sparse3
-	SUBQ       $0x04, R9
-	JLT        done5
+	MOVQ       TileArgs_K+0(AX), R8
+	SUBQ       $0x04, R8
+	JLT        done4
 
-loop4:
-	PREFETCHT1   (R8)
-	MOVQ         TileArgs_AheadStep+0(AX), R10
-	LEAQ         (R8)(R10*2), R8
-	VMOVUPS      (SI), Y6
-	VBROADCASTSD (CX), Y7
-	VFMADD231PD  Y6, Y7, Y0
-	VBROADCASTSD (CX)(DX*1), Y7
-	VFMADD231PD  Y6, Y7, Y1
-	VBROADCASTSD (CX)(DX*2), Y7
-	VFMADD231PD  Y6, Y7, Y2
-	VBROADCASTSD (BX), Y7
-	VFMADD231PD  Y6, Y7, Y3
-	VBROADCASTSD (BX)(DX*1), Y7
-	VFMADD231PD  Y6, Y7, Y4
-	VBROADCASTSD (BX)(DX*2), Y7
-	VFMADD231PD  Y6, Y7, Y5
-	VMOVUPS      32(SI), Y6
-	VBROADCASTSD 8(CX), Y7
-	VFMADD231PD  Y6, Y7, Y0
-	VBROADCASTSD 8(CX)(DX*1), Y7
-	VFMADD231PD  Y6, Y7, Y1
-	VBROADCASTSD 8(CX)(DX*2), Y7
-	VFMADD231PD  Y6, Y7, Y2
-	VBROADCASTSD 8(BX), Y7
-	VFMADD231PD  Y6, Y7, Y3
-	VBROADCASTSD 8(BX)(DX*1), Y7
-	VFMADD231PD  Y6, Y7, Y4
-	VBROADCASTSD 8(BX)(DX*2), Y7
-	VFMADD231PD  Y6, Y7, Y5
-	VMOVUPS      64(SI), Y6
-	VBROADCASTSD 16(CX), Y7
-	VFMADD231PD  Y6, Y7, Y0
-	VBROADCASTSD 16(CX)(DX*1), Y7
-	VFMADD231PD  Y6, Y7, Y1
-	VBROADCASTSD 16(CX)(DX*2), Y7
-	VFMADD231PD  Y6, Y7, Y2
-	VBROADCASTSD 16(BX), Y7
-	VFMADD231PD  Y6, Y7, Y3
-	VBROADCASTSD 16(BX)(DX*1), Y7
-	VFMADD231PD  Y6, Y7, Y4
-	VBROADCASTSD 16(BX)(DX*2), Y7
-	VFMADD231PD  Y6, Y7, Y5
-	VMOVUPS      96(SI), Y6
-	VBROADCASTSD 24(CX), Y7
-	VFMADD231PD  Y6, Y7, Y0
-	VBROADCASTSD 24(CX)(DX*1), Y7
-	VFMADD231PD  Y6, Y7, Y1
-	VBROADCASTSD 24(CX)(DX*2), Y7
-	VFMADD231PD  Y6, Y7, Y2
-	VBROADCASTSD 24(BX), Y7
-	VFMADD231PD  Y6, Y7, Y3
-	VBROADCASTSD 24(BX)(DX*1), Y7
-	VFMADD231PD  Y6, Y7, Y4
-	VBROADCASTSD 24(BX)(DX*2), Y7
-	VFMADD231PD  Y6, Y7, Y5
-	ADDQ         $0x00000080, SI
-	ADDQ         $0x20, CX
-	ADDQ         $0x20, BX
-	SUBQ         $0x04, R9
-	JGE          loop4
-
-done5:
-	ADDQ $0x04, R9
-
-sparse3:
-	SUBQ $0x04, R9
-	JLT  done7
-
-loop6:
+loop3:
 	VMOVUPS      (SI), Y6
 	ADDQ         DI, SI
 	VBROADCASTSD (CX), Y7
@@ -27412,8 +26918,6 @@ loop6:
 	VFMADD231PD  Y6, Y7, Y4
 	VBROADCASTSD (BX)(DX*2), Y7
 	VFMADD231PD  Y6, Y7, Y5
-	PREFETCHT1   (R8)
-	ADDQ         TileArgs_AheadStep+0(AX), R8
 	VMOVUPS      (SI), Y6
 	ADDQ         DI, SI
 	VBROADCASTSD 8(CX), Y7
@@ -27442,8 +26946,6 @@ loop6:
 	VFMADD231PD  Y6, Y7, Y4
 	VBROADCASTSD 16(BX)(DX*2), Y7
 	VFMADD231PD  Y6, Y7, Y5
-	PREFETCHT1   (R8)
-	ADDQ         TileArgs_AheadStep+0(AX), R8
 	VMOVUPS      (SI), Y6
 	ADDQ         DI, SI
 	VBROADCASTSD 24(CX), Y7
@@ -27460,15 +26962,15 @@ loop6:
 	VFMADD231PD  Y6, Y7, Y5
 	ADDQ         $0x20, CX
 	ADDQ         $0x20, BX
-	SUBQ         $0x04, R9
-	JGE          loop6
+	SUBQ         $0x04, R8
+	JGE          loop3
 
-done7:
-	ADDQ $0x04, R9
-	SUBQ $0x01, R9
-	JLT  done9
+done4:
+	ADDQ $0x04, R8
+	SUBQ $0x01, R8
+	JLT  done6
 
-loop8:
+loop5:
 	VMOVUPS      (SI), Y6
 	ADDQ         DI, SI
 	VBROADCASTSD (CX), Y7
@@ -27485,17 +26987,17 @@ loop8:
 	VFMADD231PD  Y6, Y7, Y5
 	ADDQ         $0x08, CX
 	ADDQ         $0x08, BX
-	SUBQ         $0x01, R9
-	JGE          loop8
+	SUBQ         $0x01, R8
+	JGE          loop5
 
-done9:
-	ADDQ    $0x01, R9
+done6:
+	ADDQ    $0x01, R8
 	MOVQ    TileArgs_Last+0(AX), CX
 	CMPQ    CX, $0x04
-	JNE     ragged10
+	JNE     ragged7
 	MOVQ    TileArgs_Bias+0(AX), CX
 	TESTQ   CX, CX
-	JZ      absent12
+	JZ      absent9
 	VMOVUPS (CX), Y6
 	VADDPD  Y6, Y0, Y0
 	VADDPD  Y6, Y1, Y1
@@ -27504,10 +27006,10 @@ done9:
 	VADDPD  Y6, Y4, Y4
 	VADDPD  Y6, Y5, Y5
 
-absent12:
+absent9:
 	MOVQ    TileArgs_Addend+0(AX), CX
 	TESTQ   CX, CX
-	JZ      absent13
+	JZ      absent10
 	VMOVUPS (CX), Y6
 	VADDPD  Y6, Y0, Y0
 	ADDQ    TileArgs_AddendRow+0(AX), CX
@@ -27527,10 +27029,10 @@ absent12:
 	VADDPD  Y6, Y5, Y5
 	ADDQ    TileArgs_AddendRow+0(AX), CX
 
-absent13:
+absent10:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent14
+	JZ           absent11
 	VBROADCASTSD (CX), Y6
 	VBROADCASTSD 8(CX), Y7
 	VMAXPD       Y0, Y6, Y0
@@ -27546,7 +27048,7 @@ absent13:
 	VMAXPD       Y5, Y6, Y5
 	VMINPD       Y5, Y7, Y5
 
-absent14:
+absent11:
 	MOVQ    TileArgs_C+0(AX), CX
 	VMOVUPS Y0, (CX)
 	ADDQ    TileArgs_CRow+0(AX), CX
@@ -27560,15 +27062,15 @@ absent14:
 	ADDQ    TileArgs_CRow+0(AX), CX
 	VMOVUPS Y5, (CX)
 	ADDQ    TileArgs_CRow+0(AX), CX
-	JMP     done11
+	JMP     done8
 
-ragged10:
+ragged7:
 	LEAQ       onesThenZeros<>+32(SB), DX
 	NEGQ       CX
 	VMOVUPS    (DX)(CX*8), Y6
 	MOVQ       TileArgs_Bias+0(AX), CX
 	TESTQ      CX, CX
-	JZ         absent15
+	JZ         absent12
 	VMASKMOVPD (CX), Y6, Y7
 	VADDPD     Y7, Y0, Y0
 	VADDPD     Y7, Y1, Y1
@@ -27577,10 +27079,10 @@ ragged10:
 	VADDPD     Y7, Y4, Y4
 	VADDPD     Y7, Y5, Y5
 
-absent15:
+absent12:
 	MOVQ       TileArgs_Addend+0(AX), CX
 	TESTQ      CX, CX
-	JZ         absent16
+	JZ         absent13
 	VMASKMOVPD (CX), Y6, Y7
 	VADDPD     Y7, Y0, Y0
 	ADDQ       TileArgs_AddendRow+0(AX), CX
@@ -27600,10 +27102,10 @@ absent15:
 	VADDPD     Y7, Y5, Y5
 	ADDQ       TileArgs_AddendRow+0(AX), CX
 
-absent16:
+absent13:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent17
+	JZ           absent14
 	VBROADCASTSD (CX), Y7
 	VBROADCASTSD 8(CX), Y8
 	VMAXPD       Y0, Y7, Y0
@@ -27619,7 +27121,7 @@ absent16:
 	VMAXPD       Y5, Y7, Y5
 	VMINPD       Y5, Y8, Y5
 
-absent17:
+absent14:
 	MOVQ       TileArgs_C+0(AX), CX
 	VMASKMOVPD Y0, Y6, (CX)
 	ADDQ       TileArgs_CRow+0(AX), CX
@@ -27634,10 +27136,10 @@ absent17:
 	VMASKMOVPD Y5, Y6, (CX)
 	ADDQ       TileArgs_CRow+0(AX), CX
 
-done11:
+done8:
 	MOVQ  TileArgs_More+0(AX), CX
 	TESTQ CX, CX
-	JZ    absent18
+	JZ    absent15
 	DECQ  TileArgs_More+0(AX)
 	LEAQ  TileArgs_Next+0(AX), CX
 	MOVQ  TileSteps_A+0(CX), DX
@@ -27654,13 +27156,13 @@ done11:
 	ADDQ  CX, TileArgs_Ahead+0(AX)
 	JMP   tile2
 
-absent18:
+absent15:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent19
+	JZ       absent16
 	VLDMXCSR (SP)
 
-absent19:
+absent16:
 	VZEROUPPER
 	RET
 
@@ -27706,191 +27208,113 @@ tile2:
 	MOVQ       TileArgs_Ahead+0(AX), DI
 
 tap3:
-	MOVQ (CX), R9
-	MOVQ 8(CX), R10
-	MOVQ 16(CX), R11
-	MOVQ 24(CX), R12
-	MOVQ 32(CX), R13
-	MOVQ 40(CX), R14
-	MOVQ TileArgs_Shift+0(AX), R8
-	MOVQ TileArgs_K+0(AX), R15
-	CMPQ SI, $0x00000020
-	JNE  sparse4
-	CMPQ TileArgs_Last+0(AX), $0x04
-	JNE  sparse4
-	CMPQ TileArgs_AheadStep+0(AX), $0x20
-	JGT  sparse4
-	SUBQ $0x04, R15
-	JLT  done6
+	MOVQ (CX), R8
+	MOVQ 8(CX), R9
+	MOVQ 16(CX), R10
+	MOVQ 24(CX), R11
+	MOVQ 32(CX), R12
+	MOVQ 40(CX), R13
+	MOVQ TileArgs_Shift+0(AX), DI
+	MOVQ TileArgs_K+0(AX), R14
+	SUBQ $0x04, R14
+	JLT  done5
 
-loop5:
-	PREFETCHT1   (DI)
-	MOVQ         TileArgs_AheadStep+0(AX), BP
-	LEAQ         (DI)(BP*2), DI
-	VMOVUPS      (BX), Y6
-	VBROADCASTSD (R9)(R8*1), Y7
-	VFMADD231PD  Y6, Y7, Y0
-	VBROADCASTSD (R10)(R8*1), Y7
-	VFMADD231PD  Y6, Y7, Y1
-	VBROADCASTSD (R11)(R8*1), Y7
-	VFMADD231PD  Y6, Y7, Y2
-	VBROADCASTSD (R12)(R8*1), Y7
-	VFMADD231PD  Y6, Y7, Y3
-	VBROADCASTSD (R13)(R8*1), Y7
-	VFMADD231PD  Y6, Y7, Y4
-	VBROADCASTSD (R14)(R8*1), Y7
-	VFMADD231PD  Y6, Y7, Y5
-	VMOVUPS      32(BX), Y6
-	VBROADCASTSD 8(R9)(R8*1), Y7
-	VFMADD231PD  Y6, Y7, Y0
-	VBROADCASTSD 8(R10)(R8*1), Y7
-	VFMADD231PD  Y6, Y7, Y1
-	VBROADCASTSD 8(R11)(R8*1), Y7
-	VFMADD231PD  Y6, Y7, Y2
-	VBROADCASTSD 8(R12)(R8*1), Y7
-	VFMADD231PD  Y6, Y7, Y3
-	VBROADCASTSD 8(R13)(R8*1), Y7
-	VFMADD231PD  Y6, Y7, Y4
-	VBROADCASTSD 8(R14)(R8*1), Y7
-	VFMADD231PD  Y6, Y7, Y5
-	VMOVUPS      64(BX), Y6
-	VBROADCASTSD 16(R9)(R8*1), Y7
-	VFMADD231PD  Y6, Y7, Y0
-	VBROADCASTSD 16(R10)(R8*1), Y7
-	VFMADD231PD  Y6, Y7, Y1
-	VBROADCASTSD 16(R11)(R8*1), Y7
-	VFMADD231PD  Y6, Y7, Y2
-	VBROADCASTSD 16(R12)(R8*1), Y7
-	VFMADD231PD  Y6, Y7, Y3
-	VBROADCASTSD 16(R13)(R8*1), Y7
-	VFMADD231PD  Y6, Y7, Y4
-	VBROADCASTSD 16(R14)(R8*1), Y7
-	VFMADD231PD  Y6, Y7, Y5
-	VMOVUPS      96(BX), Y6
-	VBROADCASTSD 24(R9)(R8*1), Y7
-	VFMADD231PD  Y6, Y7, Y0
-	VBROADCASTSD 24(R10)(R8*1), Y7
-	VFMADD231PD  Y6, Y7, Y1
-	VBROADCASTSD 24(R11)(R8*1), Y7
-	VFMADD231PD  Y6, Y7, Y2
-	VBROADCASTSD 24(R12)(R8*1), Y7
-	VFMADD231PD  Y6, Y7, Y3
-	VBROADCASTSD 24(R13)(R8*1), Y7
-	VFMADD231PD  Y6, Y7, Y4
-	VBROADCASTSD 24(R14)(R8*1), Y7
-	VFMADD231PD  Y6, Y7, Y5
-	ADDQ         $0x00000080, BX
-	ADDQ         $0x20, R8
-	SUBQ         $0x04, R15
-	JGE          loop5
-
-done6:
-	ADDQ $0x04, R15
-
-sparse4:
-	SUBQ $0x04, R15
-	JLT  done8
-
-loop7:
+loop4:
 	VMOVUPS      (BX), Y6
 	ADDQ         SI, BX
-	VBROADCASTSD (R9)(R8*1), Y7
+	VBROADCASTSD (R8)(DI*1), Y7
 	VFMADD231PD  Y6, Y7, Y0
-	VBROADCASTSD (R10)(R8*1), Y7
+	VBROADCASTSD (R9)(DI*1), Y7
 	VFMADD231PD  Y6, Y7, Y1
-	VBROADCASTSD (R11)(R8*1), Y7
+	VBROADCASTSD (R10)(DI*1), Y7
 	VFMADD231PD  Y6, Y7, Y2
-	VBROADCASTSD (R12)(R8*1), Y7
+	VBROADCASTSD (R11)(DI*1), Y7
 	VFMADD231PD  Y6, Y7, Y3
-	VBROADCASTSD (R13)(R8*1), Y7
+	VBROADCASTSD (R12)(DI*1), Y7
 	VFMADD231PD  Y6, Y7, Y4
-	VBROADCASTSD (R14)(R8*1), Y7
-	VFMADD231PD  Y6, Y7, Y5
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
-	VMOVUPS      (BX), Y6
-	ADDQ         SI, BX
-	VBROADCASTSD 8(R9)(R8*1), Y7
-	VFMADD231PD  Y6, Y7, Y0
-	VBROADCASTSD 8(R10)(R8*1), Y7
-	VFMADD231PD  Y6, Y7, Y1
-	VBROADCASTSD 8(R11)(R8*1), Y7
-	VFMADD231PD  Y6, Y7, Y2
-	VBROADCASTSD 8(R12)(R8*1), Y7
-	VFMADD231PD  Y6, Y7, Y3
-	VBROADCASTSD 8(R13)(R8*1), Y7
-	VFMADD231PD  Y6, Y7, Y4
-	VBROADCASTSD 8(R14)(R8*1), Y7
+	VBROADCASTSD (R13)(DI*1), Y7
 	VFMADD231PD  Y6, Y7, Y5
 	VMOVUPS      (BX), Y6
 	ADDQ         SI, BX
-	VBROADCASTSD 16(R9)(R8*1), Y7
+	VBROADCASTSD 8(R8)(DI*1), Y7
 	VFMADD231PD  Y6, Y7, Y0
-	VBROADCASTSD 16(R10)(R8*1), Y7
+	VBROADCASTSD 8(R9)(DI*1), Y7
 	VFMADD231PD  Y6, Y7, Y1
-	VBROADCASTSD 16(R11)(R8*1), Y7
+	VBROADCASTSD 8(R10)(DI*1), Y7
 	VFMADD231PD  Y6, Y7, Y2
-	VBROADCASTSD 16(R12)(R8*1), Y7
+	VBROADCASTSD 8(R11)(DI*1), Y7
 	VFMADD231PD  Y6, Y7, Y3
-	VBROADCASTSD 16(R13)(R8*1), Y7
+	VBROADCASTSD 8(R12)(DI*1), Y7
 	VFMADD231PD  Y6, Y7, Y4
-	VBROADCASTSD 16(R14)(R8*1), Y7
+	VBROADCASTSD 8(R13)(DI*1), Y7
 	VFMADD231PD  Y6, Y7, Y5
-	PREFETCHT1   (DI)
-	ADDQ         TileArgs_AheadStep+0(AX), DI
 	VMOVUPS      (BX), Y6
 	ADDQ         SI, BX
-	VBROADCASTSD 24(R9)(R8*1), Y7
+	VBROADCASTSD 16(R8)(DI*1), Y7
 	VFMADD231PD  Y6, Y7, Y0
-	VBROADCASTSD 24(R10)(R8*1), Y7
+	VBROADCASTSD 16(R9)(DI*1), Y7
 	VFMADD231PD  Y6, Y7, Y1
-	VBROADCASTSD 24(R11)(R8*1), Y7
+	VBROADCASTSD 16(R10)(DI*1), Y7
 	VFMADD231PD  Y6, Y7, Y2
-	VBROADCASTSD 24(R12)(R8*1), Y7
+	VBROADCASTSD 16(R11)(DI*1), Y7
 	VFMADD231PD  Y6, Y7, Y3
-	VBROADCASTSD 24(R13)(R8*1), Y7
+	VBROADCASTSD 16(R12)(DI*1), Y7
 	VFMADD231PD  Y6, Y7, Y4
-	VBROADCASTSD 24(R14)(R8*1), Y7
+	VBROADCASTSD 16(R13)(DI*1), Y7
 	VFMADD231PD  Y6, Y7, Y5
-	ADDQ         $0x20, R8
-	SUBQ         $0x04, R15
-	JGE          loop7
-
-done8:
-	ADDQ $0x04, R15
-	SUBQ $0x01, R15
-	JLT  done10
-
-loop9:
 	VMOVUPS      (BX), Y6
 	ADDQ         SI, BX
-	VBROADCASTSD (R9)(R8*1), Y7
+	VBROADCASTSD 24(R8)(DI*1), Y7
 	VFMADD231PD  Y6, Y7, Y0
-	VBROADCASTSD (R10)(R8*1), Y7
+	VBROADCASTSD 24(R9)(DI*1), Y7
 	VFMADD231PD  Y6, Y7, Y1
-	VBROADCASTSD (R11)(R8*1), Y7
+	VBROADCASTSD 24(R10)(DI*1), Y7
 	VFMADD231PD  Y6, Y7, Y2
-	VBROADCASTSD (R12)(R8*1), Y7
+	VBROADCASTSD 24(R11)(DI*1), Y7
 	VFMADD231PD  Y6, Y7, Y3
-	VBROADCASTSD (R13)(R8*1), Y7
+	VBROADCASTSD 24(R12)(DI*1), Y7
 	VFMADD231PD  Y6, Y7, Y4
-	VBROADCASTSD (R14)(R8*1), Y7
+	VBROADCASTSD 24(R13)(DI*1), Y7
 	VFMADD231PD  Y6, Y7, Y5
-	ADDQ         $0x08, R8
-	SUBQ         $0x01, R15
-	JGE          loop9
+	ADDQ         $0x20, DI
+	SUBQ         $0x04, R14
+	JGE          loop4
 
-done10:
-	ADDQ    $0x01, R15
+done5:
+	ADDQ $0x04, R14
+	SUBQ $0x01, R14
+	JLT  done7
+
+loop6:
+	VMOVUPS      (BX), Y6
+	ADDQ         SI, BX
+	VBROADCASTSD (R8)(DI*1), Y7
+	VFMADD231PD  Y6, Y7, Y0
+	VBROADCASTSD (R9)(DI*1), Y7
+	VFMADD231PD  Y6, Y7, Y1
+	VBROADCASTSD (R10)(DI*1), Y7
+	VFMADD231PD  Y6, Y7, Y2
+	VBROADCASTSD (R11)(DI*1), Y7
+	VFMADD231PD  Y6, Y7, Y3
+	VBROADCASTSD (R12)(DI*1), Y7
+	VFMADD231PD  Y6, Y7, Y4
+	VBROADCASTSD (R13)(DI*1), Y7
+	VFMADD231PD  Y6, Y7, Y5
+	ADDQ         $0x08, DI
+	SUBQ         $0x01, R14
+	JGE          loop6
+
+done7:
+	ADDQ    $0x01, R14
 	ADDQ    TileArgs_ARow+0(AX), CX
 	DECQ    DX
 	JNZ     tap3
 	MOVQ    TileArgs_Last+0(AX), CX
 	CMPQ    CX, $0x04
-	JNE     ragged11
+	JNE     ragged8
 	MOVQ    TileArgs_Bias+0(AX), CX
 	TESTQ   CX, CX
-	JZ      absent13
+	JZ      absent10
 	VMOVUPS (CX), Y6
 	VADDPD  Y6, Y0, Y0
 	VADDPD  Y6, Y1, Y1
@@ -27899,10 +27323,10 @@ done10:
 	VADDPD  Y6, Y4, Y4
 	VADDPD  Y6, Y5, Y5
 
-absent13:
+absent10:
 	MOVQ    TileArgs_Addend+0(AX), CX
 	TESTQ   CX, CX
-	JZ      absent14
+	JZ      absent11
 	VMOVUPS (CX), Y6
 	VADDPD  Y6, Y0, Y0
 	ADDQ    TileArgs_AddendRow+0(AX), CX
@@ -27922,10 +27346,10 @@ absent13:
 	VADDPD  Y6, Y5, Y5
 	ADDQ    TileArgs_AddendRow+0(AX), CX
 
-absent14:
+absent11:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent15
+	JZ           absent12
 	VBROADCASTSD (CX), Y6
 	VBROADCASTSD 8(CX), Y7
 	VMAXPD       Y0, Y6, Y0
@@ -27941,7 +27365,7 @@ absent14:
 	VMAXPD       Y5, Y6, Y5
 	VMINPD       Y5, Y7, Y5
 
-absent15:
+absent12:
 	MOVQ    TileArgs_C+0(AX), CX
 	VMOVUPS Y0, (CX)
 	ADDQ    TileArgs_CRow+0(AX), CX
@@ -27955,15 +27379,15 @@ absent15:
 	ADDQ    TileArgs_CRow+0(AX), CX
 	VMOVUPS Y5, (CX)
 	ADDQ    TileArgs_CRow+0(AX), CX
-	JMP     done12
+	JMP     done9
 
-ragged11:
+ragged8:
 	LEAQ       onesThenZeros<>+32(SB), DX
 	NEGQ       CX
 	VMOVUPS    (DX)(CX*8), Y6
 	MOVQ       TileArgs_Bias+0(AX), CX
 	TESTQ      CX, CX
-	JZ         absent16
+	JZ         absent13
 	VMASKMOVPD (CX), Y6, Y7
 	VADDPD     Y7, Y0, Y0
 	VADDPD     Y7, Y1, Y1
@@ -27972,10 +27396,10 @@ ragged11:
 	VADDPD     Y7, Y4, Y4
 	VADDPD     Y7, Y5, Y5
 
-absent16:
+absent13:
 	MOVQ       TileArgs_Addend+0(AX), CX
 	TESTQ      CX, CX
-	JZ         absent17
+	JZ         absent14
 	VMASKMOVPD (CX), Y6, Y7
 	VADDPD     Y7, Y0, Y0
 	ADDQ       TileArgs_AddendRow+0(AX), CX
@@ -27995,10 +27419,10 @@ absent16:
 	VADDPD     Y7, Y5, Y5
 	ADDQ       TileArgs_AddendRow+0(AX), CX
 
-absent17:
+absent14:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent18
+	JZ           absent15
 	VBROADCASTSD (CX), Y7
 	VBROADCASTSD 8(CX), Y8
 	VMAXPD       Y0, Y7, Y0
@@ -28014,7 +27438,7 @@ absent17:
 	VMAXPD       Y5, Y7, Y5
 	VMINPD       Y5, Y8, Y5
 
-absent18:
+absent15:
 	MOVQ       TileArgs_C+0(AX), CX
 	VMASKMOVPD Y0, Y6, (CX)
 	ADDQ       TileArgs_CRow+0(AX), CX
@@ -28029,10 +27453,10 @@ absent18:
 	VMASKMOVPD Y5, Y6, (CX)
 	ADDQ       TileArgs_CRow+0(AX), CX
 
-done12:
+done9:
 	MOVQ  TileArgs_More+0(AX), CX
 	TESTQ CX, CX
-	JZ    absent19
+	JZ    absent16
 	DECQ  TileArgs_More+0(AX)
 	LEAQ  TileArgs_Next+0(AX), CX
 	MOVQ  TileSteps_A+0(CX), DX
@@ -28049,13 +27473,13 @@ done12:
 	ADDQ  CX, TileArgs_Ahead+0(AX)
 	JMP   tile2
 
-absent19:
+absent16:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent20
+	JZ       absent17
 	VLDMXCSR (SP)
 
-absent20:
+absent17:
 	VZEROUPPER
 	RET
 

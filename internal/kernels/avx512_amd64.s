@@ -6,7 +6,7 @@
 #include "go_asm.h"
 
 // func negF32AVX512(dst *byte, x *byte, y *byte, z *byte, n int)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·negF32AVX512(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), AX
 	MOVQ x+8(FP), CX
@@ -16,6 +16,10 @@ TEXT ·negF32AVX512(SB), NOSPLIT, $0-40
 	JLT  done2
 
 loop1:
+	PREFETCHT0   2048(CX)(BX*4)
+	PREFETCHT0   2112(CX)(BX*4)
+	PREFETCHT0   2176(CX)(BX*4)
+	PREFETCHT0   2240(CX)(BX*4)
 	VMOVUPS      (CX)(BX*4), Z0
 	VMOVUPS      64(CX)(BX*4), Z1
 	VMOVUPS      128(CX)(BX*4), Z2
@@ -39,6 +43,7 @@ done2:
 	JLT  done4
 
 loop3:
+	PREFETCHT0   2048(CX)(BX*4)
 	VMOVUPS      (CX)(BX*4), Z0
 	VBROADCASTSS f32_80000000<>+0(SB), Z1
 	VXORPS       Z1, Z0, Z0
@@ -54,6 +59,7 @@ done4:
 	MOVQ         $-1, SI
 	BZHIQ        DX, SI, SI
 	KMOVW        SI, K1
+	PREFETCHT0   2048(CX)(BX*4)
 	VMOVUPS.Z    (CX)(BX*4), K1, Z0
 	VBROADCASTSS f32_80000000<>+0(SB), Z1
 	VXORPS       Z1, Z0, Z0
@@ -67,7 +73,7 @@ DATA f32_80000000<>+0(SB)/4, $0x80000000
 GLOBL f32_80000000<>(SB), RODATA|NOPTR, $4
 
 // func absF32AVX512(dst *byte, x *byte, y *byte, z *byte, n int)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·absF32AVX512(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), AX
 	MOVQ x+8(FP), CX
@@ -77,6 +83,10 @@ TEXT ·absF32AVX512(SB), NOSPLIT, $0-40
 	JLT  done2
 
 loop1:
+	PREFETCHT0   2048(CX)(BX*4)
+	PREFETCHT0   2112(CX)(BX*4)
+	PREFETCHT0   2176(CX)(BX*4)
+	PREFETCHT0   2240(CX)(BX*4)
 	VMOVUPS      (CX)(BX*4), Z0
 	VMOVUPS      64(CX)(BX*4), Z1
 	VMOVUPS      128(CX)(BX*4), Z2
@@ -100,6 +110,7 @@ done2:
 	JLT  done4
 
 loop3:
+	PREFETCHT0   2048(CX)(BX*4)
 	VMOVUPS      (CX)(BX*4), Z0
 	VBROADCASTSS f32_80000000<>+0(SB), Z1
 	VANDNPS      Z0, Z1, Z0
@@ -115,6 +126,7 @@ done4:
 	MOVQ         $-1, SI
 	BZHIQ        DX, SI, SI
 	KMOVW        SI, K1
+	PREFETCHT0   2048(CX)(BX*4)
 	VMOVUPS.Z    (CX)(BX*4), K1, Z0
 	VBROADCASTSS f32_80000000<>+0(SB), Z1
 	VANDNPS      Z0, Z1, Z0
@@ -125,7 +137,7 @@ absent5:
 	RET
 
 // func floorF32AVX512(dst *byte, x *byte, y *byte, z *byte, n int)
-// Requires: AVX, AVX512F, BMI2
+// Requires: AVX, AVX512F, BMI2, MMX+
 TEXT ·floorF32AVX512(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), AX
 	MOVQ x+8(FP), CX
@@ -135,6 +147,10 @@ TEXT ·floorF32AVX512(SB), NOSPLIT, $0-40
 	JLT  done2
 
 loop1:
+	PREFETCHT0  2048(CX)(BX*4)
+	PREFETCHT0  2112(CX)(BX*4)
+	PREFETCHT0  2176(CX)(BX*4)
+	PREFETCHT0  2240(CX)(BX*4)
 	VMOVUPS     (CX)(BX*4), Z0
 	VMOVUPS     64(CX)(BX*4), Z1
 	VMOVUPS     128(CX)(BX*4), Z2
@@ -157,6 +173,7 @@ done2:
 	JLT  done4
 
 loop3:
+	PREFETCHT0  2048(CX)(BX*4)
 	VMOVUPS     (CX)(BX*4), Z0
 	VRNDSCALEPS $0x09, Z0, Z0
 	VMOVUPS     Z0, (AX)(BX*4)
@@ -171,6 +188,7 @@ done4:
 	MOVQ        $-1, SI
 	BZHIQ       DX, SI, SI
 	KMOVW       SI, K1
+	PREFETCHT0  2048(CX)(BX*4)
 	VMOVUPS.Z   (CX)(BX*4), K1, Z0
 	VRNDSCALEPS $0x09, Z0, Z0
 	VMOVUPS     Z0, K1, (AX)(BX*4)
@@ -180,7 +198,7 @@ absent5:
 	RET
 
 // func ceilF32AVX512(dst *byte, x *byte, y *byte, z *byte, n int)
-// Requires: AVX, AVX512F, BMI2
+// Requires: AVX, AVX512F, BMI2, MMX+
 TEXT ·ceilF32AVX512(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), AX
 	MOVQ x+8(FP), CX
@@ -190,6 +208,10 @@ TEXT ·ceilF32AVX512(SB), NOSPLIT, $0-40
 	JLT  done2
 
 loop1:
+	PREFETCHT0  2048(CX)(BX*4)
+	PREFETCHT0  2112(CX)(BX*4)
+	PREFETCHT0  2176(CX)(BX*4)
+	PREFETCHT0  2240(CX)(BX*4)
 	VMOVUPS     (CX)(BX*4), Z0
 	VMOVUPS     64(CX)(BX*4), Z1
 	VMOVUPS     128(CX)(BX*4), Z2
@@ -212,6 +234,7 @@ done2:
 	JLT  done4
 
 loop3:
+	PREFETCHT0  2048(CX)(BX*4)
 	VMOVUPS     (CX)(BX*4), Z0
 	VRNDSCALEPS $0x0a, Z0, Z0
 	VMOVUPS     Z0, (AX)(BX*4)
@@ -226,6 +249,7 @@ done4:
 	MOVQ        $-1, SI
 	BZHIQ       DX, SI, SI
 	KMOVW       SI, K1
+	PREFETCHT0  2048(CX)(BX*4)
 	VMOVUPS.Z   (CX)(BX*4), K1, Z0
 	VRNDSCALEPS $0x0a, Z0, Z0
 	VMOVUPS     Z0, K1, (AX)(BX*4)
@@ -235,7 +259,7 @@ absent5:
 	RET
 
 // func roundevenF32AVX512(dst *byte, x *byte, y *byte, z *byte, n int)
-// Requires: AVX, AVX512F, BMI2
+// Requires: AVX, AVX512F, BMI2, MMX+
 TEXT ·roundevenF32AVX512(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), AX
 	MOVQ x+8(FP), CX
@@ -245,6 +269,10 @@ TEXT ·roundevenF32AVX512(SB), NOSPLIT, $0-40
 	JLT  done2
 
 loop1:
+	PREFETCHT0  2048(CX)(BX*4)
+	PREFETCHT0  2112(CX)(BX*4)
+	PREFETCHT0  2176(CX)(BX*4)
+	PREFETCHT0  2240(CX)(BX*4)
 	VMOVUPS     (CX)(BX*4), Z0
 	VMOVUPS     64(CX)(BX*4), Z1
 	VMOVUPS     128(CX)(BX*4), Z2
@@ -267,6 +295,7 @@ done2:
 	JLT  done4
 
 loop3:
+	PREFETCHT0  2048(CX)(BX*4)
 	VMOVUPS     (CX)(BX*4), Z0
 	VRNDSCALEPS $0x08, Z0, Z0
 	VMOVUPS     Z0, (AX)(BX*4)
@@ -281,6 +310,7 @@ done4:
 	MOVQ        $-1, SI
 	BZHIQ       DX, SI, SI
 	KMOVW       SI, K1
+	PREFETCHT0  2048(CX)(BX*4)
 	VMOVUPS.Z   (CX)(BX*4), K1, Z0
 	VRNDSCALEPS $0x08, Z0, Z0
 	VMOVUPS     Z0, K1, (AX)(BX*4)
@@ -290,7 +320,7 @@ absent5:
 	RET
 
 // func sqrtF32AVX512(dst *byte, x *byte, y *byte, z *byte, n int)
-// Requires: AVX, AVX512F, BMI2
+// Requires: AVX, AVX512F, BMI2, MMX+
 TEXT ·sqrtF32AVX512(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), AX
 	MOVQ x+8(FP), CX
@@ -300,52 +330,58 @@ TEXT ·sqrtF32AVX512(SB), NOSPLIT, $0-40
 	JLT  done2
 
 loop1:
-	VMOVUPS (CX)(BX*4), Z0
-	VMOVUPS 64(CX)(BX*4), Z1
-	VMOVUPS 128(CX)(BX*4), Z2
-	VMOVUPS 192(CX)(BX*4), Z3
-	VSQRTPS Z0, Z0
-	VSQRTPS Z1, Z1
-	VSQRTPS Z2, Z2
-	VSQRTPS Z3, Z3
-	VMOVUPS Z0, (AX)(BX*4)
-	VMOVUPS Z1, 64(AX)(BX*4)
-	VMOVUPS Z2, 128(AX)(BX*4)
-	VMOVUPS Z3, 192(AX)(BX*4)
-	ADDQ    $0x00000040, BX
-	SUBQ    $0x00000040, DX
-	CMPQ    DX, $0x00000040
-	JGE     loop1
+	PREFETCHT0 2048(CX)(BX*4)
+	PREFETCHT0 2112(CX)(BX*4)
+	PREFETCHT0 2176(CX)(BX*4)
+	PREFETCHT0 2240(CX)(BX*4)
+	VMOVUPS    (CX)(BX*4), Z0
+	VMOVUPS    64(CX)(BX*4), Z1
+	VMOVUPS    128(CX)(BX*4), Z2
+	VMOVUPS    192(CX)(BX*4), Z3
+	VSQRTPS    Z0, Z0
+	VSQRTPS    Z1, Z1
+	VSQRTPS    Z2, Z2
+	VSQRTPS    Z3, Z3
+	VMOVUPS    Z0, (AX)(BX*4)
+	VMOVUPS    Z1, 64(AX)(BX*4)
+	VMOVUPS    Z2, 128(AX)(BX*4)
+	VMOVUPS    Z3, 192(AX)(BX*4)
+	ADDQ       $0x00000040, BX
+	SUBQ       $0x00000040, DX
+	CMPQ       DX, $0x00000040
+	JGE        loop1
 
 done2:
 	CMPQ DX, $0x00000010
 	JLT  done4
 
 loop3:
-	VMOVUPS (CX)(BX*4), Z0
-	VSQRTPS Z0, Z0
-	VMOVUPS Z0, (AX)(BX*4)
-	ADDQ    $0x00000010, BX
-	SUBQ    $0x00000010, DX
-	CMPQ    DX, $0x00000010
-	JGE     loop3
+	PREFETCHT0 2048(CX)(BX*4)
+	VMOVUPS    (CX)(BX*4), Z0
+	VSQRTPS    Z0, Z0
+	VMOVUPS    Z0, (AX)(BX*4)
+	ADDQ       $0x00000010, BX
+	SUBQ       $0x00000010, DX
+	CMPQ       DX, $0x00000010
+	JGE        loop3
 
 done4:
-	TESTQ     DX, DX
-	JZ        absent5
-	MOVQ      $-1, SI
-	BZHIQ     DX, SI, SI
-	KMOVW     SI, K1
-	VMOVUPS.Z (CX)(BX*4), K1, Z0
-	VSQRTPS   Z0, Z0
-	VMOVUPS   Z0, K1, (AX)(BX*4)
+	TESTQ      DX, DX
+	JZ         absent5
+	MOVQ       $-1, SI
+	BZHIQ      DX, SI, SI
+	KMOVW      SI, K1
+	PREFETCHT0 2048(CX)(BX*4)
+	VMOVUPS.Z  (CX)(BX*4), K1, Z0
+	VSQRTPS    Z0, Z0
+	VMOVUPS    Z0, K1, (AX)(BX*4)
 
 absent5:
 	VZEROUPPER
 	RET
 
 // func rsqrtF32AVX512(dst *byte, x *byte, y *byte, z *byte, n int)
-// Requires: AVX, AVX512F, BMI2
+// Requires: AVX, AVX512F, BMI2, MMX+
 TEXT ·rsqrtF32AVX512(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), AX
 	MOVQ x+8(FP), CX
@@ -355,6 +391,10 @@ TEXT ·rsqrtF32AVX512(SB), NOSPLIT, $0-40
 	JLT  done2
 
 loop1:
+	PREFETCHT0   2048(CX)(BX*4)
+	PREFETCHT0   2112(CX)(BX*4)
+	PREFETCHT0   2176(CX)(BX*4)
+	PREFETCHT0   2240(CX)(BX*4)
 	VMOVUPS      (CX)(BX*4), Z0
 	VMOVUPS      64(CX)(BX*4), Z1
 	VMOVUPS      128(CX)(BX*4), Z2
@@ -382,6 +422,7 @@ done2:
 	JLT  done4
 
 loop3:
+	PREFETCHT0   2048(CX)(BX*4)
 	VMOVUPS      (CX)(BX*4), Z0
 	VBROADCASTSS f32_3f800000<>+0(SB), Z1
 	VSQRTPS      Z0, Z0
@@ -398,6 +439,7 @@ done4:
 	MOVQ         $-1, SI
 	BZHIQ        DX, SI, SI
 	KMOVW        SI, K1
+	PREFETCHT0   2048(CX)(BX*4)
 	VMOVUPS.Z    (CX)(BX*4), K1, Z0
 	VBROADCASTSS f32_3f800000<>+0(SB), Z1
 	VSQRTPS      Z0, Z0
@@ -412,7 +454,7 @@ DATA f32_3f800000<>+0(SB)/4, $0x3f800000
 GLOBL f32_3f800000<>(SB), RODATA|NOPTR, $4
 
 // func expF32AVX512(dst *byte, x *byte, y *byte, z *byte, n int)
-// Requires: AVX, AVX512F, BMI2
+// Requires: AVX, AVX512F, BMI2, MMX+
 TEXT ·expF32AVX512(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), AX
 	MOVQ x+8(FP), CX
@@ -422,6 +464,10 @@ TEXT ·expF32AVX512(SB), NOSPLIT, $0-40
 	JLT  done2
 
 loop1:
+	PREFETCHT0   2048(CX)(BX*4)
+	PREFETCHT0   2112(CX)(BX*4)
+	PREFETCHT0   2176(CX)(BX*4)
+	PREFETCHT0   2240(CX)(BX*4)
 	VMOVUPS      (CX)(BX*4), Z0
 	VMOVUPS      64(CX)(BX*4), Z1
 	VMOVUPS      128(CX)(BX*4), Z2
@@ -528,6 +574,7 @@ done2:
 	JLT  done4
 
 loop3:
+	PREFETCHT0   2048(CX)(BX*4)
 	VMOVUPS      (CX)(BX*4), Z0
 	VBROADCASTSS f32_c2d20000<>+0(SB), Z1
 	VMAXPS       Z0, Z1, Z0
@@ -572,6 +619,7 @@ done4:
 	MOVQ         $-1, SI
 	BZHIQ        DX, SI, SI
 	KMOVW        SI, K1
+	PREFETCHT0   2048(CX)(BX*4)
 	VMOVUPS.Z    (CX)(BX*4), K1, Z0
 	VBROADCASTSS f32_c2d20000<>+0(SB), Z1
 	VMAXPS       Z0, Z1, Z0
@@ -644,7 +692,7 @@ DATA f32_3f000000<>+0(SB)/4, $0x3f000000
 GLOBL f32_3f000000<>(SB), RODATA|NOPTR, $4
 
 // func logF32AVX512(dst *byte, x *byte, y *byte, z *byte, n int)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·logF32AVX512(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), AX
 	MOVQ x+8(FP), CX
@@ -654,6 +702,10 @@ TEXT ·logF32AVX512(SB), NOSPLIT, $0-40
 	JLT  done2
 
 loop1:
+	PREFETCHT0   2048(CX)(BX*4)
+	PREFETCHT0   2112(CX)(BX*4)
+	PREFETCHT0   2176(CX)(BX*4)
+	PREFETCHT0   2240(CX)(BX*4)
 	VMOVUPS      (CX)(BX*4), Z0
 	VMOVUPS      64(CX)(BX*4), Z1
 	VMOVUPS      128(CX)(BX*4), Z2
@@ -867,6 +919,7 @@ done2:
 	JLT  done4
 
 loop3:
+	PREFETCHT0   2048(CX)(BX*4)
 	VMOVUPS      (CX)(BX*4), Z0
 	VBROADCASTSS f32_00800000<>+0(SB), Z1
 	VCMPPS       $0x01, Z1, Z0, K1
@@ -946,6 +999,7 @@ done4:
 	MOVQ         $-1, SI
 	BZHIQ        DX, SI, SI
 	KMOVW        SI, K1
+	PREFETCHT0   2048(CX)(BX*4)
 	VMOVUPS.Z    (CX)(BX*4), K1, Z0
 	VBROADCASTSS f32_00800000<>+0(SB), Z1
 	VCMPPS       $0x01, Z1, Z0, K2
@@ -1068,7 +1122,7 @@ DATA f32_7fc00000<>+0(SB)/4, $0x7fc00000
 GLOBL f32_7fc00000<>(SB), RODATA|NOPTR, $4
 
 // func expm1F32AVX512(dst *byte, x *byte, y *byte, z *byte, n int)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·expm1F32AVX512(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), AX
 	MOVQ x+8(FP), CX
@@ -1078,6 +1132,10 @@ TEXT ·expm1F32AVX512(SB), NOSPLIT, $0-40
 	JLT  done2
 
 loop1:
+	PREFETCHT0   2048(CX)(BX*4)
+	PREFETCHT0   2112(CX)(BX*4)
+	PREFETCHT0   2176(CX)(BX*4)
+	PREFETCHT0   2240(CX)(BX*4)
 	VMOVUPS      (CX)(BX*4), Z0
 	VMOVUPS      64(CX)(BX*4), Z1
 	VMOVUPS      128(CX)(BX*4), Z2
@@ -1224,6 +1282,7 @@ done2:
 	JLT  done4
 
 loop3:
+	PREFETCHT0   2048(CX)(BX*4)
 	VMOVUPS      (CX)(BX*4), Z0
 	VBROADCASTSS f32_c2200000<>+0(SB), Z1
 	VMAXPS       Z0, Z1, Z1
@@ -1281,6 +1340,7 @@ done4:
 	MOVQ         $-1, SI
 	BZHIQ        DX, SI, SI
 	KMOVW        SI, K1
+	PREFETCHT0   2048(CX)(BX*4)
 	VMOVUPS.Z    (CX)(BX*4), K1, Z0
 	VBROADCASTSS f32_c2200000<>+0(SB), Z1
 	VMAXPS       Z0, Z1, Z1
@@ -1345,7 +1405,7 @@ DATA f32_24800000<>+0(SB)/4, $0x24800000
 GLOBL f32_24800000<>(SB), RODATA|NOPTR, $4
 
 // func log1pF32AVX512(dst *byte, x *byte, y *byte, z *byte, n int)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·log1pF32AVX512(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), AX
 	MOVQ x+8(FP), CX
@@ -1355,6 +1415,10 @@ TEXT ·log1pF32AVX512(SB), NOSPLIT, $0-40
 	JLT  done2
 
 loop1:
+	PREFETCHT0   2048(CX)(BX*4)
+	PREFETCHT0   2112(CX)(BX*4)
+	PREFETCHT0   2176(CX)(BX*4)
+	PREFETCHT0   2240(CX)(BX*4)
 	VMOVUPS      (CX)(BX*4), Z0
 	VMOVUPS      64(CX)(BX*4), Z1
 	VMOVUPS      128(CX)(BX*4), Z2
@@ -1618,6 +1682,7 @@ done2:
 	JLT  done4
 
 loop3:
+	PREFETCHT0   2048(CX)(BX*4)
 	VMOVUPS      (CX)(BX*4), Z0
 	VBROADCASTSS f32_3f800000<>+0(SB), Z1
 	VADDPS       Z1, Z0, Z1
@@ -1714,6 +1779,7 @@ done4:
 	MOVQ         $-1, SI
 	BZHIQ        DX, SI, SI
 	KMOVW        SI, K1
+	PREFETCHT0   2048(CX)(BX*4)
 	VMOVUPS.Z    (CX)(BX*4), K1, Z0
 	VBROADCASTSS f32_3f800000<>+0(SB), Z1
 	VADDPS       Z1, Z0, Z1
@@ -1805,7 +1871,7 @@ absent5:
 	RET
 
 // func sinF32AVX512(dst *byte, x *byte, y *byte, z *byte, n int)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·sinF32AVX512(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), AX
 	MOVQ x+8(FP), CX
@@ -1815,6 +1881,10 @@ TEXT ·sinF32AVX512(SB), NOSPLIT, $0-40
 	JLT  done2
 
 loop1:
+	PREFETCHT0   2048(CX)(BX*4)
+	PREFETCHT0   2112(CX)(BX*4)
+	PREFETCHT0   2176(CX)(BX*4)
+	PREFETCHT0   2240(CX)(BX*4)
 	VMOVUPS      (CX)(BX*4), Z0
 	VMOVUPS      64(CX)(BX*4), Z1
 	VMOVUPS      128(CX)(BX*4), Z2
@@ -2002,6 +2072,7 @@ done2:
 	JLT  done4
 
 loop3:
+	PREFETCHT0   2048(CX)(BX*4)
 	VMOVUPS      (CX)(BX*4), Z0
 	VBROADCASTSS f32_3f22f983<>+0(SB), Z1
 	VMULPS       Z1, Z0, Z1
@@ -2073,6 +2144,7 @@ done4:
 	MOVQ         $-1, SI
 	BZHIQ        DX, SI, SI
 	KMOVW        SI, K1
+	PREFETCHT0   2048(CX)(BX*4)
 	VMOVUPS.Z    (CX)(BX*4), K1, Z0
 	VBROADCASTSS f32_3f22f983<>+0(SB), Z1
 	VMULPS       Z1, Z0, Z1
@@ -2184,7 +2256,7 @@ DATA f32_4b400000<>+0(SB)/4, $0x4b400000
 GLOBL f32_4b400000<>(SB), RODATA|NOPTR, $4
 
 // func cosF32AVX512(dst *byte, x *byte, y *byte, z *byte, n int)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·cosF32AVX512(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), AX
 	MOVQ x+8(FP), CX
@@ -2194,6 +2266,10 @@ TEXT ·cosF32AVX512(SB), NOSPLIT, $0-40
 	JLT  done2
 
 loop1:
+	PREFETCHT0   2048(CX)(BX*4)
+	PREFETCHT0   2112(CX)(BX*4)
+	PREFETCHT0   2176(CX)(BX*4)
+	PREFETCHT0   2240(CX)(BX*4)
 	VMOVUPS      (CX)(BX*4), Z0
 	VMOVUPS      64(CX)(BX*4), Z1
 	VMOVUPS      128(CX)(BX*4), Z2
@@ -2368,6 +2444,7 @@ done2:
 	JLT  done4
 
 loop3:
+	PREFETCHT0   2048(CX)(BX*4)
 	VMOVUPS      (CX)(BX*4), Z0
 	VBROADCASTSS f32_3f22f983<>+0(SB), Z1
 	VMULPS       Z1, Z0, Z1
@@ -2435,6 +2512,7 @@ done4:
 	MOVQ         $-1, SI
 	BZHIQ        DX, SI, SI
 	KMOVW        SI, K1
+	PREFETCHT0   2048(CX)(BX*4)
 	VMOVUPS.Z    (CX)(BX*4), K1, Z0
 	VBROADCASTSS f32_3f22f983<>+0(SB), Z1
 	VMULPS       Z1, Z0, Z1
@@ -2500,7 +2578,7 @@ DATA f32_4b400001<>+0(SB)/4, $0x4b400001
 GLOBL f32_4b400001<>(SB), RODATA|NOPTR, $4
 
 // func tanhF32AVX512(dst *byte, x *byte, y *byte, z *byte, n int)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tanhF32AVX512(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), AX
 	MOVQ x+8(FP), CX
@@ -2510,6 +2588,10 @@ TEXT ·tanhF32AVX512(SB), NOSPLIT, $0-40
 	JLT  done2
 
 loop1:
+	PREFETCHT0   2048(CX)(BX*4)
+	PREFETCHT0   2112(CX)(BX*4)
+	PREFETCHT0   2176(CX)(BX*4)
+	PREFETCHT0   2240(CX)(BX*4)
 	VMOVUPS      (CX)(BX*4), Z0
 	VMOVUPS      64(CX)(BX*4), Z1
 	VMOVUPS      128(CX)(BX*4), Z2
@@ -2651,6 +2733,7 @@ done2:
 	JLT  done4
 
 loop3:
+	PREFETCHT0   2048(CX)(BX*4)
 	VMOVUPS      (CX)(BX*4), Z0
 	VBROADCASTSS f32_80000000<>+0(SB), Z1
 	VANDNPS      Z0, Z1, Z1
@@ -2706,6 +2789,7 @@ done4:
 	MOVQ         $-1, SI
 	BZHIQ        DX, SI, SI
 	KMOVW        SI, K1
+	PREFETCHT0   2048(CX)(BX*4)
 	VMOVUPS.Z    (CX)(BX*4), K1, Z0
 	VBROADCASTSS f32_80000000<>+0(SB), Z1
 	VANDNPS      Z0, Z1, Z1
@@ -2759,7 +2843,7 @@ DATA f32_41a00000<>+0(SB)/4, $0x41a00000
 GLOBL f32_41a00000<>(SB), RODATA|NOPTR, $4
 
 // func logisticF32AVX512(dst *byte, x *byte, y *byte, z *byte, n int)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·logisticF32AVX512(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), AX
 	MOVQ x+8(FP), CX
@@ -2769,6 +2853,10 @@ TEXT ·logisticF32AVX512(SB), NOSPLIT, $0-40
 	JLT  done2
 
 loop1:
+	PREFETCHT0   2048(CX)(BX*4)
+	PREFETCHT0   2112(CX)(BX*4)
+	PREFETCHT0   2176(CX)(BX*4)
+	PREFETCHT0   2240(CX)(BX*4)
 	VMOVUPS      (CX)(BX*4), Z0
 	VMOVUPS      64(CX)(BX*4), Z1
 	VMOVUPS      128(CX)(BX*4), Z2
@@ -2902,6 +2990,7 @@ done2:
 	JLT  done4
 
 loop3:
+	PREFETCHT0   2048(CX)(BX*4)
 	VMOVUPS      (CX)(BX*4), Z0
 	VBROADCASTSS f32_80000000<>+0(SB), Z1
 	VORPS        Z1, Z0, Z1
@@ -2955,6 +3044,7 @@ done4:
 	MOVQ         $-1, SI
 	BZHIQ        DX, SI, SI
 	KMOVW        SI, K1
+	PREFETCHT0   2048(CX)(BX*4)
 	VMOVUPS.Z    (CX)(BX*4), K1, Z0
 	VBROADCASTSS f32_80000000<>+0(SB), Z1
 	VORPS        Z1, Z0, Z1
@@ -3003,7 +3093,7 @@ absent5:
 	RET
 
 // func reluF32AVX512(dst *byte, x *byte, y *byte, z *byte, n int)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·reluF32AVX512(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), AX
 	MOVQ x+8(FP), CX
@@ -3013,61 +3103,67 @@ TEXT ·reluF32AVX512(SB), NOSPLIT, $0-40
 	JLT  done2
 
 loop1:
-	VMOVUPS (CX)(BX*4), Z0
-	VMOVUPS 64(CX)(BX*4), Z1
-	VMOVUPS 128(CX)(BX*4), Z2
-	VMOVUPS 192(CX)(BX*4), Z3
-	VXORPS  Z4, Z4, Z4
-	VMAXPS  Z0, Z4, Z0
-	VMAXPS  Z1, Z4, Z1
-	VMAXPS  Z2, Z4, Z2
-	VMAXPS  Z3, Z4, Z3
-	VADDPS  Z4, Z0, Z0
-	VADDPS  Z4, Z1, Z1
-	VADDPS  Z4, Z2, Z2
-	VADDPS  Z4, Z3, Z3
-	VMOVUPS Z0, (AX)(BX*4)
-	VMOVUPS Z1, 64(AX)(BX*4)
-	VMOVUPS Z2, 128(AX)(BX*4)
-	VMOVUPS Z3, 192(AX)(BX*4)
-	ADDQ    $0x00000040, BX
-	SUBQ    $0x00000040, DX
-	CMPQ    DX, $0x00000040
-	JGE     loop1
+	PREFETCHT0 2048(CX)(BX*4)
+	PREFETCHT0 2112(CX)(BX*4)
+	PREFETCHT0 2176(CX)(BX*4)
+	PREFETCHT0 2240(CX)(BX*4)
+	VMOVUPS    (CX)(BX*4), Z0
+	VMOVUPS    64(CX)(BX*4), Z1
+	VMOVUPS    128(CX)(BX*4), Z2
+	VMOVUPS    192(CX)(BX*4), Z3
+	VXORPS     Z4, Z4, Z4
+	VMAXPS     Z0, Z4, Z0
+	VMAXPS     Z1, Z4, Z1
+	VMAXPS     Z2, Z4, Z2
+	VMAXPS     Z3, Z4, Z3
+	VADDPS     Z4, Z0, Z0
+	VADDPS     Z4, Z1, Z1
+	VADDPS     Z4, Z2, Z2
+	VADDPS     Z4, Z3, Z3
+	VMOVUPS    Z0, (AX)(BX*4)
+	VMOVUPS    Z1, 64(AX)(BX*4)
+	VMOVUPS    Z2, 128(AX)(BX*4)
+	VMOVUPS    Z3, 192(AX)(BX*4)
+	ADDQ       $0x00000040, BX
+	SUBQ       $0x00000040, DX
+	CMPQ       DX, $0x00000040
+	JGE        loop1
 
 done2:
 	CMPQ DX, $0x00000010
 	JLT  done4
 
 loop3:
-	VMOVUPS (CX)(BX*4), Z0
-	VXORPS  Z1, Z1, Z1
-	VMAXPS  Z0, Z1, Z0
-	VADDPS  Z1, Z0, Z0
-	VMOVUPS Z0, (AX)(BX*4)
-	ADDQ    $0x00000010, BX
-	SUBQ    $0x00000010, DX
-	CMPQ    DX, $0x00000010
-	JGE     loop3
+	PREFETCHT0 2048(CX)(BX*4)
+	VMOVUPS    (CX)(BX*4), Z0
+	VXORPS     Z1, Z1, Z1
+	VMAXPS     Z0, Z1, Z0
+	VADDPS     Z1, Z0, Z0
+	VMOVUPS    Z0, (AX)(BX*4)
+	ADDQ       $0x00000010, BX
+	SUBQ       $0x00000010, DX
+	CMPQ       DX, $0x00000010
+	JGE        loop3
 
 done4:
-	TESTQ     DX, DX
-	JZ        absent5
-	MOVQ      $-1, SI
-	BZHIQ     DX, SI, SI
-	KMOVW     SI, K1
-	VMOVUPS.Z (CX)(BX*4), K1, Z0
-	VXORPS    Z1, Z1, Z1
-	VMAXPS    Z0, Z1, Z0
-	VADDPS    Z1, Z0, Z0
-	VMOVUPS   Z0, K1, (AX)(BX*4)
+	TESTQ      DX, DX
+	JZ         absent5
+	MOVQ       $-1, SI
+	BZHIQ      DX, SI, SI
+	KMOVW      SI, K1
+	PREFETCHT0 2048(CX)(BX*4)
+	VMOVUPS.Z  (CX)(BX*4), K1, Z0
+	VXORPS     Z1, Z1, Z1
+	VMAXPS     Z0, Z1, Z0
+	VADDPS     Z1, Z0, Z0
+	VMOVUPS    Z0, K1, (AX)(BX*4)
 
 absent5:
 	VZEROUPPER
 	RET
 
 // func erfF32AVX512(dst *byte, x *byte, y *byte, z *byte, n int)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·erfF32AVX512(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), AX
 	MOVQ x+8(FP), CX
@@ -3077,6 +3173,10 @@ TEXT ·erfF32AVX512(SB), NOSPLIT, $0-40
 	JLT  done2
 
 loop1:
+	PREFETCHT0   2048(CX)(BX*4)
+	PREFETCHT0   2112(CX)(BX*4)
+	PREFETCHT0   2176(CX)(BX*4)
+	PREFETCHT0   2240(CX)(BX*4)
 	VMOVUPS      (CX)(BX*4), Z0
 	VMOVUPS      64(CX)(BX*4), Z1
 	VMOVUPS      128(CX)(BX*4), Z2
@@ -3256,6 +3356,7 @@ done2:
 	JLT  done4
 
 loop3:
+	PREFETCHT0   2048(CX)(BX*4)
 	VMOVUPS      (CX)(BX*4), Z0
 	VBROADCASTSS f32_80000000<>+0(SB), Z1
 	VANDNPS      Z0, Z1, Z1
@@ -3328,6 +3429,7 @@ done4:
 	MOVQ         $-1, SI
 	BZHIQ        DX, SI, SI
 	KMOVW        SI, K1
+	PREFETCHT0   2048(CX)(BX*4)
 	VMOVUPS.Z    (CX)(BX*4), K1, Z0
 	VBROADCASTSS f32_80000000<>+0(SB), Z1
 	VANDNPS      Z0, Z1, Z1
@@ -3455,7 +3557,7 @@ DATA f32_3e0375d4<>+0(SB)/4, $0x3e0375d4
 GLOBL f32_3e0375d4<>(SB), RODATA|NOPTR, $4
 
 // func geluF32AVX512(dst *byte, x *byte, y *byte, z *byte, n int)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·geluF32AVX512(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), AX
 	MOVQ x+8(FP), CX
@@ -3465,6 +3567,10 @@ TEXT ·geluF32AVX512(SB), NOSPLIT, $0-40
 	JLT  done2
 
 loop1:
+	PREFETCHT0   2048(CX)(BX*4)
+	PREFETCHT0   2112(CX)(BX*4)
+	PREFETCHT0   2176(CX)(BX*4)
+	PREFETCHT0   2240(CX)(BX*4)
 	VMOVUPS      (CX)(BX*4), Z0
 	VMOVUPS      64(CX)(BX*4), Z1
 	VMOVUPS      128(CX)(BX*4), Z2
@@ -3611,6 +3717,7 @@ done2:
 	JLT  done4
 
 loop3:
+	PREFETCHT0   2048(CX)(BX*4)
 	VMOVUPS      (CX)(BX*4), Z0
 	VBROADCASTSS f32_80000000<>+0(SB), Z1
 	VANDNPS      Z0, Z1, Z1
@@ -3671,6 +3778,7 @@ done4:
 	MOVQ         $-1, SI
 	BZHIQ        DX, SI, SI
 	KMOVW        SI, K1
+	PREFETCHT0   2048(CX)(BX*4)
 	VMOVUPS.Z    (CX)(BX*4), K1, Z0
 	VBROADCASTSS f32_80000000<>+0(SB), Z1
 	VANDNPS      Z0, Z1, Z1
@@ -3756,7 +3864,7 @@ DATA f32_c0c00000<>+0(SB)/4, $0xc0c00000
 GLOBL f32_c0c00000<>(SB), RODATA|NOPTR, $4
 
 // func tanhgeluF32AVX512(dst *byte, x *byte, y *byte, z *byte, n int)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tanhgeluF32AVX512(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), AX
 	MOVQ x+8(FP), CX
@@ -3766,6 +3874,10 @@ TEXT ·tanhgeluF32AVX512(SB), NOSPLIT, $0-40
 	JLT  done2
 
 loop1:
+	PREFETCHT0   2048(CX)(BX*4)
+	PREFETCHT0   2112(CX)(BX*4)
+	PREFETCHT0   2176(CX)(BX*4)
+	PREFETCHT0   2240(CX)(BX*4)
 	VMOVUPS      (CX)(BX*4), Z0
 	VMOVUPS      64(CX)(BX*4), Z1
 	VMOVUPS      128(CX)(BX*4), Z2
@@ -3876,6 +3988,7 @@ done2:
 	JLT  done4
 
 loop3:
+	PREFETCHT0   2048(CX)(BX*4)
 	VMOVUPS      (CX)(BX*4), Z0
 	VBROADCASTSS f32_80000000<>+0(SB), Z1
 	VORPS        Z1, Z0, Z1
@@ -3921,6 +4034,7 @@ done4:
 	MOVQ         $-1, SI
 	BZHIQ        DX, SI, SI
 	KMOVW        SI, K1
+	PREFETCHT0   2048(CX)(BX*4)
 	VMOVUPS.Z    (CX)(BX*4), K1, Z0
 	VBROADCASTSS f32_80000000<>+0(SB), Z1
 	VORPS        Z1, Z0, Z1
@@ -7505,52 +7619,30 @@ tile2:
 	MOVQ       TileArgs_B+0(AX), DX
 	MOVQ       TileArgs_BRow+0(AX), BX
 	MOVQ       TileArgs_Ahead+0(AX), SI
-	MOVQ       TileArgs_K+0(AX), DI
-	MOVQ       TileArgs_AheadGap+0(AX), R8
-	LEAQ       (R8)(R8*2), R9
-	SUBQ       $0x04, DI
+	MOVQ       TileArgs_K+0(AX), SI
+	SUBQ       $0x04, SI
 	JLT        done4
 
 loop3:
-	PREFETCHT1       (SI)
-	PREFETCHT1       (SI)(R8*1)
-	PREFETCHT1       (SI)(R8*2)
-	PREFETCHT1       (SI)(R9*1)
-	ADDQ             $0x40, SI
 	VMOVUPS.Z        (DX), K1, Z1
 	ADDQ             BX, DX
 	VFMADD231PS.BCST (CX), Z1, Z0
-	PREFETCHT1       (SI)
-	PREFETCHT1       (SI)(R8*1)
-	PREFETCHT1       (SI)(R8*2)
-	PREFETCHT1       (SI)(R9*1)
-	ADDQ             $0x40, SI
 	VMOVUPS.Z        (DX), K1, Z1
 	ADDQ             BX, DX
 	VFMADD231PS.BCST 4(CX), Z1, Z0
-	PREFETCHT1       (SI)
-	PREFETCHT1       (SI)(R8*1)
-	PREFETCHT1       (SI)(R8*2)
-	PREFETCHT1       (SI)(R9*1)
-	ADDQ             $0x40, SI
 	VMOVUPS.Z        (DX), K1, Z1
 	ADDQ             BX, DX
 	VFMADD231PS.BCST 8(CX), Z1, Z0
-	PREFETCHT1       (SI)
-	PREFETCHT1       (SI)(R8*1)
-	PREFETCHT1       (SI)(R8*2)
-	PREFETCHT1       (SI)(R9*1)
-	ADDQ             $0x40, SI
 	VMOVUPS.Z        (DX), K1, Z1
 	ADDQ             BX, DX
 	VFMADD231PS.BCST 12(CX), Z1, Z0
 	ADDQ             $0x10, CX
-	SUBQ             $0x04, DI
+	SUBQ             $0x04, SI
 	JGE              loop3
 
 done4:
-	ADDQ $0x04, DI
-	SUBQ $0x01, DI
+	ADDQ $0x04, SI
+	SUBQ $0x01, SI
 	JLT  done6
 
 loop5:
@@ -7558,11 +7650,11 @@ loop5:
 	ADDQ             BX, DX
 	VFMADD231PS.BCST (CX), Z1, Z0
 	ADDQ             $0x04, CX
-	SUBQ             $0x01, DI
+	SUBQ             $0x01, SI
 	JGE              loop5
 
 done6:
-	ADDQ      $0x01, DI
+	ADDQ      $0x01, SI
 	MOVQ      TileArgs_Bias+0(AX), CX
 	TESTQ     CX, CX
 	JZ        absent7
@@ -7650,66 +7742,44 @@ tile2:
 	MOVQ       TileArgs_Ahead+0(AX), DI
 
 tap3:
-	MOVQ (CX), R9
-	MOVQ TileArgs_Shift+0(AX), R8
-	MOVQ TileArgs_K+0(AX), R10
-	MOVQ TileArgs_AheadGap+0(AX), R11
-	LEAQ (R11)(R11*2), R12
-	SUBQ $0x04, R10
+	MOVQ (CX), R8
+	MOVQ TileArgs_Shift+0(AX), DI
+	MOVQ TileArgs_K+0(AX), R9
+	SUBQ $0x04, R9
 	JLT  done5
 
 loop4:
-	PREFETCHT1       (DI)
-	PREFETCHT1       (DI)(R11*1)
-	PREFETCHT1       (DI)(R11*2)
-	PREFETCHT1       (DI)(R12*1)
-	ADDQ             $0x40, DI
 	VMOVUPS.Z        (BX), K1, Z1
 	ADDQ             SI, BX
-	VFMADD231PS.BCST (R9)(R8*1), Z1, Z0
-	PREFETCHT1       (DI)
-	PREFETCHT1       (DI)(R11*1)
-	PREFETCHT1       (DI)(R11*2)
-	PREFETCHT1       (DI)(R12*1)
-	ADDQ             $0x40, DI
+	VFMADD231PS.BCST (R8)(DI*1), Z1, Z0
 	VMOVUPS.Z        (BX), K1, Z1
 	ADDQ             SI, BX
-	VFMADD231PS.BCST 4(R9)(R8*1), Z1, Z0
-	PREFETCHT1       (DI)
-	PREFETCHT1       (DI)(R11*1)
-	PREFETCHT1       (DI)(R11*2)
-	PREFETCHT1       (DI)(R12*1)
-	ADDQ             $0x40, DI
+	VFMADD231PS.BCST 4(R8)(DI*1), Z1, Z0
 	VMOVUPS.Z        (BX), K1, Z1
 	ADDQ             SI, BX
-	VFMADD231PS.BCST 8(R9)(R8*1), Z1, Z0
-	PREFETCHT1       (DI)
-	PREFETCHT1       (DI)(R11*1)
-	PREFETCHT1       (DI)(R11*2)
-	PREFETCHT1       (DI)(R12*1)
-	ADDQ             $0x40, DI
+	VFMADD231PS.BCST 8(R8)(DI*1), Z1, Z0
 	VMOVUPS.Z        (BX), K1, Z1
 	ADDQ             SI, BX
-	VFMADD231PS.BCST 12(R9)(R8*1), Z1, Z0
-	ADDQ             $0x10, R8
-	SUBQ             $0x04, R10
+	VFMADD231PS.BCST 12(R8)(DI*1), Z1, Z0
+	ADDQ             $0x10, DI
+	SUBQ             $0x04, R9
 	JGE              loop4
 
 done5:
-	ADDQ $0x04, R10
-	SUBQ $0x01, R10
+	ADDQ $0x04, R9
+	SUBQ $0x01, R9
 	JLT  done7
 
 loop6:
 	VMOVUPS.Z        (BX), K1, Z1
 	ADDQ             SI, BX
-	VFMADD231PS.BCST (R9)(R8*1), Z1, Z0
-	ADDQ             $0x04, R8
-	SUBQ             $0x01, R10
+	VFMADD231PS.BCST (R8)(DI*1), Z1, Z0
+	ADDQ             $0x04, DI
+	SUBQ             $0x01, R9
 	JGE              loop6
 
 done7:
-	ADDQ      $0x01, R10
+	ADDQ      $0x01, R9
 	ADDQ      TileArgs_ARow+0(AX), CX
 	DECQ      DX
 	JNZ       tap3
@@ -8938,56 +9008,34 @@ tile2:
 	MOVQ       TileArgs_B+0(AX), BX
 	MOVQ       TileArgs_BRow+0(AX), SI
 	MOVQ       TileArgs_Ahead+0(AX), DI
-	MOVQ       TileArgs_K+0(AX), R8
-	MOVQ       TileArgs_AheadGap+0(AX), R9
-	LEAQ       (R9)(R9*2), R10
-	SUBQ       $0x04, R8
+	MOVQ       TileArgs_K+0(AX), DI
+	SUBQ       $0x04, DI
 	JLT        done4
 
 loop3:
-	PREFETCHT1       (DI)
-	PREFETCHT1       (DI)(R9*1)
-	PREFETCHT1       (DI)(R9*2)
-	PREFETCHT1       (DI)(R10*1)
-	ADDQ             $0x40, DI
 	VMOVUPS.Z        (BX), K1, Z2
 	ADDQ             SI, BX
 	VFMADD231PS.BCST (CX), Z2, Z0
 	VFMADD231PS.BCST (CX)(DX*1), Z2, Z1
-	PREFETCHT1       (DI)
-	PREFETCHT1       (DI)(R9*1)
-	PREFETCHT1       (DI)(R9*2)
-	PREFETCHT1       (DI)(R10*1)
-	ADDQ             $0x40, DI
 	VMOVUPS.Z        (BX), K1, Z2
 	ADDQ             SI, BX
 	VFMADD231PS.BCST 4(CX), Z2, Z0
 	VFMADD231PS.BCST 4(CX)(DX*1), Z2, Z1
-	PREFETCHT1       (DI)
-	PREFETCHT1       (DI)(R9*1)
-	PREFETCHT1       (DI)(R9*2)
-	PREFETCHT1       (DI)(R10*1)
-	ADDQ             $0x40, DI
 	VMOVUPS.Z        (BX), K1, Z2
 	ADDQ             SI, BX
 	VFMADD231PS.BCST 8(CX), Z2, Z0
 	VFMADD231PS.BCST 8(CX)(DX*1), Z2, Z1
-	PREFETCHT1       (DI)
-	PREFETCHT1       (DI)(R9*1)
-	PREFETCHT1       (DI)(R9*2)
-	PREFETCHT1       (DI)(R10*1)
-	ADDQ             $0x40, DI
 	VMOVUPS.Z        (BX), K1, Z2
 	ADDQ             SI, BX
 	VFMADD231PS.BCST 12(CX), Z2, Z0
 	VFMADD231PS.BCST 12(CX)(DX*1), Z2, Z1
 	ADDQ             $0x10, CX
-	SUBQ             $0x04, R8
+	SUBQ             $0x04, DI
 	JGE              loop3
 
 done4:
-	ADDQ $0x04, R8
-	SUBQ $0x01, R8
+	ADDQ $0x04, DI
+	SUBQ $0x01, DI
 	JLT  done6
 
 loop5:
@@ -8996,11 +9044,11 @@ loop5:
 	VFMADD231PS.BCST (CX), Z2, Z0
 	VFMADD231PS.BCST (CX)(DX*1), Z2, Z1
 	ADDQ             $0x04, CX
-	SUBQ             $0x01, R8
+	SUBQ             $0x01, DI
 	JGE              loop5
 
 done6:
-	ADDQ      $0x01, R8
+	ADDQ      $0x01, DI
 	MOVQ      TileArgs_Bias+0(AX), CX
 	TESTQ     CX, CX
 	JZ        absent7
@@ -9099,72 +9147,50 @@ tile2:
 	MOVQ       TileArgs_Ahead+0(AX), DI
 
 tap3:
-	MOVQ (CX), R9
-	MOVQ 8(CX), R10
-	MOVQ TileArgs_Shift+0(AX), R8
-	MOVQ TileArgs_K+0(AX), R11
-	MOVQ TileArgs_AheadGap+0(AX), R12
-	LEAQ (R12)(R12*2), R13
-	SUBQ $0x04, R11
+	MOVQ (CX), R8
+	MOVQ 8(CX), R9
+	MOVQ TileArgs_Shift+0(AX), DI
+	MOVQ TileArgs_K+0(AX), R10
+	SUBQ $0x04, R10
 	JLT  done5
 
 loop4:
-	PREFETCHT1       (DI)
-	PREFETCHT1       (DI)(R12*1)
-	PREFETCHT1       (DI)(R12*2)
-	PREFETCHT1       (DI)(R13*1)
-	ADDQ             $0x40, DI
 	VMOVUPS.Z        (BX), K1, Z2
 	ADDQ             SI, BX
-	VFMADD231PS.BCST (R9)(R8*1), Z2, Z0
-	VFMADD231PS.BCST (R10)(R8*1), Z2, Z1
-	PREFETCHT1       (DI)
-	PREFETCHT1       (DI)(R12*1)
-	PREFETCHT1       (DI)(R12*2)
-	PREFETCHT1       (DI)(R13*1)
-	ADDQ             $0x40, DI
+	VFMADD231PS.BCST (R8)(DI*1), Z2, Z0
+	VFMADD231PS.BCST (R9)(DI*1), Z2, Z1
 	VMOVUPS.Z        (BX), K1, Z2
 	ADDQ             SI, BX
-	VFMADD231PS.BCST 4(R9)(R8*1), Z2, Z0
-	VFMADD231PS.BCST 4(R10)(R8*1), Z2, Z1
-	PREFETCHT1       (DI)
-	PREFETCHT1       (DI)(R12*1)
-	PREFETCHT1       (DI)(R12*2)
-	PREFETCHT1       (DI)(R13*1)
-	ADDQ             $0x40, DI
+	VFMADD231PS.BCST 4(R8)(DI*1), Z2, Z0
+	VFMADD231PS.BCST 4(R9)(DI*1), Z2, Z1
 	VMOVUPS.Z        (BX), K1, Z2
 	ADDQ             SI, BX
-	VFMADD231PS.BCST 8(R9)(R8*1), Z2, Z0
-	VFMADD231PS.BCST 8(R10)(R8*1), Z2, Z1
-	PREFETCHT1       (DI)
-	PREFETCHT1       (DI)(R12*1)
-	PREFETCHT1       (DI)(R12*2)
-	PREFETCHT1       (DI)(R13*1)
-	ADDQ             $0x40, DI
+	VFMADD231PS.BCST 8(R8)(DI*1), Z2, Z0
+	VFMADD231PS.BCST 8(R9)(DI*1), Z2, Z1
 	VMOVUPS.Z        (BX), K1, Z2
 	ADDQ             SI, BX
-	VFMADD231PS.BCST 12(R9)(R8*1), Z2, Z0
-	VFMADD231PS.BCST 12(R10)(R8*1), Z2, Z1
-	ADDQ             $0x10, R8
-	SUBQ             $0x04, R11
+	VFMADD231PS.BCST 12(R8)(DI*1), Z2, Z0
+	VFMADD231PS.BCST 12(R9)(DI*1), Z2, Z1
+	ADDQ             $0x10, DI
+	SUBQ             $0x04, R10
 	JGE              loop4
 
 done5:
-	ADDQ $0x04, R11
-	SUBQ $0x01, R11
+	ADDQ $0x04, R10
+	SUBQ $0x01, R10
 	JLT  done7
 
 loop6:
 	VMOVUPS.Z        (BX), K1, Z2
 	ADDQ             SI, BX
-	VFMADD231PS.BCST (R9)(R8*1), Z2, Z0
-	VFMADD231PS.BCST (R10)(R8*1), Z2, Z1
-	ADDQ             $0x04, R8
-	SUBQ             $0x01, R11
+	VFMADD231PS.BCST (R8)(DI*1), Z2, Z0
+	VFMADD231PS.BCST (R9)(DI*1), Z2, Z1
+	ADDQ             $0x04, DI
+	SUBQ             $0x01, R10
 	JGE              loop6
 
 done7:
-	ADDQ      $0x01, R11
+	ADDQ      $0x01, R10
 	ADDQ      TileArgs_ARow+0(AX), CX
 	DECQ      DX
 	JNZ       tap3
@@ -10689,54 +10715,38 @@ tile2:
 	MOVQ       TileArgs_B+0(AX), BX
 	MOVQ       TileArgs_BRow+0(AX), SI
 	MOVQ       TileArgs_Ahead+0(AX), DI
-	MOVQ       TileArgs_K+0(AX), R8
-	SUBQ       $0x04, R8
+	MOVQ       TileArgs_K+0(AX), DI
+	SUBQ       $0x04, DI
 	JLT        done4
 
 loop3:
-	PREFETCHT1       (DI)
-	ADDQ             TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1       (DI)
-	ADDQ             TileArgs_AheadStep+0(AX), DI
 	VMOVUPS.Z        (BX), K1, Z3
 	ADDQ             SI, BX
 	VFMADD231PS.BCST (CX), Z3, Z0
 	VFMADD231PS.BCST (CX)(DX*1), Z3, Z1
 	VFMADD231PS.BCST (CX)(DX*2), Z3, Z2
-	PREFETCHT1       (DI)
-	ADDQ             TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1       (DI)
-	ADDQ             TileArgs_AheadStep+0(AX), DI
 	VMOVUPS.Z        (BX), K1, Z3
 	ADDQ             SI, BX
 	VFMADD231PS.BCST 4(CX), Z3, Z0
 	VFMADD231PS.BCST 4(CX)(DX*1), Z3, Z1
 	VFMADD231PS.BCST 4(CX)(DX*2), Z3, Z2
-	PREFETCHT1       (DI)
-	ADDQ             TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1       (DI)
-	ADDQ             TileArgs_AheadStep+0(AX), DI
 	VMOVUPS.Z        (BX), K1, Z3
 	ADDQ             SI, BX
 	VFMADD231PS.BCST 8(CX), Z3, Z0
 	VFMADD231PS.BCST 8(CX)(DX*1), Z3, Z1
 	VFMADD231PS.BCST 8(CX)(DX*2), Z3, Z2
-	PREFETCHT1       (DI)
-	ADDQ             TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1       (DI)
-	ADDQ             TileArgs_AheadStep+0(AX), DI
 	VMOVUPS.Z        (BX), K1, Z3
 	ADDQ             SI, BX
 	VFMADD231PS.BCST 12(CX), Z3, Z0
 	VFMADD231PS.BCST 12(CX)(DX*1), Z3, Z1
 	VFMADD231PS.BCST 12(CX)(DX*2), Z3, Z2
 	ADDQ             $0x10, CX
-	SUBQ             $0x04, R8
+	SUBQ             $0x04, DI
 	JGE              loop3
 
 done4:
-	ADDQ $0x04, R8
-	SUBQ $0x01, R8
+	ADDQ $0x04, DI
+	SUBQ $0x01, DI
 	JLT  done6
 
 loop5:
@@ -10746,11 +10756,11 @@ loop5:
 	VFMADD231PS.BCST (CX)(DX*1), Z3, Z1
 	VFMADD231PS.BCST (CX)(DX*2), Z3, Z2
 	ADDQ             $0x04, CX
-	SUBQ             $0x01, R8
+	SUBQ             $0x01, DI
 	JGE              loop5
 
 done6:
-	ADDQ      $0x01, R8
+	ADDQ      $0x01, DI
 	MOVQ      TileArgs_Bias+0(AX), CX
 	TESTQ     CX, CX
 	JZ        absent7
@@ -10860,72 +10870,56 @@ tile2:
 	MOVQ       TileArgs_Ahead+0(AX), DI
 
 tap3:
-	MOVQ (CX), R9
-	MOVQ 8(CX), R10
-	MOVQ 16(CX), R11
-	MOVQ TileArgs_Shift+0(AX), R8
-	MOVQ TileArgs_K+0(AX), R12
-	SUBQ $0x04, R12
+	MOVQ (CX), R8
+	MOVQ 8(CX), R9
+	MOVQ 16(CX), R10
+	MOVQ TileArgs_Shift+0(AX), DI
+	MOVQ TileArgs_K+0(AX), R11
+	SUBQ $0x04, R11
 	JLT  done5
 
 loop4:
-	PREFETCHT1       (DI)
-	ADDQ             TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1       (DI)
-	ADDQ             TileArgs_AheadStep+0(AX), DI
 	VMOVUPS.Z        (BX), K1, Z3
 	ADDQ             SI, BX
-	VFMADD231PS.BCST (R9)(R8*1), Z3, Z0
-	VFMADD231PS.BCST (R10)(R8*1), Z3, Z1
-	VFMADD231PS.BCST (R11)(R8*1), Z3, Z2
-	PREFETCHT1       (DI)
-	ADDQ             TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1       (DI)
-	ADDQ             TileArgs_AheadStep+0(AX), DI
+	VFMADD231PS.BCST (R8)(DI*1), Z3, Z0
+	VFMADD231PS.BCST (R9)(DI*1), Z3, Z1
+	VFMADD231PS.BCST (R10)(DI*1), Z3, Z2
 	VMOVUPS.Z        (BX), K1, Z3
 	ADDQ             SI, BX
-	VFMADD231PS.BCST 4(R9)(R8*1), Z3, Z0
-	VFMADD231PS.BCST 4(R10)(R8*1), Z3, Z1
-	VFMADD231PS.BCST 4(R11)(R8*1), Z3, Z2
-	PREFETCHT1       (DI)
-	ADDQ             TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1       (DI)
-	ADDQ             TileArgs_AheadStep+0(AX), DI
+	VFMADD231PS.BCST 4(R8)(DI*1), Z3, Z0
+	VFMADD231PS.BCST 4(R9)(DI*1), Z3, Z1
+	VFMADD231PS.BCST 4(R10)(DI*1), Z3, Z2
 	VMOVUPS.Z        (BX), K1, Z3
 	ADDQ             SI, BX
-	VFMADD231PS.BCST 8(R9)(R8*1), Z3, Z0
-	VFMADD231PS.BCST 8(R10)(R8*1), Z3, Z1
-	VFMADD231PS.BCST 8(R11)(R8*1), Z3, Z2
-	PREFETCHT1       (DI)
-	ADDQ             TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1       (DI)
-	ADDQ             TileArgs_AheadStep+0(AX), DI
+	VFMADD231PS.BCST 8(R8)(DI*1), Z3, Z0
+	VFMADD231PS.BCST 8(R9)(DI*1), Z3, Z1
+	VFMADD231PS.BCST 8(R10)(DI*1), Z3, Z2
 	VMOVUPS.Z        (BX), K1, Z3
 	ADDQ             SI, BX
-	VFMADD231PS.BCST 12(R9)(R8*1), Z3, Z0
-	VFMADD231PS.BCST 12(R10)(R8*1), Z3, Z1
-	VFMADD231PS.BCST 12(R11)(R8*1), Z3, Z2
-	ADDQ             $0x10, R8
-	SUBQ             $0x04, R12
+	VFMADD231PS.BCST 12(R8)(DI*1), Z3, Z0
+	VFMADD231PS.BCST 12(R9)(DI*1), Z3, Z1
+	VFMADD231PS.BCST 12(R10)(DI*1), Z3, Z2
+	ADDQ             $0x10, DI
+	SUBQ             $0x04, R11
 	JGE              loop4
 
 done5:
-	ADDQ $0x04, R12
-	SUBQ $0x01, R12
+	ADDQ $0x04, R11
+	SUBQ $0x01, R11
 	JLT  done7
 
 loop6:
 	VMOVUPS.Z        (BX), K1, Z3
 	ADDQ             SI, BX
-	VFMADD231PS.BCST (R9)(R8*1), Z3, Z0
-	VFMADD231PS.BCST (R10)(R8*1), Z3, Z1
-	VFMADD231PS.BCST (R11)(R8*1), Z3, Z2
-	ADDQ             $0x04, R8
-	SUBQ             $0x01, R12
+	VFMADD231PS.BCST (R8)(DI*1), Z3, Z0
+	VFMADD231PS.BCST (R9)(DI*1), Z3, Z1
+	VFMADD231PS.BCST (R10)(DI*1), Z3, Z2
+	ADDQ             $0x04, DI
+	SUBQ             $0x01, R11
 	JGE              loop6
 
 done7:
-	ADDQ      $0x01, R12
+	ADDQ      $0x01, R11
 	ADDQ      TileArgs_ARow+0(AX), CX
 	DECQ      DX
 	JNZ       tap3
@@ -12712,45 +12706,29 @@ tile2:
 	MOVQ       TileArgs_B+0(AX), SI
 	MOVQ       TileArgs_BRow+0(AX), DI
 	MOVQ       TileArgs_Ahead+0(AX), R8
-	MOVQ       TileArgs_K+0(AX), R9
-	SUBQ       $0x04, R9
+	MOVQ       TileArgs_K+0(AX), R8
+	SUBQ       $0x04, R8
 	JLT        done4
 
 loop3:
-	PREFETCHT1       (R8)
-	ADDQ             TileArgs_AheadStep+0(AX), R8
-	PREFETCHT1       (R8)
-	ADDQ             TileArgs_AheadStep+0(AX), R8
 	VMOVUPS.Z        (SI), K1, Z4
 	ADDQ             DI, SI
 	VFMADD231PS.BCST (CX), Z4, Z0
 	VFMADD231PS.BCST (CX)(DX*1), Z4, Z1
 	VFMADD231PS.BCST (CX)(DX*2), Z4, Z2
 	VFMADD231PS.BCST (BX), Z4, Z3
-	PREFETCHT1       (R8)
-	ADDQ             TileArgs_AheadStep+0(AX), R8
-	PREFETCHT1       (R8)
-	ADDQ             TileArgs_AheadStep+0(AX), R8
 	VMOVUPS.Z        (SI), K1, Z4
 	ADDQ             DI, SI
 	VFMADD231PS.BCST 4(CX), Z4, Z0
 	VFMADD231PS.BCST 4(CX)(DX*1), Z4, Z1
 	VFMADD231PS.BCST 4(CX)(DX*2), Z4, Z2
 	VFMADD231PS.BCST 4(BX), Z4, Z3
-	PREFETCHT1       (R8)
-	ADDQ             TileArgs_AheadStep+0(AX), R8
-	PREFETCHT1       (R8)
-	ADDQ             TileArgs_AheadStep+0(AX), R8
 	VMOVUPS.Z        (SI), K1, Z4
 	ADDQ             DI, SI
 	VFMADD231PS.BCST 8(CX), Z4, Z0
 	VFMADD231PS.BCST 8(CX)(DX*1), Z4, Z1
 	VFMADD231PS.BCST 8(CX)(DX*2), Z4, Z2
 	VFMADD231PS.BCST 8(BX), Z4, Z3
-	PREFETCHT1       (R8)
-	ADDQ             TileArgs_AheadStep+0(AX), R8
-	PREFETCHT1       (R8)
-	ADDQ             TileArgs_AheadStep+0(AX), R8
 	VMOVUPS.Z        (SI), K1, Z4
 	ADDQ             DI, SI
 	VFMADD231PS.BCST 12(CX), Z4, Z0
@@ -12759,12 +12737,12 @@ loop3:
 	VFMADD231PS.BCST 12(BX), Z4, Z3
 	ADDQ             $0x10, CX
 	ADDQ             $0x10, BX
-	SUBQ             $0x04, R9
+	SUBQ             $0x04, R8
 	JGE              loop3
 
 done4:
-	ADDQ $0x04, R9
-	SUBQ $0x01, R9
+	ADDQ $0x04, R8
+	SUBQ $0x01, R8
 	JLT  done6
 
 loop5:
@@ -12776,11 +12754,11 @@ loop5:
 	VFMADD231PS.BCST (BX), Z4, Z3
 	ADDQ             $0x04, CX
 	ADDQ             $0x04, BX
-	SUBQ             $0x01, R9
+	SUBQ             $0x01, R8
 	JGE              loop5
 
 done6:
-	ADDQ      $0x01, R9
+	ADDQ      $0x01, R8
 	MOVQ      TileArgs_Bias+0(AX), CX
 	TESTQ     CX, CX
 	JZ        absent7
@@ -12901,78 +12879,62 @@ tile2:
 	MOVQ       TileArgs_Ahead+0(AX), DI
 
 tap3:
-	MOVQ (CX), R9
-	MOVQ 8(CX), R10
-	MOVQ 16(CX), R11
-	MOVQ 24(CX), R12
-	MOVQ TileArgs_Shift+0(AX), R8
-	MOVQ TileArgs_K+0(AX), R13
-	SUBQ $0x04, R13
+	MOVQ (CX), R8
+	MOVQ 8(CX), R9
+	MOVQ 16(CX), R10
+	MOVQ 24(CX), R11
+	MOVQ TileArgs_Shift+0(AX), DI
+	MOVQ TileArgs_K+0(AX), R12
+	SUBQ $0x04, R12
 	JLT  done5
 
 loop4:
-	PREFETCHT1       (DI)
-	ADDQ             TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1       (DI)
-	ADDQ             TileArgs_AheadStep+0(AX), DI
 	VMOVUPS.Z        (BX), K1, Z4
 	ADDQ             SI, BX
-	VFMADD231PS.BCST (R9)(R8*1), Z4, Z0
-	VFMADD231PS.BCST (R10)(R8*1), Z4, Z1
-	VFMADD231PS.BCST (R11)(R8*1), Z4, Z2
-	VFMADD231PS.BCST (R12)(R8*1), Z4, Z3
-	PREFETCHT1       (DI)
-	ADDQ             TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1       (DI)
-	ADDQ             TileArgs_AheadStep+0(AX), DI
+	VFMADD231PS.BCST (R8)(DI*1), Z4, Z0
+	VFMADD231PS.BCST (R9)(DI*1), Z4, Z1
+	VFMADD231PS.BCST (R10)(DI*1), Z4, Z2
+	VFMADD231PS.BCST (R11)(DI*1), Z4, Z3
 	VMOVUPS.Z        (BX), K1, Z4
 	ADDQ             SI, BX
-	VFMADD231PS.BCST 4(R9)(R8*1), Z4, Z0
-	VFMADD231PS.BCST 4(R10)(R8*1), Z4, Z1
-	VFMADD231PS.BCST 4(R11)(R8*1), Z4, Z2
-	VFMADD231PS.BCST 4(R12)(R8*1), Z4, Z3
-	PREFETCHT1       (DI)
-	ADDQ             TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1       (DI)
-	ADDQ             TileArgs_AheadStep+0(AX), DI
+	VFMADD231PS.BCST 4(R8)(DI*1), Z4, Z0
+	VFMADD231PS.BCST 4(R9)(DI*1), Z4, Z1
+	VFMADD231PS.BCST 4(R10)(DI*1), Z4, Z2
+	VFMADD231PS.BCST 4(R11)(DI*1), Z4, Z3
 	VMOVUPS.Z        (BX), K1, Z4
 	ADDQ             SI, BX
-	VFMADD231PS.BCST 8(R9)(R8*1), Z4, Z0
-	VFMADD231PS.BCST 8(R10)(R8*1), Z4, Z1
-	VFMADD231PS.BCST 8(R11)(R8*1), Z4, Z2
-	VFMADD231PS.BCST 8(R12)(R8*1), Z4, Z3
-	PREFETCHT1       (DI)
-	ADDQ             TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1       (DI)
-	ADDQ             TileArgs_AheadStep+0(AX), DI
+	VFMADD231PS.BCST 8(R8)(DI*1), Z4, Z0
+	VFMADD231PS.BCST 8(R9)(DI*1), Z4, Z1
+	VFMADD231PS.BCST 8(R10)(DI*1), Z4, Z2
+	VFMADD231PS.BCST 8(R11)(DI*1), Z4, Z3
 	VMOVUPS.Z        (BX), K1, Z4
 	ADDQ             SI, BX
-	VFMADD231PS.BCST 12(R9)(R8*1), Z4, Z0
-	VFMADD231PS.BCST 12(R10)(R8*1), Z4, Z1
-	VFMADD231PS.BCST 12(R11)(R8*1), Z4, Z2
-	VFMADD231PS.BCST 12(R12)(R8*1), Z4, Z3
-	ADDQ             $0x10, R8
-	SUBQ             $0x04, R13
+	VFMADD231PS.BCST 12(R8)(DI*1), Z4, Z0
+	VFMADD231PS.BCST 12(R9)(DI*1), Z4, Z1
+	VFMADD231PS.BCST 12(R10)(DI*1), Z4, Z2
+	VFMADD231PS.BCST 12(R11)(DI*1), Z4, Z3
+	ADDQ             $0x10, DI
+	SUBQ             $0x04, R12
 	JGE              loop4
 
 done5:
-	ADDQ $0x04, R13
-	SUBQ $0x01, R13
+	ADDQ $0x04, R12
+	SUBQ $0x01, R12
 	JLT  done7
 
 loop6:
 	VMOVUPS.Z        (BX), K1, Z4
 	ADDQ             SI, BX
-	VFMADD231PS.BCST (R9)(R8*1), Z4, Z0
-	VFMADD231PS.BCST (R10)(R8*1), Z4, Z1
-	VFMADD231PS.BCST (R11)(R8*1), Z4, Z2
-	VFMADD231PS.BCST (R12)(R8*1), Z4, Z3
-	ADDQ             $0x04, R8
-	SUBQ             $0x01, R13
+	VFMADD231PS.BCST (R8)(DI*1), Z4, Z0
+	VFMADD231PS.BCST (R9)(DI*1), Z4, Z1
+	VFMADD231PS.BCST (R10)(DI*1), Z4, Z2
+	VFMADD231PS.BCST (R11)(DI*1), Z4, Z3
+	ADDQ             $0x04, DI
+	SUBQ             $0x01, R12
 	JGE              loop6
 
 done7:
-	ADDQ      $0x01, R13
+	ADDQ      $0x01, R12
 	ADDQ      TileArgs_ARow+0(AX), CX
 	DECQ      DX
 	JNZ       tap3
@@ -15067,67 +15029,11 @@ tile2:
 	MOVQ       TileArgs_B+0(AX), SI
 	MOVQ       TileArgs_BRow+0(AX), DI
 	MOVQ       TileArgs_Ahead+0(AX), R8
-	MOVQ       TileArgs_K+0(AX), R9
-	CMPQ       DI, $0x00000040
-	JNE        sparse3
-	CMPQ       TileArgs_Last+0(AX), $0x10
-	JNE        sparse3
-	CMPQ       TileArgs_AheadStep+0(AX), $0x10
-	JGT        sparse3
-	SUBQ       $0x04, R9
-	JLT        done5
+	MOVQ       TileArgs_K+0(AX), R8
+	SUBQ       $0x04, R8
+	JLT        done4
 
-loop4:
-	PREFETCHT1       (R8)
-	PREFETCHT1       64(R8)
-	MOVQ             TileArgs_AheadStep+0(AX), R10
-	LEAQ             (R8)(R10*8), R8
-	VMOVUPS          (SI), Z5
-	PREFETCHT0       384(SI)
-	VFMADD231PS.BCST (CX), Z5, Z0
-	VFMADD231PS.BCST (CX)(DX*1), Z5, Z1
-	VFMADD231PS.BCST (CX)(DX*2), Z5, Z2
-	VFMADD231PS.BCST (BX), Z5, Z3
-	VFMADD231PS.BCST (BX)(DX*1), Z5, Z4
-	VMOVUPS          64(SI), Z5
-	PREFETCHT0       448(SI)
-	VFMADD231PS.BCST 4(CX), Z5, Z0
-	VFMADD231PS.BCST 4(CX)(DX*1), Z5, Z1
-	VFMADD231PS.BCST 4(CX)(DX*2), Z5, Z2
-	VFMADD231PS.BCST 4(BX), Z5, Z3
-	VFMADD231PS.BCST 4(BX)(DX*1), Z5, Z4
-	VMOVUPS          128(SI), Z5
-	PREFETCHT0       512(SI)
-	VFMADD231PS.BCST 8(CX), Z5, Z0
-	VFMADD231PS.BCST 8(CX)(DX*1), Z5, Z1
-	VFMADD231PS.BCST 8(CX)(DX*2), Z5, Z2
-	VFMADD231PS.BCST 8(BX), Z5, Z3
-	VFMADD231PS.BCST 8(BX)(DX*1), Z5, Z4
-	VMOVUPS          192(SI), Z5
-	PREFETCHT0       576(SI)
-	VFMADD231PS.BCST 12(CX), Z5, Z0
-	VFMADD231PS.BCST 12(CX)(DX*1), Z5, Z1
-	VFMADD231PS.BCST 12(CX)(DX*2), Z5, Z2
-	VFMADD231PS.BCST 12(BX), Z5, Z3
-	VFMADD231PS.BCST 12(BX)(DX*1), Z5, Z4
-	ADDQ             $0x00000100, SI
-	ADDQ             $0x10, CX
-	ADDQ             $0x10, BX
-	SUBQ             $0x04, R9
-	JGE              loop4
-
-done5:
-	ADDQ $0x04, R9
-
-sparse3:
-	SUBQ $0x04, R9
-	JLT  done7
-
-loop6:
-	PREFETCHT1       (R8)
-	ADDQ             TileArgs_AheadStep+0(AX), R8
-	PREFETCHT1       (R8)
-	ADDQ             TileArgs_AheadStep+0(AX), R8
+loop3:
 	VMOVUPS.Z        (SI), K1, Z5
 	ADDQ             DI, SI
 	VFMADD231PS.BCST (CX), Z5, Z0
@@ -15135,10 +15041,6 @@ loop6:
 	VFMADD231PS.BCST (CX)(DX*2), Z5, Z2
 	VFMADD231PS.BCST (BX), Z5, Z3
 	VFMADD231PS.BCST (BX)(DX*1), Z5, Z4
-	PREFETCHT1       (R8)
-	ADDQ             TileArgs_AheadStep+0(AX), R8
-	PREFETCHT1       (R8)
-	ADDQ             TileArgs_AheadStep+0(AX), R8
 	VMOVUPS.Z        (SI), K1, Z5
 	ADDQ             DI, SI
 	VFMADD231PS.BCST 4(CX), Z5, Z0
@@ -15146,10 +15048,6 @@ loop6:
 	VFMADD231PS.BCST 4(CX)(DX*2), Z5, Z2
 	VFMADD231PS.BCST 4(BX), Z5, Z3
 	VFMADD231PS.BCST 4(BX)(DX*1), Z5, Z4
-	PREFETCHT1       (R8)
-	ADDQ             TileArgs_AheadStep+0(AX), R8
-	PREFETCHT1       (R8)
-	ADDQ             TileArgs_AheadStep+0(AX), R8
 	VMOVUPS.Z        (SI), K1, Z5
 	ADDQ             DI, SI
 	VFMADD231PS.BCST 8(CX), Z5, Z0
@@ -15157,10 +15055,6 @@ loop6:
 	VFMADD231PS.BCST 8(CX)(DX*2), Z5, Z2
 	VFMADD231PS.BCST 8(BX), Z5, Z3
 	VFMADD231PS.BCST 8(BX)(DX*1), Z5, Z4
-	PREFETCHT1       (R8)
-	ADDQ             TileArgs_AheadStep+0(AX), R8
-	PREFETCHT1       (R8)
-	ADDQ             TileArgs_AheadStep+0(AX), R8
 	VMOVUPS.Z        (SI), K1, Z5
 	ADDQ             DI, SI
 	VFMADD231PS.BCST 12(CX), Z5, Z0
@@ -15170,15 +15064,15 @@ loop6:
 	VFMADD231PS.BCST 12(BX)(DX*1), Z5, Z4
 	ADDQ             $0x10, CX
 	ADDQ             $0x10, BX
-	SUBQ             $0x04, R9
-	JGE              loop6
+	SUBQ             $0x04, R8
+	JGE              loop3
 
-done7:
-	ADDQ $0x04, R9
-	SUBQ $0x01, R9
-	JLT  done9
+done4:
+	ADDQ $0x04, R8
+	SUBQ $0x01, R8
+	JLT  done6
 
-loop8:
+loop5:
 	VMOVUPS.Z        (SI), K1, Z5
 	ADDQ             DI, SI
 	VFMADD231PS.BCST (CX), Z5, Z0
@@ -15188,14 +15082,14 @@ loop8:
 	VFMADD231PS.BCST (BX)(DX*1), Z5, Z4
 	ADDQ             $0x04, CX
 	ADDQ             $0x04, BX
-	SUBQ             $0x01, R9
-	JGE              loop8
+	SUBQ             $0x01, R8
+	JGE              loop5
 
-done9:
-	ADDQ      $0x01, R9
+done6:
+	ADDQ      $0x01, R8
 	MOVQ      TileArgs_Bias+0(AX), CX
 	TESTQ     CX, CX
-	JZ        absent10
+	JZ        absent7
 	VMOVUPS.Z (CX), K1, Z5
 	VADDPS    Z5, Z0, Z0
 	VADDPS    Z5, Z1, Z1
@@ -15203,10 +15097,10 @@ done9:
 	VADDPS    Z5, Z3, Z3
 	VADDPS    Z5, Z4, Z4
 
-absent10:
+absent7:
 	MOVQ      TileArgs_Addend+0(AX), CX
 	TESTQ     CX, CX
-	JZ        absent11
+	JZ        absent8
 	VMOVUPS.Z (CX), K1, Z5
 	VADDPS    Z5, Z0, Z0
 	ADDQ      TileArgs_AddendRow+0(AX), CX
@@ -15223,10 +15117,10 @@ absent10:
 	VADDPS    Z5, Z4, Z4
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 
-absent11:
+absent8:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent12
+	JZ           absent9
 	VBROADCASTSS (CX), Z5
 	VBROADCASTSS 4(CX), Z6
 	VMAXPS       Z0, Z5, Z0
@@ -15240,7 +15134,7 @@ absent11:
 	VMAXPS       Z4, Z5, Z4
 	VMINPS       Z4, Z6, Z4
 
-absent12:
+absent9:
 	MOVQ    TileArgs_C+0(AX), CX
 	VMOVUPS Z0, K1, (CX)
 	ADDQ    TileArgs_CRow+0(AX), CX
@@ -15254,7 +15148,7 @@ absent12:
 	ADDQ    TileArgs_CRow+0(AX), CX
 	MOVQ    TileArgs_More+0(AX), CX
 	TESTQ   CX, CX
-	JZ      absent13
+	JZ      absent10
 	DECQ    TileArgs_More+0(AX)
 	LEAQ    TileArgs_Next+0(AX), CX
 	MOVQ    TileSteps_A+0(CX), DX
@@ -15271,13 +15165,13 @@ absent12:
 	ADDQ    CX, TileArgs_Ahead+0(AX)
 	JMP     tile2
 
-absent13:
+absent10:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent14
+	JZ       absent11
 	VLDMXCSR (SP)
 
-absent14:
+absent11:
 	VZEROUPPER
 	RET
 
@@ -15324,141 +15218,74 @@ tile2:
 	MOVQ       TileArgs_Ahead+0(AX), DI
 
 tap3:
-	MOVQ (CX), R9
-	MOVQ 8(CX), R10
-	MOVQ 16(CX), R11
-	MOVQ 24(CX), R12
-	MOVQ 32(CX), R13
-	MOVQ TileArgs_Shift+0(AX), R8
-	MOVQ TileArgs_K+0(AX), R14
-	CMPQ SI, $0x00000040
-	JNE  sparse4
-	CMPQ TileArgs_Last+0(AX), $0x10
-	JNE  sparse4
-	CMPQ TileArgs_AheadStep+0(AX), $0x10
-	JGT  sparse4
-	SUBQ $0x04, R14
-	JLT  done6
+	MOVQ (CX), R8
+	MOVQ 8(CX), R9
+	MOVQ 16(CX), R10
+	MOVQ 24(CX), R11
+	MOVQ 32(CX), R12
+	MOVQ TileArgs_Shift+0(AX), DI
+	MOVQ TileArgs_K+0(AX), R13
+	SUBQ $0x04, R13
+	JLT  done5
 
-loop5:
-	PREFETCHT1       (DI)
-	PREFETCHT1       64(DI)
-	MOVQ             TileArgs_AheadStep+0(AX), R15
-	LEAQ             (DI)(R15*8), DI
-	VMOVUPS          (BX), Z5
-	PREFETCHT0       384(BX)
-	VFMADD231PS.BCST (R9)(R8*1), Z5, Z0
-	VFMADD231PS.BCST (R10)(R8*1), Z5, Z1
-	VFMADD231PS.BCST (R11)(R8*1), Z5, Z2
-	VFMADD231PS.BCST (R12)(R8*1), Z5, Z3
-	VFMADD231PS.BCST (R13)(R8*1), Z5, Z4
-	VMOVUPS          64(BX), Z5
-	PREFETCHT0       448(BX)
-	VFMADD231PS.BCST 4(R9)(R8*1), Z5, Z0
-	VFMADD231PS.BCST 4(R10)(R8*1), Z5, Z1
-	VFMADD231PS.BCST 4(R11)(R8*1), Z5, Z2
-	VFMADD231PS.BCST 4(R12)(R8*1), Z5, Z3
-	VFMADD231PS.BCST 4(R13)(R8*1), Z5, Z4
-	VMOVUPS          128(BX), Z5
-	PREFETCHT0       512(BX)
-	VFMADD231PS.BCST 8(R9)(R8*1), Z5, Z0
-	VFMADD231PS.BCST 8(R10)(R8*1), Z5, Z1
-	VFMADD231PS.BCST 8(R11)(R8*1), Z5, Z2
-	VFMADD231PS.BCST 8(R12)(R8*1), Z5, Z3
-	VFMADD231PS.BCST 8(R13)(R8*1), Z5, Z4
-	VMOVUPS          192(BX), Z5
-	PREFETCHT0       576(BX)
-	VFMADD231PS.BCST 12(R9)(R8*1), Z5, Z0
-	VFMADD231PS.BCST 12(R10)(R8*1), Z5, Z1
-	VFMADD231PS.BCST 12(R11)(R8*1), Z5, Z2
-	VFMADD231PS.BCST 12(R12)(R8*1), Z5, Z3
-	VFMADD231PS.BCST 12(R13)(R8*1), Z5, Z4
-	ADDQ             $0x00000100, BX
-	ADDQ             $0x10, R8
-	SUBQ             $0x04, R14
-	JGE              loop5
-
-done6:
-	ADDQ $0x04, R14
-
-sparse4:
-	SUBQ $0x04, R14
-	JLT  done8
-
-loop7:
-	PREFETCHT1       (DI)
-	ADDQ             TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1       (DI)
-	ADDQ             TileArgs_AheadStep+0(AX), DI
+loop4:
 	VMOVUPS.Z        (BX), K1, Z5
 	ADDQ             SI, BX
-	VFMADD231PS.BCST (R9)(R8*1), Z5, Z0
-	VFMADD231PS.BCST (R10)(R8*1), Z5, Z1
-	VFMADD231PS.BCST (R11)(R8*1), Z5, Z2
-	VFMADD231PS.BCST (R12)(R8*1), Z5, Z3
-	VFMADD231PS.BCST (R13)(R8*1), Z5, Z4
-	PREFETCHT1       (DI)
-	ADDQ             TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1       (DI)
-	ADDQ             TileArgs_AheadStep+0(AX), DI
+	VFMADD231PS.BCST (R8)(DI*1), Z5, Z0
+	VFMADD231PS.BCST (R9)(DI*1), Z5, Z1
+	VFMADD231PS.BCST (R10)(DI*1), Z5, Z2
+	VFMADD231PS.BCST (R11)(DI*1), Z5, Z3
+	VFMADD231PS.BCST (R12)(DI*1), Z5, Z4
 	VMOVUPS.Z        (BX), K1, Z5
 	ADDQ             SI, BX
-	VFMADD231PS.BCST 4(R9)(R8*1), Z5, Z0
-	VFMADD231PS.BCST 4(R10)(R8*1), Z5, Z1
-	VFMADD231PS.BCST 4(R11)(R8*1), Z5, Z2
-	VFMADD231PS.BCST 4(R12)(R8*1), Z5, Z3
-	VFMADD231PS.BCST 4(R13)(R8*1), Z5, Z4
-	PREFETCHT1       (DI)
-	ADDQ             TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1       (DI)
-	ADDQ             TileArgs_AheadStep+0(AX), DI
+	VFMADD231PS.BCST 4(R8)(DI*1), Z5, Z0
+	VFMADD231PS.BCST 4(R9)(DI*1), Z5, Z1
+	VFMADD231PS.BCST 4(R10)(DI*1), Z5, Z2
+	VFMADD231PS.BCST 4(R11)(DI*1), Z5, Z3
+	VFMADD231PS.BCST 4(R12)(DI*1), Z5, Z4
 	VMOVUPS.Z        (BX), K1, Z5
 	ADDQ             SI, BX
-	VFMADD231PS.BCST 8(R9)(R8*1), Z5, Z0
-	VFMADD231PS.BCST 8(R10)(R8*1), Z5, Z1
-	VFMADD231PS.BCST 8(R11)(R8*1), Z5, Z2
-	VFMADD231PS.BCST 8(R12)(R8*1), Z5, Z3
-	VFMADD231PS.BCST 8(R13)(R8*1), Z5, Z4
-	PREFETCHT1       (DI)
-	ADDQ             TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1       (DI)
-	ADDQ             TileArgs_AheadStep+0(AX), DI
+	VFMADD231PS.BCST 8(R8)(DI*1), Z5, Z0
+	VFMADD231PS.BCST 8(R9)(DI*1), Z5, Z1
+	VFMADD231PS.BCST 8(R10)(DI*1), Z5, Z2
+	VFMADD231PS.BCST 8(R11)(DI*1), Z5, Z3
+	VFMADD231PS.BCST 8(R12)(DI*1), Z5, Z4
 	VMOVUPS.Z        (BX), K1, Z5
 	ADDQ             SI, BX
-	VFMADD231PS.BCST 12(R9)(R8*1), Z5, Z0
-	VFMADD231PS.BCST 12(R10)(R8*1), Z5, Z1
-	VFMADD231PS.BCST 12(R11)(R8*1), Z5, Z2
-	VFMADD231PS.BCST 12(R12)(R8*1), Z5, Z3
-	VFMADD231PS.BCST 12(R13)(R8*1), Z5, Z4
-	ADDQ             $0x10, R8
-	SUBQ             $0x04, R14
-	JGE              loop7
+	VFMADD231PS.BCST 12(R8)(DI*1), Z5, Z0
+	VFMADD231PS.BCST 12(R9)(DI*1), Z5, Z1
+	VFMADD231PS.BCST 12(R10)(DI*1), Z5, Z2
+	VFMADD231PS.BCST 12(R11)(DI*1), Z5, Z3
+	VFMADD231PS.BCST 12(R12)(DI*1), Z5, Z4
+	ADDQ             $0x10, DI
+	SUBQ             $0x04, R13
+	JGE              loop4
 
-done8:
-	ADDQ $0x04, R14
-	SUBQ $0x01, R14
-	JLT  done10
+done5:
+	ADDQ $0x04, R13
+	SUBQ $0x01, R13
+	JLT  done7
 
-loop9:
+loop6:
 	VMOVUPS.Z        (BX), K1, Z5
 	ADDQ             SI, BX
-	VFMADD231PS.BCST (R9)(R8*1), Z5, Z0
-	VFMADD231PS.BCST (R10)(R8*1), Z5, Z1
-	VFMADD231PS.BCST (R11)(R8*1), Z5, Z2
-	VFMADD231PS.BCST (R12)(R8*1), Z5, Z3
-	VFMADD231PS.BCST (R13)(R8*1), Z5, Z4
-	ADDQ             $0x04, R8
-	SUBQ             $0x01, R14
-	JGE              loop9
+	VFMADD231PS.BCST (R8)(DI*1), Z5, Z0
+	VFMADD231PS.BCST (R9)(DI*1), Z5, Z1
+	VFMADD231PS.BCST (R10)(DI*1), Z5, Z2
+	VFMADD231PS.BCST (R11)(DI*1), Z5, Z3
+	VFMADD231PS.BCST (R12)(DI*1), Z5, Z4
+	ADDQ             $0x04, DI
+	SUBQ             $0x01, R13
+	JGE              loop6
 
-done10:
-	ADDQ      $0x01, R14
+done7:
+	ADDQ      $0x01, R13
 	ADDQ      TileArgs_ARow+0(AX), CX
 	DECQ      DX
 	JNZ       tap3
 	MOVQ      TileArgs_Bias+0(AX), CX
 	TESTQ     CX, CX
-	JZ        absent11
+	JZ        absent8
 	VMOVUPS.Z (CX), K1, Z5
 	VADDPS    Z5, Z0, Z0
 	VADDPS    Z5, Z1, Z1
@@ -15466,10 +15293,10 @@ done10:
 	VADDPS    Z5, Z3, Z3
 	VADDPS    Z5, Z4, Z4
 
-absent11:
+absent8:
 	MOVQ      TileArgs_Addend+0(AX), CX
 	TESTQ     CX, CX
-	JZ        absent12
+	JZ        absent9
 	VMOVUPS.Z (CX), K1, Z5
 	VADDPS    Z5, Z0, Z0
 	ADDQ      TileArgs_AddendRow+0(AX), CX
@@ -15486,10 +15313,10 @@ absent11:
 	VADDPS    Z5, Z4, Z4
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 
-absent12:
+absent9:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent13
+	JZ           absent10
 	VBROADCASTSS (CX), Z5
 	VBROADCASTSS 4(CX), Z6
 	VMAXPS       Z0, Z5, Z0
@@ -15503,7 +15330,7 @@ absent12:
 	VMAXPS       Z4, Z5, Z4
 	VMINPS       Z4, Z6, Z4
 
-absent13:
+absent10:
 	MOVQ    TileArgs_C+0(AX), CX
 	VMOVUPS Z0, K1, (CX)
 	ADDQ    TileArgs_CRow+0(AX), CX
@@ -15517,7 +15344,7 @@ absent13:
 	ADDQ    TileArgs_CRow+0(AX), CX
 	MOVQ    TileArgs_More+0(AX), CX
 	TESTQ   CX, CX
-	JZ      absent14
+	JZ      absent11
 	DECQ    TileArgs_More+0(AX)
 	LEAQ    TileArgs_Next+0(AX), CX
 	MOVQ    TileSteps_A+0(CX), DX
@@ -15534,13 +15361,13 @@ absent13:
 	ADDQ    CX, TileArgs_Ahead+0(AX)
 	JMP     tile2
 
-absent14:
+absent11:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent15
+	JZ       absent12
 	VLDMXCSR (SP)
 
-absent15:
+absent12:
 	VZEROUPPER
 	RET
 
@@ -18608,71 +18435,11 @@ tile2:
 	MOVQ       TileArgs_B+0(AX), SI
 	MOVQ       TileArgs_BRow+0(AX), DI
 	MOVQ       TileArgs_Ahead+0(AX), R8
-	MOVQ       TileArgs_K+0(AX), R9
-	CMPQ       DI, $0x00000040
-	JNE        sparse3
-	CMPQ       TileArgs_Last+0(AX), $0x10
-	JNE        sparse3
-	CMPQ       TileArgs_AheadStep+0(AX), $0x10
-	JGT        sparse3
-	SUBQ       $0x04, R9
-	JLT        done5
+	MOVQ       TileArgs_K+0(AX), R8
+	SUBQ       $0x04, R8
+	JLT        done4
 
-loop4:
-	PREFETCHT1       (R8)
-	PREFETCHT1       64(R8)
-	MOVQ             TileArgs_AheadStep+0(AX), R10
-	LEAQ             (R8)(R10*8), R8
-	VMOVUPS          (SI), Z6
-	PREFETCHT0       384(SI)
-	VFMADD231PS.BCST (CX), Z6, Z0
-	VFMADD231PS.BCST (CX)(DX*1), Z6, Z1
-	VFMADD231PS.BCST (CX)(DX*2), Z6, Z2
-	VFMADD231PS.BCST (BX), Z6, Z3
-	VFMADD231PS.BCST (BX)(DX*1), Z6, Z4
-	VFMADD231PS.BCST (BX)(DX*2), Z6, Z5
-	VMOVUPS          64(SI), Z6
-	PREFETCHT0       448(SI)
-	VFMADD231PS.BCST 4(CX), Z6, Z0
-	VFMADD231PS.BCST 4(CX)(DX*1), Z6, Z1
-	VFMADD231PS.BCST 4(CX)(DX*2), Z6, Z2
-	VFMADD231PS.BCST 4(BX), Z6, Z3
-	VFMADD231PS.BCST 4(BX)(DX*1), Z6, Z4
-	VFMADD231PS.BCST 4(BX)(DX*2), Z6, Z5
-	VMOVUPS          128(SI), Z6
-	PREFETCHT0       512(SI)
-	VFMADD231PS.BCST 8(CX), Z6, Z0
-	VFMADD231PS.BCST 8(CX)(DX*1), Z6, Z1
-	VFMADD231PS.BCST 8(CX)(DX*2), Z6, Z2
-	VFMADD231PS.BCST 8(BX), Z6, Z3
-	VFMADD231PS.BCST 8(BX)(DX*1), Z6, Z4
-	VFMADD231PS.BCST 8(BX)(DX*2), Z6, Z5
-	VMOVUPS          192(SI), Z6
-	PREFETCHT0       576(SI)
-	VFMADD231PS.BCST 12(CX), Z6, Z0
-	VFMADD231PS.BCST 12(CX)(DX*1), Z6, Z1
-	VFMADD231PS.BCST 12(CX)(DX*2), Z6, Z2
-	VFMADD231PS.BCST 12(BX), Z6, Z3
-	VFMADD231PS.BCST 12(BX)(DX*1), Z6, Z4
-	VFMADD231PS.BCST 12(BX)(DX*2), Z6, Z5
-	ADDQ             $0x00000100, SI
-	ADDQ             $0x10, CX
-	ADDQ             $0x10, BX
-	SUBQ             $0x04, R9
-	JGE              loop4
-
-done5:
-	ADDQ $0x04, R9
-
-sparse3:
-	SUBQ $0x04, R9
-	JLT  done7
-
-loop6:
-	PREFETCHT1       (R8)
-	ADDQ             TileArgs_AheadStep+0(AX), R8
-	PREFETCHT1       (R8)
-	ADDQ             TileArgs_AheadStep+0(AX), R8
+loop3:
 	VMOVUPS.Z        (SI), K1, Z6
 	ADDQ             DI, SI
 	VFMADD231PS.BCST (CX), Z6, Z0
@@ -18681,10 +18448,6 @@ loop6:
 	VFMADD231PS.BCST (BX), Z6, Z3
 	VFMADD231PS.BCST (BX)(DX*1), Z6, Z4
 	VFMADD231PS.BCST (BX)(DX*2), Z6, Z5
-	PREFETCHT1       (R8)
-	ADDQ             TileArgs_AheadStep+0(AX), R8
-	PREFETCHT1       (R8)
-	ADDQ             TileArgs_AheadStep+0(AX), R8
 	VMOVUPS.Z        (SI), K1, Z6
 	ADDQ             DI, SI
 	VFMADD231PS.BCST 4(CX), Z6, Z0
@@ -18693,10 +18456,6 @@ loop6:
 	VFMADD231PS.BCST 4(BX), Z6, Z3
 	VFMADD231PS.BCST 4(BX)(DX*1), Z6, Z4
 	VFMADD231PS.BCST 4(BX)(DX*2), Z6, Z5
-	PREFETCHT1       (R8)
-	ADDQ             TileArgs_AheadStep+0(AX), R8
-	PREFETCHT1       (R8)
-	ADDQ             TileArgs_AheadStep+0(AX), R8
 	VMOVUPS.Z        (SI), K1, Z6
 	ADDQ             DI, SI
 	VFMADD231PS.BCST 8(CX), Z6, Z0
@@ -18705,10 +18464,6 @@ loop6:
 	VFMADD231PS.BCST 8(BX), Z6, Z3
 	VFMADD231PS.BCST 8(BX)(DX*1), Z6, Z4
 	VFMADD231PS.BCST 8(BX)(DX*2), Z6, Z5
-	PREFETCHT1       (R8)
-	ADDQ             TileArgs_AheadStep+0(AX), R8
-	PREFETCHT1       (R8)
-	ADDQ             TileArgs_AheadStep+0(AX), R8
 	VMOVUPS.Z        (SI), K1, Z6
 	ADDQ             DI, SI
 	VFMADD231PS.BCST 12(CX), Z6, Z0
@@ -18719,15 +18474,15 @@ loop6:
 	VFMADD231PS.BCST 12(BX)(DX*2), Z6, Z5
 	ADDQ             $0x10, CX
 	ADDQ             $0x10, BX
-	SUBQ             $0x04, R9
-	JGE              loop6
+	SUBQ             $0x04, R8
+	JGE              loop3
 
-done7:
-	ADDQ $0x04, R9
-	SUBQ $0x01, R9
-	JLT  done9
+done4:
+	ADDQ $0x04, R8
+	SUBQ $0x01, R8
+	JLT  done6
 
-loop8:
+loop5:
 	VMOVUPS.Z        (SI), K1, Z6
 	ADDQ             DI, SI
 	VFMADD231PS.BCST (CX), Z6, Z0
@@ -18738,14 +18493,14 @@ loop8:
 	VFMADD231PS.BCST (BX)(DX*2), Z6, Z5
 	ADDQ             $0x04, CX
 	ADDQ             $0x04, BX
-	SUBQ             $0x01, R9
-	JGE              loop8
+	SUBQ             $0x01, R8
+	JGE              loop5
 
-done9:
-	ADDQ      $0x01, R9
+done6:
+	ADDQ      $0x01, R8
 	MOVQ      TileArgs_Bias+0(AX), CX
 	TESTQ     CX, CX
-	JZ        absent10
+	JZ        absent7
 	VMOVUPS.Z (CX), K1, Z6
 	VADDPS    Z6, Z0, Z0
 	VADDPS    Z6, Z1, Z1
@@ -18754,10 +18509,10 @@ done9:
 	VADDPS    Z6, Z4, Z4
 	VADDPS    Z6, Z5, Z5
 
-absent10:
+absent7:
 	MOVQ      TileArgs_Addend+0(AX), CX
 	TESTQ     CX, CX
-	JZ        absent11
+	JZ        absent8
 	VMOVUPS.Z (CX), K1, Z6
 	VADDPS    Z6, Z0, Z0
 	ADDQ      TileArgs_AddendRow+0(AX), CX
@@ -18777,10 +18532,10 @@ absent10:
 	VADDPS    Z6, Z5, Z5
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 
-absent11:
+absent8:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent12
+	JZ           absent9
 	VBROADCASTSS (CX), Z6
 	VBROADCASTSS 4(CX), Z7
 	VMAXPS       Z0, Z6, Z0
@@ -18796,7 +18551,7 @@ absent11:
 	VMAXPS       Z5, Z6, Z5
 	VMINPS       Z5, Z7, Z5
 
-absent12:
+absent9:
 	MOVQ    TileArgs_C+0(AX), CX
 	VMOVUPS Z0, K1, (CX)
 	ADDQ    TileArgs_CRow+0(AX), CX
@@ -18812,7 +18567,7 @@ absent12:
 	ADDQ    TileArgs_CRow+0(AX), CX
 	MOVQ    TileArgs_More+0(AX), CX
 	TESTQ   CX, CX
-	JZ      absent13
+	JZ      absent10
 	DECQ    TileArgs_More+0(AX)
 	LEAQ    TileArgs_Next+0(AX), CX
 	MOVQ    TileSteps_A+0(CX), DX
@@ -18829,13 +18584,13 @@ absent12:
 	ADDQ    CX, TileArgs_Ahead+0(AX)
 	JMP     tile2
 
-absent13:
+absent10:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent14
+	JZ       absent11
 	VLDMXCSR (SP)
 
-absent14:
+absent11:
 	VZEROUPPER
 	RET
 
@@ -18885,151 +18640,80 @@ tile2:
 	MOVQ       TileArgs_Ahead+0(AX), DI
 
 tap3:
-	MOVQ (CX), R9
-	MOVQ 8(CX), R10
-	MOVQ 16(CX), R11
-	MOVQ 24(CX), R12
-	MOVQ 32(CX), R13
-	MOVQ 40(CX), R14
-	MOVQ TileArgs_Shift+0(AX), R8
-	MOVQ TileArgs_K+0(AX), R15
-	CMPQ SI, $0x00000040
-	JNE  sparse4
-	CMPQ TileArgs_Last+0(AX), $0x10
-	JNE  sparse4
-	CMPQ TileArgs_AheadStep+0(AX), $0x10
-	JGT  sparse4
-	SUBQ $0x04, R15
-	JLT  done6
+	MOVQ (CX), R8
+	MOVQ 8(CX), R9
+	MOVQ 16(CX), R10
+	MOVQ 24(CX), R11
+	MOVQ 32(CX), R12
+	MOVQ 40(CX), R13
+	MOVQ TileArgs_Shift+0(AX), DI
+	MOVQ TileArgs_K+0(AX), R14
+	SUBQ $0x04, R14
+	JLT  done5
 
-loop5:
-	PREFETCHT1       (DI)
-	PREFETCHT1       64(DI)
-	MOVQ             TileArgs_AheadStep+0(AX), BP
-	LEAQ             (DI)(BP*8), DI
-	VMOVUPS          (BX), Z6
-	PREFETCHT0       384(BX)
-	VFMADD231PS.BCST (R9)(R8*1), Z6, Z0
-	VFMADD231PS.BCST (R10)(R8*1), Z6, Z1
-	VFMADD231PS.BCST (R11)(R8*1), Z6, Z2
-	VFMADD231PS.BCST (R12)(R8*1), Z6, Z3
-	VFMADD231PS.BCST (R13)(R8*1), Z6, Z4
-	VFMADD231PS.BCST (R14)(R8*1), Z6, Z5
-	VMOVUPS          64(BX), Z6
-	PREFETCHT0       448(BX)
-	VFMADD231PS.BCST 4(R9)(R8*1), Z6, Z0
-	VFMADD231PS.BCST 4(R10)(R8*1), Z6, Z1
-	VFMADD231PS.BCST 4(R11)(R8*1), Z6, Z2
-	VFMADD231PS.BCST 4(R12)(R8*1), Z6, Z3
-	VFMADD231PS.BCST 4(R13)(R8*1), Z6, Z4
-	VFMADD231PS.BCST 4(R14)(R8*1), Z6, Z5
-	VMOVUPS          128(BX), Z6
-	PREFETCHT0       512(BX)
-	VFMADD231PS.BCST 8(R9)(R8*1), Z6, Z0
-	VFMADD231PS.BCST 8(R10)(R8*1), Z6, Z1
-	VFMADD231PS.BCST 8(R11)(R8*1), Z6, Z2
-	VFMADD231PS.BCST 8(R12)(R8*1), Z6, Z3
-	VFMADD231PS.BCST 8(R13)(R8*1), Z6, Z4
-	VFMADD231PS.BCST 8(R14)(R8*1), Z6, Z5
-	VMOVUPS          192(BX), Z6
-	PREFETCHT0       576(BX)
-	VFMADD231PS.BCST 12(R9)(R8*1), Z6, Z0
-	VFMADD231PS.BCST 12(R10)(R8*1), Z6, Z1
-	VFMADD231PS.BCST 12(R11)(R8*1), Z6, Z2
-	VFMADD231PS.BCST 12(R12)(R8*1), Z6, Z3
-	VFMADD231PS.BCST 12(R13)(R8*1), Z6, Z4
-	VFMADD231PS.BCST 12(R14)(R8*1), Z6, Z5
-	ADDQ             $0x00000100, BX
-	ADDQ             $0x10, R8
-	SUBQ             $0x04, R15
-	JGE              loop5
-
-done6:
-	ADDQ $0x04, R15
-
-sparse4:
-	SUBQ $0x04, R15
-	JLT  done8
-
-loop7:
-	PREFETCHT1       (DI)
-	ADDQ             TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1       (DI)
-	ADDQ             TileArgs_AheadStep+0(AX), DI
+loop4:
 	VMOVUPS.Z        (BX), K1, Z6
 	ADDQ             SI, BX
-	VFMADD231PS.BCST (R9)(R8*1), Z6, Z0
-	VFMADD231PS.BCST (R10)(R8*1), Z6, Z1
-	VFMADD231PS.BCST (R11)(R8*1), Z6, Z2
-	VFMADD231PS.BCST (R12)(R8*1), Z6, Z3
-	VFMADD231PS.BCST (R13)(R8*1), Z6, Z4
-	VFMADD231PS.BCST (R14)(R8*1), Z6, Z5
-	PREFETCHT1       (DI)
-	ADDQ             TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1       (DI)
-	ADDQ             TileArgs_AheadStep+0(AX), DI
+	VFMADD231PS.BCST (R8)(DI*1), Z6, Z0
+	VFMADD231PS.BCST (R9)(DI*1), Z6, Z1
+	VFMADD231PS.BCST (R10)(DI*1), Z6, Z2
+	VFMADD231PS.BCST (R11)(DI*1), Z6, Z3
+	VFMADD231PS.BCST (R12)(DI*1), Z6, Z4
+	VFMADD231PS.BCST (R13)(DI*1), Z6, Z5
 	VMOVUPS.Z        (BX), K1, Z6
 	ADDQ             SI, BX
-	VFMADD231PS.BCST 4(R9)(R8*1), Z6, Z0
-	VFMADD231PS.BCST 4(R10)(R8*1), Z6, Z1
-	VFMADD231PS.BCST 4(R11)(R8*1), Z6, Z2
-	VFMADD231PS.BCST 4(R12)(R8*1), Z6, Z3
-	VFMADD231PS.BCST 4(R13)(R8*1), Z6, Z4
-	VFMADD231PS.BCST 4(R14)(R8*1), Z6, Z5
-	PREFETCHT1       (DI)
-	ADDQ             TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1       (DI)
-	ADDQ             TileArgs_AheadStep+0(AX), DI
+	VFMADD231PS.BCST 4(R8)(DI*1), Z6, Z0
+	VFMADD231PS.BCST 4(R9)(DI*1), Z6, Z1
+	VFMADD231PS.BCST 4(R10)(DI*1), Z6, Z2
+	VFMADD231PS.BCST 4(R11)(DI*1), Z6, Z3
+	VFMADD231PS.BCST 4(R12)(DI*1), Z6, Z4
+	VFMADD231PS.BCST 4(R13)(DI*1), Z6, Z5
 	VMOVUPS.Z        (BX), K1, Z6
 	ADDQ             SI, BX
-	VFMADD231PS.BCST 8(R9)(R8*1), Z6, Z0
-	VFMADD231PS.BCST 8(R10)(R8*1), Z6, Z1
-	VFMADD231PS.BCST 8(R11)(R8*1), Z6, Z2
-	VFMADD231PS.BCST 8(R12)(R8*1), Z6, Z3
-	VFMADD231PS.BCST 8(R13)(R8*1), Z6, Z4
-	VFMADD231PS.BCST 8(R14)(R8*1), Z6, Z5
-	PREFETCHT1       (DI)
-	ADDQ             TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1       (DI)
-	ADDQ             TileArgs_AheadStep+0(AX), DI
+	VFMADD231PS.BCST 8(R8)(DI*1), Z6, Z0
+	VFMADD231PS.BCST 8(R9)(DI*1), Z6, Z1
+	VFMADD231PS.BCST 8(R10)(DI*1), Z6, Z2
+	VFMADD231PS.BCST 8(R11)(DI*1), Z6, Z3
+	VFMADD231PS.BCST 8(R12)(DI*1), Z6, Z4
+	VFMADD231PS.BCST 8(R13)(DI*1), Z6, Z5
 	VMOVUPS.Z        (BX), K1, Z6
 	ADDQ             SI, BX
-	VFMADD231PS.BCST 12(R9)(R8*1), Z6, Z0
-	VFMADD231PS.BCST 12(R10)(R8*1), Z6, Z1
-	VFMADD231PS.BCST 12(R11)(R8*1), Z6, Z2
-	VFMADD231PS.BCST 12(R12)(R8*1), Z6, Z3
-	VFMADD231PS.BCST 12(R13)(R8*1), Z6, Z4
-	VFMADD231PS.BCST 12(R14)(R8*1), Z6, Z5
-	ADDQ             $0x10, R8
-	SUBQ             $0x04, R15
-	JGE              loop7
+	VFMADD231PS.BCST 12(R8)(DI*1), Z6, Z0
+	VFMADD231PS.BCST 12(R9)(DI*1), Z6, Z1
+	VFMADD231PS.BCST 12(R10)(DI*1), Z6, Z2
+	VFMADD231PS.BCST 12(R11)(DI*1), Z6, Z3
+	VFMADD231PS.BCST 12(R12)(DI*1), Z6, Z4
+	VFMADD231PS.BCST 12(R13)(DI*1), Z6, Z5
+	ADDQ             $0x10, DI
+	SUBQ             $0x04, R14
+	JGE              loop4
 
-done8:
-	ADDQ $0x04, R15
-	SUBQ $0x01, R15
-	JLT  done10
+done5:
+	ADDQ $0x04, R14
+	SUBQ $0x01, R14
+	JLT  done7
 
-loop9:
+loop6:
 	VMOVUPS.Z        (BX), K1, Z6
 	ADDQ             SI, BX
-	VFMADD231PS.BCST (R9)(R8*1), Z6, Z0
-	VFMADD231PS.BCST (R10)(R8*1), Z6, Z1
-	VFMADD231PS.BCST (R11)(R8*1), Z6, Z2
-	VFMADD231PS.BCST (R12)(R8*1), Z6, Z3
-	VFMADD231PS.BCST (R13)(R8*1), Z6, Z4
-	VFMADD231PS.BCST (R14)(R8*1), Z6, Z5
-	ADDQ             $0x04, R8
-	SUBQ             $0x01, R15
-	JGE              loop9
+	VFMADD231PS.BCST (R8)(DI*1), Z6, Z0
+	VFMADD231PS.BCST (R9)(DI*1), Z6, Z1
+	VFMADD231PS.BCST (R10)(DI*1), Z6, Z2
+	VFMADD231PS.BCST (R11)(DI*1), Z6, Z3
+	VFMADD231PS.BCST (R12)(DI*1), Z6, Z4
+	VFMADD231PS.BCST (R13)(DI*1), Z6, Z5
+	ADDQ             $0x04, DI
+	SUBQ             $0x01, R14
+	JGE              loop6
 
-done10:
-	ADDQ      $0x01, R15
+done7:
+	ADDQ      $0x01, R14
 	ADDQ      TileArgs_ARow+0(AX), CX
 	DECQ      DX
 	JNZ       tap3
 	MOVQ      TileArgs_Bias+0(AX), CX
 	TESTQ     CX, CX
-	JZ        absent11
+	JZ        absent8
 	VMOVUPS.Z (CX), K1, Z6
 	VADDPS    Z6, Z0, Z0
 	VADDPS    Z6, Z1, Z1
@@ -19038,10 +18722,10 @@ done10:
 	VADDPS    Z6, Z4, Z4
 	VADDPS    Z6, Z5, Z5
 
-absent11:
+absent8:
 	MOVQ      TileArgs_Addend+0(AX), CX
 	TESTQ     CX, CX
-	JZ        absent12
+	JZ        absent9
 	VMOVUPS.Z (CX), K1, Z6
 	VADDPS    Z6, Z0, Z0
 	ADDQ      TileArgs_AddendRow+0(AX), CX
@@ -19061,10 +18745,10 @@ absent11:
 	VADDPS    Z6, Z5, Z5
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 
-absent12:
+absent9:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent13
+	JZ           absent10
 	VBROADCASTSS (CX), Z6
 	VBROADCASTSS 4(CX), Z7
 	VMAXPS       Z0, Z6, Z0
@@ -19080,7 +18764,7 @@ absent12:
 	VMAXPS       Z5, Z6, Z5
 	VMINPS       Z5, Z7, Z5
 
-absent13:
+absent10:
 	MOVQ    TileArgs_C+0(AX), CX
 	VMOVUPS Z0, K1, (CX)
 	ADDQ    TileArgs_CRow+0(AX), CX
@@ -19096,7 +18780,7 @@ absent13:
 	ADDQ    TileArgs_CRow+0(AX), CX
 	MOVQ    TileArgs_More+0(AX), CX
 	TESTQ   CX, CX
-	JZ      absent14
+	JZ      absent11
 	DECQ    TileArgs_More+0(AX)
 	LEAQ    TileArgs_Next+0(AX), CX
 	MOVQ    TileSteps_A+0(CX), DX
@@ -19113,13 +18797,13 @@ absent13:
 	ADDQ    CX, TileArgs_Ahead+0(AX)
 	JMP     tile2
 
-absent14:
+absent11:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent15
+	JZ       absent12
 	VLDMXCSR (SP)
 
-absent15:
+absent12:
 	VZEROUPPER
 	RET
 
@@ -26068,7 +25752,7 @@ loop1:
 	RET
 
 // func negF64AVX512(dst *byte, x *byte, y *byte, z *byte, n int)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·negF64AVX512(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), AX
 	MOVQ x+8(FP), CX
@@ -26078,6 +25762,10 @@ TEXT ·negF64AVX512(SB), NOSPLIT, $0-40
 	JLT  done2
 
 loop1:
+	PREFETCHT0   2048(CX)(BX*8)
+	PREFETCHT0   2112(CX)(BX*8)
+	PREFETCHT0   2176(CX)(BX*8)
+	PREFETCHT0   2240(CX)(BX*8)
 	VMOVUPS      (CX)(BX*8), Z0
 	VMOVUPS      64(CX)(BX*8), Z1
 	VMOVUPS      128(CX)(BX*8), Z2
@@ -26101,6 +25789,7 @@ done2:
 	JLT  done4
 
 loop3:
+	PREFETCHT0   2048(CX)(BX*8)
 	VMOVUPS      (CX)(BX*8), Z0
 	VBROADCASTSD f64_8000000000000000<>+0(SB), Z1
 	VXORPD       Z1, Z0, Z0
@@ -26116,6 +25805,7 @@ done4:
 	MOVQ         $-1, SI
 	BZHIQ        DX, SI, SI
 	KMOVW        SI, K1
+	PREFETCHT0   2048(CX)(BX*8)
 	VMOVUPD.Z    (CX)(BX*8), K1, Z0
 	VBROADCASTSD f64_8000000000000000<>+0(SB), Z1
 	VXORPD       Z1, Z0, Z0
@@ -26129,7 +25819,7 @@ DATA f64_8000000000000000<>+0(SB)/8, $0x8000000000000000
 GLOBL f64_8000000000000000<>(SB), RODATA|NOPTR, $8
 
 // func absF64AVX512(dst *byte, x *byte, y *byte, z *byte, n int)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·absF64AVX512(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), AX
 	MOVQ x+8(FP), CX
@@ -26139,6 +25829,10 @@ TEXT ·absF64AVX512(SB), NOSPLIT, $0-40
 	JLT  done2
 
 loop1:
+	PREFETCHT0   2048(CX)(BX*8)
+	PREFETCHT0   2112(CX)(BX*8)
+	PREFETCHT0   2176(CX)(BX*8)
+	PREFETCHT0   2240(CX)(BX*8)
 	VMOVUPS      (CX)(BX*8), Z0
 	VMOVUPS      64(CX)(BX*8), Z1
 	VMOVUPS      128(CX)(BX*8), Z2
@@ -26162,6 +25856,7 @@ done2:
 	JLT  done4
 
 loop3:
+	PREFETCHT0   2048(CX)(BX*8)
 	VMOVUPS      (CX)(BX*8), Z0
 	VBROADCASTSD f64_8000000000000000<>+0(SB), Z1
 	VANDNPD      Z0, Z1, Z0
@@ -26177,6 +25872,7 @@ done4:
 	MOVQ         $-1, SI
 	BZHIQ        DX, SI, SI
 	KMOVW        SI, K1
+	PREFETCHT0   2048(CX)(BX*8)
 	VMOVUPD.Z    (CX)(BX*8), K1, Z0
 	VBROADCASTSD f64_8000000000000000<>+0(SB), Z1
 	VANDNPD      Z0, Z1, Z0
@@ -26187,7 +25883,7 @@ absent5:
 	RET
 
 // func floorF64AVX512(dst *byte, x *byte, y *byte, z *byte, n int)
-// Requires: AVX, AVX512F, BMI2
+// Requires: AVX, AVX512F, BMI2, MMX+
 TEXT ·floorF64AVX512(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), AX
 	MOVQ x+8(FP), CX
@@ -26197,6 +25893,10 @@ TEXT ·floorF64AVX512(SB), NOSPLIT, $0-40
 	JLT  done2
 
 loop1:
+	PREFETCHT0  2048(CX)(BX*8)
+	PREFETCHT0  2112(CX)(BX*8)
+	PREFETCHT0  2176(CX)(BX*8)
+	PREFETCHT0  2240(CX)(BX*8)
 	VMOVUPS     (CX)(BX*8), Z0
 	VMOVUPS     64(CX)(BX*8), Z1
 	VMOVUPS     128(CX)(BX*8), Z2
@@ -26219,6 +25919,7 @@ done2:
 	JLT  done4
 
 loop3:
+	PREFETCHT0  2048(CX)(BX*8)
 	VMOVUPS     (CX)(BX*8), Z0
 	VRNDSCALEPD $0x09, Z0, Z0
 	VMOVUPS     Z0, (AX)(BX*8)
@@ -26233,6 +25934,7 @@ done4:
 	MOVQ        $-1, SI
 	BZHIQ       DX, SI, SI
 	KMOVW       SI, K1
+	PREFETCHT0  2048(CX)(BX*8)
 	VMOVUPD.Z   (CX)(BX*8), K1, Z0
 	VRNDSCALEPD $0x09, Z0, Z0
 	VMOVUPD     Z0, K1, (AX)(BX*8)
@@ -26242,7 +25944,7 @@ absent5:
 	RET
 
 // func ceilF64AVX512(dst *byte, x *byte, y *byte, z *byte, n int)
-// Requires: AVX, AVX512F, BMI2
+// Requires: AVX, AVX512F, BMI2, MMX+
 TEXT ·ceilF64AVX512(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), AX
 	MOVQ x+8(FP), CX
@@ -26252,6 +25954,10 @@ TEXT ·ceilF64AVX512(SB), NOSPLIT, $0-40
 	JLT  done2
 
 loop1:
+	PREFETCHT0  2048(CX)(BX*8)
+	PREFETCHT0  2112(CX)(BX*8)
+	PREFETCHT0  2176(CX)(BX*8)
+	PREFETCHT0  2240(CX)(BX*8)
 	VMOVUPS     (CX)(BX*8), Z0
 	VMOVUPS     64(CX)(BX*8), Z1
 	VMOVUPS     128(CX)(BX*8), Z2
@@ -26274,6 +25980,7 @@ done2:
 	JLT  done4
 
 loop3:
+	PREFETCHT0  2048(CX)(BX*8)
 	VMOVUPS     (CX)(BX*8), Z0
 	VRNDSCALEPD $0x0a, Z0, Z0
 	VMOVUPS     Z0, (AX)(BX*8)
@@ -26288,6 +25995,7 @@ done4:
 	MOVQ        $-1, SI
 	BZHIQ       DX, SI, SI
 	KMOVW       SI, K1
+	PREFETCHT0  2048(CX)(BX*8)
 	VMOVUPD.Z   (CX)(BX*8), K1, Z0
 	VRNDSCALEPD $0x0a, Z0, Z0
 	VMOVUPD     Z0, K1, (AX)(BX*8)
@@ -26297,7 +26005,7 @@ absent5:
 	RET
 
 // func roundevenF64AVX512(dst *byte, x *byte, y *byte, z *byte, n int)
-// Requires: AVX, AVX512F, BMI2
+// Requires: AVX, AVX512F, BMI2, MMX+
 TEXT ·roundevenF64AVX512(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), AX
 	MOVQ x+8(FP), CX
@@ -26307,6 +26015,10 @@ TEXT ·roundevenF64AVX512(SB), NOSPLIT, $0-40
 	JLT  done2
 
 loop1:
+	PREFETCHT0  2048(CX)(BX*8)
+	PREFETCHT0  2112(CX)(BX*8)
+	PREFETCHT0  2176(CX)(BX*8)
+	PREFETCHT0  2240(CX)(BX*8)
 	VMOVUPS     (CX)(BX*8), Z0
 	VMOVUPS     64(CX)(BX*8), Z1
 	VMOVUPS     128(CX)(BX*8), Z2
@@ -26329,6 +26041,7 @@ done2:
 	JLT  done4
 
 loop3:
+	PREFETCHT0  2048(CX)(BX*8)
 	VMOVUPS     (CX)(BX*8), Z0
 	VRNDSCALEPD $0x08, Z0, Z0
 	VMOVUPS     Z0, (AX)(BX*8)
@@ -26343,6 +26056,7 @@ done4:
 	MOVQ        $-1, SI
 	BZHIQ       DX, SI, SI
 	KMOVW       SI, K1
+	PREFETCHT0  2048(CX)(BX*8)
 	VMOVUPD.Z   (CX)(BX*8), K1, Z0
 	VRNDSCALEPD $0x08, Z0, Z0
 	VMOVUPD     Z0, K1, (AX)(BX*8)
@@ -26352,7 +26066,7 @@ absent5:
 	RET
 
 // func sqrtF64AVX512(dst *byte, x *byte, y *byte, z *byte, n int)
-// Requires: AVX, AVX512F, BMI2
+// Requires: AVX, AVX512F, BMI2, MMX+
 TEXT ·sqrtF64AVX512(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), AX
 	MOVQ x+8(FP), CX
@@ -26362,52 +26076,58 @@ TEXT ·sqrtF64AVX512(SB), NOSPLIT, $0-40
 	JLT  done2
 
 loop1:
-	VMOVUPS (CX)(BX*8), Z0
-	VMOVUPS 64(CX)(BX*8), Z1
-	VMOVUPS 128(CX)(BX*8), Z2
-	VMOVUPS 192(CX)(BX*8), Z3
-	VSQRTPD Z0, Z0
-	VSQRTPD Z1, Z1
-	VSQRTPD Z2, Z2
-	VSQRTPD Z3, Z3
-	VMOVUPS Z0, (AX)(BX*8)
-	VMOVUPS Z1, 64(AX)(BX*8)
-	VMOVUPS Z2, 128(AX)(BX*8)
-	VMOVUPS Z3, 192(AX)(BX*8)
-	ADDQ    $0x00000020, BX
-	SUBQ    $0x00000020, DX
-	CMPQ    DX, $0x00000020
-	JGE     loop1
+	PREFETCHT0 2048(CX)(BX*8)
+	PREFETCHT0 2112(CX)(BX*8)
+	PREFETCHT0 2176(CX)(BX*8)
+	PREFETCHT0 2240(CX)(BX*8)
+	VMOVUPS    (CX)(BX*8), Z0
+	VMOVUPS    64(CX)(BX*8), Z1
+	VMOVUPS    128(CX)(BX*8), Z2
+	VMOVUPS    192(CX)(BX*8), Z3
+	VSQRTPD    Z0, Z0
+	VSQRTPD    Z1, Z1
+	VSQRTPD    Z2, Z2
+	VSQRTPD    Z3, Z3
+	VMOVUPS    Z0, (AX)(BX*8)
+	VMOVUPS    Z1, 64(AX)(BX*8)
+	VMOVUPS    Z2, 128(AX)(BX*8)
+	VMOVUPS    Z3, 192(AX)(BX*8)
+	ADDQ       $0x00000020, BX
+	SUBQ       $0x00000020, DX
+	CMPQ       DX, $0x00000020
+	JGE        loop1
 
 done2:
 	CMPQ DX, $0x00000008
 	JLT  done4
 
 loop3:
-	VMOVUPS (CX)(BX*8), Z0
-	VSQRTPD Z0, Z0
-	VMOVUPS Z0, (AX)(BX*8)
-	ADDQ    $0x00000008, BX
-	SUBQ    $0x00000008, DX
-	CMPQ    DX, $0x00000008
-	JGE     loop3
+	PREFETCHT0 2048(CX)(BX*8)
+	VMOVUPS    (CX)(BX*8), Z0
+	VSQRTPD    Z0, Z0
+	VMOVUPS    Z0, (AX)(BX*8)
+	ADDQ       $0x00000008, BX
+	SUBQ       $0x00000008, DX
+	CMPQ       DX, $0x00000008
+	JGE        loop3
 
 done4:
-	TESTQ     DX, DX
-	JZ        absent5
-	MOVQ      $-1, SI
-	BZHIQ     DX, SI, SI
-	KMOVW     SI, K1
-	VMOVUPD.Z (CX)(BX*8), K1, Z0
-	VSQRTPD   Z0, Z0
-	VMOVUPD   Z0, K1, (AX)(BX*8)
+	TESTQ      DX, DX
+	JZ         absent5
+	MOVQ       $-1, SI
+	BZHIQ      DX, SI, SI
+	KMOVW      SI, K1
+	PREFETCHT0 2048(CX)(BX*8)
+	VMOVUPD.Z  (CX)(BX*8), K1, Z0
+	VSQRTPD    Z0, Z0
+	VMOVUPD    Z0, K1, (AX)(BX*8)
 
 absent5:
 	VZEROUPPER
 	RET
 
 // func rsqrtF64AVX512(dst *byte, x *byte, y *byte, z *byte, n int)
-// Requires: AVX, AVX512F, BMI2
+// Requires: AVX, AVX512F, BMI2, MMX+
 TEXT ·rsqrtF64AVX512(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), AX
 	MOVQ x+8(FP), CX
@@ -26417,6 +26137,10 @@ TEXT ·rsqrtF64AVX512(SB), NOSPLIT, $0-40
 	JLT  done2
 
 loop1:
+	PREFETCHT0   2048(CX)(BX*8)
+	PREFETCHT0   2112(CX)(BX*8)
+	PREFETCHT0   2176(CX)(BX*8)
+	PREFETCHT0   2240(CX)(BX*8)
 	VMOVUPS      (CX)(BX*8), Z0
 	VMOVUPS      64(CX)(BX*8), Z1
 	VMOVUPS      128(CX)(BX*8), Z2
@@ -26444,6 +26168,7 @@ done2:
 	JLT  done4
 
 loop3:
+	PREFETCHT0   2048(CX)(BX*8)
 	VMOVUPS      (CX)(BX*8), Z0
 	VBROADCASTSD f64_3ff0000000000000<>+0(SB), Z1
 	VSQRTPD      Z0, Z0
@@ -26460,6 +26185,7 @@ done4:
 	MOVQ         $-1, SI
 	BZHIQ        DX, SI, SI
 	KMOVW        SI, K1
+	PREFETCHT0   2048(CX)(BX*8)
 	VMOVUPD.Z    (CX)(BX*8), K1, Z0
 	VBROADCASTSD f64_3ff0000000000000<>+0(SB), Z1
 	VSQRTPD      Z0, Z0
@@ -26474,7 +26200,7 @@ DATA f64_3ff0000000000000<>+0(SB)/8, $0x3ff0000000000000
 GLOBL f64_3ff0000000000000<>(SB), RODATA|NOPTR, $8
 
 // func expF64AVX512(dst *byte, x *byte, y *byte, z *byte, n int)
-// Requires: AVX, AVX512F, BMI2
+// Requires: AVX, AVX512F, BMI2, MMX+
 TEXT ·expF64AVX512(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), AX
 	MOVQ x+8(FP), CX
@@ -26484,6 +26210,10 @@ TEXT ·expF64AVX512(SB), NOSPLIT, $0-40
 	JLT  done2
 
 loop1:
+	PREFETCHT0   2048(CX)(BX*8)
+	PREFETCHT0   2112(CX)(BX*8)
+	PREFETCHT0   2176(CX)(BX*8)
+	PREFETCHT0   2240(CX)(BX*8)
 	VMOVUPS      (CX)(BX*8), Z0
 	VMOVUPS      64(CX)(BX*8), Z1
 	VMOVUPS      128(CX)(BX*8), Z2
@@ -26620,6 +26350,7 @@ done2:
 	JLT  done4
 
 loop3:
+	PREFETCHT0   2048(CX)(BX*8)
 	VMOVUPS      (CX)(BX*8), Z0
 	VBROADCASTSD f64_c087700000000000<>+0(SB), Z1
 	VMAXPD       Z0, Z1, Z0
@@ -26676,6 +26407,7 @@ done4:
 	MOVQ         $-1, SI
 	BZHIQ        DX, SI, SI
 	KMOVW        SI, K1
+	PREFETCHT0   2048(CX)(BX*8)
 	VMOVUPD.Z    (CX)(BX*8), K1, Z0
 	VBROADCASTSD f64_c087700000000000<>+0(SB), Z1
 	VMAXPD       Z0, Z1, Z0
@@ -26778,7 +26510,7 @@ DATA f64_3fe0000000000000<>+0(SB)/8, $0x3fe0000000000000
 GLOBL f64_3fe0000000000000<>(SB), RODATA|NOPTR, $8
 
 // func logF64AVX512(dst *byte, x *byte, y *byte, z *byte, n int)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·logF64AVX512(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), AX
 	MOVQ x+8(FP), CX
@@ -26788,6 +26520,10 @@ TEXT ·logF64AVX512(SB), NOSPLIT, $0-40
 	JLT  done2
 
 loop1:
+	PREFETCHT0   2048(CX)(BX*8)
+	PREFETCHT0   2112(CX)(BX*8)
+	PREFETCHT0   2176(CX)(BX*8)
+	PREFETCHT0   2240(CX)(BX*8)
 	VMOVUPS      (CX)(BX*8), Z0
 	VMOVUPS      64(CX)(BX*8), Z1
 	VMOVUPS      128(CX)(BX*8), Z2
@@ -27031,6 +26767,7 @@ done2:
 	JLT  done4
 
 loop3:
+	PREFETCHT0   2048(CX)(BX*8)
 	VMOVUPS      (CX)(BX*8), Z0
 	VBROADCASTSD f64_0010000000000000<>+0(SB), Z1
 	VCMPPD       $0x01, Z1, Z0, K1
@@ -27122,6 +26859,7 @@ done4:
 	MOVQ         $-1, SI
 	BZHIQ        DX, SI, SI
 	KMOVW        SI, K1
+	PREFETCHT0   2048(CX)(BX*8)
 	VMOVUPD.Z    (CX)(BX*8), K1, Z0
 	VBROADCASTSD f64_0010000000000000<>+0(SB), Z1
 	VCMPPD       $0x01, Z1, Z0, K2
@@ -27274,7 +27012,7 @@ DATA f64_7ff8000000000001<>+0(SB)/8, $0x7ff8000000000001
 GLOBL f64_7ff8000000000001<>(SB), RODATA|NOPTR, $8
 
 // func expm1F64AVX512(dst *byte, x *byte, y *byte, z *byte, n int)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·expm1F64AVX512(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), AX
 	MOVQ x+8(FP), CX
@@ -27284,6 +27022,10 @@ TEXT ·expm1F64AVX512(SB), NOSPLIT, $0-40
 	JLT  done2
 
 loop1:
+	PREFETCHT0   2048(CX)(BX*8)
+	PREFETCHT0   2112(CX)(BX*8)
+	PREFETCHT0   2176(CX)(BX*8)
+	PREFETCHT0   2240(CX)(BX*8)
 	VMOVUPS      (CX)(BX*8), Z0
 	VMOVUPS      64(CX)(BX*8), Z1
 	VMOVUPS      128(CX)(BX*8), Z2
@@ -27460,6 +27202,7 @@ done2:
 	JLT  done4
 
 loop3:
+	PREFETCHT0   2048(CX)(BX*8)
 	VMOVUPS      (CX)(BX*8), Z0
 	VBROADCASTSD f64_c044000000000000<>+0(SB), Z1
 	VMAXPD       Z0, Z1, Z1
@@ -27529,6 +27272,7 @@ done4:
 	MOVQ         $-1, SI
 	BZHIQ        DX, SI, SI
 	KMOVW        SI, K1
+	PREFETCHT0   2048(CX)(BX*8)
 	VMOVUPD.Z    (CX)(BX*8), K1, Z0
 	VBROADCASTSD f64_c044000000000000<>+0(SB), Z1
 	VMAXPD       Z0, Z1, Z1
@@ -27605,7 +27349,7 @@ DATA f64_3c90000000000000<>+0(SB)/8, $0x3c90000000000000
 GLOBL f64_3c90000000000000<>(SB), RODATA|NOPTR, $8
 
 // func log1pF64AVX512(dst *byte, x *byte, y *byte, z *byte, n int)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·log1pF64AVX512(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), AX
 	MOVQ x+8(FP), CX
@@ -27615,6 +27359,10 @@ TEXT ·log1pF64AVX512(SB), NOSPLIT, $0-40
 	JLT  done2
 
 loop1:
+	PREFETCHT0   2048(CX)(BX*8)
+	PREFETCHT0   2112(CX)(BX*8)
+	PREFETCHT0   2176(CX)(BX*8)
+	PREFETCHT0   2240(CX)(BX*8)
 	VMOVUPS      (CX)(BX*8), Z0
 	VMOVUPS      64(CX)(BX*8), Z1
 	VMOVUPS      128(CX)(BX*8), Z2
@@ -27908,6 +27656,7 @@ done2:
 	JLT  done4
 
 loop3:
+	PREFETCHT0   2048(CX)(BX*8)
 	VMOVUPS      (CX)(BX*8), Z0
 	VBROADCASTSD f64_3ff0000000000000<>+0(SB), Z1
 	VADDPD       Z1, Z0, Z1
@@ -28016,6 +27765,7 @@ done4:
 	MOVQ         $-1, SI
 	BZHIQ        DX, SI, SI
 	KMOVW        SI, K1
+	PREFETCHT0   2048(CX)(BX*8)
 	VMOVUPD.Z    (CX)(BX*8), K1, Z0
 	VBROADCASTSD f64_3ff0000000000000<>+0(SB), Z1
 	VADDPD       Z1, Z0, Z1
@@ -28119,7 +27869,7 @@ absent5:
 	RET
 
 // func sinF64AVX512(dst *byte, x *byte, y *byte, z *byte, n int)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·sinF64AVX512(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), AX
 	MOVQ x+8(FP), CX
@@ -28129,6 +27879,10 @@ TEXT ·sinF64AVX512(SB), NOSPLIT, $0-40
 	JLT  done2
 
 loop1:
+	PREFETCHT0   2048(CX)(BX*8)
+	PREFETCHT0   2112(CX)(BX*8)
+	PREFETCHT0   2176(CX)(BX*8)
+	PREFETCHT0   2240(CX)(BX*8)
 	VMOVUPS      (CX)(BX*8), Z0
 	VMOVUPS      64(CX)(BX*8), Z1
 	VMOVUPS      128(CX)(BX*8), Z2
@@ -28346,6 +28100,7 @@ done2:
 	JLT  done4
 
 loop3:
+	PREFETCHT0   2048(CX)(BX*8)
 	VMOVUPS      (CX)(BX*8), Z0
 	VBROADCASTSD f64_3fe45f306dc9c883<>+0(SB), Z1
 	VMULPD       Z1, Z0, Z1
@@ -28429,6 +28184,7 @@ done4:
 	MOVQ         $-1, SI
 	BZHIQ        DX, SI, SI
 	KMOVW        SI, K1
+	PREFETCHT0   2048(CX)(BX*8)
 	VMOVUPD.Z    (CX)(BX*8), K1, Z0
 	VBROADCASTSD f64_3fe45f306dc9c883<>+0(SB), Z1
 	VMULPD       Z1, Z0, Z1
@@ -28552,7 +28308,7 @@ DATA f64_4338000000000000<>+0(SB)/8, $0x4338000000000000
 GLOBL f64_4338000000000000<>(SB), RODATA|NOPTR, $8
 
 // func cosF64AVX512(dst *byte, x *byte, y *byte, z *byte, n int)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·cosF64AVX512(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), AX
 	MOVQ x+8(FP), CX
@@ -28562,6 +28318,10 @@ TEXT ·cosF64AVX512(SB), NOSPLIT, $0-40
 	JLT  done2
 
 loop1:
+	PREFETCHT0   2048(CX)(BX*8)
+	PREFETCHT0   2112(CX)(BX*8)
+	PREFETCHT0   2176(CX)(BX*8)
+	PREFETCHT0   2240(CX)(BX*8)
 	VMOVUPS      (CX)(BX*8), Z0
 	VMOVUPS      64(CX)(BX*8), Z1
 	VMOVUPS      128(CX)(BX*8), Z2
@@ -28766,6 +28526,7 @@ done2:
 	JLT  done4
 
 loop3:
+	PREFETCHT0   2048(CX)(BX*8)
 	VMOVUPS      (CX)(BX*8), Z0
 	VBROADCASTSD f64_3fe45f306dc9c883<>+0(SB), Z1
 	VMULPD       Z1, Z0, Z1
@@ -28845,6 +28606,7 @@ done4:
 	MOVQ         $-1, SI
 	BZHIQ        DX, SI, SI
 	KMOVW        SI, K1
+	PREFETCHT0   2048(CX)(BX*8)
 	VMOVUPD.Z    (CX)(BX*8), K1, Z0
 	VBROADCASTSD f64_3fe45f306dc9c883<>+0(SB), Z1
 	VMULPD       Z1, Z0, Z1
@@ -28922,7 +28684,7 @@ DATA f64_4338000000000001<>+0(SB)/8, $0x4338000000000001
 GLOBL f64_4338000000000001<>(SB), RODATA|NOPTR, $8
 
 // func tanhF64AVX512(dst *byte, x *byte, y *byte, z *byte, n int)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tanhF64AVX512(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), AX
 	MOVQ x+8(FP), CX
@@ -28932,6 +28694,10 @@ TEXT ·tanhF64AVX512(SB), NOSPLIT, $0-40
 	JLT  done2
 
 loop1:
+	PREFETCHT0   2048(CX)(BX*8)
+	PREFETCHT0   2112(CX)(BX*8)
+	PREFETCHT0   2176(CX)(BX*8)
+	PREFETCHT0   2240(CX)(BX*8)
 	VMOVUPS      (CX)(BX*8), Z0
 	VMOVUPS      64(CX)(BX*8), Z1
 	VMOVUPS      128(CX)(BX*8), Z2
@@ -29103,6 +28869,7 @@ done2:
 	JLT  done4
 
 loop3:
+	PREFETCHT0   2048(CX)(BX*8)
 	VMOVUPS      (CX)(BX*8), Z0
 	VBROADCASTSD f64_8000000000000000<>+0(SB), Z1
 	VANDNPD      Z0, Z1, Z1
@@ -29170,6 +28937,7 @@ done4:
 	MOVQ         $-1, SI
 	BZHIQ        DX, SI, SI
 	KMOVW        SI, K1
+	PREFETCHT0   2048(CX)(BX*8)
 	VMOVUPD.Z    (CX)(BX*8), K1, Z0
 	VBROADCASTSD f64_8000000000000000<>+0(SB), Z1
 	VANDNPD      Z0, Z1, Z1
@@ -29235,7 +29003,7 @@ DATA f64_4034000000000000<>+0(SB)/8, $0x4034000000000000
 GLOBL f64_4034000000000000<>(SB), RODATA|NOPTR, $8
 
 // func logisticF64AVX512(dst *byte, x *byte, y *byte, z *byte, n int)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·logisticF64AVX512(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), AX
 	MOVQ x+8(FP), CX
@@ -29245,6 +29013,10 @@ TEXT ·logisticF64AVX512(SB), NOSPLIT, $0-40
 	JLT  done2
 
 loop1:
+	PREFETCHT0   2048(CX)(BX*8)
+	PREFETCHT0   2112(CX)(BX*8)
+	PREFETCHT0   2176(CX)(BX*8)
+	PREFETCHT0   2240(CX)(BX*8)
 	VMOVUPS      (CX)(BX*8), Z0
 	VMOVUPS      64(CX)(BX*8), Z1
 	VMOVUPS      128(CX)(BX*8), Z2
@@ -29408,6 +29180,7 @@ done2:
 	JLT  done4
 
 loop3:
+	PREFETCHT0   2048(CX)(BX*8)
 	VMOVUPS      (CX)(BX*8), Z0
 	VBROADCASTSD f64_8000000000000000<>+0(SB), Z1
 	VORPD        Z1, Z0, Z1
@@ -29473,6 +29246,7 @@ done4:
 	MOVQ         $-1, SI
 	BZHIQ        DX, SI, SI
 	KMOVW        SI, K1
+	PREFETCHT0   2048(CX)(BX*8)
 	VMOVUPD.Z    (CX)(BX*8), K1, Z0
 	VBROADCASTSD f64_8000000000000000<>+0(SB), Z1
 	VORPD        Z1, Z0, Z1
@@ -29533,7 +29307,7 @@ absent5:
 	RET
 
 // func reluF64AVX512(dst *byte, x *byte, y *byte, z *byte, n int)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·reluF64AVX512(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), AX
 	MOVQ x+8(FP), CX
@@ -29543,61 +29317,67 @@ TEXT ·reluF64AVX512(SB), NOSPLIT, $0-40
 	JLT  done2
 
 loop1:
-	VMOVUPS (CX)(BX*8), Z0
-	VMOVUPS 64(CX)(BX*8), Z1
-	VMOVUPS 128(CX)(BX*8), Z2
-	VMOVUPS 192(CX)(BX*8), Z3
-	VXORPS  Z4, Z4, Z4
-	VMAXPD  Z0, Z4, Z0
-	VMAXPD  Z1, Z4, Z1
-	VMAXPD  Z2, Z4, Z2
-	VMAXPD  Z3, Z4, Z3
-	VADDPD  Z4, Z0, Z0
-	VADDPD  Z4, Z1, Z1
-	VADDPD  Z4, Z2, Z2
-	VADDPD  Z4, Z3, Z3
-	VMOVUPS Z0, (AX)(BX*8)
-	VMOVUPS Z1, 64(AX)(BX*8)
-	VMOVUPS Z2, 128(AX)(BX*8)
-	VMOVUPS Z3, 192(AX)(BX*8)
-	ADDQ    $0x00000020, BX
-	SUBQ    $0x00000020, DX
-	CMPQ    DX, $0x00000020
-	JGE     loop1
+	PREFETCHT0 2048(CX)(BX*8)
+	PREFETCHT0 2112(CX)(BX*8)
+	PREFETCHT0 2176(CX)(BX*8)
+	PREFETCHT0 2240(CX)(BX*8)
+	VMOVUPS    (CX)(BX*8), Z0
+	VMOVUPS    64(CX)(BX*8), Z1
+	VMOVUPS    128(CX)(BX*8), Z2
+	VMOVUPS    192(CX)(BX*8), Z3
+	VXORPS     Z4, Z4, Z4
+	VMAXPD     Z0, Z4, Z0
+	VMAXPD     Z1, Z4, Z1
+	VMAXPD     Z2, Z4, Z2
+	VMAXPD     Z3, Z4, Z3
+	VADDPD     Z4, Z0, Z0
+	VADDPD     Z4, Z1, Z1
+	VADDPD     Z4, Z2, Z2
+	VADDPD     Z4, Z3, Z3
+	VMOVUPS    Z0, (AX)(BX*8)
+	VMOVUPS    Z1, 64(AX)(BX*8)
+	VMOVUPS    Z2, 128(AX)(BX*8)
+	VMOVUPS    Z3, 192(AX)(BX*8)
+	ADDQ       $0x00000020, BX
+	SUBQ       $0x00000020, DX
+	CMPQ       DX, $0x00000020
+	JGE        loop1
 
 done2:
 	CMPQ DX, $0x00000008
 	JLT  done4
 
 loop3:
-	VMOVUPS (CX)(BX*8), Z0
-	VXORPS  Z1, Z1, Z1
-	VMAXPD  Z0, Z1, Z0
-	VADDPD  Z1, Z0, Z0
-	VMOVUPS Z0, (AX)(BX*8)
-	ADDQ    $0x00000008, BX
-	SUBQ    $0x00000008, DX
-	CMPQ    DX, $0x00000008
-	JGE     loop3
+	PREFETCHT0 2048(CX)(BX*8)
+	VMOVUPS    (CX)(BX*8), Z0
+	VXORPS     Z1, Z1, Z1
+	VMAXPD     Z0, Z1, Z0
+	VADDPD     Z1, Z0, Z0
+	VMOVUPS    Z0, (AX)(BX*8)
+	ADDQ       $0x00000008, BX
+	SUBQ       $0x00000008, DX
+	CMPQ       DX, $0x00000008
+	JGE        loop3
 
 done4:
-	TESTQ     DX, DX
-	JZ        absent5
-	MOVQ      $-1, SI
-	BZHIQ     DX, SI, SI
-	KMOVW     SI, K1
-	VMOVUPD.Z (CX)(BX*8), K1, Z0
-	VXORPS    Z1, Z1, Z1
-	VMAXPD    Z0, Z1, Z0
-	VADDPD    Z1, Z0, Z0
-	VMOVUPD   Z0, K1, (AX)(BX*8)
+	TESTQ      DX, DX
+	JZ         absent5
+	MOVQ       $-1, SI
+	BZHIQ      DX, SI, SI
+	KMOVW      SI, K1
+	PREFETCHT0 2048(CX)(BX*8)
+	VMOVUPD.Z  (CX)(BX*8), K1, Z0
+	VXORPS     Z1, Z1, Z1
+	VMAXPD     Z0, Z1, Z0
+	VADDPD     Z1, Z0, Z0
+	VMOVUPD    Z0, K1, (AX)(BX*8)
 
 absent5:
 	VZEROUPPER
 	RET
 
 // func erfF64AVX512(dst *byte, x *byte, y *byte, z *byte, n int)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·erfF64AVX512(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), AX
 	MOVQ x+8(FP), CX
@@ -29607,6 +29387,10 @@ TEXT ·erfF64AVX512(SB), NOSPLIT, $0-40
 	JLT  done2
 
 loop1:
+	PREFETCHT0   2048(CX)(BX*8)
+	PREFETCHT0   2112(CX)(BX*8)
+	PREFETCHT0   2176(CX)(BX*8)
+	PREFETCHT0   2240(CX)(BX*8)
 	VMOVUPS      (CX)(BX*8), Z0
 	VMOVUPS      64(CX)(BX*8), Z1
 	VMOVUPS      128(CX)(BX*8), Z2
@@ -29968,6 +29752,7 @@ done2:
 	JLT  done4
 
 loop3:
+	PREFETCHT0   2048(CX)(BX*8)
 	VMOVUPS      (CX)(BX*8), Z0
 	VBROADCASTSD f64_8000000000000000<>+0(SB), Z1
 	VANDNPD      Z0, Z1, Z1
@@ -30108,6 +29893,7 @@ done4:
 	MOVQ         $-1, SI
 	BZHIQ        DX, SI, SI
 	KMOVW        SI, K1
+	PREFETCHT0   2048(CX)(BX*8)
 	VMOVUPD.Z    (CX)(BX*8), K1, Z0
 	VBROADCASTSD f64_8000000000000000<>+0(SB), Z1
 	VANDNPD      Z0, Z1, Z1
@@ -34228,52 +34014,30 @@ tile2:
 	MOVQ       TileArgs_B+0(AX), DX
 	MOVQ       TileArgs_BRow+0(AX), BX
 	MOVQ       TileArgs_Ahead+0(AX), SI
-	MOVQ       TileArgs_K+0(AX), DI
-	MOVQ       TileArgs_AheadGap+0(AX), R8
-	LEAQ       (R8)(R8*2), R9
-	SUBQ       $0x04, DI
+	MOVQ       TileArgs_K+0(AX), SI
+	SUBQ       $0x04, SI
 	JLT        done4
 
 loop3:
-	PREFETCHT1       (SI)
-	PREFETCHT1       (SI)(R8*1)
-	PREFETCHT1       (SI)(R8*2)
-	PREFETCHT1       (SI)(R9*1)
-	ADDQ             $0x40, SI
 	VMOVUPD.Z        (DX), K1, Z1
 	ADDQ             BX, DX
 	VFMADD231PD.BCST (CX), Z1, Z0
-	PREFETCHT1       (SI)
-	PREFETCHT1       (SI)(R8*1)
-	PREFETCHT1       (SI)(R8*2)
-	PREFETCHT1       (SI)(R9*1)
-	ADDQ             $0x40, SI
 	VMOVUPD.Z        (DX), K1, Z1
 	ADDQ             BX, DX
 	VFMADD231PD.BCST 8(CX), Z1, Z0
-	PREFETCHT1       (SI)
-	PREFETCHT1       (SI)(R8*1)
-	PREFETCHT1       (SI)(R8*2)
-	PREFETCHT1       (SI)(R9*1)
-	ADDQ             $0x40, SI
 	VMOVUPD.Z        (DX), K1, Z1
 	ADDQ             BX, DX
 	VFMADD231PD.BCST 16(CX), Z1, Z0
-	PREFETCHT1       (SI)
-	PREFETCHT1       (SI)(R8*1)
-	PREFETCHT1       (SI)(R8*2)
-	PREFETCHT1       (SI)(R9*1)
-	ADDQ             $0x40, SI
 	VMOVUPD.Z        (DX), K1, Z1
 	ADDQ             BX, DX
 	VFMADD231PD.BCST 24(CX), Z1, Z0
 	ADDQ             $0x20, CX
-	SUBQ             $0x04, DI
+	SUBQ             $0x04, SI
 	JGE              loop3
 
 done4:
-	ADDQ $0x04, DI
-	SUBQ $0x01, DI
+	ADDQ $0x04, SI
+	SUBQ $0x01, SI
 	JLT  done6
 
 loop5:
@@ -34281,11 +34045,11 @@ loop5:
 	ADDQ             BX, DX
 	VFMADD231PD.BCST (CX), Z1, Z0
 	ADDQ             $0x08, CX
-	SUBQ             $0x01, DI
+	SUBQ             $0x01, SI
 	JGE              loop5
 
 done6:
-	ADDQ      $0x01, DI
+	ADDQ      $0x01, SI
 	MOVQ      TileArgs_Bias+0(AX), CX
 	TESTQ     CX, CX
 	JZ        absent7
@@ -34373,66 +34137,44 @@ tile2:
 	MOVQ       TileArgs_Ahead+0(AX), DI
 
 tap3:
-	MOVQ (CX), R9
-	MOVQ TileArgs_Shift+0(AX), R8
-	MOVQ TileArgs_K+0(AX), R10
-	MOVQ TileArgs_AheadGap+0(AX), R11
-	LEAQ (R11)(R11*2), R12
-	SUBQ $0x04, R10
+	MOVQ (CX), R8
+	MOVQ TileArgs_Shift+0(AX), DI
+	MOVQ TileArgs_K+0(AX), R9
+	SUBQ $0x04, R9
 	JLT  done5
 
 loop4:
-	PREFETCHT1       (DI)
-	PREFETCHT1       (DI)(R11*1)
-	PREFETCHT1       (DI)(R11*2)
-	PREFETCHT1       (DI)(R12*1)
-	ADDQ             $0x40, DI
 	VMOVUPD.Z        (BX), K1, Z1
 	ADDQ             SI, BX
-	VFMADD231PD.BCST (R9)(R8*1), Z1, Z0
-	PREFETCHT1       (DI)
-	PREFETCHT1       (DI)(R11*1)
-	PREFETCHT1       (DI)(R11*2)
-	PREFETCHT1       (DI)(R12*1)
-	ADDQ             $0x40, DI
+	VFMADD231PD.BCST (R8)(DI*1), Z1, Z0
 	VMOVUPD.Z        (BX), K1, Z1
 	ADDQ             SI, BX
-	VFMADD231PD.BCST 8(R9)(R8*1), Z1, Z0
-	PREFETCHT1       (DI)
-	PREFETCHT1       (DI)(R11*1)
-	PREFETCHT1       (DI)(R11*2)
-	PREFETCHT1       (DI)(R12*1)
-	ADDQ             $0x40, DI
+	VFMADD231PD.BCST 8(R8)(DI*1), Z1, Z0
 	VMOVUPD.Z        (BX), K1, Z1
 	ADDQ             SI, BX
-	VFMADD231PD.BCST 16(R9)(R8*1), Z1, Z0
-	PREFETCHT1       (DI)
-	PREFETCHT1       (DI)(R11*1)
-	PREFETCHT1       (DI)(R11*2)
-	PREFETCHT1       (DI)(R12*1)
-	ADDQ             $0x40, DI
+	VFMADD231PD.BCST 16(R8)(DI*1), Z1, Z0
 	VMOVUPD.Z        (BX), K1, Z1
 	ADDQ             SI, BX
-	VFMADD231PD.BCST 24(R9)(R8*1), Z1, Z0
-	ADDQ             $0x20, R8
-	SUBQ             $0x04, R10
+	VFMADD231PD.BCST 24(R8)(DI*1), Z1, Z0
+	ADDQ             $0x20, DI
+	SUBQ             $0x04, R9
 	JGE              loop4
 
 done5:
-	ADDQ $0x04, R10
-	SUBQ $0x01, R10
+	ADDQ $0x04, R9
+	SUBQ $0x01, R9
 	JLT  done7
 
 loop6:
 	VMOVUPD.Z        (BX), K1, Z1
 	ADDQ             SI, BX
-	VFMADD231PD.BCST (R9)(R8*1), Z1, Z0
-	ADDQ             $0x08, R8
-	SUBQ             $0x01, R10
+	VFMADD231PD.BCST (R8)(DI*1), Z1, Z0
+	ADDQ             $0x08, DI
+	SUBQ             $0x01, R9
 	JGE              loop6
 
 done7:
-	ADDQ      $0x01, R10
+	ADDQ      $0x01, R9
 	ADDQ      TileArgs_ARow+0(AX), CX
 	DECQ      DX
 	JNZ       tap3
@@ -35661,56 +35403,34 @@ tile2:
 	MOVQ       TileArgs_B+0(AX), BX
 	MOVQ       TileArgs_BRow+0(AX), SI
 	MOVQ       TileArgs_Ahead+0(AX), DI
-	MOVQ       TileArgs_K+0(AX), R8
-	MOVQ       TileArgs_AheadGap+0(AX), R9
-	LEAQ       (R9)(R9*2), R10
-	SUBQ       $0x04, R8
+	MOVQ       TileArgs_K+0(AX), DI
+	SUBQ       $0x04, DI
 	JLT        done4
 
 loop3:
-	PREFETCHT1       (DI)
-	PREFETCHT1       (DI)(R9*1)
-	PREFETCHT1       (DI)(R9*2)
-	PREFETCHT1       (DI)(R10*1)
-	ADDQ             $0x40, DI
 	VMOVUPD.Z        (BX), K1, Z2
 	ADDQ             SI, BX
 	VFMADD231PD.BCST (CX), Z2, Z0
 	VFMADD231PD.BCST (CX)(DX*1), Z2, Z1
-	PREFETCHT1       (DI)
-	PREFETCHT1       (DI)(R9*1)
-	PREFETCHT1       (DI)(R9*2)
-	PREFETCHT1       (DI)(R10*1)
-	ADDQ             $0x40, DI
 	VMOVUPD.Z        (BX), K1, Z2
 	ADDQ             SI, BX
 	VFMADD231PD.BCST 8(CX), Z2, Z0
 	VFMADD231PD.BCST 8(CX)(DX*1), Z2, Z1
-	PREFETCHT1       (DI)
-	PREFETCHT1       (DI)(R9*1)
-	PREFETCHT1       (DI)(R9*2)
-	PREFETCHT1       (DI)(R10*1)
-	ADDQ             $0x40, DI
 	VMOVUPD.Z        (BX), K1, Z2
 	ADDQ             SI, BX
 	VFMADD231PD.BCST 16(CX), Z2, Z0
 	VFMADD231PD.BCST 16(CX)(DX*1), Z2, Z1
-	PREFETCHT1       (DI)
-	PREFETCHT1       (DI)(R9*1)
-	PREFETCHT1       (DI)(R9*2)
-	PREFETCHT1       (DI)(R10*1)
-	ADDQ             $0x40, DI
 	VMOVUPD.Z        (BX), K1, Z2
 	ADDQ             SI, BX
 	VFMADD231PD.BCST 24(CX), Z2, Z0
 	VFMADD231PD.BCST 24(CX)(DX*1), Z2, Z1
 	ADDQ             $0x20, CX
-	SUBQ             $0x04, R8
+	SUBQ             $0x04, DI
 	JGE              loop3
 
 done4:
-	ADDQ $0x04, R8
-	SUBQ $0x01, R8
+	ADDQ $0x04, DI
+	SUBQ $0x01, DI
 	JLT  done6
 
 loop5:
@@ -35719,11 +35439,11 @@ loop5:
 	VFMADD231PD.BCST (CX), Z2, Z0
 	VFMADD231PD.BCST (CX)(DX*1), Z2, Z1
 	ADDQ             $0x08, CX
-	SUBQ             $0x01, R8
+	SUBQ             $0x01, DI
 	JGE              loop5
 
 done6:
-	ADDQ      $0x01, R8
+	ADDQ      $0x01, DI
 	MOVQ      TileArgs_Bias+0(AX), CX
 	TESTQ     CX, CX
 	JZ        absent7
@@ -35822,72 +35542,50 @@ tile2:
 	MOVQ       TileArgs_Ahead+0(AX), DI
 
 tap3:
-	MOVQ (CX), R9
-	MOVQ 8(CX), R10
-	MOVQ TileArgs_Shift+0(AX), R8
-	MOVQ TileArgs_K+0(AX), R11
-	MOVQ TileArgs_AheadGap+0(AX), R12
-	LEAQ (R12)(R12*2), R13
-	SUBQ $0x04, R11
+	MOVQ (CX), R8
+	MOVQ 8(CX), R9
+	MOVQ TileArgs_Shift+0(AX), DI
+	MOVQ TileArgs_K+0(AX), R10
+	SUBQ $0x04, R10
 	JLT  done5
 
 loop4:
-	PREFETCHT1       (DI)
-	PREFETCHT1       (DI)(R12*1)
-	PREFETCHT1       (DI)(R12*2)
-	PREFETCHT1       (DI)(R13*1)
-	ADDQ             $0x40, DI
 	VMOVUPD.Z        (BX), K1, Z2
 	ADDQ             SI, BX
-	VFMADD231PD.BCST (R9)(R8*1), Z2, Z0
-	VFMADD231PD.BCST (R10)(R8*1), Z2, Z1
-	PREFETCHT1       (DI)
-	PREFETCHT1       (DI)(R12*1)
-	PREFETCHT1       (DI)(R12*2)
-	PREFETCHT1       (DI)(R13*1)
-	ADDQ             $0x40, DI
+	VFMADD231PD.BCST (R8)(DI*1), Z2, Z0
+	VFMADD231PD.BCST (R9)(DI*1), Z2, Z1
 	VMOVUPD.Z        (BX), K1, Z2
 	ADDQ             SI, BX
-	VFMADD231PD.BCST 8(R9)(R8*1), Z2, Z0
-	VFMADD231PD.BCST 8(R10)(R8*1), Z2, Z1
-	PREFETCHT1       (DI)
-	PREFETCHT1       (DI)(R12*1)
-	PREFETCHT1       (DI)(R12*2)
-	PREFETCHT1       (DI)(R13*1)
-	ADDQ             $0x40, DI
+	VFMADD231PD.BCST 8(R8)(DI*1), Z2, Z0
+	VFMADD231PD.BCST 8(R9)(DI*1), Z2, Z1
 	VMOVUPD.Z        (BX), K1, Z2
 	ADDQ             SI, BX
-	VFMADD231PD.BCST 16(R9)(R8*1), Z2, Z0
-	VFMADD231PD.BCST 16(R10)(R8*1), Z2, Z1
-	PREFETCHT1       (DI)
-	PREFETCHT1       (DI)(R12*1)
-	PREFETCHT1       (DI)(R12*2)
-	PREFETCHT1       (DI)(R13*1)
-	ADDQ             $0x40, DI
+	VFMADD231PD.BCST 16(R8)(DI*1), Z2, Z0
+	VFMADD231PD.BCST 16(R9)(DI*1), Z2, Z1
 	VMOVUPD.Z        (BX), K1, Z2
 	ADDQ             SI, BX
-	VFMADD231PD.BCST 24(R9)(R8*1), Z2, Z0
-	VFMADD231PD.BCST 24(R10)(R8*1), Z2, Z1
-	ADDQ             $0x20, R8
-	SUBQ             $0x04, R11
+	VFMADD231PD.BCST 24(R8)(DI*1), Z2, Z0
+	VFMADD231PD.BCST 24(R9)(DI*1), Z2, Z1
+	ADDQ             $0x20, DI
+	SUBQ             $0x04, R10
 	JGE              loop4
 
 done5:
-	ADDQ $0x04, R11
-	SUBQ $0x01, R11
+	ADDQ $0x04, R10
+	SUBQ $0x01, R10
 	JLT  done7
 
 loop6:
 	VMOVUPD.Z        (BX), K1, Z2
 	ADDQ             SI, BX
-	VFMADD231PD.BCST (R9)(R8*1), Z2, Z0
-	VFMADD231PD.BCST (R10)(R8*1), Z2, Z1
-	ADDQ             $0x08, R8
-	SUBQ             $0x01, R11
+	VFMADD231PD.BCST (R8)(DI*1), Z2, Z0
+	VFMADD231PD.BCST (R9)(DI*1), Z2, Z1
+	ADDQ             $0x08, DI
+	SUBQ             $0x01, R10
 	JGE              loop6
 
 done7:
-	ADDQ      $0x01, R11
+	ADDQ      $0x01, R10
 	ADDQ      TileArgs_ARow+0(AX), CX
 	DECQ      DX
 	JNZ       tap3
@@ -37412,54 +37110,38 @@ tile2:
 	MOVQ       TileArgs_B+0(AX), BX
 	MOVQ       TileArgs_BRow+0(AX), SI
 	MOVQ       TileArgs_Ahead+0(AX), DI
-	MOVQ       TileArgs_K+0(AX), R8
-	SUBQ       $0x04, R8
+	MOVQ       TileArgs_K+0(AX), DI
+	SUBQ       $0x04, DI
 	JLT        done4
 
 loop3:
-	PREFETCHT1       (DI)
-	ADDQ             TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1       (DI)
-	ADDQ             TileArgs_AheadStep+0(AX), DI
 	VMOVUPD.Z        (BX), K1, Z3
 	ADDQ             SI, BX
 	VFMADD231PD.BCST (CX), Z3, Z0
 	VFMADD231PD.BCST (CX)(DX*1), Z3, Z1
 	VFMADD231PD.BCST (CX)(DX*2), Z3, Z2
-	PREFETCHT1       (DI)
-	ADDQ             TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1       (DI)
-	ADDQ             TileArgs_AheadStep+0(AX), DI
 	VMOVUPD.Z        (BX), K1, Z3
 	ADDQ             SI, BX
 	VFMADD231PD.BCST 8(CX), Z3, Z0
 	VFMADD231PD.BCST 8(CX)(DX*1), Z3, Z1
 	VFMADD231PD.BCST 8(CX)(DX*2), Z3, Z2
-	PREFETCHT1       (DI)
-	ADDQ             TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1       (DI)
-	ADDQ             TileArgs_AheadStep+0(AX), DI
 	VMOVUPD.Z        (BX), K1, Z3
 	ADDQ             SI, BX
 	VFMADD231PD.BCST 16(CX), Z3, Z0
 	VFMADD231PD.BCST 16(CX)(DX*1), Z3, Z1
 	VFMADD231PD.BCST 16(CX)(DX*2), Z3, Z2
-	PREFETCHT1       (DI)
-	ADDQ             TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1       (DI)
-	ADDQ             TileArgs_AheadStep+0(AX), DI
 	VMOVUPD.Z        (BX), K1, Z3
 	ADDQ             SI, BX
 	VFMADD231PD.BCST 24(CX), Z3, Z0
 	VFMADD231PD.BCST 24(CX)(DX*1), Z3, Z1
 	VFMADD231PD.BCST 24(CX)(DX*2), Z3, Z2
 	ADDQ             $0x20, CX
-	SUBQ             $0x04, R8
+	SUBQ             $0x04, DI
 	JGE              loop3
 
 done4:
-	ADDQ $0x04, R8
-	SUBQ $0x01, R8
+	ADDQ $0x04, DI
+	SUBQ $0x01, DI
 	JLT  done6
 
 loop5:
@@ -37469,11 +37151,11 @@ loop5:
 	VFMADD231PD.BCST (CX)(DX*1), Z3, Z1
 	VFMADD231PD.BCST (CX)(DX*2), Z3, Z2
 	ADDQ             $0x08, CX
-	SUBQ             $0x01, R8
+	SUBQ             $0x01, DI
 	JGE              loop5
 
 done6:
-	ADDQ      $0x01, R8
+	ADDQ      $0x01, DI
 	MOVQ      TileArgs_Bias+0(AX), CX
 	TESTQ     CX, CX
 	JZ        absent7
@@ -37583,72 +37265,56 @@ tile2:
 	MOVQ       TileArgs_Ahead+0(AX), DI
 
 tap3:
-	MOVQ (CX), R9
-	MOVQ 8(CX), R10
-	MOVQ 16(CX), R11
-	MOVQ TileArgs_Shift+0(AX), R8
-	MOVQ TileArgs_K+0(AX), R12
-	SUBQ $0x04, R12
+	MOVQ (CX), R8
+	MOVQ 8(CX), R9
+	MOVQ 16(CX), R10
+	MOVQ TileArgs_Shift+0(AX), DI
+	MOVQ TileArgs_K+0(AX), R11
+	SUBQ $0x04, R11
 	JLT  done5
 
 loop4:
-	PREFETCHT1       (DI)
-	ADDQ             TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1       (DI)
-	ADDQ             TileArgs_AheadStep+0(AX), DI
 	VMOVUPD.Z        (BX), K1, Z3
 	ADDQ             SI, BX
-	VFMADD231PD.BCST (R9)(R8*1), Z3, Z0
-	VFMADD231PD.BCST (R10)(R8*1), Z3, Z1
-	VFMADD231PD.BCST (R11)(R8*1), Z3, Z2
-	PREFETCHT1       (DI)
-	ADDQ             TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1       (DI)
-	ADDQ             TileArgs_AheadStep+0(AX), DI
+	VFMADD231PD.BCST (R8)(DI*1), Z3, Z0
+	VFMADD231PD.BCST (R9)(DI*1), Z3, Z1
+	VFMADD231PD.BCST (R10)(DI*1), Z3, Z2
 	VMOVUPD.Z        (BX), K1, Z3
 	ADDQ             SI, BX
-	VFMADD231PD.BCST 8(R9)(R8*1), Z3, Z0
-	VFMADD231PD.BCST 8(R10)(R8*1), Z3, Z1
-	VFMADD231PD.BCST 8(R11)(R8*1), Z3, Z2
-	PREFETCHT1       (DI)
-	ADDQ             TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1       (DI)
-	ADDQ             TileArgs_AheadStep+0(AX), DI
+	VFMADD231PD.BCST 8(R8)(DI*1), Z3, Z0
+	VFMADD231PD.BCST 8(R9)(DI*1), Z3, Z1
+	VFMADD231PD.BCST 8(R10)(DI*1), Z3, Z2
 	VMOVUPD.Z        (BX), K1, Z3
 	ADDQ             SI, BX
-	VFMADD231PD.BCST 16(R9)(R8*1), Z3, Z0
-	VFMADD231PD.BCST 16(R10)(R8*1), Z3, Z1
-	VFMADD231PD.BCST 16(R11)(R8*1), Z3, Z2
-	PREFETCHT1       (DI)
-	ADDQ             TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1       (DI)
-	ADDQ             TileArgs_AheadStep+0(AX), DI
+	VFMADD231PD.BCST 16(R8)(DI*1), Z3, Z0
+	VFMADD231PD.BCST 16(R9)(DI*1), Z3, Z1
+	VFMADD231PD.BCST 16(R10)(DI*1), Z3, Z2
 	VMOVUPD.Z        (BX), K1, Z3
 	ADDQ             SI, BX
-	VFMADD231PD.BCST 24(R9)(R8*1), Z3, Z0
-	VFMADD231PD.BCST 24(R10)(R8*1), Z3, Z1
-	VFMADD231PD.BCST 24(R11)(R8*1), Z3, Z2
-	ADDQ             $0x20, R8
-	SUBQ             $0x04, R12
+	VFMADD231PD.BCST 24(R8)(DI*1), Z3, Z0
+	VFMADD231PD.BCST 24(R9)(DI*1), Z3, Z1
+	VFMADD231PD.BCST 24(R10)(DI*1), Z3, Z2
+	ADDQ             $0x20, DI
+	SUBQ             $0x04, R11
 	JGE              loop4
 
 done5:
-	ADDQ $0x04, R12
-	SUBQ $0x01, R12
+	ADDQ $0x04, R11
+	SUBQ $0x01, R11
 	JLT  done7
 
 loop6:
 	VMOVUPD.Z        (BX), K1, Z3
 	ADDQ             SI, BX
-	VFMADD231PD.BCST (R9)(R8*1), Z3, Z0
-	VFMADD231PD.BCST (R10)(R8*1), Z3, Z1
-	VFMADD231PD.BCST (R11)(R8*1), Z3, Z2
-	ADDQ             $0x08, R8
-	SUBQ             $0x01, R12
+	VFMADD231PD.BCST (R8)(DI*1), Z3, Z0
+	VFMADD231PD.BCST (R9)(DI*1), Z3, Z1
+	VFMADD231PD.BCST (R10)(DI*1), Z3, Z2
+	ADDQ             $0x08, DI
+	SUBQ             $0x01, R11
 	JGE              loop6
 
 done7:
-	ADDQ      $0x01, R12
+	ADDQ      $0x01, R11
 	ADDQ      TileArgs_ARow+0(AX), CX
 	DECQ      DX
 	JNZ       tap3
@@ -39435,45 +39101,29 @@ tile2:
 	MOVQ       TileArgs_B+0(AX), SI
 	MOVQ       TileArgs_BRow+0(AX), DI
 	MOVQ       TileArgs_Ahead+0(AX), R8
-	MOVQ       TileArgs_K+0(AX), R9
-	SUBQ       $0x04, R9
+	MOVQ       TileArgs_K+0(AX), R8
+	SUBQ       $0x04, R8
 	JLT        done4
 
 loop3:
-	PREFETCHT1       (R8)
-	ADDQ             TileArgs_AheadStep+0(AX), R8
-	PREFETCHT1       (R8)
-	ADDQ             TileArgs_AheadStep+0(AX), R8
 	VMOVUPD.Z        (SI), K1, Z4
 	ADDQ             DI, SI
 	VFMADD231PD.BCST (CX), Z4, Z0
 	VFMADD231PD.BCST (CX)(DX*1), Z4, Z1
 	VFMADD231PD.BCST (CX)(DX*2), Z4, Z2
 	VFMADD231PD.BCST (BX), Z4, Z3
-	PREFETCHT1       (R8)
-	ADDQ             TileArgs_AheadStep+0(AX), R8
-	PREFETCHT1       (R8)
-	ADDQ             TileArgs_AheadStep+0(AX), R8
 	VMOVUPD.Z        (SI), K1, Z4
 	ADDQ             DI, SI
 	VFMADD231PD.BCST 8(CX), Z4, Z0
 	VFMADD231PD.BCST 8(CX)(DX*1), Z4, Z1
 	VFMADD231PD.BCST 8(CX)(DX*2), Z4, Z2
 	VFMADD231PD.BCST 8(BX), Z4, Z3
-	PREFETCHT1       (R8)
-	ADDQ             TileArgs_AheadStep+0(AX), R8
-	PREFETCHT1       (R8)
-	ADDQ             TileArgs_AheadStep+0(AX), R8
 	VMOVUPD.Z        (SI), K1, Z4
 	ADDQ             DI, SI
 	VFMADD231PD.BCST 16(CX), Z4, Z0
 	VFMADD231PD.BCST 16(CX)(DX*1), Z4, Z1
 	VFMADD231PD.BCST 16(CX)(DX*2), Z4, Z2
 	VFMADD231PD.BCST 16(BX), Z4, Z3
-	PREFETCHT1       (R8)
-	ADDQ             TileArgs_AheadStep+0(AX), R8
-	PREFETCHT1       (R8)
-	ADDQ             TileArgs_AheadStep+0(AX), R8
 	VMOVUPD.Z        (SI), K1, Z4
 	ADDQ             DI, SI
 	VFMADD231PD.BCST 24(CX), Z4, Z0
@@ -39482,12 +39132,12 @@ loop3:
 	VFMADD231PD.BCST 24(BX), Z4, Z3
 	ADDQ             $0x20, CX
 	ADDQ             $0x20, BX
-	SUBQ             $0x04, R9
+	SUBQ             $0x04, R8
 	JGE              loop3
 
 done4:
-	ADDQ $0x04, R9
-	SUBQ $0x01, R9
+	ADDQ $0x04, R8
+	SUBQ $0x01, R8
 	JLT  done6
 
 loop5:
@@ -39499,11 +39149,11 @@ loop5:
 	VFMADD231PD.BCST (BX), Z4, Z3
 	ADDQ             $0x08, CX
 	ADDQ             $0x08, BX
-	SUBQ             $0x01, R9
+	SUBQ             $0x01, R8
 	JGE              loop5
 
 done6:
-	ADDQ      $0x01, R9
+	ADDQ      $0x01, R8
 	MOVQ      TileArgs_Bias+0(AX), CX
 	TESTQ     CX, CX
 	JZ        absent7
@@ -39624,78 +39274,62 @@ tile2:
 	MOVQ       TileArgs_Ahead+0(AX), DI
 
 tap3:
-	MOVQ (CX), R9
-	MOVQ 8(CX), R10
-	MOVQ 16(CX), R11
-	MOVQ 24(CX), R12
-	MOVQ TileArgs_Shift+0(AX), R8
-	MOVQ TileArgs_K+0(AX), R13
-	SUBQ $0x04, R13
+	MOVQ (CX), R8
+	MOVQ 8(CX), R9
+	MOVQ 16(CX), R10
+	MOVQ 24(CX), R11
+	MOVQ TileArgs_Shift+0(AX), DI
+	MOVQ TileArgs_K+0(AX), R12
+	SUBQ $0x04, R12
 	JLT  done5
 
 loop4:
-	PREFETCHT1       (DI)
-	ADDQ             TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1       (DI)
-	ADDQ             TileArgs_AheadStep+0(AX), DI
 	VMOVUPD.Z        (BX), K1, Z4
 	ADDQ             SI, BX
-	VFMADD231PD.BCST (R9)(R8*1), Z4, Z0
-	VFMADD231PD.BCST (R10)(R8*1), Z4, Z1
-	VFMADD231PD.BCST (R11)(R8*1), Z4, Z2
-	VFMADD231PD.BCST (R12)(R8*1), Z4, Z3
-	PREFETCHT1       (DI)
-	ADDQ             TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1       (DI)
-	ADDQ             TileArgs_AheadStep+0(AX), DI
+	VFMADD231PD.BCST (R8)(DI*1), Z4, Z0
+	VFMADD231PD.BCST (R9)(DI*1), Z4, Z1
+	VFMADD231PD.BCST (R10)(DI*1), Z4, Z2
+	VFMADD231PD.BCST (R11)(DI*1), Z4, Z3
 	VMOVUPD.Z        (BX), K1, Z4
 	ADDQ             SI, BX
-	VFMADD231PD.BCST 8(R9)(R8*1), Z4, Z0
-	VFMADD231PD.BCST 8(R10)(R8*1), Z4, Z1
-	VFMADD231PD.BCST 8(R11)(R8*1), Z4, Z2
-	VFMADD231PD.BCST 8(R12)(R8*1), Z4, Z3
-	PREFETCHT1       (DI)
-	ADDQ             TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1       (DI)
-	ADDQ             TileArgs_AheadStep+0(AX), DI
+	VFMADD231PD.BCST 8(R8)(DI*1), Z4, Z0
+	VFMADD231PD.BCST 8(R9)(DI*1), Z4, Z1
+	VFMADD231PD.BCST 8(R10)(DI*1), Z4, Z2
+	VFMADD231PD.BCST 8(R11)(DI*1), Z4, Z3
 	VMOVUPD.Z        (BX), K1, Z4
 	ADDQ             SI, BX
-	VFMADD231PD.BCST 16(R9)(R8*1), Z4, Z0
-	VFMADD231PD.BCST 16(R10)(R8*1), Z4, Z1
-	VFMADD231PD.BCST 16(R11)(R8*1), Z4, Z2
-	VFMADD231PD.BCST 16(R12)(R8*1), Z4, Z3
-	PREFETCHT1       (DI)
-	ADDQ             TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1       (DI)
-	ADDQ             TileArgs_AheadStep+0(AX), DI
+	VFMADD231PD.BCST 16(R8)(DI*1), Z4, Z0
+	VFMADD231PD.BCST 16(R9)(DI*1), Z4, Z1
+	VFMADD231PD.BCST 16(R10)(DI*1), Z4, Z2
+	VFMADD231PD.BCST 16(R11)(DI*1), Z4, Z3
 	VMOVUPD.Z        (BX), K1, Z4
 	ADDQ             SI, BX
-	VFMADD231PD.BCST 24(R9)(R8*1), Z4, Z0
-	VFMADD231PD.BCST 24(R10)(R8*1), Z4, Z1
-	VFMADD231PD.BCST 24(R11)(R8*1), Z4, Z2
-	VFMADD231PD.BCST 24(R12)(R8*1), Z4, Z3
-	ADDQ             $0x20, R8
-	SUBQ             $0x04, R13
+	VFMADD231PD.BCST 24(R8)(DI*1), Z4, Z0
+	VFMADD231PD.BCST 24(R9)(DI*1), Z4, Z1
+	VFMADD231PD.BCST 24(R10)(DI*1), Z4, Z2
+	VFMADD231PD.BCST 24(R11)(DI*1), Z4, Z3
+	ADDQ             $0x20, DI
+	SUBQ             $0x04, R12
 	JGE              loop4
 
 done5:
-	ADDQ $0x04, R13
-	SUBQ $0x01, R13
+	ADDQ $0x04, R12
+	SUBQ $0x01, R12
 	JLT  done7
 
 loop6:
 	VMOVUPD.Z        (BX), K1, Z4
 	ADDQ             SI, BX
-	VFMADD231PD.BCST (R9)(R8*1), Z4, Z0
-	VFMADD231PD.BCST (R10)(R8*1), Z4, Z1
-	VFMADD231PD.BCST (R11)(R8*1), Z4, Z2
-	VFMADD231PD.BCST (R12)(R8*1), Z4, Z3
-	ADDQ             $0x08, R8
-	SUBQ             $0x01, R13
+	VFMADD231PD.BCST (R8)(DI*1), Z4, Z0
+	VFMADD231PD.BCST (R9)(DI*1), Z4, Z1
+	VFMADD231PD.BCST (R10)(DI*1), Z4, Z2
+	VFMADD231PD.BCST (R11)(DI*1), Z4, Z3
+	ADDQ             $0x08, DI
+	SUBQ             $0x01, R12
 	JGE              loop6
 
 done7:
-	ADDQ      $0x01, R13
+	ADDQ      $0x01, R12
 	ADDQ      TileArgs_ARow+0(AX), CX
 	DECQ      DX
 	JNZ       tap3
@@ -41790,67 +41424,11 @@ tile2:
 	MOVQ       TileArgs_B+0(AX), SI
 	MOVQ       TileArgs_BRow+0(AX), DI
 	MOVQ       TileArgs_Ahead+0(AX), R8
-	MOVQ       TileArgs_K+0(AX), R9
-	CMPQ       DI, $0x00000040
-	JNE        sparse3
-	CMPQ       TileArgs_Last+0(AX), $0x08
-	JNE        sparse3
-	CMPQ       TileArgs_AheadStep+0(AX), $0x10
-	JGT        sparse3
-	SUBQ       $0x04, R9
-	JLT        done5
+	MOVQ       TileArgs_K+0(AX), R8
+	SUBQ       $0x04, R8
+	JLT        done4
 
-loop4:
-	PREFETCHT1       (R8)
-	PREFETCHT1       64(R8)
-	MOVQ             TileArgs_AheadStep+0(AX), R10
-	LEAQ             (R8)(R10*8), R8
-	VMOVUPS          (SI), Z5
-	PREFETCHT0       384(SI)
-	VFMADD231PD.BCST (CX), Z5, Z0
-	VFMADD231PD.BCST (CX)(DX*1), Z5, Z1
-	VFMADD231PD.BCST (CX)(DX*2), Z5, Z2
-	VFMADD231PD.BCST (BX), Z5, Z3
-	VFMADD231PD.BCST (BX)(DX*1), Z5, Z4
-	VMOVUPS          64(SI), Z5
-	PREFETCHT0       448(SI)
-	VFMADD231PD.BCST 8(CX), Z5, Z0
-	VFMADD231PD.BCST 8(CX)(DX*1), Z5, Z1
-	VFMADD231PD.BCST 8(CX)(DX*2), Z5, Z2
-	VFMADD231PD.BCST 8(BX), Z5, Z3
-	VFMADD231PD.BCST 8(BX)(DX*1), Z5, Z4
-	VMOVUPS          128(SI), Z5
-	PREFETCHT0       512(SI)
-	VFMADD231PD.BCST 16(CX), Z5, Z0
-	VFMADD231PD.BCST 16(CX)(DX*1), Z5, Z1
-	VFMADD231PD.BCST 16(CX)(DX*2), Z5, Z2
-	VFMADD231PD.BCST 16(BX), Z5, Z3
-	VFMADD231PD.BCST 16(BX)(DX*1), Z5, Z4
-	VMOVUPS          192(SI), Z5
-	PREFETCHT0       576(SI)
-	VFMADD231PD.BCST 24(CX), Z5, Z0
-	VFMADD231PD.BCST 24(CX)(DX*1), Z5, Z1
-	VFMADD231PD.BCST 24(CX)(DX*2), Z5, Z2
-	VFMADD231PD.BCST 24(BX), Z5, Z3
-	VFMADD231PD.BCST 24(BX)(DX*1), Z5, Z4
-	ADDQ             $0x00000100, SI
-	ADDQ             $0x20, CX
-	ADDQ             $0x20, BX
-	SUBQ             $0x04, R9
-	JGE              loop4
-
-done5:
-	ADDQ $0x04, R9
-
-sparse3:
-	SUBQ $0x04, R9
-	JLT  done7
-
-loop6:
-	PREFETCHT1       (R8)
-	ADDQ             TileArgs_AheadStep+0(AX), R8
-	PREFETCHT1       (R8)
-	ADDQ             TileArgs_AheadStep+0(AX), R8
+loop3:
 	VMOVUPD.Z        (SI), K1, Z5
 	ADDQ             DI, SI
 	VFMADD231PD.BCST (CX), Z5, Z0
@@ -41858,10 +41436,6 @@ loop6:
 	VFMADD231PD.BCST (CX)(DX*2), Z5, Z2
 	VFMADD231PD.BCST (BX), Z5, Z3
 	VFMADD231PD.BCST (BX)(DX*1), Z5, Z4
-	PREFETCHT1       (R8)
-	ADDQ             TileArgs_AheadStep+0(AX), R8
-	PREFETCHT1       (R8)
-	ADDQ             TileArgs_AheadStep+0(AX), R8
 	VMOVUPD.Z        (SI), K1, Z5
 	ADDQ             DI, SI
 	VFMADD231PD.BCST 8(CX), Z5, Z0
@@ -41869,10 +41443,6 @@ loop6:
 	VFMADD231PD.BCST 8(CX)(DX*2), Z5, Z2
 	VFMADD231PD.BCST 8(BX), Z5, Z3
 	VFMADD231PD.BCST 8(BX)(DX*1), Z5, Z4
-	PREFETCHT1       (R8)
-	ADDQ             TileArgs_AheadStep+0(AX), R8
-	PREFETCHT1       (R8)
-	ADDQ             TileArgs_AheadStep+0(AX), R8
 	VMOVUPD.Z        (SI), K1, Z5
 	ADDQ             DI, SI
 	VFMADD231PD.BCST 16(CX), Z5, Z0
@@ -41880,10 +41450,6 @@ loop6:
 	VFMADD231PD.BCST 16(CX)(DX*2), Z5, Z2
 	VFMADD231PD.BCST 16(BX), Z5, Z3
 	VFMADD231PD.BCST 16(BX)(DX*1), Z5, Z4
-	PREFETCHT1       (R8)
-	ADDQ             TileArgs_AheadStep+0(AX), R8
-	PREFETCHT1       (R8)
-	ADDQ             TileArgs_AheadStep+0(AX), R8
 	VMOVUPD.Z        (SI), K1, Z5
 	ADDQ             DI, SI
 	VFMADD231PD.BCST 24(CX), Z5, Z0
@@ -41893,15 +41459,15 @@ loop6:
 	VFMADD231PD.BCST 24(BX)(DX*1), Z5, Z4
 	ADDQ             $0x20, CX
 	ADDQ             $0x20, BX
-	SUBQ             $0x04, R9
-	JGE              loop6
+	SUBQ             $0x04, R8
+	JGE              loop3
 
-done7:
-	ADDQ $0x04, R9
-	SUBQ $0x01, R9
-	JLT  done9
+done4:
+	ADDQ $0x04, R8
+	SUBQ $0x01, R8
+	JLT  done6
 
-loop8:
+loop5:
 	VMOVUPD.Z        (SI), K1, Z5
 	ADDQ             DI, SI
 	VFMADD231PD.BCST (CX), Z5, Z0
@@ -41911,14 +41477,14 @@ loop8:
 	VFMADD231PD.BCST (BX)(DX*1), Z5, Z4
 	ADDQ             $0x08, CX
 	ADDQ             $0x08, BX
-	SUBQ             $0x01, R9
-	JGE              loop8
+	SUBQ             $0x01, R8
+	JGE              loop5
 
-done9:
-	ADDQ      $0x01, R9
+done6:
+	ADDQ      $0x01, R8
 	MOVQ      TileArgs_Bias+0(AX), CX
 	TESTQ     CX, CX
-	JZ        absent10
+	JZ        absent7
 	VMOVUPD.Z (CX), K1, Z5
 	VADDPD    Z5, Z0, Z0
 	VADDPD    Z5, Z1, Z1
@@ -41926,10 +41492,10 @@ done9:
 	VADDPD    Z5, Z3, Z3
 	VADDPD    Z5, Z4, Z4
 
-absent10:
+absent7:
 	MOVQ      TileArgs_Addend+0(AX), CX
 	TESTQ     CX, CX
-	JZ        absent11
+	JZ        absent8
 	VMOVUPD.Z (CX), K1, Z5
 	VADDPD    Z5, Z0, Z0
 	ADDQ      TileArgs_AddendRow+0(AX), CX
@@ -41946,10 +41512,10 @@ absent10:
 	VADDPD    Z5, Z4, Z4
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 
-absent11:
+absent8:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent12
+	JZ           absent9
 	VBROADCASTSD (CX), Z5
 	VBROADCASTSD 8(CX), Z6
 	VMAXPD       Z0, Z5, Z0
@@ -41963,7 +41529,7 @@ absent11:
 	VMAXPD       Z4, Z5, Z4
 	VMINPD       Z4, Z6, Z4
 
-absent12:
+absent9:
 	MOVQ    TileArgs_C+0(AX), CX
 	VMOVUPD Z0, K1, (CX)
 	ADDQ    TileArgs_CRow+0(AX), CX
@@ -41977,7 +41543,7 @@ absent12:
 	ADDQ    TileArgs_CRow+0(AX), CX
 	MOVQ    TileArgs_More+0(AX), CX
 	TESTQ   CX, CX
-	JZ      absent13
+	JZ      absent10
 	DECQ    TileArgs_More+0(AX)
 	LEAQ    TileArgs_Next+0(AX), CX
 	MOVQ    TileSteps_A+0(CX), DX
@@ -41994,13 +41560,13 @@ absent12:
 	ADDQ    CX, TileArgs_Ahead+0(AX)
 	JMP     tile2
 
-absent13:
+absent10:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent14
+	JZ       absent11
 	VLDMXCSR (SP)
 
-absent14:
+absent11:
 	VZEROUPPER
 	RET
 
@@ -42047,141 +41613,74 @@ tile2:
 	MOVQ       TileArgs_Ahead+0(AX), DI
 
 tap3:
-	MOVQ (CX), R9
-	MOVQ 8(CX), R10
-	MOVQ 16(CX), R11
-	MOVQ 24(CX), R12
-	MOVQ 32(CX), R13
-	MOVQ TileArgs_Shift+0(AX), R8
-	MOVQ TileArgs_K+0(AX), R14
-	CMPQ SI, $0x00000040
-	JNE  sparse4
-	CMPQ TileArgs_Last+0(AX), $0x08
-	JNE  sparse4
-	CMPQ TileArgs_AheadStep+0(AX), $0x10
-	JGT  sparse4
-	SUBQ $0x04, R14
-	JLT  done6
+	MOVQ (CX), R8
+	MOVQ 8(CX), R9
+	MOVQ 16(CX), R10
+	MOVQ 24(CX), R11
+	MOVQ 32(CX), R12
+	MOVQ TileArgs_Shift+0(AX), DI
+	MOVQ TileArgs_K+0(AX), R13
+	SUBQ $0x04, R13
+	JLT  done5
 
-loop5:
-	PREFETCHT1       (DI)
-	PREFETCHT1       64(DI)
-	MOVQ             TileArgs_AheadStep+0(AX), R15
-	LEAQ             (DI)(R15*8), DI
-	VMOVUPS          (BX), Z5
-	PREFETCHT0       384(BX)
-	VFMADD231PD.BCST (R9)(R8*1), Z5, Z0
-	VFMADD231PD.BCST (R10)(R8*1), Z5, Z1
-	VFMADD231PD.BCST (R11)(R8*1), Z5, Z2
-	VFMADD231PD.BCST (R12)(R8*1), Z5, Z3
-	VFMADD231PD.BCST (R13)(R8*1), Z5, Z4
-	VMOVUPS          64(BX), Z5
-	PREFETCHT0       448(BX)
-	VFMADD231PD.BCST 8(R9)(R8*1), Z5, Z0
-	VFMADD231PD.BCST 8(R10)(R8*1), Z5, Z1
-	VFMADD231PD.BCST 8(R11)(R8*1), Z5, Z2
-	VFMADD231PD.BCST 8(R12)(R8*1), Z5, Z3
-	VFMADD231PD.BCST 8(R13)(R8*1), Z5, Z4
-	VMOVUPS          128(BX), Z5
-	PREFETCHT0       512(BX)
-	VFMADD231PD.BCST 16(R9)(R8*1), Z5, Z0
-	VFMADD231PD.BCST 16(R10)(R8*1), Z5, Z1
-	VFMADD231PD.BCST 16(R11)(R8*1), Z5, Z2
-	VFMADD231PD.BCST 16(R12)(R8*1), Z5, Z3
-	VFMADD231PD.BCST 16(R13)(R8*1), Z5, Z4
-	VMOVUPS          192(BX), Z5
-	PREFETCHT0       576(BX)
-	VFMADD231PD.BCST 24(R9)(R8*1), Z5, Z0
-	VFMADD231PD.BCST 24(R10)(R8*1), Z5, Z1
-	VFMADD231PD.BCST 24(R11)(R8*1), Z5, Z2
-	VFMADD231PD.BCST 24(R12)(R8*1), Z5, Z3
-	VFMADD231PD.BCST 24(R13)(R8*1), Z5, Z4
-	ADDQ             $0x00000100, BX
-	ADDQ             $0x20, R8
-	SUBQ             $0x04, R14
-	JGE              loop5
-
-done6:
-	ADDQ $0x04, R14
-
-sparse4:
-	SUBQ $0x04, R14
-	JLT  done8
-
-loop7:
-	PREFETCHT1       (DI)
-	ADDQ             TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1       (DI)
-	ADDQ             TileArgs_AheadStep+0(AX), DI
+loop4:
 	VMOVUPD.Z        (BX), K1, Z5
 	ADDQ             SI, BX
-	VFMADD231PD.BCST (R9)(R8*1), Z5, Z0
-	VFMADD231PD.BCST (R10)(R8*1), Z5, Z1
-	VFMADD231PD.BCST (R11)(R8*1), Z5, Z2
-	VFMADD231PD.BCST (R12)(R8*1), Z5, Z3
-	VFMADD231PD.BCST (R13)(R8*1), Z5, Z4
-	PREFETCHT1       (DI)
-	ADDQ             TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1       (DI)
-	ADDQ             TileArgs_AheadStep+0(AX), DI
+	VFMADD231PD.BCST (R8)(DI*1), Z5, Z0
+	VFMADD231PD.BCST (R9)(DI*1), Z5, Z1
+	VFMADD231PD.BCST (R10)(DI*1), Z5, Z2
+	VFMADD231PD.BCST (R11)(DI*1), Z5, Z3
+	VFMADD231PD.BCST (R12)(DI*1), Z5, Z4
 	VMOVUPD.Z        (BX), K1, Z5
 	ADDQ             SI, BX
-	VFMADD231PD.BCST 8(R9)(R8*1), Z5, Z0
-	VFMADD231PD.BCST 8(R10)(R8*1), Z5, Z1
-	VFMADD231PD.BCST 8(R11)(R8*1), Z5, Z2
-	VFMADD231PD.BCST 8(R12)(R8*1), Z5, Z3
-	VFMADD231PD.BCST 8(R13)(R8*1), Z5, Z4
-	PREFETCHT1       (DI)
-	ADDQ             TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1       (DI)
-	ADDQ             TileArgs_AheadStep+0(AX), DI
+	VFMADD231PD.BCST 8(R8)(DI*1), Z5, Z0
+	VFMADD231PD.BCST 8(R9)(DI*1), Z5, Z1
+	VFMADD231PD.BCST 8(R10)(DI*1), Z5, Z2
+	VFMADD231PD.BCST 8(R11)(DI*1), Z5, Z3
+	VFMADD231PD.BCST 8(R12)(DI*1), Z5, Z4
 	VMOVUPD.Z        (BX), K1, Z5
 	ADDQ             SI, BX
-	VFMADD231PD.BCST 16(R9)(R8*1), Z5, Z0
-	VFMADD231PD.BCST 16(R10)(R8*1), Z5, Z1
-	VFMADD231PD.BCST 16(R11)(R8*1), Z5, Z2
-	VFMADD231PD.BCST 16(R12)(R8*1), Z5, Z3
-	VFMADD231PD.BCST 16(R13)(R8*1), Z5, Z4
-	PREFETCHT1       (DI)
-	ADDQ             TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1       (DI)
-	ADDQ             TileArgs_AheadStep+0(AX), DI
+	VFMADD231PD.BCST 16(R8)(DI*1), Z5, Z0
+	VFMADD231PD.BCST 16(R9)(DI*1), Z5, Z1
+	VFMADD231PD.BCST 16(R10)(DI*1), Z5, Z2
+	VFMADD231PD.BCST 16(R11)(DI*1), Z5, Z3
+	VFMADD231PD.BCST 16(R12)(DI*1), Z5, Z4
 	VMOVUPD.Z        (BX), K1, Z5
 	ADDQ             SI, BX
-	VFMADD231PD.BCST 24(R9)(R8*1), Z5, Z0
-	VFMADD231PD.BCST 24(R10)(R8*1), Z5, Z1
-	VFMADD231PD.BCST 24(R11)(R8*1), Z5, Z2
-	VFMADD231PD.BCST 24(R12)(R8*1), Z5, Z3
-	VFMADD231PD.BCST 24(R13)(R8*1), Z5, Z4
-	ADDQ             $0x20, R8
-	SUBQ             $0x04, R14
-	JGE              loop7
+	VFMADD231PD.BCST 24(R8)(DI*1), Z5, Z0
+	VFMADD231PD.BCST 24(R9)(DI*1), Z5, Z1
+	VFMADD231PD.BCST 24(R10)(DI*1), Z5, Z2
+	VFMADD231PD.BCST 24(R11)(DI*1), Z5, Z3
+	VFMADD231PD.BCST 24(R12)(DI*1), Z5, Z4
+	ADDQ             $0x20, DI
+	SUBQ             $0x04, R13
+	JGE              loop4
 
-done8:
-	ADDQ $0x04, R14
-	SUBQ $0x01, R14
-	JLT  done10
+done5:
+	ADDQ $0x04, R13
+	SUBQ $0x01, R13
+	JLT  done7
 
-loop9:
+loop6:
 	VMOVUPD.Z        (BX), K1, Z5
 	ADDQ             SI, BX
-	VFMADD231PD.BCST (R9)(R8*1), Z5, Z0
-	VFMADD231PD.BCST (R10)(R8*1), Z5, Z1
-	VFMADD231PD.BCST (R11)(R8*1), Z5, Z2
-	VFMADD231PD.BCST (R12)(R8*1), Z5, Z3
-	VFMADD231PD.BCST (R13)(R8*1), Z5, Z4
-	ADDQ             $0x08, R8
-	SUBQ             $0x01, R14
-	JGE              loop9
+	VFMADD231PD.BCST (R8)(DI*1), Z5, Z0
+	VFMADD231PD.BCST (R9)(DI*1), Z5, Z1
+	VFMADD231PD.BCST (R10)(DI*1), Z5, Z2
+	VFMADD231PD.BCST (R11)(DI*1), Z5, Z3
+	VFMADD231PD.BCST (R12)(DI*1), Z5, Z4
+	ADDQ             $0x08, DI
+	SUBQ             $0x01, R13
+	JGE              loop6
 
-done10:
-	ADDQ      $0x01, R14
+done7:
+	ADDQ      $0x01, R13
 	ADDQ      TileArgs_ARow+0(AX), CX
 	DECQ      DX
 	JNZ       tap3
 	MOVQ      TileArgs_Bias+0(AX), CX
 	TESTQ     CX, CX
-	JZ        absent11
+	JZ        absent8
 	VMOVUPD.Z (CX), K1, Z5
 	VADDPD    Z5, Z0, Z0
 	VADDPD    Z5, Z1, Z1
@@ -42189,10 +41688,10 @@ done10:
 	VADDPD    Z5, Z3, Z3
 	VADDPD    Z5, Z4, Z4
 
-absent11:
+absent8:
 	MOVQ      TileArgs_Addend+0(AX), CX
 	TESTQ     CX, CX
-	JZ        absent12
+	JZ        absent9
 	VMOVUPD.Z (CX), K1, Z5
 	VADDPD    Z5, Z0, Z0
 	ADDQ      TileArgs_AddendRow+0(AX), CX
@@ -42209,10 +41708,10 @@ absent11:
 	VADDPD    Z5, Z4, Z4
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 
-absent12:
+absent9:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent13
+	JZ           absent10
 	VBROADCASTSD (CX), Z5
 	VBROADCASTSD 8(CX), Z6
 	VMAXPD       Z0, Z5, Z0
@@ -42226,7 +41725,7 @@ absent12:
 	VMAXPD       Z4, Z5, Z4
 	VMINPD       Z4, Z6, Z4
 
-absent13:
+absent10:
 	MOVQ    TileArgs_C+0(AX), CX
 	VMOVUPD Z0, K1, (CX)
 	ADDQ    TileArgs_CRow+0(AX), CX
@@ -42240,7 +41739,7 @@ absent13:
 	ADDQ    TileArgs_CRow+0(AX), CX
 	MOVQ    TileArgs_More+0(AX), CX
 	TESTQ   CX, CX
-	JZ      absent14
+	JZ      absent11
 	DECQ    TileArgs_More+0(AX)
 	LEAQ    TileArgs_Next+0(AX), CX
 	MOVQ    TileSteps_A+0(CX), DX
@@ -42257,13 +41756,13 @@ absent13:
 	ADDQ    CX, TileArgs_Ahead+0(AX)
 	JMP     tile2
 
-absent14:
+absent11:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent15
+	JZ       absent12
 	VLDMXCSR (SP)
 
-absent15:
+absent12:
 	VZEROUPPER
 	RET
 
@@ -45331,71 +44830,11 @@ tile2:
 	MOVQ       TileArgs_B+0(AX), SI
 	MOVQ       TileArgs_BRow+0(AX), DI
 	MOVQ       TileArgs_Ahead+0(AX), R8
-	MOVQ       TileArgs_K+0(AX), R9
-	CMPQ       DI, $0x00000040
-	JNE        sparse3
-	CMPQ       TileArgs_Last+0(AX), $0x08
-	JNE        sparse3
-	CMPQ       TileArgs_AheadStep+0(AX), $0x10
-	JGT        sparse3
-	SUBQ       $0x04, R9
-	JLT        done5
+	MOVQ       TileArgs_K+0(AX), R8
+	SUBQ       $0x04, R8
+	JLT        done4
 
-loop4:
-	PREFETCHT1       (R8)
-	PREFETCHT1       64(R8)
-	MOVQ             TileArgs_AheadStep+0(AX), R10
-	LEAQ             (R8)(R10*8), R8
-	VMOVUPS          (SI), Z6
-	PREFETCHT0       384(SI)
-	VFMADD231PD.BCST (CX), Z6, Z0
-	VFMADD231PD.BCST (CX)(DX*1), Z6, Z1
-	VFMADD231PD.BCST (CX)(DX*2), Z6, Z2
-	VFMADD231PD.BCST (BX), Z6, Z3
-	VFMADD231PD.BCST (BX)(DX*1), Z6, Z4
-	VFMADD231PD.BCST (BX)(DX*2), Z6, Z5
-	VMOVUPS          64(SI), Z6
-	PREFETCHT0       448(SI)
-	VFMADD231PD.BCST 8(CX), Z6, Z0
-	VFMADD231PD.BCST 8(CX)(DX*1), Z6, Z1
-	VFMADD231PD.BCST 8(CX)(DX*2), Z6, Z2
-	VFMADD231PD.BCST 8(BX), Z6, Z3
-	VFMADD231PD.BCST 8(BX)(DX*1), Z6, Z4
-	VFMADD231PD.BCST 8(BX)(DX*2), Z6, Z5
-	VMOVUPS          128(SI), Z6
-	PREFETCHT0       512(SI)
-	VFMADD231PD.BCST 16(CX), Z6, Z0
-	VFMADD231PD.BCST 16(CX)(DX*1), Z6, Z1
-	VFMADD231PD.BCST 16(CX)(DX*2), Z6, Z2
-	VFMADD231PD.BCST 16(BX), Z6, Z3
-	VFMADD231PD.BCST 16(BX)(DX*1), Z6, Z4
-	VFMADD231PD.BCST 16(BX)(DX*2), Z6, Z5
-	VMOVUPS          192(SI), Z6
-	PREFETCHT0       576(SI)
-	VFMADD231PD.BCST 24(CX), Z6, Z0
-	VFMADD231PD.BCST 24(CX)(DX*1), Z6, Z1
-	VFMADD231PD.BCST 24(CX)(DX*2), Z6, Z2
-	VFMADD231PD.BCST 24(BX), Z6, Z3
-	VFMADD231PD.BCST 24(BX)(DX*1), Z6, Z4
-	VFMADD231PD.BCST 24(BX)(DX*2), Z6, Z5
-	ADDQ             $0x00000100, SI
-	ADDQ             $0x20, CX
-	ADDQ             $0x20, BX
-	SUBQ             $0x04, R9
-	JGE              loop4
-
-done5:
-	ADDQ $0x04, R9
-
-sparse3:
-	SUBQ $0x04, R9
-	JLT  done7
-
-loop6:
-	PREFETCHT1       (R8)
-	ADDQ             TileArgs_AheadStep+0(AX), R8
-	PREFETCHT1       (R8)
-	ADDQ             TileArgs_AheadStep+0(AX), R8
+loop3:
 	VMOVUPD.Z        (SI), K1, Z6
 	ADDQ             DI, SI
 	VFMADD231PD.BCST (CX), Z6, Z0
@@ -45404,10 +44843,6 @@ loop6:
 	VFMADD231PD.BCST (BX), Z6, Z3
 	VFMADD231PD.BCST (BX)(DX*1), Z6, Z4
 	VFMADD231PD.BCST (BX)(DX*2), Z6, Z5
-	PREFETCHT1       (R8)
-	ADDQ             TileArgs_AheadStep+0(AX), R8
-	PREFETCHT1       (R8)
-	ADDQ             TileArgs_AheadStep+0(AX), R8
 	VMOVUPD.Z        (SI), K1, Z6
 	ADDQ             DI, SI
 	VFMADD231PD.BCST 8(CX), Z6, Z0
@@ -45416,10 +44851,6 @@ loop6:
 	VFMADD231PD.BCST 8(BX), Z6, Z3
 	VFMADD231PD.BCST 8(BX)(DX*1), Z6, Z4
 	VFMADD231PD.BCST 8(BX)(DX*2), Z6, Z5
-	PREFETCHT1       (R8)
-	ADDQ             TileArgs_AheadStep+0(AX), R8
-	PREFETCHT1       (R8)
-	ADDQ             TileArgs_AheadStep+0(AX), R8
 	VMOVUPD.Z        (SI), K1, Z6
 	ADDQ             DI, SI
 	VFMADD231PD.BCST 16(CX), Z6, Z0
@@ -45428,10 +44859,6 @@ loop6:
 	VFMADD231PD.BCST 16(BX), Z6, Z3
 	VFMADD231PD.BCST 16(BX)(DX*1), Z6, Z4
 	VFMADD231PD.BCST 16(BX)(DX*2), Z6, Z5
-	PREFETCHT1       (R8)
-	ADDQ             TileArgs_AheadStep+0(AX), R8
-	PREFETCHT1       (R8)
-	ADDQ             TileArgs_AheadStep+0(AX), R8
 	VMOVUPD.Z        (SI), K1, Z6
 	ADDQ             DI, SI
 	VFMADD231PD.BCST 24(CX), Z6, Z0
@@ -45442,15 +44869,15 @@ loop6:
 	VFMADD231PD.BCST 24(BX)(DX*2), Z6, Z5
 	ADDQ             $0x20, CX
 	ADDQ             $0x20, BX
-	SUBQ             $0x04, R9
-	JGE              loop6
+	SUBQ             $0x04, R8
+	JGE              loop3
 
-done7:
-	ADDQ $0x04, R9
-	SUBQ $0x01, R9
-	JLT  done9
+done4:
+	ADDQ $0x04, R8
+	SUBQ $0x01, R8
+	JLT  done6
 
-loop8:
+loop5:
 	VMOVUPD.Z        (SI), K1, Z6
 	ADDQ             DI, SI
 	VFMADD231PD.BCST (CX), Z6, Z0
@@ -45461,14 +44888,14 @@ loop8:
 	VFMADD231PD.BCST (BX)(DX*2), Z6, Z5
 	ADDQ             $0x08, CX
 	ADDQ             $0x08, BX
-	SUBQ             $0x01, R9
-	JGE              loop8
+	SUBQ             $0x01, R8
+	JGE              loop5
 
-done9:
-	ADDQ      $0x01, R9
+done6:
+	ADDQ      $0x01, R8
 	MOVQ      TileArgs_Bias+0(AX), CX
 	TESTQ     CX, CX
-	JZ        absent10
+	JZ        absent7
 	VMOVUPD.Z (CX), K1, Z6
 	VADDPD    Z6, Z0, Z0
 	VADDPD    Z6, Z1, Z1
@@ -45477,10 +44904,10 @@ done9:
 	VADDPD    Z6, Z4, Z4
 	VADDPD    Z6, Z5, Z5
 
-absent10:
+absent7:
 	MOVQ      TileArgs_Addend+0(AX), CX
 	TESTQ     CX, CX
-	JZ        absent11
+	JZ        absent8
 	VMOVUPD.Z (CX), K1, Z6
 	VADDPD    Z6, Z0, Z0
 	ADDQ      TileArgs_AddendRow+0(AX), CX
@@ -45500,10 +44927,10 @@ absent10:
 	VADDPD    Z6, Z5, Z5
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 
-absent11:
+absent8:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent12
+	JZ           absent9
 	VBROADCASTSD (CX), Z6
 	VBROADCASTSD 8(CX), Z7
 	VMAXPD       Z0, Z6, Z0
@@ -45519,7 +44946,7 @@ absent11:
 	VMAXPD       Z5, Z6, Z5
 	VMINPD       Z5, Z7, Z5
 
-absent12:
+absent9:
 	MOVQ    TileArgs_C+0(AX), CX
 	VMOVUPD Z0, K1, (CX)
 	ADDQ    TileArgs_CRow+0(AX), CX
@@ -45535,7 +44962,7 @@ absent12:
 	ADDQ    TileArgs_CRow+0(AX), CX
 	MOVQ    TileArgs_More+0(AX), CX
 	TESTQ   CX, CX
-	JZ      absent13
+	JZ      absent10
 	DECQ    TileArgs_More+0(AX)
 	LEAQ    TileArgs_Next+0(AX), CX
 	MOVQ    TileSteps_A+0(CX), DX
@@ -45552,13 +44979,13 @@ absent12:
 	ADDQ    CX, TileArgs_Ahead+0(AX)
 	JMP     tile2
 
-absent13:
+absent10:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent14
+	JZ       absent11
 	VLDMXCSR (SP)
 
-absent14:
+absent11:
 	VZEROUPPER
 	RET
 
@@ -45608,151 +45035,80 @@ tile2:
 	MOVQ       TileArgs_Ahead+0(AX), DI
 
 tap3:
-	MOVQ (CX), R9
-	MOVQ 8(CX), R10
-	MOVQ 16(CX), R11
-	MOVQ 24(CX), R12
-	MOVQ 32(CX), R13
-	MOVQ 40(CX), R14
-	MOVQ TileArgs_Shift+0(AX), R8
-	MOVQ TileArgs_K+0(AX), R15
-	CMPQ SI, $0x00000040
-	JNE  sparse4
-	CMPQ TileArgs_Last+0(AX), $0x08
-	JNE  sparse4
-	CMPQ TileArgs_AheadStep+0(AX), $0x10
-	JGT  sparse4
-	SUBQ $0x04, R15
-	JLT  done6
+	MOVQ (CX), R8
+	MOVQ 8(CX), R9
+	MOVQ 16(CX), R10
+	MOVQ 24(CX), R11
+	MOVQ 32(CX), R12
+	MOVQ 40(CX), R13
+	MOVQ TileArgs_Shift+0(AX), DI
+	MOVQ TileArgs_K+0(AX), R14
+	SUBQ $0x04, R14
+	JLT  done5
 
-loop5:
-	PREFETCHT1       (DI)
-	PREFETCHT1       64(DI)
-	MOVQ             TileArgs_AheadStep+0(AX), BP
-	LEAQ             (DI)(BP*8), DI
-	VMOVUPS          (BX), Z6
-	PREFETCHT0       384(BX)
-	VFMADD231PD.BCST (R9)(R8*1), Z6, Z0
-	VFMADD231PD.BCST (R10)(R8*1), Z6, Z1
-	VFMADD231PD.BCST (R11)(R8*1), Z6, Z2
-	VFMADD231PD.BCST (R12)(R8*1), Z6, Z3
-	VFMADD231PD.BCST (R13)(R8*1), Z6, Z4
-	VFMADD231PD.BCST (R14)(R8*1), Z6, Z5
-	VMOVUPS          64(BX), Z6
-	PREFETCHT0       448(BX)
-	VFMADD231PD.BCST 8(R9)(R8*1), Z6, Z0
-	VFMADD231PD.BCST 8(R10)(R8*1), Z6, Z1
-	VFMADD231PD.BCST 8(R11)(R8*1), Z6, Z2
-	VFMADD231PD.BCST 8(R12)(R8*1), Z6, Z3
-	VFMADD231PD.BCST 8(R13)(R8*1), Z6, Z4
-	VFMADD231PD.BCST 8(R14)(R8*1), Z6, Z5
-	VMOVUPS          128(BX), Z6
-	PREFETCHT0       512(BX)
-	VFMADD231PD.BCST 16(R9)(R8*1), Z6, Z0
-	VFMADD231PD.BCST 16(R10)(R8*1), Z6, Z1
-	VFMADD231PD.BCST 16(R11)(R8*1), Z6, Z2
-	VFMADD231PD.BCST 16(R12)(R8*1), Z6, Z3
-	VFMADD231PD.BCST 16(R13)(R8*1), Z6, Z4
-	VFMADD231PD.BCST 16(R14)(R8*1), Z6, Z5
-	VMOVUPS          192(BX), Z6
-	PREFETCHT0       576(BX)
-	VFMADD231PD.BCST 24(R9)(R8*1), Z6, Z0
-	VFMADD231PD.BCST 24(R10)(R8*1), Z6, Z1
-	VFMADD231PD.BCST 24(R11)(R8*1), Z6, Z2
-	VFMADD231PD.BCST 24(R12)(R8*1), Z6, Z3
-	VFMADD231PD.BCST 24(R13)(R8*1), Z6, Z4
-	VFMADD231PD.BCST 24(R14)(R8*1), Z6, Z5
-	ADDQ             $0x00000100, BX
-	ADDQ             $0x20, R8
-	SUBQ             $0x04, R15
-	JGE              loop5
-
-done6:
-	ADDQ $0x04, R15
-
-sparse4:
-	SUBQ $0x04, R15
-	JLT  done8
-
-loop7:
-	PREFETCHT1       (DI)
-	ADDQ             TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1       (DI)
-	ADDQ             TileArgs_AheadStep+0(AX), DI
+loop4:
 	VMOVUPD.Z        (BX), K1, Z6
 	ADDQ             SI, BX
-	VFMADD231PD.BCST (R9)(R8*1), Z6, Z0
-	VFMADD231PD.BCST (R10)(R8*1), Z6, Z1
-	VFMADD231PD.BCST (R11)(R8*1), Z6, Z2
-	VFMADD231PD.BCST (R12)(R8*1), Z6, Z3
-	VFMADD231PD.BCST (R13)(R8*1), Z6, Z4
-	VFMADD231PD.BCST (R14)(R8*1), Z6, Z5
-	PREFETCHT1       (DI)
-	ADDQ             TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1       (DI)
-	ADDQ             TileArgs_AheadStep+0(AX), DI
+	VFMADD231PD.BCST (R8)(DI*1), Z6, Z0
+	VFMADD231PD.BCST (R9)(DI*1), Z6, Z1
+	VFMADD231PD.BCST (R10)(DI*1), Z6, Z2
+	VFMADD231PD.BCST (R11)(DI*1), Z6, Z3
+	VFMADD231PD.BCST (R12)(DI*1), Z6, Z4
+	VFMADD231PD.BCST (R13)(DI*1), Z6, Z5
 	VMOVUPD.Z        (BX), K1, Z6
 	ADDQ             SI, BX
-	VFMADD231PD.BCST 8(R9)(R8*1), Z6, Z0
-	VFMADD231PD.BCST 8(R10)(R8*1), Z6, Z1
-	VFMADD231PD.BCST 8(R11)(R8*1), Z6, Z2
-	VFMADD231PD.BCST 8(R12)(R8*1), Z6, Z3
-	VFMADD231PD.BCST 8(R13)(R8*1), Z6, Z4
-	VFMADD231PD.BCST 8(R14)(R8*1), Z6, Z5
-	PREFETCHT1       (DI)
-	ADDQ             TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1       (DI)
-	ADDQ             TileArgs_AheadStep+0(AX), DI
+	VFMADD231PD.BCST 8(R8)(DI*1), Z6, Z0
+	VFMADD231PD.BCST 8(R9)(DI*1), Z6, Z1
+	VFMADD231PD.BCST 8(R10)(DI*1), Z6, Z2
+	VFMADD231PD.BCST 8(R11)(DI*1), Z6, Z3
+	VFMADD231PD.BCST 8(R12)(DI*1), Z6, Z4
+	VFMADD231PD.BCST 8(R13)(DI*1), Z6, Z5
 	VMOVUPD.Z        (BX), K1, Z6
 	ADDQ             SI, BX
-	VFMADD231PD.BCST 16(R9)(R8*1), Z6, Z0
-	VFMADD231PD.BCST 16(R10)(R8*1), Z6, Z1
-	VFMADD231PD.BCST 16(R11)(R8*1), Z6, Z2
-	VFMADD231PD.BCST 16(R12)(R8*1), Z6, Z3
-	VFMADD231PD.BCST 16(R13)(R8*1), Z6, Z4
-	VFMADD231PD.BCST 16(R14)(R8*1), Z6, Z5
-	PREFETCHT1       (DI)
-	ADDQ             TileArgs_AheadStep+0(AX), DI
-	PREFETCHT1       (DI)
-	ADDQ             TileArgs_AheadStep+0(AX), DI
+	VFMADD231PD.BCST 16(R8)(DI*1), Z6, Z0
+	VFMADD231PD.BCST 16(R9)(DI*1), Z6, Z1
+	VFMADD231PD.BCST 16(R10)(DI*1), Z6, Z2
+	VFMADD231PD.BCST 16(R11)(DI*1), Z6, Z3
+	VFMADD231PD.BCST 16(R12)(DI*1), Z6, Z4
+	VFMADD231PD.BCST 16(R13)(DI*1), Z6, Z5
 	VMOVUPD.Z        (BX), K1, Z6
 	ADDQ             SI, BX
-	VFMADD231PD.BCST 24(R9)(R8*1), Z6, Z0
-	VFMADD231PD.BCST 24(R10)(R8*1), Z6, Z1
-	VFMADD231PD.BCST 24(R11)(R8*1), Z6, Z2
-	VFMADD231PD.BCST 24(R12)(R8*1), Z6, Z3
-	VFMADD231PD.BCST 24(R13)(R8*1), Z6, Z4
-	VFMADD231PD.BCST 24(R14)(R8*1), Z6, Z5
-	ADDQ             $0x20, R8
-	SUBQ             $0x04, R15
-	JGE              loop7
+	VFMADD231PD.BCST 24(R8)(DI*1), Z6, Z0
+	VFMADD231PD.BCST 24(R9)(DI*1), Z6, Z1
+	VFMADD231PD.BCST 24(R10)(DI*1), Z6, Z2
+	VFMADD231PD.BCST 24(R11)(DI*1), Z6, Z3
+	VFMADD231PD.BCST 24(R12)(DI*1), Z6, Z4
+	VFMADD231PD.BCST 24(R13)(DI*1), Z6, Z5
+	ADDQ             $0x20, DI
+	SUBQ             $0x04, R14
+	JGE              loop4
 
-done8:
-	ADDQ $0x04, R15
-	SUBQ $0x01, R15
-	JLT  done10
+done5:
+	ADDQ $0x04, R14
+	SUBQ $0x01, R14
+	JLT  done7
 
-loop9:
+loop6:
 	VMOVUPD.Z        (BX), K1, Z6
 	ADDQ             SI, BX
-	VFMADD231PD.BCST (R9)(R8*1), Z6, Z0
-	VFMADD231PD.BCST (R10)(R8*1), Z6, Z1
-	VFMADD231PD.BCST (R11)(R8*1), Z6, Z2
-	VFMADD231PD.BCST (R12)(R8*1), Z6, Z3
-	VFMADD231PD.BCST (R13)(R8*1), Z6, Z4
-	VFMADD231PD.BCST (R14)(R8*1), Z6, Z5
-	ADDQ             $0x08, R8
-	SUBQ             $0x01, R15
-	JGE              loop9
+	VFMADD231PD.BCST (R8)(DI*1), Z6, Z0
+	VFMADD231PD.BCST (R9)(DI*1), Z6, Z1
+	VFMADD231PD.BCST (R10)(DI*1), Z6, Z2
+	VFMADD231PD.BCST (R11)(DI*1), Z6, Z3
+	VFMADD231PD.BCST (R12)(DI*1), Z6, Z4
+	VFMADD231PD.BCST (R13)(DI*1), Z6, Z5
+	ADDQ             $0x08, DI
+	SUBQ             $0x01, R14
+	JGE              loop6
 
-done10:
-	ADDQ      $0x01, R15
+done7:
+	ADDQ      $0x01, R14
 	ADDQ      TileArgs_ARow+0(AX), CX
 	DECQ      DX
 	JNZ       tap3
 	MOVQ      TileArgs_Bias+0(AX), CX
 	TESTQ     CX, CX
-	JZ        absent11
+	JZ        absent8
 	VMOVUPD.Z (CX), K1, Z6
 	VADDPD    Z6, Z0, Z0
 	VADDPD    Z6, Z1, Z1
@@ -45761,10 +45117,10 @@ done10:
 	VADDPD    Z6, Z4, Z4
 	VADDPD    Z6, Z5, Z5
 
-absent11:
+absent8:
 	MOVQ      TileArgs_Addend+0(AX), CX
 	TESTQ     CX, CX
-	JZ        absent12
+	JZ        absent9
 	VMOVUPD.Z (CX), K1, Z6
 	VADDPD    Z6, Z0, Z0
 	ADDQ      TileArgs_AddendRow+0(AX), CX
@@ -45784,10 +45140,10 @@ absent11:
 	VADDPD    Z6, Z5, Z5
 	ADDQ      TileArgs_AddendRow+0(AX), CX
 
-absent12:
+absent9:
 	MOVQ         TileArgs_Limits+0(AX), CX
 	TESTQ        CX, CX
-	JZ           absent13
+	JZ           absent10
 	VBROADCASTSD (CX), Z6
 	VBROADCASTSD 8(CX), Z7
 	VMAXPD       Z0, Z6, Z0
@@ -45803,7 +45159,7 @@ absent12:
 	VMAXPD       Z5, Z6, Z5
 	VMINPD       Z5, Z7, Z5
 
-absent13:
+absent10:
 	MOVQ    TileArgs_C+0(AX), CX
 	VMOVUPD Z0, K1, (CX)
 	ADDQ    TileArgs_CRow+0(AX), CX
@@ -45819,7 +45175,7 @@ absent13:
 	ADDQ    TileArgs_CRow+0(AX), CX
 	MOVQ    TileArgs_More+0(AX), CX
 	TESTQ   CX, CX
-	JZ      absent14
+	JZ      absent11
 	DECQ    TileArgs_More+0(AX)
 	LEAQ    TileArgs_Next+0(AX), CX
 	MOVQ    TileSteps_A+0(CX), DX
@@ -45836,13 +45192,13 @@ absent13:
 	ADDQ    CX, TileArgs_Ahead+0(AX)
 	JMP     tile2
 
-absent14:
+absent11:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent15
+	JZ       absent12
 	VLDMXCSR (SP)
 
-absent15:
+absent12:
 	VZEROUPPER
 	RET
 

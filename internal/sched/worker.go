@@ -166,7 +166,11 @@ func (j *Job) RunNested(w *Worker, r Runner) error {
 
 func (j *Job) runOn(w *Worker, r Runner, threads int) error {
 	for task := range j.tasks {
-		w.Division = j.division(w.Ctx, task, threads)
+		if t := &j.tasks[task]; t.divide == nil {
+			w.Division = Division{Pieces: t.pieces} // even the call shows beside the smallest steps
+		} else {
+			w.Division = j.division(w.Ctx, task, threads)
+		}
 		for piece := range w.Division.Pieces {
 			if err := w.runPiece(r, task, piece, piece > 0); err != nil {
 				return err

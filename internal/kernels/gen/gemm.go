@@ -167,7 +167,9 @@ func (t *tile) loopOverK(b, bRow, ahead reg.Register, moving []reg.Register, row
 		t.here(done)
 		t.ADDQ(operand.U8(steps), k)
 	}
-	if len(t.sums) >= tileRows-1 {
+	// A tile of one vector has too few products to hide anything behind.
+	narrow := len(t.sums[0]) == 1
+	if len(t.sums) >= tileRows-1 && !narrow {
 		t.ifDense(bRow, prefetches, func() { turns(depthSteps, func() { t.denseTurn(b, ahead, prefetches, row) }) })
 	}
 	prefetch := func(depth int) {
@@ -176,13 +178,13 @@ func (t *tile) loopOverK(b, bRow, ahead reg.Register, moving []reg.Register, row
 			t.ADDQ(field(t.args, "AheadStep"), ahead)
 		}
 	}
-	if len(t.sums) <= thinRows {
+	if len(t.sums) <= thinRows && !narrow {
 		prefetch = t.prefetchQuarters(ahead)
 	}
 	for _, steps := range []int{depthSteps, 1} {
 		turns(steps, func() {
 			for depth := range steps {
-				if steps == depthSteps {
+				if steps == depthSteps && !narrow {
 					prefetch(depth)
 				}
 				columns := t.loadRow(b, t.mask)

@@ -96,7 +96,10 @@ func largest(m *machine) {
 
 func (m *machine) sweepUnary(f func(vec) vec) {
 	dst, x := m.param("dst"), m.param("x")
-	m.sweep(m.param("n"), func(s span) { s.store(dst, f(s.load(x))) })
+	m.sweep(m.param("n"), func(s span) {
+		s.prefetch(x, page/2)
+		s.store(dst, f(s.load(x)))
+	})
 	m.ret()
 }
 
