@@ -52,7 +52,8 @@ func withCaller(w *sched.Worker, body func(caller) error) error {
 
 // run calls a region with its outputs, and the addresses that its inputs index.
 func (c caller) run(r *region, outputs, args []unsafe.Pointer) error {
-	bases := append(c.frame.Bases[:0], c.arena)
+	bases := c.frame.Bases[:0]
+	bases = append(bases, c.arena)
 	for _, output := range outputs { //nolint:staticcheck // for so few, a loop beats the runtime's copy
 		bases = append(bases, output)
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/plait-go/plait/internal/prim"
 	"github.com/plait-go/plait/internal/sched"
 	"github.com/plait-go/plait/internal/shape"
+	"github.com/plait-go/plait/internal/strided"
 	"github.com/plait-go/plait/tensor"
 )
 
@@ -75,31 +76,44 @@ func findInRows[T kernels.Ordered](b *builder, op prim.ArgReduce, dst, src view)
 	})
 }
 
+// findInShortRows turns a block of rows into columns, combines those, and notes where each equals the extremes.
+// A branch on where a row's extreme lies could not be predicted.
 func findInShortRows[T kernels.Ordered](b *builder, op prim.ArgReduce, dst, src view) {
-	extremes, n := b.temp(src.DType, dst.Dims...), src.Dims[op.Axis]
-	b.reduce(op.Func, extremes, src, []int{op.Axis})
-	b.split(dst.Len(), perCall+0.5*float64(n), func(w *sched.Worker, start, end int) error {
-		rows, places, wanted := unsafe.Slice((*T)(src.at(w)), end*n), unsafe.Slice((*int64)(dst.at(w)), end), unsafe.Slice((*T)(extremes.at(w)), end)
-		for i := start; i < end; i++ {
-			places[i] = int64(firstOf(rows[i*n:][:n], wanted[i]))
+	n, size, turner := src.Dims[op.Axis], src.size(), b.mover(src)
+	combine, equal := b.set.Map(op.Func, src.DType), b.set.Map(elem.Equal, src.DType)
+	choose, filler := b.set.Map(elem.Select, tensor.I32), strided.NewMover(b.set, 4)
+	blocks := cutEvenly(dst.Len(), max(2*columnTileBytes/max(size, 4)/n, 64), 64)
+	turner.Expect(size, n*size, blocks.size)
+	numbers, room := make([]int32, n), shape.RoundUp(blocks.size, 16)*max(size, 4)
+	for j := range numbers {
+		numbers[j] = int32(j)
+	}
+	b.split(blocks.count, float64(n)*(4*perCall+4*perByte*float64(room)), func(w *sched.Worker, start, end int) error {
+		scratch := strided.Matrix{Data: w.Scratch((n + 4) * room), Row: room}
+		extremes, places, number, isExtreme := scratch.At(0, 0), scratch.At(1, 0), scratch.At(2, 0), scratch.At(3, 0)
+		columns := strided.Matrix{Data: scratch.At(4, 0), Row: blocks.size * size, Column: size}
+		for block := start; block < end; block++ {
+			first, count := blocks.block(block)
+			rows := unsafe.Slice((*T)(src.at(w)), (first+count)*n)[first*n:]
+			turner.Copy(columns, strided.Matrix{Data: unsafe.Pointer(&rows[0]), Row: size, Column: n * size}, n, count)
+			for j, sofar := 0, columns.Data; j < n; j, sofar = j+1, extremes {
+				combine(extremes, sofar, columns.At(j, 0), nil, count)
+			}
+			filler.Fill(places, unsafe.Pointer(&numbers[n-1]), count)
+			for j := n - 2; j >= 0; j-- {
+				equal(isExtreme, columns.At(j, 0), extremes, nil, count)
+				filler.Fill(number, unsafe.Pointer(&numbers[j]), count)
+				choose(places, isExtreme, number, places, count)
+			}
+			out, found := unsafe.Slice((*int64)(dst.at(w)), first+count)[first:], unsafe.Slice((*int32)(places), count)
+			for i, extreme := range unsafe.Slice((*T)(extremes), count) {
+				if out[i] = int64(found[i]); math.IsNaN(float64(extreme)) {
+					out[i] = int64(slices.IndexFunc(rows[i*n:], func(v T) bool { return math.IsNaN(float64(v)) }))
+				}
+			}
 		}
 		return nil
 	})
-}
-
-// firstOf reads all of a row, since a branch on where the value lies could not be predicted.
-//
-//go:noinline
-func firstOf[T kernels.Ordered](row []T, value T) (first int) {
-	if math.IsNaN(float64(value)) {
-		return slices.IndexFunc(row, func(v T) bool { return math.IsNaN(float64(v)) })
-	}
-	for i := len(row) - 1; i >= 0; i-- {
-		if row[i] == value {
-			first = i
-		}
-	}
-	return first
 }
 
 // beats reports whether v is more extreme than the best so far. NaN is the most extreme.

@@ -62,6 +62,19 @@ func (s *slide) pixel(place, tap int) (int, bool) {
 	return i, uint(i) < uint(s.size)
 }
 
+// list writes the addresses that a tap reads at some places, from the first on, in the line at an offset of x.
+func (s *slide) list(entries []unsafe.Pointer, x, zeros unsafe.Pointer, offset, first, tap int) {
+	i, _ := s.pixel(first, tap)
+	stride, size, bytes := s.Stride, uint(s.size), s.bytes
+	for j := range entries {
+		at := zeros
+		if uint(i) < size {
+			at = unsafe.Add(x, offset+i*bytes)
+		}
+		entries[j], i = at, i+stride
+	}
+}
+
 // convolution is a [prim.FusedConv] on views. Its output is taken as lines of pixels, along the last spatial axis.
 type convolution struct {
 	finish
@@ -145,11 +158,12 @@ func (b *builder) fusedConv(op prim.FusedConv, dst view, in []view) {
 func (c *convolution) lineOf(line, tap int) (offset int, inside bool) {
 	for axis := len(c.outer) - 1; axis >= 0; axis-- {
 		s := &c.outer[axis]
-		i, ok := s.pixel(line%s.places, tap%s.Size)
+		outerLine, outerTap := strided.Quotient(line, s.places), strided.Quotient(tap, s.Size)
+		i, ok := s.pixel(line-outerLine*s.places, tap-outerTap*s.Size)
 		if !ok {
 			return 0, false
 		}
-		offset, line, tap = offset+i*s.bytes, line/s.places, tap/s.Size
+		offset, line, tap = offset+i*s.bytes, outerLine, outerTap
 	}
 	return offset, true
 }
@@ -158,18 +172,19 @@ func (c *convolution) lineOf(line, tap int) (offset int, inside bool) {
 func (c *convolution) fillTable(table []unsafe.Pointer, x, zeros unsafe.Pointer, first, n int) {
 	s := &c.last
 	for done := 0; done < n; {
-		line, place := (first+done)/s.places, (first+done)%s.places
+		line := strided.Quotient(first+done, s.places)
+		place := first + done - line*s.places
 		run := min(n-done, s.places-place)
 		for outer := range c.outerTaps {
 			offset, lineInside := c.lineOf(line, outer)
 			for tap := range s.Size {
 				entries := table[(outer*s.Size+tap)*n+done:][:run]
+				if lineInside {
+					s.list(entries, x, zeros, offset, place, tap)
+					continue
+				}
 				for j := range entries {
-					if i, inside := s.pixel(place+j, tap); inside && lineInside {
-						entries[j] = unsafe.Add(x, offset+i*s.bytes)
-					} else {
-						entries[j] = zeros
-					}
+					entries[j] = zeros
 				}
 			}
 		}

@@ -27,38 +27,6 @@ func (b *builder) reduce(f elem.Func, dst, src view, axes []int) {
 	b.reduceTerms(f, prim.Expr{Results: []int{0}}, dst, []view{src}, axes)
 }
 
-// terms is what a reduction combines: the result of an expression, computed a stretch at a time.
-type terms struct {
-	tape        *tape
-	kept, along []stream // of each operand
-}
-
-// read returns n adjacent terms, in buffer unless they lie so already: along the walks of moving, at an element of fixed.
-func (t *terms) read(w *sched.Worker, buffer unsafe.Pointer, fixed []stream, at int, moving []stream, start, n int) unsafe.Pointer {
-	if s := &moving[0]; len(t.tape.calls) == 0 {
-		return s.mover.Adjacent(buffer, fixed[0].walk.At(s.at(w), at), s.walk, start, n)
-	}
-	tile, result := t.tape.tile(), t.tape.results[0]
-	scratch, values := unsafe.Add(buffer, termBytes), w.Pointers(len(t.tape.dtypes))
-	t.tape.bind(values, scratch, tile)
-	for done := 0; done < n; done += tile {
-		for i := range moving {
-			s := &moving[i]
-			values[i] = s.mover.Adjacent(t.tape.buffer(scratch, tile, i), fixed[i].walk.At(s.at(w), at), s.walk, start+done, min(tile, n-done))
-		}
-		values[result] = unsafe.Add(buffer, done*t.tape.dtypes[result].Size())
-		t.tape.run(values, min(tile, n-done))
-	}
-	return buffer
-}
-
-// bufferBytes returns the size of read's buffer.
-func (t *terms) bufferBytes() int { return termBytes + t.tape.scratchBytes(t.tape.tile()) }
-
-func (t *terms) cost(n int) nanoseconds {
-	return perCall*float64(1+len(t.tape.calls)) + float64(n)*(t.tape.cost+perByte*float64(len(t.kept)*t.tape.widest))
-}
-
 func (b *builder) reduceTerms(f elem.Func, expr prim.Expr, dst view, in []view, axes []int) {
 	if in[0].Len() == 0 {
 		b.fill(dst, fold.Identity(f, dst.DType))
@@ -221,6 +189,9 @@ func (b *builder) reduceRows(f elem.Func, t *terms, dst, kept view, chunks cut) 
 // reduceColumns keeps a tile of results, and combines one entry of the chunk after another into it.
 func (b *builder) reduceColumns(f elem.Func, t *terms, dst, kept view, chunks cut) {
 	kernel, mover, to := b.set.Map(f, dst.DType), b.mover(dst), dst.walk()
+	if len(t.tape.calls) == 0 && kept.hasAdjacentRows() && kept.ByteSize() > 4*residentBytes/chunks.length {
+		kernel = b.set.FetchingMap(f, dst.DType)
+	}
 	// Tiles stay within long rows, which can then be read where they lie.
 	row := kept.Len()
 	if inner := kept.walk()[0].Size; inner >= longRow {
@@ -231,14 +202,12 @@ func (b *builder) reduceColumns(f elem.Func, t *terms, dst, kept view, chunks cu
 		total := w.Scratch(columnTileBytes + t.bufferBytes())
 		buffer := unsafe.Add(total, columnTileBytes)
 		for unit := start; unit < end; unit++ {
-			chunk, tile := unit/(rows*tiles.count), unit%(rows*tiles.count)
-			i, n := tiles.block(tile % tiles.count)
-			i += tile / tiles.count * row
+			line := strided.Quotient(unit, tiles.count)
+			chunk := strided.Quotient(line, rows)
+			i, n := tiles.block(unit - line*tiles.count)
+			i += (line - chunk*rows) * row
 			first, count := chunks.block(chunk)
-			copy(strided.Bytes(total, n*mover.Size), strided.Bytes(t.read(w, buffer, t.along, first, t.kept, i, n), n*mover.Size))
-			for entry := first + 1; entry < first+count; entry++ {
-				kernel(total, total, t.read(w, buffer, t.along, entry, t.kept, i, n), nil, n)
-			}
+			t.combineColumns(w, kernel, total, buffer, first, count, i, n)
 			mover.Write(dst.at(w), to, chunk*rows*row+i, n, total)
 		}
 		return nil

@@ -77,6 +77,13 @@ var routes = map[string]func(r tk.Rand) example{
 		dtype, columns := tk.Pick(r, tensor.F64, tensor.I64, tensor.C128), tk.Pick(r, 2, 3, 7, 63)
 		return exactly(func(in values) graph.Value { return ops.Sub(in[0], in[1]) }, r.Tensor(dtype, r.Between(1500, 3000)/columns, columns), r.Operand(dtype, columns))
 	},
+	"broadcasts along long rows": func(r tk.Rand) example {
+		dtype, rows, columns := tk.Pick(r, tensor.F64, tensor.I64, tensor.I16), r.Between(2, 5), tk.Pick(r, 64, 65, 700)
+		operand := func() *tensor.Tensor {
+			return r.Tensor(dtype, tk.Pick(r, 1, 2), tk.Pick(r, 1, rows), tk.Pick(r, 1, columns))
+		}
+		return exactly(func(in values) graph.Value { return ops.Sub(ops.Max(in[0], in[1]), in[2]) }, operand(), operand(), operand())
+	},
 	"running totals": func(r tk.Rand) example {
 		x, axis := r.Tensor(common(r), r.Between(1, 3), r.Between(5, 20), tk.Pick(r, 3, 19, 70)), r.IntN(3)
 		return roughly(func(in values) graph.Value { return ops.CumSum(in[0], axis) }, x)

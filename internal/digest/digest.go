@@ -35,7 +35,7 @@ func Files(ctx context.Context, paths ...string) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		all.Write(sum)
+		_, _ = all.Write(sum) // it cannot fail
 	}
 	return fmt.Sprintf("%s%x", Prefix, all.Sum(nil)), nil
 }

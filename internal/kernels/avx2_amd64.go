@@ -88,9 +88,13 @@ func avx2Entries() []Entry {
 		{ISA: AVX2, DType: tensor.F16, Func: elem.Convert, To: tensor.F32, Map: convertF16ToF32ByF32AVX2, Multiple: 8},
 		{ISA: AVX2, DType: tensor.F32, Func: elem.Convert, To: tensor.F16, Map: convertF32ToF16ByF32AVX2, Multiple: 8},
 		{ISA: AVX2, DType: tensor.F32, Func: elem.Add, Reduce: reduceAddF32AVX2},
+		{ISA: AVX2, DType: tensor.F32, Func: elem.Add, Map: accumulateAddF32AVX2, FetchesY: true},
 		{ISA: AVX2, DType: tensor.F32, Func: elem.Mul, Reduce: reduceMulF32AVX2},
+		{ISA: AVX2, DType: tensor.F32, Func: elem.Mul, Map: accumulateMulF32AVX2, FetchesY: true},
 		{ISA: AVX2, DType: tensor.F32, Func: elem.Min, Reduce: reduceMinF32AVX2},
+		{ISA: AVX2, DType: tensor.F32, Func: elem.Min, Map: accumulateMinF32AVX2, FetchesY: true},
 		{ISA: AVX2, DType: tensor.F32, Func: elem.Max, Reduce: reduceMaxF32AVX2},
+		{ISA: AVX2, DType: tensor.F32, Func: elem.Max, Map: accumulateMaxF32AVX2, FetchesY: true},
 		{ISA: AVX2, DType: tensor.F32, Softmax: softmaxF32AVX2},
 		{ISA: AVX2, DType: tensor.F32, LayerNorm: layerNormF32AVX2},
 		{ISA: AVX2, DType: tensor.F32, ShortRows: &ShortRows{Longest: 16, Softmax: shortSoftmaxF32AVX2, LayerNorm: shortLayerNormF32AVX2}},
@@ -184,9 +188,13 @@ func avx2Entries() []Entry {
 		{ISA: AVX2, DType: tensor.F64, Func: elem.Convert, To: tensor.F32, Map: convertF64ToF32ByF64AVX2, Multiple: 4},
 		{ISA: AVX2, DType: tensor.I64, Func: elem.Convert, To: tensor.I32, Map: convertI64ToI32ByF64AVX2, Multiple: 4},
 		{ISA: AVX2, DType: tensor.F64, Func: elem.Add, Reduce: reduceAddF64AVX2},
+		{ISA: AVX2, DType: tensor.F64, Func: elem.Add, Map: accumulateAddF64AVX2, FetchesY: true},
 		{ISA: AVX2, DType: tensor.F64, Func: elem.Mul, Reduce: reduceMulF64AVX2},
+		{ISA: AVX2, DType: tensor.F64, Func: elem.Mul, Map: accumulateMulF64AVX2, FetchesY: true},
 		{ISA: AVX2, DType: tensor.F64, Func: elem.Min, Reduce: reduceMinF64AVX2},
+		{ISA: AVX2, DType: tensor.F64, Func: elem.Min, Map: accumulateMinF64AVX2, FetchesY: true},
 		{ISA: AVX2, DType: tensor.F64, Func: elem.Max, Reduce: reduceMaxF64AVX2},
+		{ISA: AVX2, DType: tensor.F64, Func: elem.Max, Map: accumulateMaxF64AVX2, FetchesY: true},
 		{ISA: AVX2, DType: tensor.F64, Softmax: softmaxF64AVX2},
 		{ISA: AVX2, DType: tensor.F64, LayerNorm: layerNormF64AVX2},
 		{ISA: AVX2, DType: tensor.F64, ShortRows: &ShortRows{Longest: 8, Softmax: shortSoftmaxF64AVX2, LayerNorm: shortLayerNormF64AVX2}},
@@ -406,13 +414,25 @@ func convertF32ToF16ByF32AVX2(dst, x, y, z unsafe.Pointer, n int)
 func reduceAddF32AVX2(dst, x unsafe.Pointer, n int)
 
 //go:noescape
+func accumulateAddF32AVX2(dst, x, y, z unsafe.Pointer, n int)
+
+//go:noescape
 func reduceMulF32AVX2(dst, x unsafe.Pointer, n int)
+
+//go:noescape
+func accumulateMulF32AVX2(dst, x, y, z unsafe.Pointer, n int)
 
 //go:noescape
 func reduceMinF32AVX2(dst, x unsafe.Pointer, n int)
 
 //go:noescape
+func accumulateMinF32AVX2(dst, x, y, z unsafe.Pointer, n int)
+
+//go:noescape
 func reduceMaxF32AVX2(dst, x unsafe.Pointer, n int)
+
+//go:noescape
+func accumulateMaxF32AVX2(dst, x, y, z unsafe.Pointer, n int)
 
 //go:noescape
 func softmaxF32AVX2(dst, x, bias unsafe.Pointer, n int, scale float64)
@@ -715,13 +735,25 @@ func convertI64ToI32ByF64AVX2(dst, x, y, z unsafe.Pointer, n int)
 func reduceAddF64AVX2(dst, x unsafe.Pointer, n int)
 
 //go:noescape
+func accumulateAddF64AVX2(dst, x, y, z unsafe.Pointer, n int)
+
+//go:noescape
 func reduceMulF64AVX2(dst, x unsafe.Pointer, n int)
+
+//go:noescape
+func accumulateMulF64AVX2(dst, x, y, z unsafe.Pointer, n int)
 
 //go:noescape
 func reduceMinF64AVX2(dst, x unsafe.Pointer, n int)
 
 //go:noescape
+func accumulateMinF64AVX2(dst, x, y, z unsafe.Pointer, n int)
+
+//go:noescape
 func reduceMaxF64AVX2(dst, x unsafe.Pointer, n int)
+
+//go:noescape
+func accumulateMaxF64AVX2(dst, x, y, z unsafe.Pointer, n int)
 
 //go:noescape
 func softmaxF64AVX2(dst, x, bias unsafe.Pointer, n int, scale float64)

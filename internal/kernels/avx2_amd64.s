@@ -4950,6 +4950,63 @@ absent5:
 	VZEROUPPER
 	RET
 
+// func accumulateAddF32AVX2(dst *byte, x *byte, y *byte, z *byte, n int)
+// Requires: AVX, MMX+
+TEXT ·accumulateAddF32AVX2(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ x+8(FP), CX
+	MOVQ y+16(FP), DX
+	MOVQ n+32(FP), BX
+	XORQ SI, SI
+	CMPQ BX, $0x00000010
+	JLT  done2
+
+loop1:
+	PREFETCHT0 2048(DX)(SI*4)
+	VMOVUPS    (CX)(SI*4), Y0
+	VMOVUPS    32(CX)(SI*4), Y1
+	VMOVUPS    (DX)(SI*4), Y2
+	VMOVUPS    32(DX)(SI*4), Y3
+	VADDPS     Y2, Y0, Y0
+	VADDPS     Y3, Y1, Y1
+	VMOVUPS    Y0, (AX)(SI*4)
+	VMOVUPS    Y1, 32(AX)(SI*4)
+	ADDQ       $0x00000010, SI
+	SUBQ       $0x00000010, BX
+	CMPQ       BX, $0x00000010
+	JGE        loop1
+
+done2:
+	CMPQ BX, $0x00000008
+	JLT  done4
+
+loop3:
+	PREFETCHT0 2048(DX)(SI*4)
+	VMOVUPS    (CX)(SI*4), Y0
+	VMOVUPS    (DX)(SI*4), Y1
+	VADDPS     Y1, Y0, Y0
+	VMOVUPS    Y0, (AX)(SI*4)
+	ADDQ       $0x00000008, SI
+	SUBQ       $0x00000008, BX
+	CMPQ       BX, $0x00000008
+	JGE        loop3
+
+done4:
+	TESTQ      BX, BX
+	JZ         absent5
+	LEAQ       onesThenZeros<>+32(SB), DI
+	NEGQ       BX
+	VMOVUPS    (DI)(BX*4), Y0
+	PREFETCHT0 2048(DX)(SI*4)
+	VMASKMOVPS (CX)(SI*4), Y0, Y1
+	VMASKMOVPS (DX)(SI*4), Y0, Y2
+	VADDPS     Y2, Y1, Y1
+	VMASKMOVPS Y1, Y0, (AX)(SI*4)
+
+absent5:
+	VZEROUPPER
+	RET
+
 // func reduceMulF32AVX2(dst *byte, x *byte, n int)
 // Requires: AVX, MMX+
 TEXT ·reduceMulF32AVX2(SB), NOSPLIT, $0-24
@@ -5011,6 +5068,63 @@ absent5:
 	VMULPS     Y1, Y0, Y0
 	MOVQ       dst+0(FP), AX
 	VMOVSS     X0, (AX)
+	VZEROUPPER
+	RET
+
+// func accumulateMulF32AVX2(dst *byte, x *byte, y *byte, z *byte, n int)
+// Requires: AVX, MMX+
+TEXT ·accumulateMulF32AVX2(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ x+8(FP), CX
+	MOVQ y+16(FP), DX
+	MOVQ n+32(FP), BX
+	XORQ SI, SI
+	CMPQ BX, $0x00000010
+	JLT  done2
+
+loop1:
+	PREFETCHT0 2048(DX)(SI*4)
+	VMOVUPS    (CX)(SI*4), Y0
+	VMOVUPS    32(CX)(SI*4), Y1
+	VMOVUPS    (DX)(SI*4), Y2
+	VMOVUPS    32(DX)(SI*4), Y3
+	VMULPS     Y2, Y0, Y0
+	VMULPS     Y3, Y1, Y1
+	VMOVUPS    Y0, (AX)(SI*4)
+	VMOVUPS    Y1, 32(AX)(SI*4)
+	ADDQ       $0x00000010, SI
+	SUBQ       $0x00000010, BX
+	CMPQ       BX, $0x00000010
+	JGE        loop1
+
+done2:
+	CMPQ BX, $0x00000008
+	JLT  done4
+
+loop3:
+	PREFETCHT0 2048(DX)(SI*4)
+	VMOVUPS    (CX)(SI*4), Y0
+	VMOVUPS    (DX)(SI*4), Y1
+	VMULPS     Y1, Y0, Y0
+	VMOVUPS    Y0, (AX)(SI*4)
+	ADDQ       $0x00000008, SI
+	SUBQ       $0x00000008, BX
+	CMPQ       BX, $0x00000008
+	JGE        loop3
+
+done4:
+	TESTQ      BX, BX
+	JZ         absent5
+	LEAQ       onesThenZeros<>+32(SB), DI
+	NEGQ       BX
+	VMOVUPS    (DI)(BX*4), Y0
+	PREFETCHT0 2048(DX)(SI*4)
+	VMASKMOVPS (CX)(SI*4), Y0, Y1
+	VMASKMOVPS (DX)(SI*4), Y0, Y2
+	VMULPS     Y2, Y1, Y1
+	VMASKMOVPS Y1, Y0, (AX)(SI*4)
+
+absent5:
 	VZEROUPPER
 	RET
 
@@ -5091,6 +5205,71 @@ absent5:
 	VORPS      Y0, Y2, Y0
 	MOVQ       dst+0(FP), AX
 	VMOVSS     X0, (AX)
+	VZEROUPPER
+	RET
+
+// func accumulateMinF32AVX2(dst *byte, x *byte, y *byte, z *byte, n int)
+// Requires: AVX, MMX+
+TEXT ·accumulateMinF32AVX2(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ x+8(FP), CX
+	MOVQ y+16(FP), DX
+	MOVQ n+32(FP), BX
+	XORQ SI, SI
+	CMPQ BX, $0x00000010
+	JLT  done2
+
+loop1:
+	PREFETCHT0 2048(DX)(SI*4)
+	VMOVUPS    (CX)(SI*4), Y0
+	VMOVUPS    32(CX)(SI*4), Y1
+	VMOVUPS    (DX)(SI*4), Y2
+	VMOVUPS    32(DX)(SI*4), Y3
+	VMINPS     Y0, Y2, Y4
+	VMINPS     Y1, Y3, Y5
+	VMINPS     Y2, Y0, Y0
+	VMINPS     Y3, Y1, Y1
+	VORPS      Y0, Y4, Y0
+	VORPS      Y1, Y5, Y1
+	VMOVUPS    Y0, (AX)(SI*4)
+	VMOVUPS    Y1, 32(AX)(SI*4)
+	ADDQ       $0x00000010, SI
+	SUBQ       $0x00000010, BX
+	CMPQ       BX, $0x00000010
+	JGE        loop1
+
+done2:
+	CMPQ BX, $0x00000008
+	JLT  done4
+
+loop3:
+	PREFETCHT0 2048(DX)(SI*4)
+	VMOVUPS    (CX)(SI*4), Y0
+	VMOVUPS    (DX)(SI*4), Y1
+	VMINPS     Y0, Y1, Y2
+	VMINPS     Y1, Y0, Y0
+	VORPS      Y0, Y2, Y0
+	VMOVUPS    Y0, (AX)(SI*4)
+	ADDQ       $0x00000008, SI
+	SUBQ       $0x00000008, BX
+	CMPQ       BX, $0x00000008
+	JGE        loop3
+
+done4:
+	TESTQ      BX, BX
+	JZ         absent5
+	LEAQ       onesThenZeros<>+32(SB), DI
+	NEGQ       BX
+	VMOVUPS    (DI)(BX*4), Y0
+	PREFETCHT0 2048(DX)(SI*4)
+	VMASKMOVPS (CX)(SI*4), Y0, Y1
+	VMASKMOVPS (DX)(SI*4), Y0, Y2
+	VMINPS     Y1, Y2, Y3
+	VMINPS     Y2, Y1, Y1
+	VORPS      Y1, Y3, Y1
+	VMASKMOVPS Y1, Y0, (AX)(SI*4)
+
+absent5:
 	VZEROUPPER
 	RET
 
@@ -5195,6 +5374,83 @@ absent5:
 	VBLENDVPS  Y3, Y0, Y2, Y0
 	MOVQ       dst+0(FP), AX
 	VMOVSS     X0, (AX)
+	VZEROUPPER
+	RET
+
+// func accumulateMaxF32AVX2(dst *byte, x *byte, y *byte, z *byte, n int)
+// Requires: AVX, MMX+
+TEXT ·accumulateMaxF32AVX2(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ x+8(FP), CX
+	MOVQ y+16(FP), DX
+	MOVQ n+32(FP), BX
+	XORQ SI, SI
+	CMPQ BX, $0x00000010
+	JLT  done2
+
+loop1:
+	PREFETCHT0 2048(DX)(SI*4)
+	VMOVUPS    (CX)(SI*4), Y0
+	VMOVUPS    32(CX)(SI*4), Y1
+	VMOVUPS    (DX)(SI*4), Y2
+	VMOVUPS    32(DX)(SI*4), Y3
+	VMAXPS     Y0, Y2, Y4
+	VMAXPS     Y1, Y3, Y5
+	VMAXPS     Y2, Y0, Y6
+	VMAXPS     Y3, Y1, Y7
+	VANDPS     Y6, Y4, Y4
+	VANDPS     Y7, Y5, Y5
+	VCMPPS     $0x03, Y2, Y0, Y6
+	VCMPPS     $0x03, Y3, Y1, Y7
+	VADDPS     Y2, Y0, Y0
+	VADDPS     Y3, Y1, Y1
+	VBLENDVPS  Y6, Y0, Y4, Y0
+	VBLENDVPS  Y7, Y1, Y5, Y1
+	VMOVUPS    Y0, (AX)(SI*4)
+	VMOVUPS    Y1, 32(AX)(SI*4)
+	ADDQ       $0x00000010, SI
+	SUBQ       $0x00000010, BX
+	CMPQ       BX, $0x00000010
+	JGE        loop1
+
+done2:
+	CMPQ BX, $0x00000008
+	JLT  done4
+
+loop3:
+	PREFETCHT0 2048(DX)(SI*4)
+	VMOVUPS    (CX)(SI*4), Y0
+	VMOVUPS    (DX)(SI*4), Y1
+	VMAXPS     Y0, Y1, Y2
+	VMAXPS     Y1, Y0, Y3
+	VANDPS     Y3, Y2, Y2
+	VCMPPS     $0x03, Y1, Y0, Y3
+	VADDPS     Y1, Y0, Y0
+	VBLENDVPS  Y3, Y0, Y2, Y0
+	VMOVUPS    Y0, (AX)(SI*4)
+	ADDQ       $0x00000008, SI
+	SUBQ       $0x00000008, BX
+	CMPQ       BX, $0x00000008
+	JGE        loop3
+
+done4:
+	TESTQ      BX, BX
+	JZ         absent5
+	LEAQ       onesThenZeros<>+32(SB), DI
+	NEGQ       BX
+	VMOVUPS    (DI)(BX*4), Y0
+	PREFETCHT0 2048(DX)(SI*4)
+	VMASKMOVPS (CX)(SI*4), Y0, Y1
+	VMASKMOVPS (DX)(SI*4), Y0, Y2
+	VMAXPS     Y1, Y2, Y3
+	VMAXPS     Y2, Y1, Y4
+	VANDPS     Y4, Y3, Y3
+	VCMPPS     $0x03, Y2, Y1, Y4
+	VADDPS     Y2, Y1, Y1
+	VBLENDVPS  Y4, Y1, Y3, Y1
+	VMASKMOVPS Y1, Y0, (AX)(SI*4)
+
+absent5:
 	VZEROUPPER
 	RET
 
@@ -6360,11 +6616,13 @@ tile2:
 	MOVQ       TileArgs_Ahead+0(AX), SI
 	MOVQ       TileArgs_K+0(AX), DI
 	MOVQ       TileArgs_AheadGap+0(AX), R8
+	TESTQ      R8, R8
+	JZ         absent3
 	LEAQ       (R8)(R8*2), R9
 	SUBQ       $0x04, DI
-	JLT        done4
+	JLT        done5
 
-loop3:
+loop4:
 	PREFETCHT1   (SI)
 	VMOVUPS      (DX), Y2
 	VMOVUPS      32(DX), Y3
@@ -6396,14 +6654,16 @@ loop3:
 	VFMADD231PS  Y3, Y4, Y1
 	ADDQ         $0x10, CX
 	SUBQ         $0x04, DI
-	JGE          loop3
+	JGE          loop4
 
-done4:
+done5:
 	ADDQ $0x04, DI
-	SUBQ $0x01, DI
-	JLT  done6
 
-loop5:
+absent3:
+	SUBQ $0x01, DI
+	JLT  done7
+
+loop6:
 	VMOVUPS      (DX), Y2
 	VMOVUPS      32(DX), Y3
 	ADDQ         BX, DX
@@ -6412,210 +6672,10 @@ loop5:
 	VFMADD231PS  Y3, Y4, Y1
 	ADDQ         $0x04, CX
 	SUBQ         $0x01, DI
-	JGE          loop5
-
-done6:
-	ADDQ    $0x01, DI
-	MOVQ    TileArgs_Last+0(AX), CX
-	CMPQ    CX, $0x08
-	JNE     ragged7
-	MOVQ    TileArgs_Bias+0(AX), CX
-	TESTQ   CX, CX
-	JZ      absent9
-	VMOVUPS (CX), Y2
-	VMOVUPS 32(CX), Y3
-	VADDPS  Y2, Y0, Y0
-	VADDPS  Y3, Y1, Y1
-
-absent9:
-	MOVQ    TileArgs_Addend+0(AX), CX
-	TESTQ   CX, CX
-	JZ      absent10
-	VMOVUPS (CX), Y2
-	VMOVUPS 32(CX), Y3
-	VADDPS  Y2, Y0, Y0
-	VADDPS  Y3, Y1, Y1
-	ADDQ    TileArgs_AddendRow+0(AX), CX
-
-absent10:
-	MOVQ         TileArgs_Limits+0(AX), CX
-	TESTQ        CX, CX
-	JZ           absent11
-	VBROADCASTSS (CX), Y2
-	VBROADCASTSS 4(CX), Y3
-	VMAXPS       Y0, Y2, Y0
-	VMINPS       Y0, Y3, Y0
-	VMAXPS       Y1, Y2, Y1
-	VMINPS       Y1, Y3, Y1
-
-absent11:
-	MOVQ    TileArgs_C+0(AX), CX
-	VMOVUPS Y0, (CX)
-	VMOVUPS Y1, 32(CX)
-	ADDQ    TileArgs_CRow+0(AX), CX
-	JMP     done8
-
-ragged7:
-	LEAQ       onesThenZeros<>+32(SB), DX
-	NEGQ       CX
-	VMOVUPS    (DX)(CX*4), Y2
-	MOVQ       TileArgs_Bias+0(AX), CX
-	TESTQ      CX, CX
-	JZ         absent12
-	VMOVUPS    (CX), Y3
-	VMASKMOVPS 32(CX), Y2, Y4
-	VADDPS     Y3, Y0, Y0
-	VADDPS     Y4, Y1, Y1
-
-absent12:
-	MOVQ       TileArgs_Addend+0(AX), CX
-	TESTQ      CX, CX
-	JZ         absent13
-	VMOVUPS    (CX), Y3
-	VMASKMOVPS 32(CX), Y2, Y4
-	VADDPS     Y3, Y0, Y0
-	VADDPS     Y4, Y1, Y1
-	ADDQ       TileArgs_AddendRow+0(AX), CX
-
-absent13:
-	MOVQ         TileArgs_Limits+0(AX), CX
-	TESTQ        CX, CX
-	JZ           absent14
-	VBROADCASTSS (CX), Y3
-	VBROADCASTSS 4(CX), Y4
-	VMAXPS       Y0, Y3, Y0
-	VMINPS       Y0, Y4, Y0
-	VMAXPS       Y1, Y3, Y1
-	VMINPS       Y1, Y4, Y1
-
-absent14:
-	MOVQ       TileArgs_C+0(AX), CX
-	VMOVUPS    Y0, (CX)
-	VMASKMOVPS Y1, Y2, 32(CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-
-done8:
-	MOVQ  TileArgs_More+0(AX), CX
-	TESTQ CX, CX
-	JZ    absent15
-	DECQ  TileArgs_More+0(AX)
-	LEAQ  TileArgs_Next+0(AX), CX
-	MOVQ  TileSteps_A+0(CX), DX
-	ADDQ  DX, TileArgs_A+0(AX)
-	MOVQ  TileSteps_B+0(CX), DX
-	ADDQ  DX, TileArgs_B+0(AX)
-	MOVQ  TileSteps_C+0(CX), DX
-	ADDQ  DX, TileArgs_C+0(AX)
-	MOVQ  TileSteps_Addend+0(CX), DX
-	ADDQ  DX, TileArgs_Addend+0(AX)
-	MOVQ  TileSteps_Bias+0(CX), DX
-	ADDQ  DX, TileArgs_Bias+0(AX)
-	MOVQ  TileSteps_Ahead+0(CX), CX
-	ADDQ  CX, TileArgs_Ahead+0(AX)
-	JMP   tile2
-
-absent15:
-	MOVQ     TileArgs_Flush+0(AX), AX
-	TESTQ    AX, AX
-	JZ       absent16
-	VLDMXCSR (SP)
-
-absent16:
-	VZEROUPPER
-	RET
-
-// func conv1x16F32AVX2(args *byte)
-// Requires: AVX, FMA3, MMX+
-TEXT ·conv1x16F32AVX2(SB), NOSPLIT, $8-8
-	MOVQ     args+0(FP), AX
-	MOVQ     TileArgs_Flush+0(AX), CX
-	TESTQ    CX, CX
-	JZ       absent1
-	VSTMXCSR (SP)
-	MOVL     (SP), CX
-	ORL      $0x00008040, CX
-	MOVL     CX, 4(SP)
-	VLDMXCSR 4(SP)
-
-absent1:
-tile2:
-	VXORPS     Y0, Y0, Y0
-	VXORPS     Y1, Y1, Y1
-	MOVQ       TileArgs_C+0(AX), CX
-	MOVQ       TileArgs_CRow+0(AX), DX
-	PREFETCHT0 (CX)
-	PREFETCHT0 32(CX)
-	ADDQ       DX, CX
-	MOVQ       TileArgs_A+0(AX), CX
-	MOVQ       TileArgs_Taps+0(AX), DX
-	MOVQ       TileArgs_B+0(AX), BX
-	MOVQ       TileArgs_BRow+0(AX), SI
-	MOVQ       TileArgs_Ahead+0(AX), DI
-
-tap3:
-	MOVQ (CX), R9
-	MOVQ TileArgs_Shift+0(AX), R8
-	MOVQ TileArgs_K+0(AX), R10
-	MOVQ TileArgs_AheadGap+0(AX), R11
-	LEAQ (R11)(R11*2), R12
-	SUBQ $0x04, R10
-	JLT  done5
-
-loop4:
-	PREFETCHT1   (DI)
-	VMOVUPS      (BX), Y2
-	VMOVUPS      32(BX), Y3
-	ADDQ         SI, BX
-	VBROADCASTSS (R9)(R8*1), Y4
-	VFMADD231PS  Y2, Y4, Y0
-	VFMADD231PS  Y3, Y4, Y1
-	PREFETCHT1   (DI)(R11*1)
-	VMOVUPS      (BX), Y2
-	VMOVUPS      32(BX), Y3
-	ADDQ         SI, BX
-	VBROADCASTSS 4(R9)(R8*1), Y4
-	VFMADD231PS  Y2, Y4, Y0
-	VFMADD231PS  Y3, Y4, Y1
-	PREFETCHT1   (DI)(R11*2)
-	VMOVUPS      (BX), Y2
-	VMOVUPS      32(BX), Y3
-	ADDQ         SI, BX
-	VBROADCASTSS 8(R9)(R8*1), Y4
-	VFMADD231PS  Y2, Y4, Y0
-	VFMADD231PS  Y3, Y4, Y1
-	PREFETCHT1   (DI)(R12*1)
-	ADDQ         $0x40, DI
-	VMOVUPS      (BX), Y2
-	VMOVUPS      32(BX), Y3
-	ADDQ         SI, BX
-	VBROADCASTSS 12(R9)(R8*1), Y4
-	VFMADD231PS  Y2, Y4, Y0
-	VFMADD231PS  Y3, Y4, Y1
-	ADDQ         $0x10, R8
-	SUBQ         $0x04, R10
-	JGE          loop4
-
-done5:
-	ADDQ $0x04, R10
-	SUBQ $0x01, R10
-	JLT  done7
-
-loop6:
-	VMOVUPS      (BX), Y2
-	VMOVUPS      32(BX), Y3
-	ADDQ         SI, BX
-	VBROADCASTSS (R9)(R8*1), Y4
-	VFMADD231PS  Y2, Y4, Y0
-	VFMADD231PS  Y3, Y4, Y1
-	ADDQ         $0x04, R8
-	SUBQ         $0x01, R10
 	JGE          loop6
 
 done7:
-	ADDQ    $0x01, R10
-	ADDQ    TileArgs_ARow+0(AX), CX
-	DECQ    DX
-	JNZ     tap3
+	ADDQ    $0x01, DI
 	MOVQ    TileArgs_Last+0(AX), CX
 	CMPQ    CX, $0x08
 	JNE     ragged8
@@ -6721,6 +6781,210 @@ absent16:
 	VLDMXCSR (SP)
 
 absent17:
+	VZEROUPPER
+	RET
+
+// func conv1x16F32AVX2(args *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·conv1x16F32AVX2(SB), NOSPLIT, $8-8
+	MOVQ     args+0(FP), AX
+	MOVQ     TileArgs_Flush+0(AX), CX
+	TESTQ    CX, CX
+	JZ       absent1
+	VSTMXCSR (SP)
+	MOVL     (SP), CX
+	ORL      $0x00008040, CX
+	MOVL     CX, 4(SP)
+	VLDMXCSR 4(SP)
+
+absent1:
+tile2:
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	MOVQ       TileArgs_C+0(AX), CX
+	MOVQ       TileArgs_CRow+0(AX), DX
+	PREFETCHT0 (CX)
+	PREFETCHT0 32(CX)
+	ADDQ       DX, CX
+	MOVQ       TileArgs_A+0(AX), CX
+	MOVQ       TileArgs_Taps+0(AX), DX
+	MOVQ       TileArgs_B+0(AX), BX
+	MOVQ       TileArgs_BRow+0(AX), SI
+	MOVQ       TileArgs_Ahead+0(AX), DI
+
+tap3:
+	MOVQ  (CX), R9
+	MOVQ  TileArgs_Shift+0(AX), R8
+	MOVQ  TileArgs_K+0(AX), R10
+	MOVQ  TileArgs_AheadGap+0(AX), R11
+	TESTQ R11, R11
+	JZ    absent4
+	LEAQ  (R11)(R11*2), R12
+	SUBQ  $0x04, R10
+	JLT   done6
+
+loop5:
+	PREFETCHT1   (DI)
+	VMOVUPS      (BX), Y2
+	VMOVUPS      32(BX), Y3
+	ADDQ         SI, BX
+	VBROADCASTSS (R9)(R8*1), Y4
+	VFMADD231PS  Y2, Y4, Y0
+	VFMADD231PS  Y3, Y4, Y1
+	PREFETCHT1   (DI)(R11*1)
+	VMOVUPS      (BX), Y2
+	VMOVUPS      32(BX), Y3
+	ADDQ         SI, BX
+	VBROADCASTSS 4(R9)(R8*1), Y4
+	VFMADD231PS  Y2, Y4, Y0
+	VFMADD231PS  Y3, Y4, Y1
+	PREFETCHT1   (DI)(R11*2)
+	VMOVUPS      (BX), Y2
+	VMOVUPS      32(BX), Y3
+	ADDQ         SI, BX
+	VBROADCASTSS 8(R9)(R8*1), Y4
+	VFMADD231PS  Y2, Y4, Y0
+	VFMADD231PS  Y3, Y4, Y1
+	PREFETCHT1   (DI)(R12*1)
+	ADDQ         $0x40, DI
+	VMOVUPS      (BX), Y2
+	VMOVUPS      32(BX), Y3
+	ADDQ         SI, BX
+	VBROADCASTSS 12(R9)(R8*1), Y4
+	VFMADD231PS  Y2, Y4, Y0
+	VFMADD231PS  Y3, Y4, Y1
+	ADDQ         $0x10, R8
+	SUBQ         $0x04, R10
+	JGE          loop5
+
+done6:
+	ADDQ $0x04, R10
+
+absent4:
+	SUBQ $0x01, R10
+	JLT  done8
+
+loop7:
+	VMOVUPS      (BX), Y2
+	VMOVUPS      32(BX), Y3
+	ADDQ         SI, BX
+	VBROADCASTSS (R9)(R8*1), Y4
+	VFMADD231PS  Y2, Y4, Y0
+	VFMADD231PS  Y3, Y4, Y1
+	ADDQ         $0x04, R8
+	SUBQ         $0x01, R10
+	JGE          loop7
+
+done8:
+	ADDQ    $0x01, R10
+	ADDQ    TileArgs_ARow+0(AX), CX
+	DECQ    DX
+	JNZ     tap3
+	MOVQ    TileArgs_Last+0(AX), CX
+	CMPQ    CX, $0x08
+	JNE     ragged9
+	MOVQ    TileArgs_Bias+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent11
+	VMOVUPS (CX), Y2
+	VMOVUPS 32(CX), Y3
+	VADDPS  Y2, Y0, Y0
+	VADDPS  Y3, Y1, Y1
+
+absent11:
+	MOVQ    TileArgs_Addend+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent12
+	VMOVUPS (CX), Y2
+	VMOVUPS 32(CX), Y3
+	VADDPS  Y2, Y0, Y0
+	VADDPS  Y3, Y1, Y1
+	ADDQ    TileArgs_AddendRow+0(AX), CX
+
+absent12:
+	MOVQ         TileArgs_Limits+0(AX), CX
+	TESTQ        CX, CX
+	JZ           absent13
+	VBROADCASTSS (CX), Y2
+	VBROADCASTSS 4(CX), Y3
+	VMAXPS       Y0, Y2, Y0
+	VMINPS       Y0, Y3, Y0
+	VMAXPS       Y1, Y2, Y1
+	VMINPS       Y1, Y3, Y1
+
+absent13:
+	MOVQ    TileArgs_C+0(AX), CX
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, 32(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	JMP     done10
+
+ragged9:
+	LEAQ       onesThenZeros<>+32(SB), DX
+	NEGQ       CX
+	VMOVUPS    (DX)(CX*4), Y2
+	MOVQ       TileArgs_Bias+0(AX), CX
+	TESTQ      CX, CX
+	JZ         absent14
+	VMOVUPS    (CX), Y3
+	VMASKMOVPS 32(CX), Y2, Y4
+	VADDPS     Y3, Y0, Y0
+	VADDPS     Y4, Y1, Y1
+
+absent14:
+	MOVQ       TileArgs_Addend+0(AX), CX
+	TESTQ      CX, CX
+	JZ         absent15
+	VMOVUPS    (CX), Y3
+	VMASKMOVPS 32(CX), Y2, Y4
+	VADDPS     Y3, Y0, Y0
+	VADDPS     Y4, Y1, Y1
+	ADDQ       TileArgs_AddendRow+0(AX), CX
+
+absent15:
+	MOVQ         TileArgs_Limits+0(AX), CX
+	TESTQ        CX, CX
+	JZ           absent16
+	VBROADCASTSS (CX), Y3
+	VBROADCASTSS 4(CX), Y4
+	VMAXPS       Y0, Y3, Y0
+	VMINPS       Y0, Y4, Y0
+	VMAXPS       Y1, Y3, Y1
+	VMINPS       Y1, Y4, Y1
+
+absent16:
+	MOVQ       TileArgs_C+0(AX), CX
+	VMOVUPS    Y0, (CX)
+	VMASKMOVPS Y1, Y2, 32(CX)
+	ADDQ       TileArgs_CRow+0(AX), CX
+
+done10:
+	MOVQ  TileArgs_More+0(AX), CX
+	TESTQ CX, CX
+	JZ    absent17
+	DECQ  TileArgs_More+0(AX)
+	LEAQ  TileArgs_Next+0(AX), CX
+	MOVQ  TileSteps_A+0(CX), DX
+	ADDQ  DX, TileArgs_A+0(AX)
+	MOVQ  TileSteps_B+0(CX), DX
+	ADDQ  DX, TileArgs_B+0(AX)
+	MOVQ  TileSteps_C+0(CX), DX
+	ADDQ  DX, TileArgs_C+0(AX)
+	MOVQ  TileSteps_Addend+0(CX), DX
+	ADDQ  DX, TileArgs_Addend+0(AX)
+	MOVQ  TileSteps_Bias+0(CX), DX
+	ADDQ  DX, TileArgs_Bias+0(AX)
+	MOVQ  TileSteps_Ahead+0(CX), CX
+	ADDQ  CX, TileArgs_Ahead+0(AX)
+	JMP   tile2
+
+absent17:
+	MOVQ     TileArgs_Flush+0(AX), AX
+	TESTQ    AX, AX
+	JZ       absent18
+	VLDMXCSR (SP)
+
+absent18:
 	VZEROUPPER
 	RET
 
@@ -7144,11 +7408,13 @@ tile2:
 	MOVQ       TileArgs_Ahead+0(AX), DI
 	MOVQ       TileArgs_K+0(AX), R8
 	MOVQ       TileArgs_AheadGap+0(AX), R9
+	TESTQ      R9, R9
+	JZ         absent3
 	LEAQ       (R9)(R9*2), R10
 	SUBQ       $0x04, R8
-	JLT        done4
+	JLT        done5
 
-loop3:
+loop4:
 	PREFETCHT1   (DI)
 	VMOVUPS      (BX), Y4
 	VMOVUPS      32(BX), Y5
@@ -7192,14 +7458,16 @@ loop3:
 	VFMADD231PS  Y5, Y6, Y3
 	ADDQ         $0x10, CX
 	SUBQ         $0x04, R8
-	JGE          loop3
+	JGE          loop4
 
-done4:
+done5:
 	ADDQ $0x04, R8
-	SUBQ $0x01, R8
-	JLT  done6
 
-loop5:
+absent3:
+	SUBQ $0x01, R8
+	JLT  done7
+
+loop6:
 	VMOVUPS      (BX), Y4
 	VMOVUPS      32(BX), Y5
 	ADDQ         SI, BX
@@ -7211,259 +7479,10 @@ loop5:
 	VFMADD231PS  Y5, Y6, Y3
 	ADDQ         $0x04, CX
 	SUBQ         $0x01, R8
-	JGE          loop5
-
-done6:
-	ADDQ    $0x01, R8
-	MOVQ    TileArgs_Last+0(AX), CX
-	CMPQ    CX, $0x08
-	JNE     ragged7
-	MOVQ    TileArgs_Bias+0(AX), CX
-	TESTQ   CX, CX
-	JZ      absent9
-	VMOVUPS (CX), Y4
-	VMOVUPS 32(CX), Y5
-	VADDPS  Y4, Y0, Y0
-	VADDPS  Y5, Y1, Y1
-	VADDPS  Y4, Y2, Y2
-	VADDPS  Y5, Y3, Y3
-
-absent9:
-	MOVQ    TileArgs_Addend+0(AX), CX
-	TESTQ   CX, CX
-	JZ      absent10
-	VMOVUPS (CX), Y4
-	VMOVUPS 32(CX), Y5
-	VADDPS  Y4, Y0, Y0
-	VADDPS  Y5, Y1, Y1
-	ADDQ    TileArgs_AddendRow+0(AX), CX
-	VMOVUPS (CX), Y4
-	VMOVUPS 32(CX), Y5
-	VADDPS  Y4, Y2, Y2
-	VADDPS  Y5, Y3, Y3
-	ADDQ    TileArgs_AddendRow+0(AX), CX
-
-absent10:
-	MOVQ         TileArgs_Limits+0(AX), CX
-	TESTQ        CX, CX
-	JZ           absent11
-	VBROADCASTSS (CX), Y4
-	VBROADCASTSS 4(CX), Y5
-	VMAXPS       Y0, Y4, Y0
-	VMINPS       Y0, Y5, Y0
-	VMAXPS       Y1, Y4, Y1
-	VMINPS       Y1, Y5, Y1
-	VMAXPS       Y2, Y4, Y2
-	VMINPS       Y2, Y5, Y2
-	VMAXPS       Y3, Y4, Y3
-	VMINPS       Y3, Y5, Y3
-
-absent11:
-	MOVQ    TileArgs_C+0(AX), CX
-	VMOVUPS Y0, (CX)
-	VMOVUPS Y1, 32(CX)
-	ADDQ    TileArgs_CRow+0(AX), CX
-	VMOVUPS Y2, (CX)
-	VMOVUPS Y3, 32(CX)
-	ADDQ    TileArgs_CRow+0(AX), CX
-	JMP     done8
-
-ragged7:
-	LEAQ       onesThenZeros<>+32(SB), DX
-	NEGQ       CX
-	VMOVUPS    (DX)(CX*4), Y4
-	MOVQ       TileArgs_Bias+0(AX), CX
-	TESTQ      CX, CX
-	JZ         absent12
-	VMOVUPS    (CX), Y5
-	VMASKMOVPS 32(CX), Y4, Y6
-	VADDPS     Y5, Y0, Y0
-	VADDPS     Y6, Y1, Y1
-	VADDPS     Y5, Y2, Y2
-	VADDPS     Y6, Y3, Y3
-
-absent12:
-	MOVQ       TileArgs_Addend+0(AX), CX
-	TESTQ      CX, CX
-	JZ         absent13
-	VMOVUPS    (CX), Y5
-	VMASKMOVPS 32(CX), Y4, Y6
-	VADDPS     Y5, Y0, Y0
-	VADDPS     Y6, Y1, Y1
-	ADDQ       TileArgs_AddendRow+0(AX), CX
-	VMOVUPS    (CX), Y5
-	VMASKMOVPS 32(CX), Y4, Y6
-	VADDPS     Y5, Y2, Y2
-	VADDPS     Y6, Y3, Y3
-	ADDQ       TileArgs_AddendRow+0(AX), CX
-
-absent13:
-	MOVQ         TileArgs_Limits+0(AX), CX
-	TESTQ        CX, CX
-	JZ           absent14
-	VBROADCASTSS (CX), Y5
-	VBROADCASTSS 4(CX), Y6
-	VMAXPS       Y0, Y5, Y0
-	VMINPS       Y0, Y6, Y0
-	VMAXPS       Y1, Y5, Y1
-	VMINPS       Y1, Y6, Y1
-	VMAXPS       Y2, Y5, Y2
-	VMINPS       Y2, Y6, Y2
-	VMAXPS       Y3, Y5, Y3
-	VMINPS       Y3, Y6, Y3
-
-absent14:
-	MOVQ       TileArgs_C+0(AX), CX
-	VMOVUPS    Y0, (CX)
-	VMASKMOVPS Y1, Y4, 32(CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMOVUPS    Y2, (CX)
-	VMASKMOVPS Y3, Y4, 32(CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-
-done8:
-	MOVQ  TileArgs_More+0(AX), CX
-	TESTQ CX, CX
-	JZ    absent15
-	DECQ  TileArgs_More+0(AX)
-	LEAQ  TileArgs_Next+0(AX), CX
-	MOVQ  TileSteps_A+0(CX), DX
-	ADDQ  DX, TileArgs_A+0(AX)
-	MOVQ  TileSteps_B+0(CX), DX
-	ADDQ  DX, TileArgs_B+0(AX)
-	MOVQ  TileSteps_C+0(CX), DX
-	ADDQ  DX, TileArgs_C+0(AX)
-	MOVQ  TileSteps_Addend+0(CX), DX
-	ADDQ  DX, TileArgs_Addend+0(AX)
-	MOVQ  TileSteps_Bias+0(CX), DX
-	ADDQ  DX, TileArgs_Bias+0(AX)
-	MOVQ  TileSteps_Ahead+0(CX), CX
-	ADDQ  CX, TileArgs_Ahead+0(AX)
-	JMP   tile2
-
-absent15:
-	MOVQ     TileArgs_Flush+0(AX), AX
-	TESTQ    AX, AX
-	JZ       absent16
-	VLDMXCSR (SP)
-
-absent16:
-	VZEROUPPER
-	RET
-
-// func conv2x16F32AVX2(args *byte)
-// Requires: AVX, FMA3, MMX+
-TEXT ·conv2x16F32AVX2(SB), NOSPLIT, $8-8
-	MOVQ     args+0(FP), AX
-	MOVQ     TileArgs_Flush+0(AX), CX
-	TESTQ    CX, CX
-	JZ       absent1
-	VSTMXCSR (SP)
-	MOVL     (SP), CX
-	ORL      $0x00008040, CX
-	MOVL     CX, 4(SP)
-	VLDMXCSR 4(SP)
-
-absent1:
-tile2:
-	VXORPS     Y0, Y0, Y0
-	VXORPS     Y1, Y1, Y1
-	VXORPS     Y2, Y2, Y2
-	VXORPS     Y3, Y3, Y3
-	MOVQ       TileArgs_C+0(AX), CX
-	MOVQ       TileArgs_CRow+0(AX), DX
-	PREFETCHT0 (CX)
-	PREFETCHT0 32(CX)
-	ADDQ       DX, CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 32(CX)
-	ADDQ       DX, CX
-	MOVQ       TileArgs_A+0(AX), CX
-	MOVQ       TileArgs_Taps+0(AX), DX
-	MOVQ       TileArgs_B+0(AX), BX
-	MOVQ       TileArgs_BRow+0(AX), SI
-	MOVQ       TileArgs_Ahead+0(AX), DI
-
-tap3:
-	MOVQ (CX), R9
-	MOVQ 8(CX), R10
-	MOVQ TileArgs_Shift+0(AX), R8
-	MOVQ TileArgs_K+0(AX), R11
-	MOVQ TileArgs_AheadGap+0(AX), R12
-	LEAQ (R12)(R12*2), R13
-	SUBQ $0x04, R11
-	JLT  done5
-
-loop4:
-	PREFETCHT1   (DI)
-	VMOVUPS      (BX), Y4
-	VMOVUPS      32(BX), Y5
-	ADDQ         SI, BX
-	VBROADCASTSS (R9)(R8*1), Y6
-	VFMADD231PS  Y4, Y6, Y0
-	VFMADD231PS  Y5, Y6, Y1
-	VBROADCASTSS (R10)(R8*1), Y6
-	VFMADD231PS  Y4, Y6, Y2
-	VFMADD231PS  Y5, Y6, Y3
-	PREFETCHT1   (DI)(R12*1)
-	VMOVUPS      (BX), Y4
-	VMOVUPS      32(BX), Y5
-	ADDQ         SI, BX
-	VBROADCASTSS 4(R9)(R8*1), Y6
-	VFMADD231PS  Y4, Y6, Y0
-	VFMADD231PS  Y5, Y6, Y1
-	VBROADCASTSS 4(R10)(R8*1), Y6
-	VFMADD231PS  Y4, Y6, Y2
-	VFMADD231PS  Y5, Y6, Y3
-	PREFETCHT1   (DI)(R12*2)
-	VMOVUPS      (BX), Y4
-	VMOVUPS      32(BX), Y5
-	ADDQ         SI, BX
-	VBROADCASTSS 8(R9)(R8*1), Y6
-	VFMADD231PS  Y4, Y6, Y0
-	VFMADD231PS  Y5, Y6, Y1
-	VBROADCASTSS 8(R10)(R8*1), Y6
-	VFMADD231PS  Y4, Y6, Y2
-	VFMADD231PS  Y5, Y6, Y3
-	PREFETCHT1   (DI)(R13*1)
-	ADDQ         $0x40, DI
-	VMOVUPS      (BX), Y4
-	VMOVUPS      32(BX), Y5
-	ADDQ         SI, BX
-	VBROADCASTSS 12(R9)(R8*1), Y6
-	VFMADD231PS  Y4, Y6, Y0
-	VFMADD231PS  Y5, Y6, Y1
-	VBROADCASTSS 12(R10)(R8*1), Y6
-	VFMADD231PS  Y4, Y6, Y2
-	VFMADD231PS  Y5, Y6, Y3
-	ADDQ         $0x10, R8
-	SUBQ         $0x04, R11
-	JGE          loop4
-
-done5:
-	ADDQ $0x04, R11
-	SUBQ $0x01, R11
-	JLT  done7
-
-loop6:
-	VMOVUPS      (BX), Y4
-	VMOVUPS      32(BX), Y5
-	ADDQ         SI, BX
-	VBROADCASTSS (R9)(R8*1), Y6
-	VFMADD231PS  Y4, Y6, Y0
-	VFMADD231PS  Y5, Y6, Y1
-	VBROADCASTSS (R10)(R8*1), Y6
-	VFMADD231PS  Y4, Y6, Y2
-	VFMADD231PS  Y5, Y6, Y3
-	ADDQ         $0x04, R8
-	SUBQ         $0x01, R11
 	JGE          loop6
 
 done7:
-	ADDQ    $0x01, R11
-	ADDQ    TileArgs_ARow+0(AX), CX
-	DECQ    DX
-	JNZ     tap3
+	ADDQ    $0x01, R8
 	MOVQ    TileArgs_Last+0(AX), CX
 	CMPQ    CX, $0x08
 	JNE     ragged8
@@ -7597,6 +7616,259 @@ absent16:
 	VLDMXCSR (SP)
 
 absent17:
+	VZEROUPPER
+	RET
+
+// func conv2x16F32AVX2(args *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·conv2x16F32AVX2(SB), NOSPLIT, $8-8
+	MOVQ     args+0(FP), AX
+	MOVQ     TileArgs_Flush+0(AX), CX
+	TESTQ    CX, CX
+	JZ       absent1
+	VSTMXCSR (SP)
+	MOVL     (SP), CX
+	ORL      $0x00008040, CX
+	MOVL     CX, 4(SP)
+	VLDMXCSR 4(SP)
+
+absent1:
+tile2:
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	MOVQ       TileArgs_C+0(AX), CX
+	MOVQ       TileArgs_CRow+0(AX), DX
+	PREFETCHT0 (CX)
+	PREFETCHT0 32(CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 32(CX)
+	ADDQ       DX, CX
+	MOVQ       TileArgs_A+0(AX), CX
+	MOVQ       TileArgs_Taps+0(AX), DX
+	MOVQ       TileArgs_B+0(AX), BX
+	MOVQ       TileArgs_BRow+0(AX), SI
+	MOVQ       TileArgs_Ahead+0(AX), DI
+
+tap3:
+	MOVQ  (CX), R9
+	MOVQ  8(CX), R10
+	MOVQ  TileArgs_Shift+0(AX), R8
+	MOVQ  TileArgs_K+0(AX), R11
+	MOVQ  TileArgs_AheadGap+0(AX), R12
+	TESTQ R12, R12
+	JZ    absent4
+	LEAQ  (R12)(R12*2), R13
+	SUBQ  $0x04, R11
+	JLT   done6
+
+loop5:
+	PREFETCHT1   (DI)
+	VMOVUPS      (BX), Y4
+	VMOVUPS      32(BX), Y5
+	ADDQ         SI, BX
+	VBROADCASTSS (R9)(R8*1), Y6
+	VFMADD231PS  Y4, Y6, Y0
+	VFMADD231PS  Y5, Y6, Y1
+	VBROADCASTSS (R10)(R8*1), Y6
+	VFMADD231PS  Y4, Y6, Y2
+	VFMADD231PS  Y5, Y6, Y3
+	PREFETCHT1   (DI)(R12*1)
+	VMOVUPS      (BX), Y4
+	VMOVUPS      32(BX), Y5
+	ADDQ         SI, BX
+	VBROADCASTSS 4(R9)(R8*1), Y6
+	VFMADD231PS  Y4, Y6, Y0
+	VFMADD231PS  Y5, Y6, Y1
+	VBROADCASTSS 4(R10)(R8*1), Y6
+	VFMADD231PS  Y4, Y6, Y2
+	VFMADD231PS  Y5, Y6, Y3
+	PREFETCHT1   (DI)(R12*2)
+	VMOVUPS      (BX), Y4
+	VMOVUPS      32(BX), Y5
+	ADDQ         SI, BX
+	VBROADCASTSS 8(R9)(R8*1), Y6
+	VFMADD231PS  Y4, Y6, Y0
+	VFMADD231PS  Y5, Y6, Y1
+	VBROADCASTSS 8(R10)(R8*1), Y6
+	VFMADD231PS  Y4, Y6, Y2
+	VFMADD231PS  Y5, Y6, Y3
+	PREFETCHT1   (DI)(R13*1)
+	ADDQ         $0x40, DI
+	VMOVUPS      (BX), Y4
+	VMOVUPS      32(BX), Y5
+	ADDQ         SI, BX
+	VBROADCASTSS 12(R9)(R8*1), Y6
+	VFMADD231PS  Y4, Y6, Y0
+	VFMADD231PS  Y5, Y6, Y1
+	VBROADCASTSS 12(R10)(R8*1), Y6
+	VFMADD231PS  Y4, Y6, Y2
+	VFMADD231PS  Y5, Y6, Y3
+	ADDQ         $0x10, R8
+	SUBQ         $0x04, R11
+	JGE          loop5
+
+done6:
+	ADDQ $0x04, R11
+
+absent4:
+	SUBQ $0x01, R11
+	JLT  done8
+
+loop7:
+	VMOVUPS      (BX), Y4
+	VMOVUPS      32(BX), Y5
+	ADDQ         SI, BX
+	VBROADCASTSS (R9)(R8*1), Y6
+	VFMADD231PS  Y4, Y6, Y0
+	VFMADD231PS  Y5, Y6, Y1
+	VBROADCASTSS (R10)(R8*1), Y6
+	VFMADD231PS  Y4, Y6, Y2
+	VFMADD231PS  Y5, Y6, Y3
+	ADDQ         $0x04, R8
+	SUBQ         $0x01, R11
+	JGE          loop7
+
+done8:
+	ADDQ    $0x01, R11
+	ADDQ    TileArgs_ARow+0(AX), CX
+	DECQ    DX
+	JNZ     tap3
+	MOVQ    TileArgs_Last+0(AX), CX
+	CMPQ    CX, $0x08
+	JNE     ragged9
+	MOVQ    TileArgs_Bias+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent11
+	VMOVUPS (CX), Y4
+	VMOVUPS 32(CX), Y5
+	VADDPS  Y4, Y0, Y0
+	VADDPS  Y5, Y1, Y1
+	VADDPS  Y4, Y2, Y2
+	VADDPS  Y5, Y3, Y3
+
+absent11:
+	MOVQ    TileArgs_Addend+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent12
+	VMOVUPS (CX), Y4
+	VMOVUPS 32(CX), Y5
+	VADDPS  Y4, Y0, Y0
+	VADDPS  Y5, Y1, Y1
+	ADDQ    TileArgs_AddendRow+0(AX), CX
+	VMOVUPS (CX), Y4
+	VMOVUPS 32(CX), Y5
+	VADDPS  Y4, Y2, Y2
+	VADDPS  Y5, Y3, Y3
+	ADDQ    TileArgs_AddendRow+0(AX), CX
+
+absent12:
+	MOVQ         TileArgs_Limits+0(AX), CX
+	TESTQ        CX, CX
+	JZ           absent13
+	VBROADCASTSS (CX), Y4
+	VBROADCASTSS 4(CX), Y5
+	VMAXPS       Y0, Y4, Y0
+	VMINPS       Y0, Y5, Y0
+	VMAXPS       Y1, Y4, Y1
+	VMINPS       Y1, Y5, Y1
+	VMAXPS       Y2, Y4, Y2
+	VMINPS       Y2, Y5, Y2
+	VMAXPS       Y3, Y4, Y3
+	VMINPS       Y3, Y5, Y3
+
+absent13:
+	MOVQ    TileArgs_C+0(AX), CX
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, 32(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Y2, (CX)
+	VMOVUPS Y3, 32(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	JMP     done10
+
+ragged9:
+	LEAQ       onesThenZeros<>+32(SB), DX
+	NEGQ       CX
+	VMOVUPS    (DX)(CX*4), Y4
+	MOVQ       TileArgs_Bias+0(AX), CX
+	TESTQ      CX, CX
+	JZ         absent14
+	VMOVUPS    (CX), Y5
+	VMASKMOVPS 32(CX), Y4, Y6
+	VADDPS     Y5, Y0, Y0
+	VADDPS     Y6, Y1, Y1
+	VADDPS     Y5, Y2, Y2
+	VADDPS     Y6, Y3, Y3
+
+absent14:
+	MOVQ       TileArgs_Addend+0(AX), CX
+	TESTQ      CX, CX
+	JZ         absent15
+	VMOVUPS    (CX), Y5
+	VMASKMOVPS 32(CX), Y4, Y6
+	VADDPS     Y5, Y0, Y0
+	VADDPS     Y6, Y1, Y1
+	ADDQ       TileArgs_AddendRow+0(AX), CX
+	VMOVUPS    (CX), Y5
+	VMASKMOVPS 32(CX), Y4, Y6
+	VADDPS     Y5, Y2, Y2
+	VADDPS     Y6, Y3, Y3
+	ADDQ       TileArgs_AddendRow+0(AX), CX
+
+absent15:
+	MOVQ         TileArgs_Limits+0(AX), CX
+	TESTQ        CX, CX
+	JZ           absent16
+	VBROADCASTSS (CX), Y5
+	VBROADCASTSS 4(CX), Y6
+	VMAXPS       Y0, Y5, Y0
+	VMINPS       Y0, Y6, Y0
+	VMAXPS       Y1, Y5, Y1
+	VMINPS       Y1, Y6, Y1
+	VMAXPS       Y2, Y5, Y2
+	VMINPS       Y2, Y6, Y2
+	VMAXPS       Y3, Y5, Y3
+	VMINPS       Y3, Y6, Y3
+
+absent16:
+	MOVQ       TileArgs_C+0(AX), CX
+	VMOVUPS    Y0, (CX)
+	VMASKMOVPS Y1, Y4, 32(CX)
+	ADDQ       TileArgs_CRow+0(AX), CX
+	VMOVUPS    Y2, (CX)
+	VMASKMOVPS Y3, Y4, 32(CX)
+	ADDQ       TileArgs_CRow+0(AX), CX
+
+done10:
+	MOVQ  TileArgs_More+0(AX), CX
+	TESTQ CX, CX
+	JZ    absent17
+	DECQ  TileArgs_More+0(AX)
+	LEAQ  TileArgs_Next+0(AX), CX
+	MOVQ  TileSteps_A+0(CX), DX
+	ADDQ  DX, TileArgs_A+0(AX)
+	MOVQ  TileSteps_B+0(CX), DX
+	ADDQ  DX, TileArgs_B+0(AX)
+	MOVQ  TileSteps_C+0(CX), DX
+	ADDQ  DX, TileArgs_C+0(AX)
+	MOVQ  TileSteps_Addend+0(CX), DX
+	ADDQ  DX, TileArgs_Addend+0(AX)
+	MOVQ  TileSteps_Bias+0(CX), DX
+	ADDQ  DX, TileArgs_Bias+0(AX)
+	MOVQ  TileSteps_Ahead+0(CX), CX
+	ADDQ  CX, TileArgs_Ahead+0(AX)
+	JMP   tile2
+
+absent17:
+	MOVQ     TileArgs_Flush+0(AX), AX
+	TESTQ    AX, AX
+	JZ       absent18
+	VLDMXCSR (SP)
+
+absent18:
 	VZEROUPPER
 	RET
 
@@ -20306,6 +20578,63 @@ absent5:
 	VZEROUPPER
 	RET
 
+// func accumulateAddF64AVX2(dst *byte, x *byte, y *byte, z *byte, n int)
+// Requires: AVX, MMX+
+TEXT ·accumulateAddF64AVX2(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ x+8(FP), CX
+	MOVQ y+16(FP), DX
+	MOVQ n+32(FP), BX
+	XORQ SI, SI
+	CMPQ BX, $0x00000008
+	JLT  done2
+
+loop1:
+	PREFETCHT0 2048(DX)(SI*8)
+	VMOVUPS    (CX)(SI*8), Y0
+	VMOVUPS    32(CX)(SI*8), Y1
+	VMOVUPS    (DX)(SI*8), Y2
+	VMOVUPS    32(DX)(SI*8), Y3
+	VADDPD     Y2, Y0, Y0
+	VADDPD     Y3, Y1, Y1
+	VMOVUPS    Y0, (AX)(SI*8)
+	VMOVUPS    Y1, 32(AX)(SI*8)
+	ADDQ       $0x00000008, SI
+	SUBQ       $0x00000008, BX
+	CMPQ       BX, $0x00000008
+	JGE        loop1
+
+done2:
+	CMPQ BX, $0x00000004
+	JLT  done4
+
+loop3:
+	PREFETCHT0 2048(DX)(SI*8)
+	VMOVUPS    (CX)(SI*8), Y0
+	VMOVUPS    (DX)(SI*8), Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVUPS    Y0, (AX)(SI*8)
+	ADDQ       $0x00000004, SI
+	SUBQ       $0x00000004, BX
+	CMPQ       BX, $0x00000004
+	JGE        loop3
+
+done4:
+	TESTQ      BX, BX
+	JZ         absent5
+	LEAQ       onesThenZeros<>+32(SB), DI
+	NEGQ       BX
+	VMOVUPS    (DI)(BX*8), Y0
+	PREFETCHT0 2048(DX)(SI*8)
+	VMASKMOVPD (CX)(SI*8), Y0, Y1
+	VMASKMOVPD (DX)(SI*8), Y0, Y2
+	VADDPD     Y2, Y1, Y1
+	VMASKMOVPD Y1, Y0, (AX)(SI*8)
+
+absent5:
+	VZEROUPPER
+	RET
+
 // func reduceMulF64AVX2(dst *byte, x *byte, n int)
 // Requires: AVX, MMX+
 TEXT ·reduceMulF64AVX2(SB), NOSPLIT, $0-24
@@ -20365,6 +20694,63 @@ absent5:
 	VMULPD     Y1, Y0, Y0
 	MOVQ       dst+0(FP), AX
 	VMOVSD     X0, (AX)
+	VZEROUPPER
+	RET
+
+// func accumulateMulF64AVX2(dst *byte, x *byte, y *byte, z *byte, n int)
+// Requires: AVX, MMX+
+TEXT ·accumulateMulF64AVX2(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ x+8(FP), CX
+	MOVQ y+16(FP), DX
+	MOVQ n+32(FP), BX
+	XORQ SI, SI
+	CMPQ BX, $0x00000008
+	JLT  done2
+
+loop1:
+	PREFETCHT0 2048(DX)(SI*8)
+	VMOVUPS    (CX)(SI*8), Y0
+	VMOVUPS    32(CX)(SI*8), Y1
+	VMOVUPS    (DX)(SI*8), Y2
+	VMOVUPS    32(DX)(SI*8), Y3
+	VMULPD     Y2, Y0, Y0
+	VMULPD     Y3, Y1, Y1
+	VMOVUPS    Y0, (AX)(SI*8)
+	VMOVUPS    Y1, 32(AX)(SI*8)
+	ADDQ       $0x00000008, SI
+	SUBQ       $0x00000008, BX
+	CMPQ       BX, $0x00000008
+	JGE        loop1
+
+done2:
+	CMPQ BX, $0x00000004
+	JLT  done4
+
+loop3:
+	PREFETCHT0 2048(DX)(SI*8)
+	VMOVUPS    (CX)(SI*8), Y0
+	VMOVUPS    (DX)(SI*8), Y1
+	VMULPD     Y1, Y0, Y0
+	VMOVUPS    Y0, (AX)(SI*8)
+	ADDQ       $0x00000004, SI
+	SUBQ       $0x00000004, BX
+	CMPQ       BX, $0x00000004
+	JGE        loop3
+
+done4:
+	TESTQ      BX, BX
+	JZ         absent5
+	LEAQ       onesThenZeros<>+32(SB), DI
+	NEGQ       BX
+	VMOVUPS    (DI)(BX*8), Y0
+	PREFETCHT0 2048(DX)(SI*8)
+	VMASKMOVPD (CX)(SI*8), Y0, Y1
+	VMASKMOVPD (DX)(SI*8), Y0, Y2
+	VMULPD     Y2, Y1, Y1
+	VMASKMOVPD Y1, Y0, (AX)(SI*8)
+
+absent5:
 	VZEROUPPER
 	RET
 
@@ -20441,6 +20827,71 @@ absent5:
 	VORPD      Y0, Y2, Y0
 	MOVQ       dst+0(FP), AX
 	VMOVSD     X0, (AX)
+	VZEROUPPER
+	RET
+
+// func accumulateMinF64AVX2(dst *byte, x *byte, y *byte, z *byte, n int)
+// Requires: AVX, MMX+
+TEXT ·accumulateMinF64AVX2(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ x+8(FP), CX
+	MOVQ y+16(FP), DX
+	MOVQ n+32(FP), BX
+	XORQ SI, SI
+	CMPQ BX, $0x00000008
+	JLT  done2
+
+loop1:
+	PREFETCHT0 2048(DX)(SI*8)
+	VMOVUPS    (CX)(SI*8), Y0
+	VMOVUPS    32(CX)(SI*8), Y1
+	VMOVUPS    (DX)(SI*8), Y2
+	VMOVUPS    32(DX)(SI*8), Y3
+	VMINPD     Y0, Y2, Y4
+	VMINPD     Y1, Y3, Y5
+	VMINPD     Y2, Y0, Y0
+	VMINPD     Y3, Y1, Y1
+	VORPD      Y0, Y4, Y0
+	VORPD      Y1, Y5, Y1
+	VMOVUPS    Y0, (AX)(SI*8)
+	VMOVUPS    Y1, 32(AX)(SI*8)
+	ADDQ       $0x00000008, SI
+	SUBQ       $0x00000008, BX
+	CMPQ       BX, $0x00000008
+	JGE        loop1
+
+done2:
+	CMPQ BX, $0x00000004
+	JLT  done4
+
+loop3:
+	PREFETCHT0 2048(DX)(SI*8)
+	VMOVUPS    (CX)(SI*8), Y0
+	VMOVUPS    (DX)(SI*8), Y1
+	VMINPD     Y0, Y1, Y2
+	VMINPD     Y1, Y0, Y0
+	VORPD      Y0, Y2, Y0
+	VMOVUPS    Y0, (AX)(SI*8)
+	ADDQ       $0x00000004, SI
+	SUBQ       $0x00000004, BX
+	CMPQ       BX, $0x00000004
+	JGE        loop3
+
+done4:
+	TESTQ      BX, BX
+	JZ         absent5
+	LEAQ       onesThenZeros<>+32(SB), DI
+	NEGQ       BX
+	VMOVUPS    (DI)(BX*8), Y0
+	PREFETCHT0 2048(DX)(SI*8)
+	VMASKMOVPD (CX)(SI*8), Y0, Y1
+	VMASKMOVPD (DX)(SI*8), Y0, Y2
+	VMINPD     Y1, Y2, Y3
+	VMINPD     Y2, Y1, Y1
+	VORPD      Y1, Y3, Y1
+	VMASKMOVPD Y1, Y0, (AX)(SI*8)
+
+absent5:
 	VZEROUPPER
 	RET
 
@@ -20538,6 +20989,83 @@ absent5:
 	VBLENDVPD  Y3, Y0, Y2, Y0
 	MOVQ       dst+0(FP), AX
 	VMOVSD     X0, (AX)
+	VZEROUPPER
+	RET
+
+// func accumulateMaxF64AVX2(dst *byte, x *byte, y *byte, z *byte, n int)
+// Requires: AVX, MMX+
+TEXT ·accumulateMaxF64AVX2(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ x+8(FP), CX
+	MOVQ y+16(FP), DX
+	MOVQ n+32(FP), BX
+	XORQ SI, SI
+	CMPQ BX, $0x00000008
+	JLT  done2
+
+loop1:
+	PREFETCHT0 2048(DX)(SI*8)
+	VMOVUPS    (CX)(SI*8), Y0
+	VMOVUPS    32(CX)(SI*8), Y1
+	VMOVUPS    (DX)(SI*8), Y2
+	VMOVUPS    32(DX)(SI*8), Y3
+	VMAXPD     Y0, Y2, Y4
+	VMAXPD     Y1, Y3, Y5
+	VMAXPD     Y2, Y0, Y6
+	VMAXPD     Y3, Y1, Y7
+	VANDPD     Y6, Y4, Y4
+	VANDPD     Y7, Y5, Y5
+	VCMPPD     $0x03, Y2, Y0, Y6
+	VCMPPD     $0x03, Y3, Y1, Y7
+	VADDPD     Y2, Y0, Y0
+	VADDPD     Y3, Y1, Y1
+	VBLENDVPD  Y6, Y0, Y4, Y0
+	VBLENDVPD  Y7, Y1, Y5, Y1
+	VMOVUPS    Y0, (AX)(SI*8)
+	VMOVUPS    Y1, 32(AX)(SI*8)
+	ADDQ       $0x00000008, SI
+	SUBQ       $0x00000008, BX
+	CMPQ       BX, $0x00000008
+	JGE        loop1
+
+done2:
+	CMPQ BX, $0x00000004
+	JLT  done4
+
+loop3:
+	PREFETCHT0 2048(DX)(SI*8)
+	VMOVUPS    (CX)(SI*8), Y0
+	VMOVUPS    (DX)(SI*8), Y1
+	VMAXPD     Y0, Y1, Y2
+	VMAXPD     Y1, Y0, Y3
+	VANDPD     Y3, Y2, Y2
+	VCMPPD     $0x03, Y1, Y0, Y3
+	VADDPD     Y1, Y0, Y0
+	VBLENDVPD  Y3, Y0, Y2, Y0
+	VMOVUPS    Y0, (AX)(SI*8)
+	ADDQ       $0x00000004, SI
+	SUBQ       $0x00000004, BX
+	CMPQ       BX, $0x00000004
+	JGE        loop3
+
+done4:
+	TESTQ      BX, BX
+	JZ         absent5
+	LEAQ       onesThenZeros<>+32(SB), DI
+	NEGQ       BX
+	VMOVUPS    (DI)(BX*8), Y0
+	PREFETCHT0 2048(DX)(SI*8)
+	VMASKMOVPD (CX)(SI*8), Y0, Y1
+	VMASKMOVPD (DX)(SI*8), Y0, Y2
+	VMAXPD     Y1, Y2, Y3
+	VMAXPD     Y2, Y1, Y4
+	VANDPD     Y4, Y3, Y3
+	VCMPPD     $0x03, Y2, Y1, Y4
+	VADDPD     Y2, Y1, Y1
+	VBLENDVPD  Y4, Y1, Y3, Y1
+	VMASKMOVPD Y1, Y0, (AX)(SI*8)
+
+absent5:
 	VZEROUPPER
 	RET
 
@@ -21874,11 +22402,13 @@ tile2:
 	MOVQ       TileArgs_Ahead+0(AX), SI
 	MOVQ       TileArgs_K+0(AX), DI
 	MOVQ       TileArgs_AheadGap+0(AX), R8
+	TESTQ      R8, R8
+	JZ         absent3
 	LEAQ       (R8)(R8*2), R9
 	SUBQ       $0x04, DI
-	JLT        done4
+	JLT        done5
 
-loop3:
+loop4:
 	PREFETCHT1   (SI)
 	VMOVUPS      (DX), Y2
 	VMOVUPS      32(DX), Y3
@@ -21910,14 +22440,16 @@ loop3:
 	VFMADD231PD  Y3, Y4, Y1
 	ADDQ         $0x20, CX
 	SUBQ         $0x04, DI
-	JGE          loop3
+	JGE          loop4
 
-done4:
+done5:
 	ADDQ $0x04, DI
-	SUBQ $0x01, DI
-	JLT  done6
 
-loop5:
+absent3:
+	SUBQ $0x01, DI
+	JLT  done7
+
+loop6:
 	VMOVUPS      (DX), Y2
 	VMOVUPS      32(DX), Y3
 	ADDQ         BX, DX
@@ -21926,210 +22458,10 @@ loop5:
 	VFMADD231PD  Y3, Y4, Y1
 	ADDQ         $0x08, CX
 	SUBQ         $0x01, DI
-	JGE          loop5
-
-done6:
-	ADDQ    $0x01, DI
-	MOVQ    TileArgs_Last+0(AX), CX
-	CMPQ    CX, $0x04
-	JNE     ragged7
-	MOVQ    TileArgs_Bias+0(AX), CX
-	TESTQ   CX, CX
-	JZ      absent9
-	VMOVUPS (CX), Y2
-	VMOVUPS 32(CX), Y3
-	VADDPD  Y2, Y0, Y0
-	VADDPD  Y3, Y1, Y1
-
-absent9:
-	MOVQ    TileArgs_Addend+0(AX), CX
-	TESTQ   CX, CX
-	JZ      absent10
-	VMOVUPS (CX), Y2
-	VMOVUPS 32(CX), Y3
-	VADDPD  Y2, Y0, Y0
-	VADDPD  Y3, Y1, Y1
-	ADDQ    TileArgs_AddendRow+0(AX), CX
-
-absent10:
-	MOVQ         TileArgs_Limits+0(AX), CX
-	TESTQ        CX, CX
-	JZ           absent11
-	VBROADCASTSD (CX), Y2
-	VBROADCASTSD 8(CX), Y3
-	VMAXPD       Y0, Y2, Y0
-	VMINPD       Y0, Y3, Y0
-	VMAXPD       Y1, Y2, Y1
-	VMINPD       Y1, Y3, Y1
-
-absent11:
-	MOVQ    TileArgs_C+0(AX), CX
-	VMOVUPS Y0, (CX)
-	VMOVUPS Y1, 32(CX)
-	ADDQ    TileArgs_CRow+0(AX), CX
-	JMP     done8
-
-ragged7:
-	LEAQ       onesThenZeros<>+32(SB), DX
-	NEGQ       CX
-	VMOVUPS    (DX)(CX*8), Y2
-	MOVQ       TileArgs_Bias+0(AX), CX
-	TESTQ      CX, CX
-	JZ         absent12
-	VMOVUPS    (CX), Y3
-	VMASKMOVPD 32(CX), Y2, Y4
-	VADDPD     Y3, Y0, Y0
-	VADDPD     Y4, Y1, Y1
-
-absent12:
-	MOVQ       TileArgs_Addend+0(AX), CX
-	TESTQ      CX, CX
-	JZ         absent13
-	VMOVUPS    (CX), Y3
-	VMASKMOVPD 32(CX), Y2, Y4
-	VADDPD     Y3, Y0, Y0
-	VADDPD     Y4, Y1, Y1
-	ADDQ       TileArgs_AddendRow+0(AX), CX
-
-absent13:
-	MOVQ         TileArgs_Limits+0(AX), CX
-	TESTQ        CX, CX
-	JZ           absent14
-	VBROADCASTSD (CX), Y3
-	VBROADCASTSD 8(CX), Y4
-	VMAXPD       Y0, Y3, Y0
-	VMINPD       Y0, Y4, Y0
-	VMAXPD       Y1, Y3, Y1
-	VMINPD       Y1, Y4, Y1
-
-absent14:
-	MOVQ       TileArgs_C+0(AX), CX
-	VMOVUPS    Y0, (CX)
-	VMASKMOVPD Y1, Y2, 32(CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-
-done8:
-	MOVQ  TileArgs_More+0(AX), CX
-	TESTQ CX, CX
-	JZ    absent15
-	DECQ  TileArgs_More+0(AX)
-	LEAQ  TileArgs_Next+0(AX), CX
-	MOVQ  TileSteps_A+0(CX), DX
-	ADDQ  DX, TileArgs_A+0(AX)
-	MOVQ  TileSteps_B+0(CX), DX
-	ADDQ  DX, TileArgs_B+0(AX)
-	MOVQ  TileSteps_C+0(CX), DX
-	ADDQ  DX, TileArgs_C+0(AX)
-	MOVQ  TileSteps_Addend+0(CX), DX
-	ADDQ  DX, TileArgs_Addend+0(AX)
-	MOVQ  TileSteps_Bias+0(CX), DX
-	ADDQ  DX, TileArgs_Bias+0(AX)
-	MOVQ  TileSteps_Ahead+0(CX), CX
-	ADDQ  CX, TileArgs_Ahead+0(AX)
-	JMP   tile2
-
-absent15:
-	MOVQ     TileArgs_Flush+0(AX), AX
-	TESTQ    AX, AX
-	JZ       absent16
-	VLDMXCSR (SP)
-
-absent16:
-	VZEROUPPER
-	RET
-
-// func conv1x8F64AVX2(args *byte)
-// Requires: AVX, FMA3, MMX+
-TEXT ·conv1x8F64AVX2(SB), NOSPLIT, $8-8
-	MOVQ     args+0(FP), AX
-	MOVQ     TileArgs_Flush+0(AX), CX
-	TESTQ    CX, CX
-	JZ       absent1
-	VSTMXCSR (SP)
-	MOVL     (SP), CX
-	ORL      $0x00008040, CX
-	MOVL     CX, 4(SP)
-	VLDMXCSR 4(SP)
-
-absent1:
-tile2:
-	VXORPS     Y0, Y0, Y0
-	VXORPS     Y1, Y1, Y1
-	MOVQ       TileArgs_C+0(AX), CX
-	MOVQ       TileArgs_CRow+0(AX), DX
-	PREFETCHT0 (CX)
-	PREFETCHT0 32(CX)
-	ADDQ       DX, CX
-	MOVQ       TileArgs_A+0(AX), CX
-	MOVQ       TileArgs_Taps+0(AX), DX
-	MOVQ       TileArgs_B+0(AX), BX
-	MOVQ       TileArgs_BRow+0(AX), SI
-	MOVQ       TileArgs_Ahead+0(AX), DI
-
-tap3:
-	MOVQ (CX), R9
-	MOVQ TileArgs_Shift+0(AX), R8
-	MOVQ TileArgs_K+0(AX), R10
-	MOVQ TileArgs_AheadGap+0(AX), R11
-	LEAQ (R11)(R11*2), R12
-	SUBQ $0x04, R10
-	JLT  done5
-
-loop4:
-	PREFETCHT1   (DI)
-	VMOVUPS      (BX), Y2
-	VMOVUPS      32(BX), Y3
-	ADDQ         SI, BX
-	VBROADCASTSD (R9)(R8*1), Y4
-	VFMADD231PD  Y2, Y4, Y0
-	VFMADD231PD  Y3, Y4, Y1
-	PREFETCHT1   (DI)(R11*1)
-	VMOVUPS      (BX), Y2
-	VMOVUPS      32(BX), Y3
-	ADDQ         SI, BX
-	VBROADCASTSD 8(R9)(R8*1), Y4
-	VFMADD231PD  Y2, Y4, Y0
-	VFMADD231PD  Y3, Y4, Y1
-	PREFETCHT1   (DI)(R11*2)
-	VMOVUPS      (BX), Y2
-	VMOVUPS      32(BX), Y3
-	ADDQ         SI, BX
-	VBROADCASTSD 16(R9)(R8*1), Y4
-	VFMADD231PD  Y2, Y4, Y0
-	VFMADD231PD  Y3, Y4, Y1
-	PREFETCHT1   (DI)(R12*1)
-	ADDQ         $0x40, DI
-	VMOVUPS      (BX), Y2
-	VMOVUPS      32(BX), Y3
-	ADDQ         SI, BX
-	VBROADCASTSD 24(R9)(R8*1), Y4
-	VFMADD231PD  Y2, Y4, Y0
-	VFMADD231PD  Y3, Y4, Y1
-	ADDQ         $0x20, R8
-	SUBQ         $0x04, R10
-	JGE          loop4
-
-done5:
-	ADDQ $0x04, R10
-	SUBQ $0x01, R10
-	JLT  done7
-
-loop6:
-	VMOVUPS      (BX), Y2
-	VMOVUPS      32(BX), Y3
-	ADDQ         SI, BX
-	VBROADCASTSD (R9)(R8*1), Y4
-	VFMADD231PD  Y2, Y4, Y0
-	VFMADD231PD  Y3, Y4, Y1
-	ADDQ         $0x08, R8
-	SUBQ         $0x01, R10
 	JGE          loop6
 
 done7:
-	ADDQ    $0x01, R10
-	ADDQ    TileArgs_ARow+0(AX), CX
-	DECQ    DX
-	JNZ     tap3
+	ADDQ    $0x01, DI
 	MOVQ    TileArgs_Last+0(AX), CX
 	CMPQ    CX, $0x04
 	JNE     ragged8
@@ -22235,6 +22567,210 @@ absent16:
 	VLDMXCSR (SP)
 
 absent17:
+	VZEROUPPER
+	RET
+
+// func conv1x8F64AVX2(args *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·conv1x8F64AVX2(SB), NOSPLIT, $8-8
+	MOVQ     args+0(FP), AX
+	MOVQ     TileArgs_Flush+0(AX), CX
+	TESTQ    CX, CX
+	JZ       absent1
+	VSTMXCSR (SP)
+	MOVL     (SP), CX
+	ORL      $0x00008040, CX
+	MOVL     CX, 4(SP)
+	VLDMXCSR 4(SP)
+
+absent1:
+tile2:
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	MOVQ       TileArgs_C+0(AX), CX
+	MOVQ       TileArgs_CRow+0(AX), DX
+	PREFETCHT0 (CX)
+	PREFETCHT0 32(CX)
+	ADDQ       DX, CX
+	MOVQ       TileArgs_A+0(AX), CX
+	MOVQ       TileArgs_Taps+0(AX), DX
+	MOVQ       TileArgs_B+0(AX), BX
+	MOVQ       TileArgs_BRow+0(AX), SI
+	MOVQ       TileArgs_Ahead+0(AX), DI
+
+tap3:
+	MOVQ  (CX), R9
+	MOVQ  TileArgs_Shift+0(AX), R8
+	MOVQ  TileArgs_K+0(AX), R10
+	MOVQ  TileArgs_AheadGap+0(AX), R11
+	TESTQ R11, R11
+	JZ    absent4
+	LEAQ  (R11)(R11*2), R12
+	SUBQ  $0x04, R10
+	JLT   done6
+
+loop5:
+	PREFETCHT1   (DI)
+	VMOVUPS      (BX), Y2
+	VMOVUPS      32(BX), Y3
+	ADDQ         SI, BX
+	VBROADCASTSD (R9)(R8*1), Y4
+	VFMADD231PD  Y2, Y4, Y0
+	VFMADD231PD  Y3, Y4, Y1
+	PREFETCHT1   (DI)(R11*1)
+	VMOVUPS      (BX), Y2
+	VMOVUPS      32(BX), Y3
+	ADDQ         SI, BX
+	VBROADCASTSD 8(R9)(R8*1), Y4
+	VFMADD231PD  Y2, Y4, Y0
+	VFMADD231PD  Y3, Y4, Y1
+	PREFETCHT1   (DI)(R11*2)
+	VMOVUPS      (BX), Y2
+	VMOVUPS      32(BX), Y3
+	ADDQ         SI, BX
+	VBROADCASTSD 16(R9)(R8*1), Y4
+	VFMADD231PD  Y2, Y4, Y0
+	VFMADD231PD  Y3, Y4, Y1
+	PREFETCHT1   (DI)(R12*1)
+	ADDQ         $0x40, DI
+	VMOVUPS      (BX), Y2
+	VMOVUPS      32(BX), Y3
+	ADDQ         SI, BX
+	VBROADCASTSD 24(R9)(R8*1), Y4
+	VFMADD231PD  Y2, Y4, Y0
+	VFMADD231PD  Y3, Y4, Y1
+	ADDQ         $0x20, R8
+	SUBQ         $0x04, R10
+	JGE          loop5
+
+done6:
+	ADDQ $0x04, R10
+
+absent4:
+	SUBQ $0x01, R10
+	JLT  done8
+
+loop7:
+	VMOVUPS      (BX), Y2
+	VMOVUPS      32(BX), Y3
+	ADDQ         SI, BX
+	VBROADCASTSD (R9)(R8*1), Y4
+	VFMADD231PD  Y2, Y4, Y0
+	VFMADD231PD  Y3, Y4, Y1
+	ADDQ         $0x08, R8
+	SUBQ         $0x01, R10
+	JGE          loop7
+
+done8:
+	ADDQ    $0x01, R10
+	ADDQ    TileArgs_ARow+0(AX), CX
+	DECQ    DX
+	JNZ     tap3
+	MOVQ    TileArgs_Last+0(AX), CX
+	CMPQ    CX, $0x04
+	JNE     ragged9
+	MOVQ    TileArgs_Bias+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent11
+	VMOVUPS (CX), Y2
+	VMOVUPS 32(CX), Y3
+	VADDPD  Y2, Y0, Y0
+	VADDPD  Y3, Y1, Y1
+
+absent11:
+	MOVQ    TileArgs_Addend+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent12
+	VMOVUPS (CX), Y2
+	VMOVUPS 32(CX), Y3
+	VADDPD  Y2, Y0, Y0
+	VADDPD  Y3, Y1, Y1
+	ADDQ    TileArgs_AddendRow+0(AX), CX
+
+absent12:
+	MOVQ         TileArgs_Limits+0(AX), CX
+	TESTQ        CX, CX
+	JZ           absent13
+	VBROADCASTSD (CX), Y2
+	VBROADCASTSD 8(CX), Y3
+	VMAXPD       Y0, Y2, Y0
+	VMINPD       Y0, Y3, Y0
+	VMAXPD       Y1, Y2, Y1
+	VMINPD       Y1, Y3, Y1
+
+absent13:
+	MOVQ    TileArgs_C+0(AX), CX
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, 32(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	JMP     done10
+
+ragged9:
+	LEAQ       onesThenZeros<>+32(SB), DX
+	NEGQ       CX
+	VMOVUPS    (DX)(CX*8), Y2
+	MOVQ       TileArgs_Bias+0(AX), CX
+	TESTQ      CX, CX
+	JZ         absent14
+	VMOVUPS    (CX), Y3
+	VMASKMOVPD 32(CX), Y2, Y4
+	VADDPD     Y3, Y0, Y0
+	VADDPD     Y4, Y1, Y1
+
+absent14:
+	MOVQ       TileArgs_Addend+0(AX), CX
+	TESTQ      CX, CX
+	JZ         absent15
+	VMOVUPS    (CX), Y3
+	VMASKMOVPD 32(CX), Y2, Y4
+	VADDPD     Y3, Y0, Y0
+	VADDPD     Y4, Y1, Y1
+	ADDQ       TileArgs_AddendRow+0(AX), CX
+
+absent15:
+	MOVQ         TileArgs_Limits+0(AX), CX
+	TESTQ        CX, CX
+	JZ           absent16
+	VBROADCASTSD (CX), Y3
+	VBROADCASTSD 8(CX), Y4
+	VMAXPD       Y0, Y3, Y0
+	VMINPD       Y0, Y4, Y0
+	VMAXPD       Y1, Y3, Y1
+	VMINPD       Y1, Y4, Y1
+
+absent16:
+	MOVQ       TileArgs_C+0(AX), CX
+	VMOVUPS    Y0, (CX)
+	VMASKMOVPD Y1, Y2, 32(CX)
+	ADDQ       TileArgs_CRow+0(AX), CX
+
+done10:
+	MOVQ  TileArgs_More+0(AX), CX
+	TESTQ CX, CX
+	JZ    absent17
+	DECQ  TileArgs_More+0(AX)
+	LEAQ  TileArgs_Next+0(AX), CX
+	MOVQ  TileSteps_A+0(CX), DX
+	ADDQ  DX, TileArgs_A+0(AX)
+	MOVQ  TileSteps_B+0(CX), DX
+	ADDQ  DX, TileArgs_B+0(AX)
+	MOVQ  TileSteps_C+0(CX), DX
+	ADDQ  DX, TileArgs_C+0(AX)
+	MOVQ  TileSteps_Addend+0(CX), DX
+	ADDQ  DX, TileArgs_Addend+0(AX)
+	MOVQ  TileSteps_Bias+0(CX), DX
+	ADDQ  DX, TileArgs_Bias+0(AX)
+	MOVQ  TileSteps_Ahead+0(CX), CX
+	ADDQ  CX, TileArgs_Ahead+0(AX)
+	JMP   tile2
+
+absent17:
+	MOVQ     TileArgs_Flush+0(AX), AX
+	TESTQ    AX, AX
+	JZ       absent18
+	VLDMXCSR (SP)
+
+absent18:
 	VZEROUPPER
 	RET
 
@@ -22658,11 +23194,13 @@ tile2:
 	MOVQ       TileArgs_Ahead+0(AX), DI
 	MOVQ       TileArgs_K+0(AX), R8
 	MOVQ       TileArgs_AheadGap+0(AX), R9
+	TESTQ      R9, R9
+	JZ         absent3
 	LEAQ       (R9)(R9*2), R10
 	SUBQ       $0x04, R8
-	JLT        done4
+	JLT        done5
 
-loop3:
+loop4:
 	PREFETCHT1   (DI)
 	VMOVUPS      (BX), Y4
 	VMOVUPS      32(BX), Y5
@@ -22706,14 +23244,16 @@ loop3:
 	VFMADD231PD  Y5, Y6, Y3
 	ADDQ         $0x20, CX
 	SUBQ         $0x04, R8
-	JGE          loop3
+	JGE          loop4
 
-done4:
+done5:
 	ADDQ $0x04, R8
-	SUBQ $0x01, R8
-	JLT  done6
 
-loop5:
+absent3:
+	SUBQ $0x01, R8
+	JLT  done7
+
+loop6:
 	VMOVUPS      (BX), Y4
 	VMOVUPS      32(BX), Y5
 	ADDQ         SI, BX
@@ -22725,259 +23265,10 @@ loop5:
 	VFMADD231PD  Y5, Y6, Y3
 	ADDQ         $0x08, CX
 	SUBQ         $0x01, R8
-	JGE          loop5
-
-done6:
-	ADDQ    $0x01, R8
-	MOVQ    TileArgs_Last+0(AX), CX
-	CMPQ    CX, $0x04
-	JNE     ragged7
-	MOVQ    TileArgs_Bias+0(AX), CX
-	TESTQ   CX, CX
-	JZ      absent9
-	VMOVUPS (CX), Y4
-	VMOVUPS 32(CX), Y5
-	VADDPD  Y4, Y0, Y0
-	VADDPD  Y5, Y1, Y1
-	VADDPD  Y4, Y2, Y2
-	VADDPD  Y5, Y3, Y3
-
-absent9:
-	MOVQ    TileArgs_Addend+0(AX), CX
-	TESTQ   CX, CX
-	JZ      absent10
-	VMOVUPS (CX), Y4
-	VMOVUPS 32(CX), Y5
-	VADDPD  Y4, Y0, Y0
-	VADDPD  Y5, Y1, Y1
-	ADDQ    TileArgs_AddendRow+0(AX), CX
-	VMOVUPS (CX), Y4
-	VMOVUPS 32(CX), Y5
-	VADDPD  Y4, Y2, Y2
-	VADDPD  Y5, Y3, Y3
-	ADDQ    TileArgs_AddendRow+0(AX), CX
-
-absent10:
-	MOVQ         TileArgs_Limits+0(AX), CX
-	TESTQ        CX, CX
-	JZ           absent11
-	VBROADCASTSD (CX), Y4
-	VBROADCASTSD 8(CX), Y5
-	VMAXPD       Y0, Y4, Y0
-	VMINPD       Y0, Y5, Y0
-	VMAXPD       Y1, Y4, Y1
-	VMINPD       Y1, Y5, Y1
-	VMAXPD       Y2, Y4, Y2
-	VMINPD       Y2, Y5, Y2
-	VMAXPD       Y3, Y4, Y3
-	VMINPD       Y3, Y5, Y3
-
-absent11:
-	MOVQ    TileArgs_C+0(AX), CX
-	VMOVUPS Y0, (CX)
-	VMOVUPS Y1, 32(CX)
-	ADDQ    TileArgs_CRow+0(AX), CX
-	VMOVUPS Y2, (CX)
-	VMOVUPS Y3, 32(CX)
-	ADDQ    TileArgs_CRow+0(AX), CX
-	JMP     done8
-
-ragged7:
-	LEAQ       onesThenZeros<>+32(SB), DX
-	NEGQ       CX
-	VMOVUPS    (DX)(CX*8), Y4
-	MOVQ       TileArgs_Bias+0(AX), CX
-	TESTQ      CX, CX
-	JZ         absent12
-	VMOVUPS    (CX), Y5
-	VMASKMOVPD 32(CX), Y4, Y6
-	VADDPD     Y5, Y0, Y0
-	VADDPD     Y6, Y1, Y1
-	VADDPD     Y5, Y2, Y2
-	VADDPD     Y6, Y3, Y3
-
-absent12:
-	MOVQ       TileArgs_Addend+0(AX), CX
-	TESTQ      CX, CX
-	JZ         absent13
-	VMOVUPS    (CX), Y5
-	VMASKMOVPD 32(CX), Y4, Y6
-	VADDPD     Y5, Y0, Y0
-	VADDPD     Y6, Y1, Y1
-	ADDQ       TileArgs_AddendRow+0(AX), CX
-	VMOVUPS    (CX), Y5
-	VMASKMOVPD 32(CX), Y4, Y6
-	VADDPD     Y5, Y2, Y2
-	VADDPD     Y6, Y3, Y3
-	ADDQ       TileArgs_AddendRow+0(AX), CX
-
-absent13:
-	MOVQ         TileArgs_Limits+0(AX), CX
-	TESTQ        CX, CX
-	JZ           absent14
-	VBROADCASTSD (CX), Y5
-	VBROADCASTSD 8(CX), Y6
-	VMAXPD       Y0, Y5, Y0
-	VMINPD       Y0, Y6, Y0
-	VMAXPD       Y1, Y5, Y1
-	VMINPD       Y1, Y6, Y1
-	VMAXPD       Y2, Y5, Y2
-	VMINPD       Y2, Y6, Y2
-	VMAXPD       Y3, Y5, Y3
-	VMINPD       Y3, Y6, Y3
-
-absent14:
-	MOVQ       TileArgs_C+0(AX), CX
-	VMOVUPS    Y0, (CX)
-	VMASKMOVPD Y1, Y4, 32(CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMOVUPS    Y2, (CX)
-	VMASKMOVPD Y3, Y4, 32(CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-
-done8:
-	MOVQ  TileArgs_More+0(AX), CX
-	TESTQ CX, CX
-	JZ    absent15
-	DECQ  TileArgs_More+0(AX)
-	LEAQ  TileArgs_Next+0(AX), CX
-	MOVQ  TileSteps_A+0(CX), DX
-	ADDQ  DX, TileArgs_A+0(AX)
-	MOVQ  TileSteps_B+0(CX), DX
-	ADDQ  DX, TileArgs_B+0(AX)
-	MOVQ  TileSteps_C+0(CX), DX
-	ADDQ  DX, TileArgs_C+0(AX)
-	MOVQ  TileSteps_Addend+0(CX), DX
-	ADDQ  DX, TileArgs_Addend+0(AX)
-	MOVQ  TileSteps_Bias+0(CX), DX
-	ADDQ  DX, TileArgs_Bias+0(AX)
-	MOVQ  TileSteps_Ahead+0(CX), CX
-	ADDQ  CX, TileArgs_Ahead+0(AX)
-	JMP   tile2
-
-absent15:
-	MOVQ     TileArgs_Flush+0(AX), AX
-	TESTQ    AX, AX
-	JZ       absent16
-	VLDMXCSR (SP)
-
-absent16:
-	VZEROUPPER
-	RET
-
-// func conv2x8F64AVX2(args *byte)
-// Requires: AVX, FMA3, MMX+
-TEXT ·conv2x8F64AVX2(SB), NOSPLIT, $8-8
-	MOVQ     args+0(FP), AX
-	MOVQ     TileArgs_Flush+0(AX), CX
-	TESTQ    CX, CX
-	JZ       absent1
-	VSTMXCSR (SP)
-	MOVL     (SP), CX
-	ORL      $0x00008040, CX
-	MOVL     CX, 4(SP)
-	VLDMXCSR 4(SP)
-
-absent1:
-tile2:
-	VXORPS     Y0, Y0, Y0
-	VXORPS     Y1, Y1, Y1
-	VXORPS     Y2, Y2, Y2
-	VXORPS     Y3, Y3, Y3
-	MOVQ       TileArgs_C+0(AX), CX
-	MOVQ       TileArgs_CRow+0(AX), DX
-	PREFETCHT0 (CX)
-	PREFETCHT0 32(CX)
-	ADDQ       DX, CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 32(CX)
-	ADDQ       DX, CX
-	MOVQ       TileArgs_A+0(AX), CX
-	MOVQ       TileArgs_Taps+0(AX), DX
-	MOVQ       TileArgs_B+0(AX), BX
-	MOVQ       TileArgs_BRow+0(AX), SI
-	MOVQ       TileArgs_Ahead+0(AX), DI
-
-tap3:
-	MOVQ (CX), R9
-	MOVQ 8(CX), R10
-	MOVQ TileArgs_Shift+0(AX), R8
-	MOVQ TileArgs_K+0(AX), R11
-	MOVQ TileArgs_AheadGap+0(AX), R12
-	LEAQ (R12)(R12*2), R13
-	SUBQ $0x04, R11
-	JLT  done5
-
-loop4:
-	PREFETCHT1   (DI)
-	VMOVUPS      (BX), Y4
-	VMOVUPS      32(BX), Y5
-	ADDQ         SI, BX
-	VBROADCASTSD (R9)(R8*1), Y6
-	VFMADD231PD  Y4, Y6, Y0
-	VFMADD231PD  Y5, Y6, Y1
-	VBROADCASTSD (R10)(R8*1), Y6
-	VFMADD231PD  Y4, Y6, Y2
-	VFMADD231PD  Y5, Y6, Y3
-	PREFETCHT1   (DI)(R12*1)
-	VMOVUPS      (BX), Y4
-	VMOVUPS      32(BX), Y5
-	ADDQ         SI, BX
-	VBROADCASTSD 8(R9)(R8*1), Y6
-	VFMADD231PD  Y4, Y6, Y0
-	VFMADD231PD  Y5, Y6, Y1
-	VBROADCASTSD 8(R10)(R8*1), Y6
-	VFMADD231PD  Y4, Y6, Y2
-	VFMADD231PD  Y5, Y6, Y3
-	PREFETCHT1   (DI)(R12*2)
-	VMOVUPS      (BX), Y4
-	VMOVUPS      32(BX), Y5
-	ADDQ         SI, BX
-	VBROADCASTSD 16(R9)(R8*1), Y6
-	VFMADD231PD  Y4, Y6, Y0
-	VFMADD231PD  Y5, Y6, Y1
-	VBROADCASTSD 16(R10)(R8*1), Y6
-	VFMADD231PD  Y4, Y6, Y2
-	VFMADD231PD  Y5, Y6, Y3
-	PREFETCHT1   (DI)(R13*1)
-	ADDQ         $0x40, DI
-	VMOVUPS      (BX), Y4
-	VMOVUPS      32(BX), Y5
-	ADDQ         SI, BX
-	VBROADCASTSD 24(R9)(R8*1), Y6
-	VFMADD231PD  Y4, Y6, Y0
-	VFMADD231PD  Y5, Y6, Y1
-	VBROADCASTSD 24(R10)(R8*1), Y6
-	VFMADD231PD  Y4, Y6, Y2
-	VFMADD231PD  Y5, Y6, Y3
-	ADDQ         $0x20, R8
-	SUBQ         $0x04, R11
-	JGE          loop4
-
-done5:
-	ADDQ $0x04, R11
-	SUBQ $0x01, R11
-	JLT  done7
-
-loop6:
-	VMOVUPS      (BX), Y4
-	VMOVUPS      32(BX), Y5
-	ADDQ         SI, BX
-	VBROADCASTSD (R9)(R8*1), Y6
-	VFMADD231PD  Y4, Y6, Y0
-	VFMADD231PD  Y5, Y6, Y1
-	VBROADCASTSD (R10)(R8*1), Y6
-	VFMADD231PD  Y4, Y6, Y2
-	VFMADD231PD  Y5, Y6, Y3
-	ADDQ         $0x08, R8
-	SUBQ         $0x01, R11
 	JGE          loop6
 
 done7:
-	ADDQ    $0x01, R11
-	ADDQ    TileArgs_ARow+0(AX), CX
-	DECQ    DX
-	JNZ     tap3
+	ADDQ    $0x01, R8
 	MOVQ    TileArgs_Last+0(AX), CX
 	CMPQ    CX, $0x04
 	JNE     ragged8
@@ -23111,6 +23402,259 @@ absent16:
 	VLDMXCSR (SP)
 
 absent17:
+	VZEROUPPER
+	RET
+
+// func conv2x8F64AVX2(args *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·conv2x8F64AVX2(SB), NOSPLIT, $8-8
+	MOVQ     args+0(FP), AX
+	MOVQ     TileArgs_Flush+0(AX), CX
+	TESTQ    CX, CX
+	JZ       absent1
+	VSTMXCSR (SP)
+	MOVL     (SP), CX
+	ORL      $0x00008040, CX
+	MOVL     CX, 4(SP)
+	VLDMXCSR 4(SP)
+
+absent1:
+tile2:
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	MOVQ       TileArgs_C+0(AX), CX
+	MOVQ       TileArgs_CRow+0(AX), DX
+	PREFETCHT0 (CX)
+	PREFETCHT0 32(CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 32(CX)
+	ADDQ       DX, CX
+	MOVQ       TileArgs_A+0(AX), CX
+	MOVQ       TileArgs_Taps+0(AX), DX
+	MOVQ       TileArgs_B+0(AX), BX
+	MOVQ       TileArgs_BRow+0(AX), SI
+	MOVQ       TileArgs_Ahead+0(AX), DI
+
+tap3:
+	MOVQ  (CX), R9
+	MOVQ  8(CX), R10
+	MOVQ  TileArgs_Shift+0(AX), R8
+	MOVQ  TileArgs_K+0(AX), R11
+	MOVQ  TileArgs_AheadGap+0(AX), R12
+	TESTQ R12, R12
+	JZ    absent4
+	LEAQ  (R12)(R12*2), R13
+	SUBQ  $0x04, R11
+	JLT   done6
+
+loop5:
+	PREFETCHT1   (DI)
+	VMOVUPS      (BX), Y4
+	VMOVUPS      32(BX), Y5
+	ADDQ         SI, BX
+	VBROADCASTSD (R9)(R8*1), Y6
+	VFMADD231PD  Y4, Y6, Y0
+	VFMADD231PD  Y5, Y6, Y1
+	VBROADCASTSD (R10)(R8*1), Y6
+	VFMADD231PD  Y4, Y6, Y2
+	VFMADD231PD  Y5, Y6, Y3
+	PREFETCHT1   (DI)(R12*1)
+	VMOVUPS      (BX), Y4
+	VMOVUPS      32(BX), Y5
+	ADDQ         SI, BX
+	VBROADCASTSD 8(R9)(R8*1), Y6
+	VFMADD231PD  Y4, Y6, Y0
+	VFMADD231PD  Y5, Y6, Y1
+	VBROADCASTSD 8(R10)(R8*1), Y6
+	VFMADD231PD  Y4, Y6, Y2
+	VFMADD231PD  Y5, Y6, Y3
+	PREFETCHT1   (DI)(R12*2)
+	VMOVUPS      (BX), Y4
+	VMOVUPS      32(BX), Y5
+	ADDQ         SI, BX
+	VBROADCASTSD 16(R9)(R8*1), Y6
+	VFMADD231PD  Y4, Y6, Y0
+	VFMADD231PD  Y5, Y6, Y1
+	VBROADCASTSD 16(R10)(R8*1), Y6
+	VFMADD231PD  Y4, Y6, Y2
+	VFMADD231PD  Y5, Y6, Y3
+	PREFETCHT1   (DI)(R13*1)
+	ADDQ         $0x40, DI
+	VMOVUPS      (BX), Y4
+	VMOVUPS      32(BX), Y5
+	ADDQ         SI, BX
+	VBROADCASTSD 24(R9)(R8*1), Y6
+	VFMADD231PD  Y4, Y6, Y0
+	VFMADD231PD  Y5, Y6, Y1
+	VBROADCASTSD 24(R10)(R8*1), Y6
+	VFMADD231PD  Y4, Y6, Y2
+	VFMADD231PD  Y5, Y6, Y3
+	ADDQ         $0x20, R8
+	SUBQ         $0x04, R11
+	JGE          loop5
+
+done6:
+	ADDQ $0x04, R11
+
+absent4:
+	SUBQ $0x01, R11
+	JLT  done8
+
+loop7:
+	VMOVUPS      (BX), Y4
+	VMOVUPS      32(BX), Y5
+	ADDQ         SI, BX
+	VBROADCASTSD (R9)(R8*1), Y6
+	VFMADD231PD  Y4, Y6, Y0
+	VFMADD231PD  Y5, Y6, Y1
+	VBROADCASTSD (R10)(R8*1), Y6
+	VFMADD231PD  Y4, Y6, Y2
+	VFMADD231PD  Y5, Y6, Y3
+	ADDQ         $0x08, R8
+	SUBQ         $0x01, R11
+	JGE          loop7
+
+done8:
+	ADDQ    $0x01, R11
+	ADDQ    TileArgs_ARow+0(AX), CX
+	DECQ    DX
+	JNZ     tap3
+	MOVQ    TileArgs_Last+0(AX), CX
+	CMPQ    CX, $0x04
+	JNE     ragged9
+	MOVQ    TileArgs_Bias+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent11
+	VMOVUPS (CX), Y4
+	VMOVUPS 32(CX), Y5
+	VADDPD  Y4, Y0, Y0
+	VADDPD  Y5, Y1, Y1
+	VADDPD  Y4, Y2, Y2
+	VADDPD  Y5, Y3, Y3
+
+absent11:
+	MOVQ    TileArgs_Addend+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent12
+	VMOVUPS (CX), Y4
+	VMOVUPS 32(CX), Y5
+	VADDPD  Y4, Y0, Y0
+	VADDPD  Y5, Y1, Y1
+	ADDQ    TileArgs_AddendRow+0(AX), CX
+	VMOVUPS (CX), Y4
+	VMOVUPS 32(CX), Y5
+	VADDPD  Y4, Y2, Y2
+	VADDPD  Y5, Y3, Y3
+	ADDQ    TileArgs_AddendRow+0(AX), CX
+
+absent12:
+	MOVQ         TileArgs_Limits+0(AX), CX
+	TESTQ        CX, CX
+	JZ           absent13
+	VBROADCASTSD (CX), Y4
+	VBROADCASTSD 8(CX), Y5
+	VMAXPD       Y0, Y4, Y0
+	VMINPD       Y0, Y5, Y0
+	VMAXPD       Y1, Y4, Y1
+	VMINPD       Y1, Y5, Y1
+	VMAXPD       Y2, Y4, Y2
+	VMINPD       Y2, Y5, Y2
+	VMAXPD       Y3, Y4, Y3
+	VMINPD       Y3, Y5, Y3
+
+absent13:
+	MOVQ    TileArgs_C+0(AX), CX
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, 32(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Y2, (CX)
+	VMOVUPS Y3, 32(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	JMP     done10
+
+ragged9:
+	LEAQ       onesThenZeros<>+32(SB), DX
+	NEGQ       CX
+	VMOVUPS    (DX)(CX*8), Y4
+	MOVQ       TileArgs_Bias+0(AX), CX
+	TESTQ      CX, CX
+	JZ         absent14
+	VMOVUPS    (CX), Y5
+	VMASKMOVPD 32(CX), Y4, Y6
+	VADDPD     Y5, Y0, Y0
+	VADDPD     Y6, Y1, Y1
+	VADDPD     Y5, Y2, Y2
+	VADDPD     Y6, Y3, Y3
+
+absent14:
+	MOVQ       TileArgs_Addend+0(AX), CX
+	TESTQ      CX, CX
+	JZ         absent15
+	VMOVUPS    (CX), Y5
+	VMASKMOVPD 32(CX), Y4, Y6
+	VADDPD     Y5, Y0, Y0
+	VADDPD     Y6, Y1, Y1
+	ADDQ       TileArgs_AddendRow+0(AX), CX
+	VMOVUPS    (CX), Y5
+	VMASKMOVPD 32(CX), Y4, Y6
+	VADDPD     Y5, Y2, Y2
+	VADDPD     Y6, Y3, Y3
+	ADDQ       TileArgs_AddendRow+0(AX), CX
+
+absent15:
+	MOVQ         TileArgs_Limits+0(AX), CX
+	TESTQ        CX, CX
+	JZ           absent16
+	VBROADCASTSD (CX), Y5
+	VBROADCASTSD 8(CX), Y6
+	VMAXPD       Y0, Y5, Y0
+	VMINPD       Y0, Y6, Y0
+	VMAXPD       Y1, Y5, Y1
+	VMINPD       Y1, Y6, Y1
+	VMAXPD       Y2, Y5, Y2
+	VMINPD       Y2, Y6, Y2
+	VMAXPD       Y3, Y5, Y3
+	VMINPD       Y3, Y6, Y3
+
+absent16:
+	MOVQ       TileArgs_C+0(AX), CX
+	VMOVUPS    Y0, (CX)
+	VMASKMOVPD Y1, Y4, 32(CX)
+	ADDQ       TileArgs_CRow+0(AX), CX
+	VMOVUPS    Y2, (CX)
+	VMASKMOVPD Y3, Y4, 32(CX)
+	ADDQ       TileArgs_CRow+0(AX), CX
+
+done10:
+	MOVQ  TileArgs_More+0(AX), CX
+	TESTQ CX, CX
+	JZ    absent17
+	DECQ  TileArgs_More+0(AX)
+	LEAQ  TileArgs_Next+0(AX), CX
+	MOVQ  TileSteps_A+0(CX), DX
+	ADDQ  DX, TileArgs_A+0(AX)
+	MOVQ  TileSteps_B+0(CX), DX
+	ADDQ  DX, TileArgs_B+0(AX)
+	MOVQ  TileSteps_C+0(CX), DX
+	ADDQ  DX, TileArgs_C+0(AX)
+	MOVQ  TileSteps_Addend+0(CX), DX
+	ADDQ  DX, TileArgs_Addend+0(AX)
+	MOVQ  TileSteps_Bias+0(CX), DX
+	ADDQ  DX, TileArgs_Bias+0(AX)
+	MOVQ  TileSteps_Ahead+0(CX), CX
+	ADDQ  CX, TileArgs_Ahead+0(AX)
+	JMP   tile2
+
+absent17:
+	MOVQ     TileArgs_Flush+0(AX), AX
+	TESTQ    AX, AX
+	JZ       absent18
+	VLDMXCSR (SP)
+
+absent18:
 	VZEROUPPER
 	RET
 

@@ -88,9 +88,13 @@ func avx512Entries() []Entry {
 		{ISA: AVX512, DType: tensor.F16, Func: elem.Convert, To: tensor.F32, Map: convertF16ToF32ByF32AVX512, Multiple: 16},
 		{ISA: AVX512, DType: tensor.F32, Func: elem.Convert, To: tensor.F16, Map: convertF32ToF16ByF32AVX512, Multiple: 16},
 		{ISA: AVX512, DType: tensor.F32, Func: elem.Add, Reduce: reduceAddF32AVX512},
+		{ISA: AVX512, DType: tensor.F32, Func: elem.Add, Map: accumulateAddF32AVX512, FetchesY: true},
 		{ISA: AVX512, DType: tensor.F32, Func: elem.Mul, Reduce: reduceMulF32AVX512},
+		{ISA: AVX512, DType: tensor.F32, Func: elem.Mul, Map: accumulateMulF32AVX512, FetchesY: true},
 		{ISA: AVX512, DType: tensor.F32, Func: elem.Min, Reduce: reduceMinF32AVX512},
+		{ISA: AVX512, DType: tensor.F32, Func: elem.Min, Map: accumulateMinF32AVX512, FetchesY: true},
 		{ISA: AVX512, DType: tensor.F32, Func: elem.Max, Reduce: reduceMaxF32AVX512},
+		{ISA: AVX512, DType: tensor.F32, Func: elem.Max, Map: accumulateMaxF32AVX512, FetchesY: true},
 		{ISA: AVX512, DType: tensor.F32, Softmax: softmaxF32AVX512},
 		{ISA: AVX512, DType: tensor.F32, LayerNorm: layerNormF32AVX512},
 		{ISA: AVX512, DType: tensor.F32, ShortRows: &ShortRows{Longest: 64, Softmax: shortSoftmaxF32AVX512, LayerNorm: shortLayerNormF32AVX512}},
@@ -185,9 +189,13 @@ func avx512Entries() []Entry {
 		{ISA: AVX512, DType: tensor.F64, Func: elem.Convert, To: tensor.F32, Map: convertF64ToF32ByF64AVX512, Multiple: 8},
 		{ISA: AVX512, DType: tensor.I64, Func: elem.Convert, To: tensor.I32, Map: convertI64ToI32ByF64AVX512, Multiple: 8},
 		{ISA: AVX512, DType: tensor.F64, Func: elem.Add, Reduce: reduceAddF64AVX512},
+		{ISA: AVX512, DType: tensor.F64, Func: elem.Add, Map: accumulateAddF64AVX512, FetchesY: true},
 		{ISA: AVX512, DType: tensor.F64, Func: elem.Mul, Reduce: reduceMulF64AVX512},
+		{ISA: AVX512, DType: tensor.F64, Func: elem.Mul, Map: accumulateMulF64AVX512, FetchesY: true},
 		{ISA: AVX512, DType: tensor.F64, Func: elem.Min, Reduce: reduceMinF64AVX512},
+		{ISA: AVX512, DType: tensor.F64, Func: elem.Min, Map: accumulateMinF64AVX512, FetchesY: true},
 		{ISA: AVX512, DType: tensor.F64, Func: elem.Max, Reduce: reduceMaxF64AVX512},
+		{ISA: AVX512, DType: tensor.F64, Func: elem.Max, Map: accumulateMaxF64AVX512, FetchesY: true},
 		{ISA: AVX512, DType: tensor.F64, Softmax: softmaxF64AVX512},
 		{ISA: AVX512, DType: tensor.F64, LayerNorm: layerNormF64AVX512},
 		{ISA: AVX512, DType: tensor.F64, ShortRows: &ShortRows{Longest: 32, Softmax: shortSoftmaxF64AVX512, LayerNorm: shortLayerNormF64AVX512}},
@@ -406,13 +414,25 @@ func convertF32ToF16ByF32AVX512(dst, x, y, z unsafe.Pointer, n int)
 func reduceAddF32AVX512(dst, x unsafe.Pointer, n int)
 
 //go:noescape
+func accumulateAddF32AVX512(dst, x, y, z unsafe.Pointer, n int)
+
+//go:noescape
 func reduceMulF32AVX512(dst, x unsafe.Pointer, n int)
+
+//go:noescape
+func accumulateMulF32AVX512(dst, x, y, z unsafe.Pointer, n int)
 
 //go:noescape
 func reduceMinF32AVX512(dst, x unsafe.Pointer, n int)
 
 //go:noescape
+func accumulateMinF32AVX512(dst, x, y, z unsafe.Pointer, n int)
+
+//go:noescape
 func reduceMaxF32AVX512(dst, x unsafe.Pointer, n int)
+
+//go:noescape
+func accumulateMaxF32AVX512(dst, x, y, z unsafe.Pointer, n int)
 
 //go:noescape
 func softmaxF32AVX512(dst, x, bias unsafe.Pointer, n int, scale float64)
@@ -805,13 +825,25 @@ func convertI64ToI32ByF64AVX512(dst, x, y, z unsafe.Pointer, n int)
 func reduceAddF64AVX512(dst, x unsafe.Pointer, n int)
 
 //go:noescape
+func accumulateAddF64AVX512(dst, x, y, z unsafe.Pointer, n int)
+
+//go:noescape
 func reduceMulF64AVX512(dst, x unsafe.Pointer, n int)
+
+//go:noescape
+func accumulateMulF64AVX512(dst, x, y, z unsafe.Pointer, n int)
 
 //go:noescape
 func reduceMinF64AVX512(dst, x unsafe.Pointer, n int)
 
 //go:noescape
+func accumulateMinF64AVX512(dst, x, y, z unsafe.Pointer, n int)
+
+//go:noescape
 func reduceMaxF64AVX512(dst, x unsafe.Pointer, n int)
+
+//go:noescape
+func accumulateMaxF64AVX512(dst, x, y, z unsafe.Pointer, n int)
 
 //go:noescape
 func softmaxF64AVX512(dst, x, bias unsafe.Pointer, n int, scale float64)

@@ -5950,6 +5950,74 @@ absent5:
 	VZEROUPPER
 	RET
 
+// func accumulateAddF32AVX512(dst *byte, x *byte, y *byte, z *byte, n int)
+// Requires: AVX, AVX512F, BMI2, MMX+
+TEXT ·accumulateAddF32AVX512(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ x+8(FP), CX
+	MOVQ y+16(FP), DX
+	MOVQ n+32(FP), BX
+	XORQ SI, SI
+	CMPQ BX, $0x00000040
+	JLT  done2
+
+loop1:
+	PREFETCHT0 2048(DX)(SI*4)
+	PREFETCHT0 2112(DX)(SI*4)
+	PREFETCHT0 2176(DX)(SI*4)
+	PREFETCHT0 2240(DX)(SI*4)
+	VMOVUPS    (CX)(SI*4), Z0
+	VMOVUPS    64(CX)(SI*4), Z1
+	VMOVUPS    128(CX)(SI*4), Z2
+	VMOVUPS    192(CX)(SI*4), Z3
+	VMOVUPS    (DX)(SI*4), Z4
+	VMOVUPS    64(DX)(SI*4), Z5
+	VMOVUPS    128(DX)(SI*4), Z6
+	VMOVUPS    192(DX)(SI*4), Z7
+	VADDPS     Z4, Z0, Z0
+	VADDPS     Z5, Z1, Z1
+	VADDPS     Z6, Z2, Z2
+	VADDPS     Z7, Z3, Z3
+	VMOVUPS    Z0, (AX)(SI*4)
+	VMOVUPS    Z1, 64(AX)(SI*4)
+	VMOVUPS    Z2, 128(AX)(SI*4)
+	VMOVUPS    Z3, 192(AX)(SI*4)
+	ADDQ       $0x00000040, SI
+	SUBQ       $0x00000040, BX
+	CMPQ       BX, $0x00000040
+	JGE        loop1
+
+done2:
+	CMPQ BX, $0x00000010
+	JLT  done4
+
+loop3:
+	PREFETCHT0 2048(DX)(SI*4)
+	VMOVUPS    (CX)(SI*4), Z0
+	VMOVUPS    (DX)(SI*4), Z1
+	VADDPS     Z1, Z0, Z0
+	VMOVUPS    Z0, (AX)(SI*4)
+	ADDQ       $0x00000010, SI
+	SUBQ       $0x00000010, BX
+	CMPQ       BX, $0x00000010
+	JGE        loop3
+
+done4:
+	TESTQ      BX, BX
+	JZ         absent5
+	MOVQ       $-1, DI
+	BZHIQ      BX, DI, DI
+	KMOVW      DI, K1
+	PREFETCHT0 2048(DX)(SI*4)
+	VMOVUPS.Z  (CX)(SI*4), K1, Z0
+	VMOVUPS.Z  (DX)(SI*4), K1, Z1
+	VADDPS     Z1, Z0, Z0
+	VMOVUPS    Z0, K1, (AX)(SI*4)
+
+absent5:
+	VZEROUPPER
+	RET
+
 // func reduceMulF32AVX512(dst *byte, x *byte, n int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·reduceMulF32AVX512(SB), NOSPLIT, $0-24
@@ -6027,6 +6095,74 @@ absent5:
 	VMULPS     Z1, Z0, Z0
 	MOVQ       dst+0(FP), AX
 	VMOVSS     X0, (AX)
+	VZEROUPPER
+	RET
+
+// func accumulateMulF32AVX512(dst *byte, x *byte, y *byte, z *byte, n int)
+// Requires: AVX, AVX512F, BMI2, MMX+
+TEXT ·accumulateMulF32AVX512(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ x+8(FP), CX
+	MOVQ y+16(FP), DX
+	MOVQ n+32(FP), BX
+	XORQ SI, SI
+	CMPQ BX, $0x00000040
+	JLT  done2
+
+loop1:
+	PREFETCHT0 2048(DX)(SI*4)
+	PREFETCHT0 2112(DX)(SI*4)
+	PREFETCHT0 2176(DX)(SI*4)
+	PREFETCHT0 2240(DX)(SI*4)
+	VMOVUPS    (CX)(SI*4), Z0
+	VMOVUPS    64(CX)(SI*4), Z1
+	VMOVUPS    128(CX)(SI*4), Z2
+	VMOVUPS    192(CX)(SI*4), Z3
+	VMOVUPS    (DX)(SI*4), Z4
+	VMOVUPS    64(DX)(SI*4), Z5
+	VMOVUPS    128(DX)(SI*4), Z6
+	VMOVUPS    192(DX)(SI*4), Z7
+	VMULPS     Z4, Z0, Z0
+	VMULPS     Z5, Z1, Z1
+	VMULPS     Z6, Z2, Z2
+	VMULPS     Z7, Z3, Z3
+	VMOVUPS    Z0, (AX)(SI*4)
+	VMOVUPS    Z1, 64(AX)(SI*4)
+	VMOVUPS    Z2, 128(AX)(SI*4)
+	VMOVUPS    Z3, 192(AX)(SI*4)
+	ADDQ       $0x00000040, SI
+	SUBQ       $0x00000040, BX
+	CMPQ       BX, $0x00000040
+	JGE        loop1
+
+done2:
+	CMPQ BX, $0x00000010
+	JLT  done4
+
+loop3:
+	PREFETCHT0 2048(DX)(SI*4)
+	VMOVUPS    (CX)(SI*4), Z0
+	VMOVUPS    (DX)(SI*4), Z1
+	VMULPS     Z1, Z0, Z0
+	VMOVUPS    Z0, (AX)(SI*4)
+	ADDQ       $0x00000010, SI
+	SUBQ       $0x00000010, BX
+	CMPQ       BX, $0x00000010
+	JGE        loop3
+
+done4:
+	TESTQ      BX, BX
+	JZ         absent5
+	MOVQ       $-1, DI
+	BZHIQ      BX, DI, DI
+	KMOVW      DI, K1
+	PREFETCHT0 2048(DX)(SI*4)
+	VMOVUPS.Z  (CX)(SI*4), K1, Z0
+	VMOVUPS.Z  (DX)(SI*4), K1, Z1
+	VMULPS     Z1, Z0, Z0
+	VMOVUPS    Z0, K1, (AX)(SI*4)
+
+absent5:
 	VZEROUPPER
 	RET
 
@@ -6133,6 +6269,86 @@ absent5:
 	VORPS      Z0, Z2, Z0
 	MOVQ       dst+0(FP), AX
 	VMOVSS     X0, (AX)
+	VZEROUPPER
+	RET
+
+// func accumulateMinF32AVX512(dst *byte, x *byte, y *byte, z *byte, n int)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·accumulateMinF32AVX512(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ x+8(FP), CX
+	MOVQ y+16(FP), DX
+	MOVQ n+32(FP), BX
+	XORQ SI, SI
+	CMPQ BX, $0x00000040
+	JLT  done2
+
+loop1:
+	PREFETCHT0 2048(DX)(SI*4)
+	PREFETCHT0 2112(DX)(SI*4)
+	PREFETCHT0 2176(DX)(SI*4)
+	PREFETCHT0 2240(DX)(SI*4)
+	VMOVUPS    (CX)(SI*4), Z0
+	VMOVUPS    64(CX)(SI*4), Z1
+	VMOVUPS    128(CX)(SI*4), Z2
+	VMOVUPS    192(CX)(SI*4), Z3
+	VMOVUPS    (DX)(SI*4), Z4
+	VMOVUPS    64(DX)(SI*4), Z5
+	VMOVUPS    128(DX)(SI*4), Z6
+	VMOVUPS    192(DX)(SI*4), Z7
+	VMINPS     Z0, Z4, Z8
+	VMINPS     Z1, Z5, Z9
+	VMINPS     Z2, Z6, Z10
+	VMINPS     Z3, Z7, Z11
+	VMINPS     Z4, Z0, Z0
+	VMINPS     Z5, Z1, Z1
+	VMINPS     Z6, Z2, Z2
+	VMINPS     Z7, Z3, Z3
+	VORPS      Z0, Z8, Z0
+	VORPS      Z1, Z9, Z1
+	VORPS      Z2, Z10, Z2
+	VORPS      Z3, Z11, Z3
+	VMOVUPS    Z0, (AX)(SI*4)
+	VMOVUPS    Z1, 64(AX)(SI*4)
+	VMOVUPS    Z2, 128(AX)(SI*4)
+	VMOVUPS    Z3, 192(AX)(SI*4)
+	ADDQ       $0x00000040, SI
+	SUBQ       $0x00000040, BX
+	CMPQ       BX, $0x00000040
+	JGE        loop1
+
+done2:
+	CMPQ BX, $0x00000010
+	JLT  done4
+
+loop3:
+	PREFETCHT0 2048(DX)(SI*4)
+	VMOVUPS    (CX)(SI*4), Z0
+	VMOVUPS    (DX)(SI*4), Z1
+	VMINPS     Z0, Z1, Z2
+	VMINPS     Z1, Z0, Z0
+	VORPS      Z0, Z2, Z0
+	VMOVUPS    Z0, (AX)(SI*4)
+	ADDQ       $0x00000010, SI
+	SUBQ       $0x00000010, BX
+	CMPQ       BX, $0x00000010
+	JGE        loop3
+
+done4:
+	TESTQ      BX, BX
+	JZ         absent5
+	MOVQ       $-1, DI
+	BZHIQ      BX, DI, DI
+	KMOVW      DI, K1
+	PREFETCHT0 2048(DX)(SI*4)
+	VMOVUPS.Z  (CX)(SI*4), K1, Z0
+	VMOVUPS.Z  (DX)(SI*4), K1, Z1
+	VMINPS     Z0, Z1, Z2
+	VMINPS     Z1, Z0, Z0
+	VORPS      Z0, Z2, Z0
+	VMOVUPS    Z0, K1, (AX)(SI*4)
+
+absent5:
 	VZEROUPPER
 	RET
 
@@ -6291,6 +6507,110 @@ absent5:
 	VBLENDMPS  Z0, Z1, K1, Z2
 	MOVQ       dst+0(FP), AX
 	VMOVSS     X2, (AX)
+	VZEROUPPER
+	RET
+
+// func accumulateMaxF32AVX512(dst *byte, x *byte, y *byte, z *byte, n int)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·accumulateMaxF32AVX512(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ x+8(FP), CX
+	MOVQ y+16(FP), DX
+	MOVQ n+32(FP), BX
+	XORQ SI, SI
+	CMPQ BX, $0x00000040
+	JLT  done2
+
+loop1:
+	PREFETCHT0 2048(DX)(SI*4)
+	PREFETCHT0 2112(DX)(SI*4)
+	PREFETCHT0 2176(DX)(SI*4)
+	PREFETCHT0 2240(DX)(SI*4)
+	VMOVUPS    (CX)(SI*4), Z0
+	VMOVUPS    64(CX)(SI*4), Z1
+	VMOVUPS    128(CX)(SI*4), Z2
+	VMOVUPS    192(CX)(SI*4), Z3
+	VMOVUPS    (DX)(SI*4), Z4
+	VMOVUPS    64(DX)(SI*4), Z5
+	VMOVUPS    128(DX)(SI*4), Z6
+	VMOVUPS    192(DX)(SI*4), Z7
+	VMAXPS     Z0, Z4, Z8
+	VMAXPS     Z1, Z5, Z9
+	VMAXPS     Z2, Z6, Z10
+	VMAXPS     Z3, Z7, Z11
+	VMAXPS     Z4, Z0, Z12
+	VMAXPS     Z5, Z1, Z13
+	VMAXPS     Z6, Z2, Z14
+	VMAXPS     Z7, Z3, Z15
+	VANDPS     Z12, Z8, Z8
+	VANDPS     Z13, Z9, Z9
+	VANDPS     Z14, Z10, Z10
+	VANDPS     Z15, Z11, Z11
+	VCMPPS     $0x03, Z4, Z0, K1
+	VCMPPS     $0x03, Z5, Z1, K2
+	VCMPPS     $0x03, Z6, Z2, K3
+	VCMPPS     $0x03, Z7, Z3, K4
+	VADDPS     Z4, Z0, Z0
+	VADDPS     Z5, Z1, Z1
+	VADDPS     Z6, Z2, Z2
+	VADDPS     Z7, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VBLENDMPS  Z0, Z8, K1, Z4
+	VXORPS     Z0, Z0, Z0
+	VBLENDMPS  Z1, Z9, K2, Z0
+	VXORPS     Z1, Z1, Z1
+	VBLENDMPS  Z2, Z10, K3, Z1
+	VXORPS     Z2, Z2, Z2
+	VBLENDMPS  Z3, Z11, K4, Z2
+	VMOVUPS    Z4, (AX)(SI*4)
+	VMOVUPS    Z0, 64(AX)(SI*4)
+	VMOVUPS    Z1, 128(AX)(SI*4)
+	VMOVUPS    Z2, 192(AX)(SI*4)
+	ADDQ       $0x00000040, SI
+	SUBQ       $0x00000040, BX
+	CMPQ       BX, $0x00000040
+	JGE        loop1
+
+done2:
+	CMPQ BX, $0x00000010
+	JLT  done4
+
+loop3:
+	PREFETCHT0 2048(DX)(SI*4)
+	VMOVUPS    (CX)(SI*4), Z0
+	VMOVUPS    (DX)(SI*4), Z1
+	VMAXPS     Z0, Z1, Z2
+	VMAXPS     Z1, Z0, Z3
+	VANDPS     Z3, Z2, Z2
+	VCMPPS     $0x03, Z1, Z0, K1
+	VADDPS     Z1, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VBLENDMPS  Z0, Z2, K1, Z1
+	VMOVUPS    Z1, (AX)(SI*4)
+	ADDQ       $0x00000010, SI
+	SUBQ       $0x00000010, BX
+	CMPQ       BX, $0x00000010
+	JGE        loop3
+
+done4:
+	TESTQ      BX, BX
+	JZ         absent5
+	MOVQ       $-1, DI
+	BZHIQ      BX, DI, DI
+	KMOVW      DI, K1
+	PREFETCHT0 2048(DX)(SI*4)
+	VMOVUPS.Z  (CX)(SI*4), K1, Z0
+	VMOVUPS.Z  (DX)(SI*4), K1, Z1
+	VMAXPS     Z0, Z1, Z2
+	VMAXPS     Z1, Z0, Z3
+	VANDPS     Z3, Z2, Z2
+	VCMPPS     $0x03, Z1, Z0, K2
+	VADDPS     Z1, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VBLENDMPS  Z0, Z2, K2, Z1
+	VMOVUPS    Z1, K1, (AX)(SI*4)
+
+absent5:
 	VZEROUPPER
 	RET
 
@@ -7872,11 +8192,13 @@ tile2:
 	MOVQ       TileArgs_Ahead+0(AX), SI
 	MOVQ       TileArgs_K+0(AX), DI
 	MOVQ       TileArgs_AheadGap+0(AX), R8
+	TESTQ      R8, R8
+	JZ         absent3
 	LEAQ       (R8)(R8*2), R9
 	SUBQ       $0x04, DI
-	JLT        done4
+	JLT        done5
 
-loop3:
+loop4:
 	PREFETCHT1   (SI)
 	PREFETCHT1   (SI)(R8*1)
 	PREFETCHT1   (SI)(R8*2)
@@ -7923,14 +8245,16 @@ loop3:
 	VFMADD231PS  Z3, Z4, Z1
 	ADDQ         $0x10, CX
 	SUBQ         $0x04, DI
-	JGE          loop3
+	JGE          loop4
 
-done4:
+done5:
 	ADDQ $0x04, DI
-	SUBQ $0x01, DI
-	JLT  done6
 
-loop5:
+absent3:
+	SUBQ $0x01, DI
+	JLT  done7
+
+loop6:
 	VMOVUPS      (DX), Z2
 	VMOVUPS.Z    64(DX), K1, Z3
 	ADDQ         BX, DX
@@ -7939,184 +8263,10 @@ loop5:
 	VFMADD231PS  Z3, Z4, Z1
 	ADDQ         $0x04, CX
 	SUBQ         $0x01, DI
-	JGE          loop5
-
-done6:
-	ADDQ      $0x01, DI
-	MOVQ      TileArgs_Bias+0(AX), CX
-	TESTQ     CX, CX
-	JZ        absent7
-	VMOVUPS   (CX), Z2
-	VMOVUPS.Z 64(CX), K1, Z3
-	VADDPS    Z2, Z0, Z0
-	VADDPS    Z3, Z1, Z1
-
-absent7:
-	MOVQ      TileArgs_Addend+0(AX), CX
-	TESTQ     CX, CX
-	JZ        absent8
-	VMOVUPS   (CX), Z2
-	VMOVUPS.Z 64(CX), K1, Z3
-	VADDPS    Z2, Z0, Z0
-	VADDPS    Z3, Z1, Z1
-	ADDQ      TileArgs_AddendRow+0(AX), CX
-
-absent8:
-	MOVQ         TileArgs_Limits+0(AX), CX
-	TESTQ        CX, CX
-	JZ           absent9
-	VBROADCASTSS (CX), Z2
-	VBROADCASTSS 4(CX), Z3
-	VMAXPS       Z0, Z2, Z0
-	VMINPS       Z0, Z3, Z0
-	VMAXPS       Z1, Z2, Z1
-	VMINPS       Z1, Z3, Z1
-
-absent9:
-	MOVQ    TileArgs_C+0(AX), CX
-	VMOVUPS Z0, (CX)
-	VMOVUPS Z1, K1, 64(CX)
-	ADDQ    TileArgs_CRow+0(AX), CX
-	MOVQ    TileArgs_More+0(AX), CX
-	TESTQ   CX, CX
-	JZ      absent10
-	DECQ    TileArgs_More+0(AX)
-	LEAQ    TileArgs_Next+0(AX), CX
-	MOVQ    TileSteps_A+0(CX), DX
-	ADDQ    DX, TileArgs_A+0(AX)
-	MOVQ    TileSteps_B+0(CX), DX
-	ADDQ    DX, TileArgs_B+0(AX)
-	MOVQ    TileSteps_C+0(CX), DX
-	ADDQ    DX, TileArgs_C+0(AX)
-	MOVQ    TileSteps_Addend+0(CX), DX
-	ADDQ    DX, TileArgs_Addend+0(AX)
-	MOVQ    TileSteps_Bias+0(CX), DX
-	ADDQ    DX, TileArgs_Bias+0(AX)
-	MOVQ    TileSteps_Ahead+0(CX), CX
-	ADDQ    CX, TileArgs_Ahead+0(AX)
-	JMP     tile2
-
-absent10:
-	MOVQ     TileArgs_Flush+0(AX), AX
-	TESTQ    AX, AX
-	JZ       absent11
-	VLDMXCSR (SP)
-
-absent11:
-	VZEROUPPER
-	RET
-
-// func conv1x32F32AVX512(args *byte)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
-TEXT ·conv1x32F32AVX512(SB), NOSPLIT, $8-8
-	MOVQ     args+0(FP), AX
-	MOVQ     TileArgs_Last+0(AX), CX
-	MOVQ     $-1, DX
-	BZHIQ    CX, DX, DX
-	KMOVW    DX, K1
-	MOVQ     TileArgs_Flush+0(AX), CX
-	TESTQ    CX, CX
-	JZ       absent1
-	VSTMXCSR (SP)
-	MOVL     (SP), CX
-	ORL      $0x00008040, CX
-	MOVL     CX, 4(SP)
-	VLDMXCSR 4(SP)
-
-absent1:
-tile2:
-	VXORPS     Z0, Z0, Z0
-	VXORPS     Z1, Z1, Z1
-	MOVQ       TileArgs_C+0(AX), CX
-	MOVQ       TileArgs_CRow+0(AX), DX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	ADDQ       DX, CX
-	MOVQ       TileArgs_A+0(AX), CX
-	MOVQ       TileArgs_Taps+0(AX), DX
-	MOVQ       TileArgs_B+0(AX), BX
-	MOVQ       TileArgs_BRow+0(AX), SI
-	MOVQ       TileArgs_Ahead+0(AX), DI
-
-tap3:
-	MOVQ (CX), R9
-	MOVQ TileArgs_Shift+0(AX), R8
-	MOVQ TileArgs_K+0(AX), R10
-	MOVQ TileArgs_AheadGap+0(AX), R11
-	LEAQ (R11)(R11*2), R12
-	SUBQ $0x04, R10
-	JLT  done5
-
-loop4:
-	PREFETCHT1   (DI)
-	PREFETCHT1   (DI)(R11*1)
-	PREFETCHT1   (DI)(R11*2)
-	PREFETCHT1   (DI)(R12*1)
-	ADDQ         $0x40, DI
-	VMOVUPS      (BX), Z2
-	VMOVUPS.Z    64(BX), K1, Z3
-	ADDQ         SI, BX
-	VBROADCASTSS (R9)(R8*1), Z4
-	VFMADD231PS  Z2, Z4, Z0
-	VFMADD231PS  Z3, Z4, Z1
-	PREFETCHT1   (DI)
-	PREFETCHT1   (DI)(R11*1)
-	PREFETCHT1   (DI)(R11*2)
-	PREFETCHT1   (DI)(R12*1)
-	ADDQ         $0x40, DI
-	VMOVUPS      (BX), Z2
-	VMOVUPS.Z    64(BX), K1, Z3
-	ADDQ         SI, BX
-	VBROADCASTSS 4(R9)(R8*1), Z4
-	VFMADD231PS  Z2, Z4, Z0
-	VFMADD231PS  Z3, Z4, Z1
-	PREFETCHT1   (DI)
-	PREFETCHT1   (DI)(R11*1)
-	PREFETCHT1   (DI)(R11*2)
-	PREFETCHT1   (DI)(R12*1)
-	ADDQ         $0x40, DI
-	VMOVUPS      (BX), Z2
-	VMOVUPS.Z    64(BX), K1, Z3
-	ADDQ         SI, BX
-	VBROADCASTSS 8(R9)(R8*1), Z4
-	VFMADD231PS  Z2, Z4, Z0
-	VFMADD231PS  Z3, Z4, Z1
-	PREFETCHT1   (DI)
-	PREFETCHT1   (DI)(R11*1)
-	PREFETCHT1   (DI)(R11*2)
-	PREFETCHT1   (DI)(R12*1)
-	ADDQ         $0x40, DI
-	VMOVUPS      (BX), Z2
-	VMOVUPS.Z    64(BX), K1, Z3
-	ADDQ         SI, BX
-	VBROADCASTSS 12(R9)(R8*1), Z4
-	VFMADD231PS  Z2, Z4, Z0
-	VFMADD231PS  Z3, Z4, Z1
-	ADDQ         $0x10, R8
-	SUBQ         $0x04, R10
-	JGE          loop4
-
-done5:
-	ADDQ $0x04, R10
-	SUBQ $0x01, R10
-	JLT  done7
-
-loop6:
-	VMOVUPS      (BX), Z2
-	VMOVUPS.Z    64(BX), K1, Z3
-	ADDQ         SI, BX
-	VBROADCASTSS (R9)(R8*1), Z4
-	VFMADD231PS  Z2, Z4, Z0
-	VFMADD231PS  Z3, Z4, Z1
-	ADDQ         $0x04, R8
-	SUBQ         $0x01, R10
 	JGE          loop6
 
 done7:
-	ADDQ      $0x01, R10
-	ADDQ      TileArgs_ARow+0(AX), CX
-	DECQ      DX
-	JNZ       tap3
+	ADDQ      $0x01, DI
 	MOVQ      TileArgs_Bias+0(AX), CX
 	TESTQ     CX, CX
 	JZ        absent8
@@ -8180,6 +8330,184 @@ absent12:
 	VZEROUPPER
 	RET
 
+// func conv1x32F32AVX512(args *byte)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·conv1x32F32AVX512(SB), NOSPLIT, $8-8
+	MOVQ     args+0(FP), AX
+	MOVQ     TileArgs_Last+0(AX), CX
+	MOVQ     $-1, DX
+	BZHIQ    CX, DX, DX
+	KMOVW    DX, K1
+	MOVQ     TileArgs_Flush+0(AX), CX
+	TESTQ    CX, CX
+	JZ       absent1
+	VSTMXCSR (SP)
+	MOVL     (SP), CX
+	ORL      $0x00008040, CX
+	MOVL     CX, 4(SP)
+	VLDMXCSR 4(SP)
+
+absent1:
+tile2:
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	MOVQ       TileArgs_C+0(AX), CX
+	MOVQ       TileArgs_CRow+0(AX), DX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	ADDQ       DX, CX
+	MOVQ       TileArgs_A+0(AX), CX
+	MOVQ       TileArgs_Taps+0(AX), DX
+	MOVQ       TileArgs_B+0(AX), BX
+	MOVQ       TileArgs_BRow+0(AX), SI
+	MOVQ       TileArgs_Ahead+0(AX), DI
+
+tap3:
+	MOVQ  (CX), R9
+	MOVQ  TileArgs_Shift+0(AX), R8
+	MOVQ  TileArgs_K+0(AX), R10
+	MOVQ  TileArgs_AheadGap+0(AX), R11
+	TESTQ R11, R11
+	JZ    absent4
+	LEAQ  (R11)(R11*2), R12
+	SUBQ  $0x04, R10
+	JLT   done6
+
+loop5:
+	PREFETCHT1   (DI)
+	PREFETCHT1   (DI)(R11*1)
+	PREFETCHT1   (DI)(R11*2)
+	PREFETCHT1   (DI)(R12*1)
+	ADDQ         $0x40, DI
+	VMOVUPS      (BX), Z2
+	VMOVUPS.Z    64(BX), K1, Z3
+	ADDQ         SI, BX
+	VBROADCASTSS (R9)(R8*1), Z4
+	VFMADD231PS  Z2, Z4, Z0
+	VFMADD231PS  Z3, Z4, Z1
+	PREFETCHT1   (DI)
+	PREFETCHT1   (DI)(R11*1)
+	PREFETCHT1   (DI)(R11*2)
+	PREFETCHT1   (DI)(R12*1)
+	ADDQ         $0x40, DI
+	VMOVUPS      (BX), Z2
+	VMOVUPS.Z    64(BX), K1, Z3
+	ADDQ         SI, BX
+	VBROADCASTSS 4(R9)(R8*1), Z4
+	VFMADD231PS  Z2, Z4, Z0
+	VFMADD231PS  Z3, Z4, Z1
+	PREFETCHT1   (DI)
+	PREFETCHT1   (DI)(R11*1)
+	PREFETCHT1   (DI)(R11*2)
+	PREFETCHT1   (DI)(R12*1)
+	ADDQ         $0x40, DI
+	VMOVUPS      (BX), Z2
+	VMOVUPS.Z    64(BX), K1, Z3
+	ADDQ         SI, BX
+	VBROADCASTSS 8(R9)(R8*1), Z4
+	VFMADD231PS  Z2, Z4, Z0
+	VFMADD231PS  Z3, Z4, Z1
+	PREFETCHT1   (DI)
+	PREFETCHT1   (DI)(R11*1)
+	PREFETCHT1   (DI)(R11*2)
+	PREFETCHT1   (DI)(R12*1)
+	ADDQ         $0x40, DI
+	VMOVUPS      (BX), Z2
+	VMOVUPS.Z    64(BX), K1, Z3
+	ADDQ         SI, BX
+	VBROADCASTSS 12(R9)(R8*1), Z4
+	VFMADD231PS  Z2, Z4, Z0
+	VFMADD231PS  Z3, Z4, Z1
+	ADDQ         $0x10, R8
+	SUBQ         $0x04, R10
+	JGE          loop5
+
+done6:
+	ADDQ $0x04, R10
+
+absent4:
+	SUBQ $0x01, R10
+	JLT  done8
+
+loop7:
+	VMOVUPS      (BX), Z2
+	VMOVUPS.Z    64(BX), K1, Z3
+	ADDQ         SI, BX
+	VBROADCASTSS (R9)(R8*1), Z4
+	VFMADD231PS  Z2, Z4, Z0
+	VFMADD231PS  Z3, Z4, Z1
+	ADDQ         $0x04, R8
+	SUBQ         $0x01, R10
+	JGE          loop7
+
+done8:
+	ADDQ      $0x01, R10
+	ADDQ      TileArgs_ARow+0(AX), CX
+	DECQ      DX
+	JNZ       tap3
+	MOVQ      TileArgs_Bias+0(AX), CX
+	TESTQ     CX, CX
+	JZ        absent9
+	VMOVUPS   (CX), Z2
+	VMOVUPS.Z 64(CX), K1, Z3
+	VADDPS    Z2, Z0, Z0
+	VADDPS    Z3, Z1, Z1
+
+absent9:
+	MOVQ      TileArgs_Addend+0(AX), CX
+	TESTQ     CX, CX
+	JZ        absent10
+	VMOVUPS   (CX), Z2
+	VMOVUPS.Z 64(CX), K1, Z3
+	VADDPS    Z2, Z0, Z0
+	VADDPS    Z3, Z1, Z1
+	ADDQ      TileArgs_AddendRow+0(AX), CX
+
+absent10:
+	MOVQ         TileArgs_Limits+0(AX), CX
+	TESTQ        CX, CX
+	JZ           absent11
+	VBROADCASTSS (CX), Z2
+	VBROADCASTSS 4(CX), Z3
+	VMAXPS       Z0, Z2, Z0
+	VMINPS       Z0, Z3, Z0
+	VMAXPS       Z1, Z2, Z1
+	VMINPS       Z1, Z3, Z1
+
+absent11:
+	MOVQ    TileArgs_C+0(AX), CX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, K1, 64(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	MOVQ    TileArgs_More+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent12
+	DECQ    TileArgs_More+0(AX)
+	LEAQ    TileArgs_Next+0(AX), CX
+	MOVQ    TileSteps_A+0(CX), DX
+	ADDQ    DX, TileArgs_A+0(AX)
+	MOVQ    TileSteps_B+0(CX), DX
+	ADDQ    DX, TileArgs_B+0(AX)
+	MOVQ    TileSteps_C+0(CX), DX
+	ADDQ    DX, TileArgs_C+0(AX)
+	MOVQ    TileSteps_Addend+0(CX), DX
+	ADDQ    DX, TileArgs_Addend+0(AX)
+	MOVQ    TileSteps_Bias+0(CX), DX
+	ADDQ    DX, TileArgs_Bias+0(AX)
+	MOVQ    TileSteps_Ahead+0(CX), CX
+	ADDQ    CX, TileArgs_Ahead+0(AX)
+	JMP     tile2
+
+absent12:
+	MOVQ     TileArgs_Flush+0(AX), AX
+	TESTQ    AX, AX
+	JZ       absent13
+	VLDMXCSR (SP)
+
+absent13:
+	VZEROUPPER
+	RET
+
 // func gemm1x48F32AVX512(args *byte)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·gemm1x48F32AVX512(SB), NOSPLIT, $8-8
@@ -8215,11 +8543,13 @@ tile2:
 	MOVQ       TileArgs_Ahead+0(AX), SI
 	MOVQ       TileArgs_K+0(AX), DI
 	MOVQ       TileArgs_AheadGap+0(AX), R8
+	TESTQ      R8, R8
+	JZ         absent3
 	LEAQ       (R8)(R8*2), R9
 	SUBQ       $0x04, DI
-	JLT        done4
+	JLT        done5
 
-loop3:
+loop4:
 	PREFETCHT1   (SI)
 	PREFETCHT1   (SI)(R8*1)
 	PREFETCHT1   (SI)(R8*2)
@@ -8274,14 +8604,16 @@ loop3:
 	VFMADD231PS  Z5, Z6, Z2
 	ADDQ         $0x10, CX
 	SUBQ         $0x04, DI
-	JGE          loop3
+	JGE          loop4
 
-done4:
+done5:
 	ADDQ $0x04, DI
-	SUBQ $0x01, DI
-	JLT  done6
 
-loop5:
+absent3:
+	SUBQ $0x01, DI
+	JLT  done7
+
+loop6:
 	VMOVUPS      (DX), Z3
 	VMOVUPS      64(DX), Z4
 	VMOVUPS.Z    128(DX), K1, Z5
@@ -8292,203 +8624,10 @@ loop5:
 	VFMADD231PS  Z5, Z6, Z2
 	ADDQ         $0x04, CX
 	SUBQ         $0x01, DI
-	JGE          loop5
-
-done6:
-	ADDQ      $0x01, DI
-	MOVQ      TileArgs_Bias+0(AX), CX
-	TESTQ     CX, CX
-	JZ        absent7
-	VMOVUPS   (CX), Z3
-	VMOVUPS   64(CX), Z4
-	VMOVUPS.Z 128(CX), K1, Z5
-	VADDPS    Z3, Z0, Z0
-	VADDPS    Z4, Z1, Z1
-	VADDPS    Z5, Z2, Z2
-
-absent7:
-	MOVQ      TileArgs_Addend+0(AX), CX
-	TESTQ     CX, CX
-	JZ        absent8
-	VMOVUPS   (CX), Z3
-	VMOVUPS   64(CX), Z4
-	VMOVUPS.Z 128(CX), K1, Z5
-	VADDPS    Z3, Z0, Z0
-	VADDPS    Z4, Z1, Z1
-	VADDPS    Z5, Z2, Z2
-	ADDQ      TileArgs_AddendRow+0(AX), CX
-
-absent8:
-	MOVQ         TileArgs_Limits+0(AX), CX
-	TESTQ        CX, CX
-	JZ           absent9
-	VBROADCASTSS (CX), Z3
-	VBROADCASTSS 4(CX), Z4
-	VMAXPS       Z0, Z3, Z0
-	VMINPS       Z0, Z4, Z0
-	VMAXPS       Z1, Z3, Z1
-	VMINPS       Z1, Z4, Z1
-	VMAXPS       Z2, Z3, Z2
-	VMINPS       Z2, Z4, Z2
-
-absent9:
-	MOVQ    TileArgs_C+0(AX), CX
-	VMOVUPS Z0, (CX)
-	VMOVUPS Z1, 64(CX)
-	VMOVUPS Z2, K1, 128(CX)
-	ADDQ    TileArgs_CRow+0(AX), CX
-	MOVQ    TileArgs_More+0(AX), CX
-	TESTQ   CX, CX
-	JZ      absent10
-	DECQ    TileArgs_More+0(AX)
-	LEAQ    TileArgs_Next+0(AX), CX
-	MOVQ    TileSteps_A+0(CX), DX
-	ADDQ    DX, TileArgs_A+0(AX)
-	MOVQ    TileSteps_B+0(CX), DX
-	ADDQ    DX, TileArgs_B+0(AX)
-	MOVQ    TileSteps_C+0(CX), DX
-	ADDQ    DX, TileArgs_C+0(AX)
-	MOVQ    TileSteps_Addend+0(CX), DX
-	ADDQ    DX, TileArgs_Addend+0(AX)
-	MOVQ    TileSteps_Bias+0(CX), DX
-	ADDQ    DX, TileArgs_Bias+0(AX)
-	MOVQ    TileSteps_Ahead+0(CX), CX
-	ADDQ    CX, TileArgs_Ahead+0(AX)
-	JMP     tile2
-
-absent10:
-	MOVQ     TileArgs_Flush+0(AX), AX
-	TESTQ    AX, AX
-	JZ       absent11
-	VLDMXCSR (SP)
-
-absent11:
-	VZEROUPPER
-	RET
-
-// func conv1x48F32AVX512(args *byte)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
-TEXT ·conv1x48F32AVX512(SB), NOSPLIT, $8-8
-	MOVQ     args+0(FP), AX
-	MOVQ     TileArgs_Last+0(AX), CX
-	MOVQ     $-1, DX
-	BZHIQ    CX, DX, DX
-	KMOVW    DX, K1
-	MOVQ     TileArgs_Flush+0(AX), CX
-	TESTQ    CX, CX
-	JZ       absent1
-	VSTMXCSR (SP)
-	MOVL     (SP), CX
-	ORL      $0x00008040, CX
-	MOVL     CX, 4(SP)
-	VLDMXCSR 4(SP)
-
-absent1:
-tile2:
-	VXORPS     Z0, Z0, Z0
-	VXORPS     Z1, Z1, Z1
-	VXORPS     Z2, Z2, Z2
-	MOVQ       TileArgs_C+0(AX), CX
-	MOVQ       TileArgs_CRow+0(AX), DX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	PREFETCHT0 128(CX)
-	ADDQ       DX, CX
-	MOVQ       TileArgs_A+0(AX), CX
-	MOVQ       TileArgs_Taps+0(AX), DX
-	MOVQ       TileArgs_B+0(AX), BX
-	MOVQ       TileArgs_BRow+0(AX), SI
-	MOVQ       TileArgs_Ahead+0(AX), DI
-
-tap3:
-	MOVQ (CX), R9
-	MOVQ TileArgs_Shift+0(AX), R8
-	MOVQ TileArgs_K+0(AX), R10
-	MOVQ TileArgs_AheadGap+0(AX), R11
-	LEAQ (R11)(R11*2), R12
-	SUBQ $0x04, R10
-	JLT  done5
-
-loop4:
-	PREFETCHT1   (DI)
-	PREFETCHT1   (DI)(R11*1)
-	PREFETCHT1   (DI)(R11*2)
-	PREFETCHT1   (DI)(R12*1)
-	ADDQ         $0x40, DI
-	VMOVUPS      (BX), Z3
-	VMOVUPS      64(BX), Z4
-	VMOVUPS.Z    128(BX), K1, Z5
-	ADDQ         SI, BX
-	VBROADCASTSS (R9)(R8*1), Z6
-	VFMADD231PS  Z3, Z6, Z0
-	VFMADD231PS  Z4, Z6, Z1
-	VFMADD231PS  Z5, Z6, Z2
-	PREFETCHT1   (DI)
-	PREFETCHT1   (DI)(R11*1)
-	PREFETCHT1   (DI)(R11*2)
-	PREFETCHT1   (DI)(R12*1)
-	ADDQ         $0x40, DI
-	VMOVUPS      (BX), Z3
-	VMOVUPS      64(BX), Z4
-	VMOVUPS.Z    128(BX), K1, Z5
-	ADDQ         SI, BX
-	VBROADCASTSS 4(R9)(R8*1), Z6
-	VFMADD231PS  Z3, Z6, Z0
-	VFMADD231PS  Z4, Z6, Z1
-	VFMADD231PS  Z5, Z6, Z2
-	PREFETCHT1   (DI)
-	PREFETCHT1   (DI)(R11*1)
-	PREFETCHT1   (DI)(R11*2)
-	PREFETCHT1   (DI)(R12*1)
-	ADDQ         $0x40, DI
-	VMOVUPS      (BX), Z3
-	VMOVUPS      64(BX), Z4
-	VMOVUPS.Z    128(BX), K1, Z5
-	ADDQ         SI, BX
-	VBROADCASTSS 8(R9)(R8*1), Z6
-	VFMADD231PS  Z3, Z6, Z0
-	VFMADD231PS  Z4, Z6, Z1
-	VFMADD231PS  Z5, Z6, Z2
-	PREFETCHT1   (DI)
-	PREFETCHT1   (DI)(R11*1)
-	PREFETCHT1   (DI)(R11*2)
-	PREFETCHT1   (DI)(R12*1)
-	ADDQ         $0x40, DI
-	VMOVUPS      (BX), Z3
-	VMOVUPS      64(BX), Z4
-	VMOVUPS.Z    128(BX), K1, Z5
-	ADDQ         SI, BX
-	VBROADCASTSS 12(R9)(R8*1), Z6
-	VFMADD231PS  Z3, Z6, Z0
-	VFMADD231PS  Z4, Z6, Z1
-	VFMADD231PS  Z5, Z6, Z2
-	ADDQ         $0x10, R8
-	SUBQ         $0x04, R10
-	JGE          loop4
-
-done5:
-	ADDQ $0x04, R10
-	SUBQ $0x01, R10
-	JLT  done7
-
-loop6:
-	VMOVUPS      (BX), Z3
-	VMOVUPS      64(BX), Z4
-	VMOVUPS.Z    128(BX), K1, Z5
-	ADDQ         SI, BX
-	VBROADCASTSS (R9)(R8*1), Z6
-	VFMADD231PS  Z3, Z6, Z0
-	VFMADD231PS  Z4, Z6, Z1
-	VFMADD231PS  Z5, Z6, Z2
-	ADDQ         $0x04, R8
-	SUBQ         $0x01, R10
 	JGE          loop6
 
 done7:
-	ADDQ      $0x01, R10
-	ADDQ      TileArgs_ARow+0(AX), CX
-	DECQ      DX
-	JNZ       tap3
+	ADDQ      $0x01, DI
 	MOVQ      TileArgs_Bias+0(AX), CX
 	TESTQ     CX, CX
 	JZ        absent8
@@ -8559,6 +8698,203 @@ absent12:
 	VZEROUPPER
 	RET
 
+// func conv1x48F32AVX512(args *byte)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·conv1x48F32AVX512(SB), NOSPLIT, $8-8
+	MOVQ     args+0(FP), AX
+	MOVQ     TileArgs_Last+0(AX), CX
+	MOVQ     $-1, DX
+	BZHIQ    CX, DX, DX
+	KMOVW    DX, K1
+	MOVQ     TileArgs_Flush+0(AX), CX
+	TESTQ    CX, CX
+	JZ       absent1
+	VSTMXCSR (SP)
+	MOVL     (SP), CX
+	ORL      $0x00008040, CX
+	MOVL     CX, 4(SP)
+	VLDMXCSR 4(SP)
+
+absent1:
+tile2:
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	MOVQ       TileArgs_C+0(AX), CX
+	MOVQ       TileArgs_CRow+0(AX), DX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	PREFETCHT0 128(CX)
+	ADDQ       DX, CX
+	MOVQ       TileArgs_A+0(AX), CX
+	MOVQ       TileArgs_Taps+0(AX), DX
+	MOVQ       TileArgs_B+0(AX), BX
+	MOVQ       TileArgs_BRow+0(AX), SI
+	MOVQ       TileArgs_Ahead+0(AX), DI
+
+tap3:
+	MOVQ  (CX), R9
+	MOVQ  TileArgs_Shift+0(AX), R8
+	MOVQ  TileArgs_K+0(AX), R10
+	MOVQ  TileArgs_AheadGap+0(AX), R11
+	TESTQ R11, R11
+	JZ    absent4
+	LEAQ  (R11)(R11*2), R12
+	SUBQ  $0x04, R10
+	JLT   done6
+
+loop5:
+	PREFETCHT1   (DI)
+	PREFETCHT1   (DI)(R11*1)
+	PREFETCHT1   (DI)(R11*2)
+	PREFETCHT1   (DI)(R12*1)
+	ADDQ         $0x40, DI
+	VMOVUPS      (BX), Z3
+	VMOVUPS      64(BX), Z4
+	VMOVUPS.Z    128(BX), K1, Z5
+	ADDQ         SI, BX
+	VBROADCASTSS (R9)(R8*1), Z6
+	VFMADD231PS  Z3, Z6, Z0
+	VFMADD231PS  Z4, Z6, Z1
+	VFMADD231PS  Z5, Z6, Z2
+	PREFETCHT1   (DI)
+	PREFETCHT1   (DI)(R11*1)
+	PREFETCHT1   (DI)(R11*2)
+	PREFETCHT1   (DI)(R12*1)
+	ADDQ         $0x40, DI
+	VMOVUPS      (BX), Z3
+	VMOVUPS      64(BX), Z4
+	VMOVUPS.Z    128(BX), K1, Z5
+	ADDQ         SI, BX
+	VBROADCASTSS 4(R9)(R8*1), Z6
+	VFMADD231PS  Z3, Z6, Z0
+	VFMADD231PS  Z4, Z6, Z1
+	VFMADD231PS  Z5, Z6, Z2
+	PREFETCHT1   (DI)
+	PREFETCHT1   (DI)(R11*1)
+	PREFETCHT1   (DI)(R11*2)
+	PREFETCHT1   (DI)(R12*1)
+	ADDQ         $0x40, DI
+	VMOVUPS      (BX), Z3
+	VMOVUPS      64(BX), Z4
+	VMOVUPS.Z    128(BX), K1, Z5
+	ADDQ         SI, BX
+	VBROADCASTSS 8(R9)(R8*1), Z6
+	VFMADD231PS  Z3, Z6, Z0
+	VFMADD231PS  Z4, Z6, Z1
+	VFMADD231PS  Z5, Z6, Z2
+	PREFETCHT1   (DI)
+	PREFETCHT1   (DI)(R11*1)
+	PREFETCHT1   (DI)(R11*2)
+	PREFETCHT1   (DI)(R12*1)
+	ADDQ         $0x40, DI
+	VMOVUPS      (BX), Z3
+	VMOVUPS      64(BX), Z4
+	VMOVUPS.Z    128(BX), K1, Z5
+	ADDQ         SI, BX
+	VBROADCASTSS 12(R9)(R8*1), Z6
+	VFMADD231PS  Z3, Z6, Z0
+	VFMADD231PS  Z4, Z6, Z1
+	VFMADD231PS  Z5, Z6, Z2
+	ADDQ         $0x10, R8
+	SUBQ         $0x04, R10
+	JGE          loop5
+
+done6:
+	ADDQ $0x04, R10
+
+absent4:
+	SUBQ $0x01, R10
+	JLT  done8
+
+loop7:
+	VMOVUPS      (BX), Z3
+	VMOVUPS      64(BX), Z4
+	VMOVUPS.Z    128(BX), K1, Z5
+	ADDQ         SI, BX
+	VBROADCASTSS (R9)(R8*1), Z6
+	VFMADD231PS  Z3, Z6, Z0
+	VFMADD231PS  Z4, Z6, Z1
+	VFMADD231PS  Z5, Z6, Z2
+	ADDQ         $0x04, R8
+	SUBQ         $0x01, R10
+	JGE          loop7
+
+done8:
+	ADDQ      $0x01, R10
+	ADDQ      TileArgs_ARow+0(AX), CX
+	DECQ      DX
+	JNZ       tap3
+	MOVQ      TileArgs_Bias+0(AX), CX
+	TESTQ     CX, CX
+	JZ        absent9
+	VMOVUPS   (CX), Z3
+	VMOVUPS   64(CX), Z4
+	VMOVUPS.Z 128(CX), K1, Z5
+	VADDPS    Z3, Z0, Z0
+	VADDPS    Z4, Z1, Z1
+	VADDPS    Z5, Z2, Z2
+
+absent9:
+	MOVQ      TileArgs_Addend+0(AX), CX
+	TESTQ     CX, CX
+	JZ        absent10
+	VMOVUPS   (CX), Z3
+	VMOVUPS   64(CX), Z4
+	VMOVUPS.Z 128(CX), K1, Z5
+	VADDPS    Z3, Z0, Z0
+	VADDPS    Z4, Z1, Z1
+	VADDPS    Z5, Z2, Z2
+	ADDQ      TileArgs_AddendRow+0(AX), CX
+
+absent10:
+	MOVQ         TileArgs_Limits+0(AX), CX
+	TESTQ        CX, CX
+	JZ           absent11
+	VBROADCASTSS (CX), Z3
+	VBROADCASTSS 4(CX), Z4
+	VMAXPS       Z0, Z3, Z0
+	VMINPS       Z0, Z4, Z0
+	VMAXPS       Z1, Z3, Z1
+	VMINPS       Z1, Z4, Z1
+	VMAXPS       Z2, Z3, Z2
+	VMINPS       Z2, Z4, Z2
+
+absent11:
+	MOVQ    TileArgs_C+0(AX), CX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, K1, 128(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	MOVQ    TileArgs_More+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent12
+	DECQ    TileArgs_More+0(AX)
+	LEAQ    TileArgs_Next+0(AX), CX
+	MOVQ    TileSteps_A+0(CX), DX
+	ADDQ    DX, TileArgs_A+0(AX)
+	MOVQ    TileSteps_B+0(CX), DX
+	ADDQ    DX, TileArgs_B+0(AX)
+	MOVQ    TileSteps_C+0(CX), DX
+	ADDQ    DX, TileArgs_C+0(AX)
+	MOVQ    TileSteps_Addend+0(CX), DX
+	ADDQ    DX, TileArgs_Addend+0(AX)
+	MOVQ    TileSteps_Bias+0(CX), DX
+	ADDQ    DX, TileArgs_Bias+0(AX)
+	MOVQ    TileSteps_Ahead+0(CX), CX
+	ADDQ    CX, TileArgs_Ahead+0(AX)
+	JMP     tile2
+
+absent12:
+	MOVQ     TileArgs_Flush+0(AX), AX
+	TESTQ    AX, AX
+	JZ       absent13
+	VLDMXCSR (SP)
+
+absent13:
+	VZEROUPPER
+	RET
+
 // func gemm1x64F32AVX512(args *byte)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·gemm1x64F32AVX512(SB), NOSPLIT, $8-8
@@ -8596,11 +8932,13 @@ tile2:
 	MOVQ       TileArgs_Ahead+0(AX), SI
 	MOVQ       TileArgs_K+0(AX), DI
 	MOVQ       TileArgs_AheadGap+0(AX), R8
+	TESTQ      R8, R8
+	JZ         absent3
 	LEAQ       (R8)(R8*2), R9
 	SUBQ       $0x04, DI
-	JLT        done4
+	JLT        done5
 
-loop3:
+loop4:
 	PREFETCHT1   (SI)
 	PREFETCHT1   (SI)(R8*1)
 	PREFETCHT1   (SI)(R8*2)
@@ -8663,14 +9001,16 @@ loop3:
 	VFMADD231PS  Z7, Z8, Z3
 	ADDQ         $0x10, CX
 	SUBQ         $0x04, DI
-	JGE          loop3
+	JGE          loop4
 
-done4:
+done5:
 	ADDQ $0x04, DI
-	SUBQ $0x01, DI
-	JLT  done6
 
-loop5:
+absent3:
+	SUBQ $0x01, DI
+	JLT  done7
+
+loop6:
 	VMOVUPS      (DX), Z4
 	VMOVUPS      64(DX), Z5
 	VMOVUPS      128(DX), Z6
@@ -8683,222 +9023,10 @@ loop5:
 	VFMADD231PS  Z7, Z8, Z3
 	ADDQ         $0x04, CX
 	SUBQ         $0x01, DI
-	JGE          loop5
-
-done6:
-	ADDQ      $0x01, DI
-	MOVQ      TileArgs_Bias+0(AX), CX
-	TESTQ     CX, CX
-	JZ        absent7
-	VMOVUPS   (CX), Z4
-	VMOVUPS   64(CX), Z5
-	VMOVUPS   128(CX), Z6
-	VMOVUPS.Z 192(CX), K1, Z7
-	VADDPS    Z4, Z0, Z0
-	VADDPS    Z5, Z1, Z1
-	VADDPS    Z6, Z2, Z2
-	VADDPS    Z7, Z3, Z3
-
-absent7:
-	MOVQ      TileArgs_Addend+0(AX), CX
-	TESTQ     CX, CX
-	JZ        absent8
-	VMOVUPS   (CX), Z4
-	VMOVUPS   64(CX), Z5
-	VMOVUPS   128(CX), Z6
-	VMOVUPS.Z 192(CX), K1, Z7
-	VADDPS    Z4, Z0, Z0
-	VADDPS    Z5, Z1, Z1
-	VADDPS    Z6, Z2, Z2
-	VADDPS    Z7, Z3, Z3
-	ADDQ      TileArgs_AddendRow+0(AX), CX
-
-absent8:
-	MOVQ         TileArgs_Limits+0(AX), CX
-	TESTQ        CX, CX
-	JZ           absent9
-	VBROADCASTSS (CX), Z4
-	VBROADCASTSS 4(CX), Z5
-	VMAXPS       Z0, Z4, Z0
-	VMINPS       Z0, Z5, Z0
-	VMAXPS       Z1, Z4, Z1
-	VMINPS       Z1, Z5, Z1
-	VMAXPS       Z2, Z4, Z2
-	VMINPS       Z2, Z5, Z2
-	VMAXPS       Z3, Z4, Z3
-	VMINPS       Z3, Z5, Z3
-
-absent9:
-	MOVQ    TileArgs_C+0(AX), CX
-	VMOVUPS Z0, (CX)
-	VMOVUPS Z1, 64(CX)
-	VMOVUPS Z2, 128(CX)
-	VMOVUPS Z3, K1, 192(CX)
-	ADDQ    TileArgs_CRow+0(AX), CX
-	MOVQ    TileArgs_More+0(AX), CX
-	TESTQ   CX, CX
-	JZ      absent10
-	DECQ    TileArgs_More+0(AX)
-	LEAQ    TileArgs_Next+0(AX), CX
-	MOVQ    TileSteps_A+0(CX), DX
-	ADDQ    DX, TileArgs_A+0(AX)
-	MOVQ    TileSteps_B+0(CX), DX
-	ADDQ    DX, TileArgs_B+0(AX)
-	MOVQ    TileSteps_C+0(CX), DX
-	ADDQ    DX, TileArgs_C+0(AX)
-	MOVQ    TileSteps_Addend+0(CX), DX
-	ADDQ    DX, TileArgs_Addend+0(AX)
-	MOVQ    TileSteps_Bias+0(CX), DX
-	ADDQ    DX, TileArgs_Bias+0(AX)
-	MOVQ    TileSteps_Ahead+0(CX), CX
-	ADDQ    CX, TileArgs_Ahead+0(AX)
-	JMP     tile2
-
-absent10:
-	MOVQ     TileArgs_Flush+0(AX), AX
-	TESTQ    AX, AX
-	JZ       absent11
-	VLDMXCSR (SP)
-
-absent11:
-	VZEROUPPER
-	RET
-
-// func conv1x64F32AVX512(args *byte)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
-TEXT ·conv1x64F32AVX512(SB), NOSPLIT, $8-8
-	MOVQ     args+0(FP), AX
-	MOVQ     TileArgs_Last+0(AX), CX
-	MOVQ     $-1, DX
-	BZHIQ    CX, DX, DX
-	KMOVW    DX, K1
-	MOVQ     TileArgs_Flush+0(AX), CX
-	TESTQ    CX, CX
-	JZ       absent1
-	VSTMXCSR (SP)
-	MOVL     (SP), CX
-	ORL      $0x00008040, CX
-	MOVL     CX, 4(SP)
-	VLDMXCSR 4(SP)
-
-absent1:
-tile2:
-	VXORPS     Z0, Z0, Z0
-	VXORPS     Z1, Z1, Z1
-	VXORPS     Z2, Z2, Z2
-	VXORPS     Z3, Z3, Z3
-	MOVQ       TileArgs_C+0(AX), CX
-	MOVQ       TileArgs_CRow+0(AX), DX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	PREFETCHT0 128(CX)
-	PREFETCHT0 192(CX)
-	ADDQ       DX, CX
-	MOVQ       TileArgs_A+0(AX), CX
-	MOVQ       TileArgs_Taps+0(AX), DX
-	MOVQ       TileArgs_B+0(AX), BX
-	MOVQ       TileArgs_BRow+0(AX), SI
-	MOVQ       TileArgs_Ahead+0(AX), DI
-
-tap3:
-	MOVQ (CX), R9
-	MOVQ TileArgs_Shift+0(AX), R8
-	MOVQ TileArgs_K+0(AX), R10
-	MOVQ TileArgs_AheadGap+0(AX), R11
-	LEAQ (R11)(R11*2), R12
-	SUBQ $0x04, R10
-	JLT  done5
-
-loop4:
-	PREFETCHT1   (DI)
-	PREFETCHT1   (DI)(R11*1)
-	PREFETCHT1   (DI)(R11*2)
-	PREFETCHT1   (DI)(R12*1)
-	ADDQ         $0x40, DI
-	VMOVUPS      (BX), Z4
-	VMOVUPS      64(BX), Z5
-	VMOVUPS      128(BX), Z6
-	VMOVUPS.Z    192(BX), K1, Z7
-	ADDQ         SI, BX
-	VBROADCASTSS (R9)(R8*1), Z8
-	VFMADD231PS  Z4, Z8, Z0
-	VFMADD231PS  Z5, Z8, Z1
-	VFMADD231PS  Z6, Z8, Z2
-	VFMADD231PS  Z7, Z8, Z3
-	PREFETCHT1   (DI)
-	PREFETCHT1   (DI)(R11*1)
-	PREFETCHT1   (DI)(R11*2)
-	PREFETCHT1   (DI)(R12*1)
-	ADDQ         $0x40, DI
-	VMOVUPS      (BX), Z4
-	VMOVUPS      64(BX), Z5
-	VMOVUPS      128(BX), Z6
-	VMOVUPS.Z    192(BX), K1, Z7
-	ADDQ         SI, BX
-	VBROADCASTSS 4(R9)(R8*1), Z8
-	VFMADD231PS  Z4, Z8, Z0
-	VFMADD231PS  Z5, Z8, Z1
-	VFMADD231PS  Z6, Z8, Z2
-	VFMADD231PS  Z7, Z8, Z3
-	PREFETCHT1   (DI)
-	PREFETCHT1   (DI)(R11*1)
-	PREFETCHT1   (DI)(R11*2)
-	PREFETCHT1   (DI)(R12*1)
-	ADDQ         $0x40, DI
-	VMOVUPS      (BX), Z4
-	VMOVUPS      64(BX), Z5
-	VMOVUPS      128(BX), Z6
-	VMOVUPS.Z    192(BX), K1, Z7
-	ADDQ         SI, BX
-	VBROADCASTSS 8(R9)(R8*1), Z8
-	VFMADD231PS  Z4, Z8, Z0
-	VFMADD231PS  Z5, Z8, Z1
-	VFMADD231PS  Z6, Z8, Z2
-	VFMADD231PS  Z7, Z8, Z3
-	PREFETCHT1   (DI)
-	PREFETCHT1   (DI)(R11*1)
-	PREFETCHT1   (DI)(R11*2)
-	PREFETCHT1   (DI)(R12*1)
-	ADDQ         $0x40, DI
-	VMOVUPS      (BX), Z4
-	VMOVUPS      64(BX), Z5
-	VMOVUPS      128(BX), Z6
-	VMOVUPS.Z    192(BX), K1, Z7
-	ADDQ         SI, BX
-	VBROADCASTSS 12(R9)(R8*1), Z8
-	VFMADD231PS  Z4, Z8, Z0
-	VFMADD231PS  Z5, Z8, Z1
-	VFMADD231PS  Z6, Z8, Z2
-	VFMADD231PS  Z7, Z8, Z3
-	ADDQ         $0x10, R8
-	SUBQ         $0x04, R10
-	JGE          loop4
-
-done5:
-	ADDQ $0x04, R10
-	SUBQ $0x01, R10
-	JLT  done7
-
-loop6:
-	VMOVUPS      (BX), Z4
-	VMOVUPS      64(BX), Z5
-	VMOVUPS      128(BX), Z6
-	VMOVUPS.Z    192(BX), K1, Z7
-	ADDQ         SI, BX
-	VBROADCASTSS (R9)(R8*1), Z8
-	VFMADD231PS  Z4, Z8, Z0
-	VFMADD231PS  Z5, Z8, Z1
-	VFMADD231PS  Z6, Z8, Z2
-	VFMADD231PS  Z7, Z8, Z3
-	ADDQ         $0x04, R8
-	SUBQ         $0x01, R10
 	JGE          loop6
 
 done7:
-	ADDQ      $0x01, R10
-	ADDQ      TileArgs_ARow+0(AX), CX
-	DECQ      DX
-	JNZ       tap3
+	ADDQ      $0x01, DI
 	MOVQ      TileArgs_Bias+0(AX), CX
 	TESTQ     CX, CX
 	JZ        absent8
@@ -8973,6 +9101,222 @@ absent11:
 	VLDMXCSR (SP)
 
 absent12:
+	VZEROUPPER
+	RET
+
+// func conv1x64F32AVX512(args *byte)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·conv1x64F32AVX512(SB), NOSPLIT, $8-8
+	MOVQ     args+0(FP), AX
+	MOVQ     TileArgs_Last+0(AX), CX
+	MOVQ     $-1, DX
+	BZHIQ    CX, DX, DX
+	KMOVW    DX, K1
+	MOVQ     TileArgs_Flush+0(AX), CX
+	TESTQ    CX, CX
+	JZ       absent1
+	VSTMXCSR (SP)
+	MOVL     (SP), CX
+	ORL      $0x00008040, CX
+	MOVL     CX, 4(SP)
+	VLDMXCSR 4(SP)
+
+absent1:
+tile2:
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	MOVQ       TileArgs_C+0(AX), CX
+	MOVQ       TileArgs_CRow+0(AX), DX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	PREFETCHT0 128(CX)
+	PREFETCHT0 192(CX)
+	ADDQ       DX, CX
+	MOVQ       TileArgs_A+0(AX), CX
+	MOVQ       TileArgs_Taps+0(AX), DX
+	MOVQ       TileArgs_B+0(AX), BX
+	MOVQ       TileArgs_BRow+0(AX), SI
+	MOVQ       TileArgs_Ahead+0(AX), DI
+
+tap3:
+	MOVQ  (CX), R9
+	MOVQ  TileArgs_Shift+0(AX), R8
+	MOVQ  TileArgs_K+0(AX), R10
+	MOVQ  TileArgs_AheadGap+0(AX), R11
+	TESTQ R11, R11
+	JZ    absent4
+	LEAQ  (R11)(R11*2), R12
+	SUBQ  $0x04, R10
+	JLT   done6
+
+loop5:
+	PREFETCHT1   (DI)
+	PREFETCHT1   (DI)(R11*1)
+	PREFETCHT1   (DI)(R11*2)
+	PREFETCHT1   (DI)(R12*1)
+	ADDQ         $0x40, DI
+	VMOVUPS      (BX), Z4
+	VMOVUPS      64(BX), Z5
+	VMOVUPS      128(BX), Z6
+	VMOVUPS.Z    192(BX), K1, Z7
+	ADDQ         SI, BX
+	VBROADCASTSS (R9)(R8*1), Z8
+	VFMADD231PS  Z4, Z8, Z0
+	VFMADD231PS  Z5, Z8, Z1
+	VFMADD231PS  Z6, Z8, Z2
+	VFMADD231PS  Z7, Z8, Z3
+	PREFETCHT1   (DI)
+	PREFETCHT1   (DI)(R11*1)
+	PREFETCHT1   (DI)(R11*2)
+	PREFETCHT1   (DI)(R12*1)
+	ADDQ         $0x40, DI
+	VMOVUPS      (BX), Z4
+	VMOVUPS      64(BX), Z5
+	VMOVUPS      128(BX), Z6
+	VMOVUPS.Z    192(BX), K1, Z7
+	ADDQ         SI, BX
+	VBROADCASTSS 4(R9)(R8*1), Z8
+	VFMADD231PS  Z4, Z8, Z0
+	VFMADD231PS  Z5, Z8, Z1
+	VFMADD231PS  Z6, Z8, Z2
+	VFMADD231PS  Z7, Z8, Z3
+	PREFETCHT1   (DI)
+	PREFETCHT1   (DI)(R11*1)
+	PREFETCHT1   (DI)(R11*2)
+	PREFETCHT1   (DI)(R12*1)
+	ADDQ         $0x40, DI
+	VMOVUPS      (BX), Z4
+	VMOVUPS      64(BX), Z5
+	VMOVUPS      128(BX), Z6
+	VMOVUPS.Z    192(BX), K1, Z7
+	ADDQ         SI, BX
+	VBROADCASTSS 8(R9)(R8*1), Z8
+	VFMADD231PS  Z4, Z8, Z0
+	VFMADD231PS  Z5, Z8, Z1
+	VFMADD231PS  Z6, Z8, Z2
+	VFMADD231PS  Z7, Z8, Z3
+	PREFETCHT1   (DI)
+	PREFETCHT1   (DI)(R11*1)
+	PREFETCHT1   (DI)(R11*2)
+	PREFETCHT1   (DI)(R12*1)
+	ADDQ         $0x40, DI
+	VMOVUPS      (BX), Z4
+	VMOVUPS      64(BX), Z5
+	VMOVUPS      128(BX), Z6
+	VMOVUPS.Z    192(BX), K1, Z7
+	ADDQ         SI, BX
+	VBROADCASTSS 12(R9)(R8*1), Z8
+	VFMADD231PS  Z4, Z8, Z0
+	VFMADD231PS  Z5, Z8, Z1
+	VFMADD231PS  Z6, Z8, Z2
+	VFMADD231PS  Z7, Z8, Z3
+	ADDQ         $0x10, R8
+	SUBQ         $0x04, R10
+	JGE          loop5
+
+done6:
+	ADDQ $0x04, R10
+
+absent4:
+	SUBQ $0x01, R10
+	JLT  done8
+
+loop7:
+	VMOVUPS      (BX), Z4
+	VMOVUPS      64(BX), Z5
+	VMOVUPS      128(BX), Z6
+	VMOVUPS.Z    192(BX), K1, Z7
+	ADDQ         SI, BX
+	VBROADCASTSS (R9)(R8*1), Z8
+	VFMADD231PS  Z4, Z8, Z0
+	VFMADD231PS  Z5, Z8, Z1
+	VFMADD231PS  Z6, Z8, Z2
+	VFMADD231PS  Z7, Z8, Z3
+	ADDQ         $0x04, R8
+	SUBQ         $0x01, R10
+	JGE          loop7
+
+done8:
+	ADDQ      $0x01, R10
+	ADDQ      TileArgs_ARow+0(AX), CX
+	DECQ      DX
+	JNZ       tap3
+	MOVQ      TileArgs_Bias+0(AX), CX
+	TESTQ     CX, CX
+	JZ        absent9
+	VMOVUPS   (CX), Z4
+	VMOVUPS   64(CX), Z5
+	VMOVUPS   128(CX), Z6
+	VMOVUPS.Z 192(CX), K1, Z7
+	VADDPS    Z4, Z0, Z0
+	VADDPS    Z5, Z1, Z1
+	VADDPS    Z6, Z2, Z2
+	VADDPS    Z7, Z3, Z3
+
+absent9:
+	MOVQ      TileArgs_Addend+0(AX), CX
+	TESTQ     CX, CX
+	JZ        absent10
+	VMOVUPS   (CX), Z4
+	VMOVUPS   64(CX), Z5
+	VMOVUPS   128(CX), Z6
+	VMOVUPS.Z 192(CX), K1, Z7
+	VADDPS    Z4, Z0, Z0
+	VADDPS    Z5, Z1, Z1
+	VADDPS    Z6, Z2, Z2
+	VADDPS    Z7, Z3, Z3
+	ADDQ      TileArgs_AddendRow+0(AX), CX
+
+absent10:
+	MOVQ         TileArgs_Limits+0(AX), CX
+	TESTQ        CX, CX
+	JZ           absent11
+	VBROADCASTSS (CX), Z4
+	VBROADCASTSS 4(CX), Z5
+	VMAXPS       Z0, Z4, Z0
+	VMINPS       Z0, Z5, Z0
+	VMAXPS       Z1, Z4, Z1
+	VMINPS       Z1, Z5, Z1
+	VMAXPS       Z2, Z4, Z2
+	VMINPS       Z2, Z5, Z2
+	VMAXPS       Z3, Z4, Z3
+	VMINPS       Z3, Z5, Z3
+
+absent11:
+	MOVQ    TileArgs_C+0(AX), CX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, 128(CX)
+	VMOVUPS Z3, K1, 192(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	MOVQ    TileArgs_More+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent12
+	DECQ    TileArgs_More+0(AX)
+	LEAQ    TileArgs_Next+0(AX), CX
+	MOVQ    TileSteps_A+0(CX), DX
+	ADDQ    DX, TileArgs_A+0(AX)
+	MOVQ    TileSteps_B+0(CX), DX
+	ADDQ    DX, TileArgs_B+0(AX)
+	MOVQ    TileSteps_C+0(CX), DX
+	ADDQ    DX, TileArgs_C+0(AX)
+	MOVQ    TileSteps_Addend+0(CX), DX
+	ADDQ    DX, TileArgs_Addend+0(AX)
+	MOVQ    TileSteps_Bias+0(CX), DX
+	ADDQ    DX, TileArgs_Bias+0(AX)
+	MOVQ    TileSteps_Ahead+0(CX), CX
+	ADDQ    CX, TileArgs_Ahead+0(AX)
+	JMP     tile2
+
+absent12:
+	MOVQ     TileArgs_Flush+0(AX), AX
+	TESTQ    AX, AX
+	JZ       absent13
+	VLDMXCSR (SP)
+
+absent13:
 	VZEROUPPER
 	RET
 
@@ -9296,11 +9640,13 @@ tile2:
 	MOVQ       TileArgs_Ahead+0(AX), DI
 	MOVQ       TileArgs_K+0(AX), R8
 	MOVQ       TileArgs_AheadGap+0(AX), R9
+	TESTQ      R9, R9
+	JZ         absent3
 	LEAQ       (R9)(R9*2), R10
 	SUBQ       $0x04, R8
-	JLT        done4
+	JLT        done5
 
-loop3:
+loop4:
 	PREFETCHT1   (DI)
 	PREFETCHT1   (DI)(R9*1)
 	PREFETCHT1   (DI)(R9*2)
@@ -9359,14 +9705,16 @@ loop3:
 	VFMADD231PS  Z5, Z6, Z3
 	ADDQ         $0x10, CX
 	SUBQ         $0x04, R8
-	JGE          loop3
+	JGE          loop4
 
-done4:
+done5:
 	ADDQ $0x04, R8
-	SUBQ $0x01, R8
-	JLT  done6
 
-loop5:
+absent3:
+	SUBQ $0x01, R8
+	JLT  done7
+
+loop6:
 	VMOVUPS      (BX), Z4
 	VMOVUPS.Z    64(BX), K1, Z5
 	ADDQ         SI, BX
@@ -9378,219 +9726,10 @@ loop5:
 	VFMADD231PS  Z5, Z6, Z3
 	ADDQ         $0x04, CX
 	SUBQ         $0x01, R8
-	JGE          loop5
-
-done6:
-	ADDQ      $0x01, R8
-	MOVQ      TileArgs_Bias+0(AX), CX
-	TESTQ     CX, CX
-	JZ        absent7
-	VMOVUPS   (CX), Z4
-	VMOVUPS.Z 64(CX), K1, Z5
-	VADDPS    Z4, Z0, Z0
-	VADDPS    Z5, Z1, Z1
-	VADDPS    Z4, Z2, Z2
-	VADDPS    Z5, Z3, Z3
-
-absent7:
-	MOVQ      TileArgs_Addend+0(AX), CX
-	TESTQ     CX, CX
-	JZ        absent8
-	VMOVUPS   (CX), Z4
-	VMOVUPS.Z 64(CX), K1, Z5
-	VADDPS    Z4, Z0, Z0
-	VADDPS    Z5, Z1, Z1
-	ADDQ      TileArgs_AddendRow+0(AX), CX
-	VMOVUPS   (CX), Z4
-	VMOVUPS.Z 64(CX), K1, Z5
-	VADDPS    Z4, Z2, Z2
-	VADDPS    Z5, Z3, Z3
-	ADDQ      TileArgs_AddendRow+0(AX), CX
-
-absent8:
-	MOVQ         TileArgs_Limits+0(AX), CX
-	TESTQ        CX, CX
-	JZ           absent9
-	VBROADCASTSS (CX), Z4
-	VBROADCASTSS 4(CX), Z5
-	VMAXPS       Z0, Z4, Z0
-	VMINPS       Z0, Z5, Z0
-	VMAXPS       Z1, Z4, Z1
-	VMINPS       Z1, Z5, Z1
-	VMAXPS       Z2, Z4, Z2
-	VMINPS       Z2, Z5, Z2
-	VMAXPS       Z3, Z4, Z3
-	VMINPS       Z3, Z5, Z3
-
-absent9:
-	MOVQ    TileArgs_C+0(AX), CX
-	VMOVUPS Z0, (CX)
-	VMOVUPS Z1, K1, 64(CX)
-	ADDQ    TileArgs_CRow+0(AX), CX
-	VMOVUPS Z2, (CX)
-	VMOVUPS Z3, K1, 64(CX)
-	ADDQ    TileArgs_CRow+0(AX), CX
-	MOVQ    TileArgs_More+0(AX), CX
-	TESTQ   CX, CX
-	JZ      absent10
-	DECQ    TileArgs_More+0(AX)
-	LEAQ    TileArgs_Next+0(AX), CX
-	MOVQ    TileSteps_A+0(CX), DX
-	ADDQ    DX, TileArgs_A+0(AX)
-	MOVQ    TileSteps_B+0(CX), DX
-	ADDQ    DX, TileArgs_B+0(AX)
-	MOVQ    TileSteps_C+0(CX), DX
-	ADDQ    DX, TileArgs_C+0(AX)
-	MOVQ    TileSteps_Addend+0(CX), DX
-	ADDQ    DX, TileArgs_Addend+0(AX)
-	MOVQ    TileSteps_Bias+0(CX), DX
-	ADDQ    DX, TileArgs_Bias+0(AX)
-	MOVQ    TileSteps_Ahead+0(CX), CX
-	ADDQ    CX, TileArgs_Ahead+0(AX)
-	JMP     tile2
-
-absent10:
-	MOVQ     TileArgs_Flush+0(AX), AX
-	TESTQ    AX, AX
-	JZ       absent11
-	VLDMXCSR (SP)
-
-absent11:
-	VZEROUPPER
-	RET
-
-// func conv2x32F32AVX512(args *byte)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
-TEXT ·conv2x32F32AVX512(SB), NOSPLIT, $8-8
-	MOVQ     args+0(FP), AX
-	MOVQ     TileArgs_Last+0(AX), CX
-	MOVQ     $-1, DX
-	BZHIQ    CX, DX, DX
-	KMOVW    DX, K1
-	MOVQ     TileArgs_Flush+0(AX), CX
-	TESTQ    CX, CX
-	JZ       absent1
-	VSTMXCSR (SP)
-	MOVL     (SP), CX
-	ORL      $0x00008040, CX
-	MOVL     CX, 4(SP)
-	VLDMXCSR 4(SP)
-
-absent1:
-tile2:
-	VXORPS     Z0, Z0, Z0
-	VXORPS     Z1, Z1, Z1
-	VXORPS     Z2, Z2, Z2
-	VXORPS     Z3, Z3, Z3
-	MOVQ       TileArgs_C+0(AX), CX
-	MOVQ       TileArgs_CRow+0(AX), DX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	ADDQ       DX, CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	ADDQ       DX, CX
-	MOVQ       TileArgs_A+0(AX), CX
-	MOVQ       TileArgs_Taps+0(AX), DX
-	MOVQ       TileArgs_B+0(AX), BX
-	MOVQ       TileArgs_BRow+0(AX), SI
-	MOVQ       TileArgs_Ahead+0(AX), DI
-
-tap3:
-	MOVQ (CX), R9
-	MOVQ 8(CX), R10
-	MOVQ TileArgs_Shift+0(AX), R8
-	MOVQ TileArgs_K+0(AX), R11
-	MOVQ TileArgs_AheadGap+0(AX), R12
-	LEAQ (R12)(R12*2), R13
-	SUBQ $0x04, R11
-	JLT  done5
-
-loop4:
-	PREFETCHT1   (DI)
-	PREFETCHT1   (DI)(R12*1)
-	PREFETCHT1   (DI)(R12*2)
-	PREFETCHT1   (DI)(R13*1)
-	ADDQ         $0x40, DI
-	VMOVUPS      (BX), Z4
-	VMOVUPS.Z    64(BX), K1, Z5
-	ADDQ         SI, BX
-	VBROADCASTSS (R9)(R8*1), Z6
-	VFMADD231PS  Z4, Z6, Z0
-	VFMADD231PS  Z5, Z6, Z1
-	VBROADCASTSS (R10)(R8*1), Z6
-	VFMADD231PS  Z4, Z6, Z2
-	VFMADD231PS  Z5, Z6, Z3
-	PREFETCHT1   (DI)
-	PREFETCHT1   (DI)(R12*1)
-	PREFETCHT1   (DI)(R12*2)
-	PREFETCHT1   (DI)(R13*1)
-	ADDQ         $0x40, DI
-	VMOVUPS      (BX), Z4
-	VMOVUPS.Z    64(BX), K1, Z5
-	ADDQ         SI, BX
-	VBROADCASTSS 4(R9)(R8*1), Z6
-	VFMADD231PS  Z4, Z6, Z0
-	VFMADD231PS  Z5, Z6, Z1
-	VBROADCASTSS 4(R10)(R8*1), Z6
-	VFMADD231PS  Z4, Z6, Z2
-	VFMADD231PS  Z5, Z6, Z3
-	PREFETCHT1   (DI)
-	PREFETCHT1   (DI)(R12*1)
-	PREFETCHT1   (DI)(R12*2)
-	PREFETCHT1   (DI)(R13*1)
-	ADDQ         $0x40, DI
-	VMOVUPS      (BX), Z4
-	VMOVUPS.Z    64(BX), K1, Z5
-	ADDQ         SI, BX
-	VBROADCASTSS 8(R9)(R8*1), Z6
-	VFMADD231PS  Z4, Z6, Z0
-	VFMADD231PS  Z5, Z6, Z1
-	VBROADCASTSS 8(R10)(R8*1), Z6
-	VFMADD231PS  Z4, Z6, Z2
-	VFMADD231PS  Z5, Z6, Z3
-	PREFETCHT1   (DI)
-	PREFETCHT1   (DI)(R12*1)
-	PREFETCHT1   (DI)(R12*2)
-	PREFETCHT1   (DI)(R13*1)
-	ADDQ         $0x40, DI
-	VMOVUPS      (BX), Z4
-	VMOVUPS.Z    64(BX), K1, Z5
-	ADDQ         SI, BX
-	VBROADCASTSS 12(R9)(R8*1), Z6
-	VFMADD231PS  Z4, Z6, Z0
-	VFMADD231PS  Z5, Z6, Z1
-	VBROADCASTSS 12(R10)(R8*1), Z6
-	VFMADD231PS  Z4, Z6, Z2
-	VFMADD231PS  Z5, Z6, Z3
-	ADDQ         $0x10, R8
-	SUBQ         $0x04, R11
-	JGE          loop4
-
-done5:
-	ADDQ $0x04, R11
-	SUBQ $0x01, R11
-	JLT  done7
-
-loop6:
-	VMOVUPS      (BX), Z4
-	VMOVUPS.Z    64(BX), K1, Z5
-	ADDQ         SI, BX
-	VBROADCASTSS (R9)(R8*1), Z6
-	VFMADD231PS  Z4, Z6, Z0
-	VFMADD231PS  Z5, Z6, Z1
-	VBROADCASTSS (R10)(R8*1), Z6
-	VFMADD231PS  Z4, Z6, Z2
-	VFMADD231PS  Z5, Z6, Z3
-	ADDQ         $0x04, R8
-	SUBQ         $0x01, R11
 	JGE          loop6
 
 done7:
-	ADDQ      $0x01, R11
-	ADDQ      TileArgs_ARow+0(AX), CX
-	DECQ      DX
-	JNZ       tap3
+	ADDQ      $0x01, R8
 	MOVQ      TileArgs_Bias+0(AX), CX
 	TESTQ     CX, CX
 	JZ        absent8
@@ -9668,6 +9807,219 @@ absent12:
 	VZEROUPPER
 	RET
 
+// func conv2x32F32AVX512(args *byte)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·conv2x32F32AVX512(SB), NOSPLIT, $8-8
+	MOVQ     args+0(FP), AX
+	MOVQ     TileArgs_Last+0(AX), CX
+	MOVQ     $-1, DX
+	BZHIQ    CX, DX, DX
+	KMOVW    DX, K1
+	MOVQ     TileArgs_Flush+0(AX), CX
+	TESTQ    CX, CX
+	JZ       absent1
+	VSTMXCSR (SP)
+	MOVL     (SP), CX
+	ORL      $0x00008040, CX
+	MOVL     CX, 4(SP)
+	VLDMXCSR 4(SP)
+
+absent1:
+tile2:
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	MOVQ       TileArgs_C+0(AX), CX
+	MOVQ       TileArgs_CRow+0(AX), DX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	ADDQ       DX, CX
+	MOVQ       TileArgs_A+0(AX), CX
+	MOVQ       TileArgs_Taps+0(AX), DX
+	MOVQ       TileArgs_B+0(AX), BX
+	MOVQ       TileArgs_BRow+0(AX), SI
+	MOVQ       TileArgs_Ahead+0(AX), DI
+
+tap3:
+	MOVQ  (CX), R9
+	MOVQ  8(CX), R10
+	MOVQ  TileArgs_Shift+0(AX), R8
+	MOVQ  TileArgs_K+0(AX), R11
+	MOVQ  TileArgs_AheadGap+0(AX), R12
+	TESTQ R12, R12
+	JZ    absent4
+	LEAQ  (R12)(R12*2), R13
+	SUBQ  $0x04, R11
+	JLT   done6
+
+loop5:
+	PREFETCHT1   (DI)
+	PREFETCHT1   (DI)(R12*1)
+	PREFETCHT1   (DI)(R12*2)
+	PREFETCHT1   (DI)(R13*1)
+	ADDQ         $0x40, DI
+	VMOVUPS      (BX), Z4
+	VMOVUPS.Z    64(BX), K1, Z5
+	ADDQ         SI, BX
+	VBROADCASTSS (R9)(R8*1), Z6
+	VFMADD231PS  Z4, Z6, Z0
+	VFMADD231PS  Z5, Z6, Z1
+	VBROADCASTSS (R10)(R8*1), Z6
+	VFMADD231PS  Z4, Z6, Z2
+	VFMADD231PS  Z5, Z6, Z3
+	PREFETCHT1   (DI)
+	PREFETCHT1   (DI)(R12*1)
+	PREFETCHT1   (DI)(R12*2)
+	PREFETCHT1   (DI)(R13*1)
+	ADDQ         $0x40, DI
+	VMOVUPS      (BX), Z4
+	VMOVUPS.Z    64(BX), K1, Z5
+	ADDQ         SI, BX
+	VBROADCASTSS 4(R9)(R8*1), Z6
+	VFMADD231PS  Z4, Z6, Z0
+	VFMADD231PS  Z5, Z6, Z1
+	VBROADCASTSS 4(R10)(R8*1), Z6
+	VFMADD231PS  Z4, Z6, Z2
+	VFMADD231PS  Z5, Z6, Z3
+	PREFETCHT1   (DI)
+	PREFETCHT1   (DI)(R12*1)
+	PREFETCHT1   (DI)(R12*2)
+	PREFETCHT1   (DI)(R13*1)
+	ADDQ         $0x40, DI
+	VMOVUPS      (BX), Z4
+	VMOVUPS.Z    64(BX), K1, Z5
+	ADDQ         SI, BX
+	VBROADCASTSS 8(R9)(R8*1), Z6
+	VFMADD231PS  Z4, Z6, Z0
+	VFMADD231PS  Z5, Z6, Z1
+	VBROADCASTSS 8(R10)(R8*1), Z6
+	VFMADD231PS  Z4, Z6, Z2
+	VFMADD231PS  Z5, Z6, Z3
+	PREFETCHT1   (DI)
+	PREFETCHT1   (DI)(R12*1)
+	PREFETCHT1   (DI)(R12*2)
+	PREFETCHT1   (DI)(R13*1)
+	ADDQ         $0x40, DI
+	VMOVUPS      (BX), Z4
+	VMOVUPS.Z    64(BX), K1, Z5
+	ADDQ         SI, BX
+	VBROADCASTSS 12(R9)(R8*1), Z6
+	VFMADD231PS  Z4, Z6, Z0
+	VFMADD231PS  Z5, Z6, Z1
+	VBROADCASTSS 12(R10)(R8*1), Z6
+	VFMADD231PS  Z4, Z6, Z2
+	VFMADD231PS  Z5, Z6, Z3
+	ADDQ         $0x10, R8
+	SUBQ         $0x04, R11
+	JGE          loop5
+
+done6:
+	ADDQ $0x04, R11
+
+absent4:
+	SUBQ $0x01, R11
+	JLT  done8
+
+loop7:
+	VMOVUPS      (BX), Z4
+	VMOVUPS.Z    64(BX), K1, Z5
+	ADDQ         SI, BX
+	VBROADCASTSS (R9)(R8*1), Z6
+	VFMADD231PS  Z4, Z6, Z0
+	VFMADD231PS  Z5, Z6, Z1
+	VBROADCASTSS (R10)(R8*1), Z6
+	VFMADD231PS  Z4, Z6, Z2
+	VFMADD231PS  Z5, Z6, Z3
+	ADDQ         $0x04, R8
+	SUBQ         $0x01, R11
+	JGE          loop7
+
+done8:
+	ADDQ      $0x01, R11
+	ADDQ      TileArgs_ARow+0(AX), CX
+	DECQ      DX
+	JNZ       tap3
+	MOVQ      TileArgs_Bias+0(AX), CX
+	TESTQ     CX, CX
+	JZ        absent9
+	VMOVUPS   (CX), Z4
+	VMOVUPS.Z 64(CX), K1, Z5
+	VADDPS    Z4, Z0, Z0
+	VADDPS    Z5, Z1, Z1
+	VADDPS    Z4, Z2, Z2
+	VADDPS    Z5, Z3, Z3
+
+absent9:
+	MOVQ      TileArgs_Addend+0(AX), CX
+	TESTQ     CX, CX
+	JZ        absent10
+	VMOVUPS   (CX), Z4
+	VMOVUPS.Z 64(CX), K1, Z5
+	VADDPS    Z4, Z0, Z0
+	VADDPS    Z5, Z1, Z1
+	ADDQ      TileArgs_AddendRow+0(AX), CX
+	VMOVUPS   (CX), Z4
+	VMOVUPS.Z 64(CX), K1, Z5
+	VADDPS    Z4, Z2, Z2
+	VADDPS    Z5, Z3, Z3
+	ADDQ      TileArgs_AddendRow+0(AX), CX
+
+absent10:
+	MOVQ         TileArgs_Limits+0(AX), CX
+	TESTQ        CX, CX
+	JZ           absent11
+	VBROADCASTSS (CX), Z4
+	VBROADCASTSS 4(CX), Z5
+	VMAXPS       Z0, Z4, Z0
+	VMINPS       Z0, Z5, Z0
+	VMAXPS       Z1, Z4, Z1
+	VMINPS       Z1, Z5, Z1
+	VMAXPS       Z2, Z4, Z2
+	VMINPS       Z2, Z5, Z2
+	VMAXPS       Z3, Z4, Z3
+	VMINPS       Z3, Z5, Z3
+
+absent11:
+	MOVQ    TileArgs_C+0(AX), CX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, K1, 64(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z2, (CX)
+	VMOVUPS Z3, K1, 64(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	MOVQ    TileArgs_More+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent12
+	DECQ    TileArgs_More+0(AX)
+	LEAQ    TileArgs_Next+0(AX), CX
+	MOVQ    TileSteps_A+0(CX), DX
+	ADDQ    DX, TileArgs_A+0(AX)
+	MOVQ    TileSteps_B+0(CX), DX
+	ADDQ    DX, TileArgs_B+0(AX)
+	MOVQ    TileSteps_C+0(CX), DX
+	ADDQ    DX, TileArgs_C+0(AX)
+	MOVQ    TileSteps_Addend+0(CX), DX
+	ADDQ    DX, TileArgs_Addend+0(AX)
+	MOVQ    TileSteps_Bias+0(CX), DX
+	ADDQ    DX, TileArgs_Bias+0(AX)
+	MOVQ    TileSteps_Ahead+0(CX), CX
+	ADDQ    CX, TileArgs_Ahead+0(AX)
+	JMP     tile2
+
+absent12:
+	MOVQ     TileArgs_Flush+0(AX), AX
+	TESTQ    AX, AX
+	JZ       absent13
+	VLDMXCSR (SP)
+
+absent13:
+	VZEROUPPER
+	RET
+
 // func gemm2x48F32AVX512(args *byte)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·gemm2x48F32AVX512(SB), NOSPLIT, $8-8
@@ -9710,11 +10062,13 @@ tile2:
 	MOVQ       TileArgs_Ahead+0(AX), DI
 	MOVQ       TileArgs_K+0(AX), R8
 	MOVQ       TileArgs_AheadGap+0(AX), R9
+	TESTQ      R9, R9
+	JZ         absent3
 	LEAQ       (R9)(R9*2), R10
 	SUBQ       $0x04, R8
-	JLT        done4
+	JLT        done5
 
-loop3:
+loop4:
 	PREFETCHT1   (DI)
 	PREFETCHT1   (DI)(R9*1)
 	PREFETCHT1   (DI)(R9*2)
@@ -9785,14 +10139,16 @@ loop3:
 	VFMADD231PS  Z8, Z9, Z5
 	ADDQ         $0x10, CX
 	SUBQ         $0x04, R8
-	JGE          loop3
+	JGE          loop4
 
-done4:
+done5:
 	ADDQ $0x04, R8
-	SUBQ $0x01, R8
-	JLT  done6
 
-loop5:
+absent3:
+	SUBQ $0x01, R8
+	JLT  done7
+
+loop6:
 	VMOVUPS      (BX), Z6
 	VMOVUPS      64(BX), Z7
 	VMOVUPS.Z    128(BX), K1, Z8
@@ -9807,251 +10163,10 @@ loop5:
 	VFMADD231PS  Z8, Z9, Z5
 	ADDQ         $0x04, CX
 	SUBQ         $0x01, R8
-	JGE          loop5
-
-done6:
-	ADDQ      $0x01, R8
-	MOVQ      TileArgs_Bias+0(AX), CX
-	TESTQ     CX, CX
-	JZ        absent7
-	VMOVUPS   (CX), Z6
-	VMOVUPS   64(CX), Z7
-	VMOVUPS.Z 128(CX), K1, Z8
-	VADDPS    Z6, Z0, Z0
-	VADDPS    Z7, Z1, Z1
-	VADDPS    Z8, Z2, Z2
-	VADDPS    Z6, Z3, Z3
-	VADDPS    Z7, Z4, Z4
-	VADDPS    Z8, Z5, Z5
-
-absent7:
-	MOVQ      TileArgs_Addend+0(AX), CX
-	TESTQ     CX, CX
-	JZ        absent8
-	VMOVUPS   (CX), Z6
-	VMOVUPS   64(CX), Z7
-	VMOVUPS.Z 128(CX), K1, Z8
-	VADDPS    Z6, Z0, Z0
-	VADDPS    Z7, Z1, Z1
-	VADDPS    Z8, Z2, Z2
-	ADDQ      TileArgs_AddendRow+0(AX), CX
-	VMOVUPS   (CX), Z6
-	VMOVUPS   64(CX), Z7
-	VMOVUPS.Z 128(CX), K1, Z8
-	VADDPS    Z6, Z3, Z3
-	VADDPS    Z7, Z4, Z4
-	VADDPS    Z8, Z5, Z5
-	ADDQ      TileArgs_AddendRow+0(AX), CX
-
-absent8:
-	MOVQ         TileArgs_Limits+0(AX), CX
-	TESTQ        CX, CX
-	JZ           absent9
-	VBROADCASTSS (CX), Z6
-	VBROADCASTSS 4(CX), Z7
-	VMAXPS       Z0, Z6, Z0
-	VMINPS       Z0, Z7, Z0
-	VMAXPS       Z1, Z6, Z1
-	VMINPS       Z1, Z7, Z1
-	VMAXPS       Z2, Z6, Z2
-	VMINPS       Z2, Z7, Z2
-	VMAXPS       Z3, Z6, Z3
-	VMINPS       Z3, Z7, Z3
-	VMAXPS       Z4, Z6, Z4
-	VMINPS       Z4, Z7, Z4
-	VMAXPS       Z5, Z6, Z5
-	VMINPS       Z5, Z7, Z5
-
-absent9:
-	MOVQ    TileArgs_C+0(AX), CX
-	VMOVUPS Z0, (CX)
-	VMOVUPS Z1, 64(CX)
-	VMOVUPS Z2, K1, 128(CX)
-	ADDQ    TileArgs_CRow+0(AX), CX
-	VMOVUPS Z3, (CX)
-	VMOVUPS Z4, 64(CX)
-	VMOVUPS Z5, K1, 128(CX)
-	ADDQ    TileArgs_CRow+0(AX), CX
-	MOVQ    TileArgs_More+0(AX), CX
-	TESTQ   CX, CX
-	JZ      absent10
-	DECQ    TileArgs_More+0(AX)
-	LEAQ    TileArgs_Next+0(AX), CX
-	MOVQ    TileSteps_A+0(CX), DX
-	ADDQ    DX, TileArgs_A+0(AX)
-	MOVQ    TileSteps_B+0(CX), DX
-	ADDQ    DX, TileArgs_B+0(AX)
-	MOVQ    TileSteps_C+0(CX), DX
-	ADDQ    DX, TileArgs_C+0(AX)
-	MOVQ    TileSteps_Addend+0(CX), DX
-	ADDQ    DX, TileArgs_Addend+0(AX)
-	MOVQ    TileSteps_Bias+0(CX), DX
-	ADDQ    DX, TileArgs_Bias+0(AX)
-	MOVQ    TileSteps_Ahead+0(CX), CX
-	ADDQ    CX, TileArgs_Ahead+0(AX)
-	JMP     tile2
-
-absent10:
-	MOVQ     TileArgs_Flush+0(AX), AX
-	TESTQ    AX, AX
-	JZ       absent11
-	VLDMXCSR (SP)
-
-absent11:
-	VZEROUPPER
-	RET
-
-// func conv2x48F32AVX512(args *byte)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
-TEXT ·conv2x48F32AVX512(SB), NOSPLIT, $8-8
-	MOVQ     args+0(FP), AX
-	MOVQ     TileArgs_Last+0(AX), CX
-	MOVQ     $-1, DX
-	BZHIQ    CX, DX, DX
-	KMOVW    DX, K1
-	MOVQ     TileArgs_Flush+0(AX), CX
-	TESTQ    CX, CX
-	JZ       absent1
-	VSTMXCSR (SP)
-	MOVL     (SP), CX
-	ORL      $0x00008040, CX
-	MOVL     CX, 4(SP)
-	VLDMXCSR 4(SP)
-
-absent1:
-tile2:
-	VXORPS     Z0, Z0, Z0
-	VXORPS     Z1, Z1, Z1
-	VXORPS     Z2, Z2, Z2
-	VXORPS     Z3, Z3, Z3
-	VXORPS     Z4, Z4, Z4
-	VXORPS     Z5, Z5, Z5
-	MOVQ       TileArgs_C+0(AX), CX
-	MOVQ       TileArgs_CRow+0(AX), DX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	PREFETCHT0 128(CX)
-	ADDQ       DX, CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	PREFETCHT0 128(CX)
-	ADDQ       DX, CX
-	MOVQ       TileArgs_A+0(AX), CX
-	MOVQ       TileArgs_Taps+0(AX), DX
-	MOVQ       TileArgs_B+0(AX), BX
-	MOVQ       TileArgs_BRow+0(AX), SI
-	MOVQ       TileArgs_Ahead+0(AX), DI
-
-tap3:
-	MOVQ (CX), R9
-	MOVQ 8(CX), R10
-	MOVQ TileArgs_Shift+0(AX), R8
-	MOVQ TileArgs_K+0(AX), R11
-	MOVQ TileArgs_AheadGap+0(AX), R12
-	LEAQ (R12)(R12*2), R13
-	SUBQ $0x04, R11
-	JLT  done5
-
-loop4:
-	PREFETCHT1   (DI)
-	PREFETCHT1   (DI)(R12*1)
-	PREFETCHT1   (DI)(R12*2)
-	PREFETCHT1   (DI)(R13*1)
-	ADDQ         $0x40, DI
-	VMOVUPS      (BX), Z6
-	VMOVUPS      64(BX), Z7
-	VMOVUPS.Z    128(BX), K1, Z8
-	ADDQ         SI, BX
-	VBROADCASTSS (R9)(R8*1), Z9
-	VFMADD231PS  Z6, Z9, Z0
-	VFMADD231PS  Z7, Z9, Z1
-	VFMADD231PS  Z8, Z9, Z2
-	VBROADCASTSS (R10)(R8*1), Z9
-	VFMADD231PS  Z6, Z9, Z3
-	VFMADD231PS  Z7, Z9, Z4
-	VFMADD231PS  Z8, Z9, Z5
-	PREFETCHT1   (DI)
-	PREFETCHT1   (DI)(R12*1)
-	PREFETCHT1   (DI)(R12*2)
-	PREFETCHT1   (DI)(R13*1)
-	ADDQ         $0x40, DI
-	VMOVUPS      (BX), Z6
-	VMOVUPS      64(BX), Z7
-	VMOVUPS.Z    128(BX), K1, Z8
-	ADDQ         SI, BX
-	VBROADCASTSS 4(R9)(R8*1), Z9
-	VFMADD231PS  Z6, Z9, Z0
-	VFMADD231PS  Z7, Z9, Z1
-	VFMADD231PS  Z8, Z9, Z2
-	VBROADCASTSS 4(R10)(R8*1), Z9
-	VFMADD231PS  Z6, Z9, Z3
-	VFMADD231PS  Z7, Z9, Z4
-	VFMADD231PS  Z8, Z9, Z5
-	PREFETCHT1   (DI)
-	PREFETCHT1   (DI)(R12*1)
-	PREFETCHT1   (DI)(R12*2)
-	PREFETCHT1   (DI)(R13*1)
-	ADDQ         $0x40, DI
-	VMOVUPS      (BX), Z6
-	VMOVUPS      64(BX), Z7
-	VMOVUPS.Z    128(BX), K1, Z8
-	ADDQ         SI, BX
-	VBROADCASTSS 8(R9)(R8*1), Z9
-	VFMADD231PS  Z6, Z9, Z0
-	VFMADD231PS  Z7, Z9, Z1
-	VFMADD231PS  Z8, Z9, Z2
-	VBROADCASTSS 8(R10)(R8*1), Z9
-	VFMADD231PS  Z6, Z9, Z3
-	VFMADD231PS  Z7, Z9, Z4
-	VFMADD231PS  Z8, Z9, Z5
-	PREFETCHT1   (DI)
-	PREFETCHT1   (DI)(R12*1)
-	PREFETCHT1   (DI)(R12*2)
-	PREFETCHT1   (DI)(R13*1)
-	ADDQ         $0x40, DI
-	VMOVUPS      (BX), Z6
-	VMOVUPS      64(BX), Z7
-	VMOVUPS.Z    128(BX), K1, Z8
-	ADDQ         SI, BX
-	VBROADCASTSS 12(R9)(R8*1), Z9
-	VFMADD231PS  Z6, Z9, Z0
-	VFMADD231PS  Z7, Z9, Z1
-	VFMADD231PS  Z8, Z9, Z2
-	VBROADCASTSS 12(R10)(R8*1), Z9
-	VFMADD231PS  Z6, Z9, Z3
-	VFMADD231PS  Z7, Z9, Z4
-	VFMADD231PS  Z8, Z9, Z5
-	ADDQ         $0x10, R8
-	SUBQ         $0x04, R11
-	JGE          loop4
-
-done5:
-	ADDQ $0x04, R11
-	SUBQ $0x01, R11
-	JLT  done7
-
-loop6:
-	VMOVUPS      (BX), Z6
-	VMOVUPS      64(BX), Z7
-	VMOVUPS.Z    128(BX), K1, Z8
-	ADDQ         SI, BX
-	VBROADCASTSS (R9)(R8*1), Z9
-	VFMADD231PS  Z6, Z9, Z0
-	VFMADD231PS  Z7, Z9, Z1
-	VFMADD231PS  Z8, Z9, Z2
-	VBROADCASTSS (R10)(R8*1), Z9
-	VFMADD231PS  Z6, Z9, Z3
-	VFMADD231PS  Z7, Z9, Z4
-	VFMADD231PS  Z8, Z9, Z5
-	ADDQ         $0x04, R8
-	SUBQ         $0x01, R11
 	JGE          loop6
 
 done7:
-	ADDQ      $0x01, R11
-	ADDQ      TileArgs_ARow+0(AX), CX
-	DECQ      DX
-	JNZ       tap3
+	ADDQ      $0x01, R8
 	MOVQ      TileArgs_Bias+0(AX), CX
 	TESTQ     CX, CX
 	JZ        absent8
@@ -10142,6 +10257,251 @@ absent12:
 	VZEROUPPER
 	RET
 
+// func conv2x48F32AVX512(args *byte)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·conv2x48F32AVX512(SB), NOSPLIT, $8-8
+	MOVQ     args+0(FP), AX
+	MOVQ     TileArgs_Last+0(AX), CX
+	MOVQ     $-1, DX
+	BZHIQ    CX, DX, DX
+	KMOVW    DX, K1
+	MOVQ     TileArgs_Flush+0(AX), CX
+	TESTQ    CX, CX
+	JZ       absent1
+	VSTMXCSR (SP)
+	MOVL     (SP), CX
+	ORL      $0x00008040, CX
+	MOVL     CX, 4(SP)
+	VLDMXCSR 4(SP)
+
+absent1:
+tile2:
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	MOVQ       TileArgs_C+0(AX), CX
+	MOVQ       TileArgs_CRow+0(AX), DX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	PREFETCHT0 128(CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	PREFETCHT0 128(CX)
+	ADDQ       DX, CX
+	MOVQ       TileArgs_A+0(AX), CX
+	MOVQ       TileArgs_Taps+0(AX), DX
+	MOVQ       TileArgs_B+0(AX), BX
+	MOVQ       TileArgs_BRow+0(AX), SI
+	MOVQ       TileArgs_Ahead+0(AX), DI
+
+tap3:
+	MOVQ  (CX), R9
+	MOVQ  8(CX), R10
+	MOVQ  TileArgs_Shift+0(AX), R8
+	MOVQ  TileArgs_K+0(AX), R11
+	MOVQ  TileArgs_AheadGap+0(AX), R12
+	TESTQ R12, R12
+	JZ    absent4
+	LEAQ  (R12)(R12*2), R13
+	SUBQ  $0x04, R11
+	JLT   done6
+
+loop5:
+	PREFETCHT1   (DI)
+	PREFETCHT1   (DI)(R12*1)
+	PREFETCHT1   (DI)(R12*2)
+	PREFETCHT1   (DI)(R13*1)
+	ADDQ         $0x40, DI
+	VMOVUPS      (BX), Z6
+	VMOVUPS      64(BX), Z7
+	VMOVUPS.Z    128(BX), K1, Z8
+	ADDQ         SI, BX
+	VBROADCASTSS (R9)(R8*1), Z9
+	VFMADD231PS  Z6, Z9, Z0
+	VFMADD231PS  Z7, Z9, Z1
+	VFMADD231PS  Z8, Z9, Z2
+	VBROADCASTSS (R10)(R8*1), Z9
+	VFMADD231PS  Z6, Z9, Z3
+	VFMADD231PS  Z7, Z9, Z4
+	VFMADD231PS  Z8, Z9, Z5
+	PREFETCHT1   (DI)
+	PREFETCHT1   (DI)(R12*1)
+	PREFETCHT1   (DI)(R12*2)
+	PREFETCHT1   (DI)(R13*1)
+	ADDQ         $0x40, DI
+	VMOVUPS      (BX), Z6
+	VMOVUPS      64(BX), Z7
+	VMOVUPS.Z    128(BX), K1, Z8
+	ADDQ         SI, BX
+	VBROADCASTSS 4(R9)(R8*1), Z9
+	VFMADD231PS  Z6, Z9, Z0
+	VFMADD231PS  Z7, Z9, Z1
+	VFMADD231PS  Z8, Z9, Z2
+	VBROADCASTSS 4(R10)(R8*1), Z9
+	VFMADD231PS  Z6, Z9, Z3
+	VFMADD231PS  Z7, Z9, Z4
+	VFMADD231PS  Z8, Z9, Z5
+	PREFETCHT1   (DI)
+	PREFETCHT1   (DI)(R12*1)
+	PREFETCHT1   (DI)(R12*2)
+	PREFETCHT1   (DI)(R13*1)
+	ADDQ         $0x40, DI
+	VMOVUPS      (BX), Z6
+	VMOVUPS      64(BX), Z7
+	VMOVUPS.Z    128(BX), K1, Z8
+	ADDQ         SI, BX
+	VBROADCASTSS 8(R9)(R8*1), Z9
+	VFMADD231PS  Z6, Z9, Z0
+	VFMADD231PS  Z7, Z9, Z1
+	VFMADD231PS  Z8, Z9, Z2
+	VBROADCASTSS 8(R10)(R8*1), Z9
+	VFMADD231PS  Z6, Z9, Z3
+	VFMADD231PS  Z7, Z9, Z4
+	VFMADD231PS  Z8, Z9, Z5
+	PREFETCHT1   (DI)
+	PREFETCHT1   (DI)(R12*1)
+	PREFETCHT1   (DI)(R12*2)
+	PREFETCHT1   (DI)(R13*1)
+	ADDQ         $0x40, DI
+	VMOVUPS      (BX), Z6
+	VMOVUPS      64(BX), Z7
+	VMOVUPS.Z    128(BX), K1, Z8
+	ADDQ         SI, BX
+	VBROADCASTSS 12(R9)(R8*1), Z9
+	VFMADD231PS  Z6, Z9, Z0
+	VFMADD231PS  Z7, Z9, Z1
+	VFMADD231PS  Z8, Z9, Z2
+	VBROADCASTSS 12(R10)(R8*1), Z9
+	VFMADD231PS  Z6, Z9, Z3
+	VFMADD231PS  Z7, Z9, Z4
+	VFMADD231PS  Z8, Z9, Z5
+	ADDQ         $0x10, R8
+	SUBQ         $0x04, R11
+	JGE          loop5
+
+done6:
+	ADDQ $0x04, R11
+
+absent4:
+	SUBQ $0x01, R11
+	JLT  done8
+
+loop7:
+	VMOVUPS      (BX), Z6
+	VMOVUPS      64(BX), Z7
+	VMOVUPS.Z    128(BX), K1, Z8
+	ADDQ         SI, BX
+	VBROADCASTSS (R9)(R8*1), Z9
+	VFMADD231PS  Z6, Z9, Z0
+	VFMADD231PS  Z7, Z9, Z1
+	VFMADD231PS  Z8, Z9, Z2
+	VBROADCASTSS (R10)(R8*1), Z9
+	VFMADD231PS  Z6, Z9, Z3
+	VFMADD231PS  Z7, Z9, Z4
+	VFMADD231PS  Z8, Z9, Z5
+	ADDQ         $0x04, R8
+	SUBQ         $0x01, R11
+	JGE          loop7
+
+done8:
+	ADDQ      $0x01, R11
+	ADDQ      TileArgs_ARow+0(AX), CX
+	DECQ      DX
+	JNZ       tap3
+	MOVQ      TileArgs_Bias+0(AX), CX
+	TESTQ     CX, CX
+	JZ        absent9
+	VMOVUPS   (CX), Z6
+	VMOVUPS   64(CX), Z7
+	VMOVUPS.Z 128(CX), K1, Z8
+	VADDPS    Z6, Z0, Z0
+	VADDPS    Z7, Z1, Z1
+	VADDPS    Z8, Z2, Z2
+	VADDPS    Z6, Z3, Z3
+	VADDPS    Z7, Z4, Z4
+	VADDPS    Z8, Z5, Z5
+
+absent9:
+	MOVQ      TileArgs_Addend+0(AX), CX
+	TESTQ     CX, CX
+	JZ        absent10
+	VMOVUPS   (CX), Z6
+	VMOVUPS   64(CX), Z7
+	VMOVUPS.Z 128(CX), K1, Z8
+	VADDPS    Z6, Z0, Z0
+	VADDPS    Z7, Z1, Z1
+	VADDPS    Z8, Z2, Z2
+	ADDQ      TileArgs_AddendRow+0(AX), CX
+	VMOVUPS   (CX), Z6
+	VMOVUPS   64(CX), Z7
+	VMOVUPS.Z 128(CX), K1, Z8
+	VADDPS    Z6, Z3, Z3
+	VADDPS    Z7, Z4, Z4
+	VADDPS    Z8, Z5, Z5
+	ADDQ      TileArgs_AddendRow+0(AX), CX
+
+absent10:
+	MOVQ         TileArgs_Limits+0(AX), CX
+	TESTQ        CX, CX
+	JZ           absent11
+	VBROADCASTSS (CX), Z6
+	VBROADCASTSS 4(CX), Z7
+	VMAXPS       Z0, Z6, Z0
+	VMINPS       Z0, Z7, Z0
+	VMAXPS       Z1, Z6, Z1
+	VMINPS       Z1, Z7, Z1
+	VMAXPS       Z2, Z6, Z2
+	VMINPS       Z2, Z7, Z2
+	VMAXPS       Z3, Z6, Z3
+	VMINPS       Z3, Z7, Z3
+	VMAXPS       Z4, Z6, Z4
+	VMINPS       Z4, Z7, Z4
+	VMAXPS       Z5, Z6, Z5
+	VMINPS       Z5, Z7, Z5
+
+absent11:
+	MOVQ    TileArgs_C+0(AX), CX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, K1, 128(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z3, (CX)
+	VMOVUPS Z4, 64(CX)
+	VMOVUPS Z5, K1, 128(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	MOVQ    TileArgs_More+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent12
+	DECQ    TileArgs_More+0(AX)
+	LEAQ    TileArgs_Next+0(AX), CX
+	MOVQ    TileSteps_A+0(CX), DX
+	ADDQ    DX, TileArgs_A+0(AX)
+	MOVQ    TileSteps_B+0(CX), DX
+	ADDQ    DX, TileArgs_B+0(AX)
+	MOVQ    TileSteps_C+0(CX), DX
+	ADDQ    DX, TileArgs_C+0(AX)
+	MOVQ    TileSteps_Addend+0(CX), DX
+	ADDQ    DX, TileArgs_Addend+0(AX)
+	MOVQ    TileSteps_Bias+0(CX), DX
+	ADDQ    DX, TileArgs_Bias+0(AX)
+	MOVQ    TileSteps_Ahead+0(CX), CX
+	ADDQ    CX, TileArgs_Ahead+0(AX)
+	JMP     tile2
+
+absent12:
+	MOVQ     TileArgs_Flush+0(AX), AX
+	TESTQ    AX, AX
+	JZ       absent13
+	VLDMXCSR (SP)
+
+absent13:
+	VZEROUPPER
+	RET
+
 // func gemm2x64F32AVX512(args *byte)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·gemm2x64F32AVX512(SB), NOSPLIT, $8-8
@@ -10188,11 +10548,13 @@ tile2:
 	MOVQ       TileArgs_Ahead+0(AX), DI
 	MOVQ       TileArgs_K+0(AX), R8
 	MOVQ       TileArgs_AheadGap+0(AX), R9
+	TESTQ      R9, R9
+	JZ         absent3
 	LEAQ       (R9)(R9*2), R10
 	SUBQ       $0x04, R8
-	JLT        done4
+	JLT        done5
 
-loop3:
+loop4:
 	PREFETCHT1   (DI)
 	PREFETCHT1   (DI)(R9*1)
 	PREFETCHT1   (DI)(R9*2)
@@ -10275,14 +10637,16 @@ loop3:
 	VFMADD231PS  Z11, Z12, Z7
 	ADDQ         $0x10, CX
 	SUBQ         $0x04, R8
-	JGE          loop3
+	JGE          loop4
 
-done4:
+done5:
 	ADDQ $0x04, R8
-	SUBQ $0x01, R8
-	JLT  done6
 
-loop5:
+absent3:
+	SUBQ $0x01, R8
+	JLT  done7
+
+loop6:
 	VMOVUPS      (BX), Z8
 	VMOVUPS      64(BX), Z9
 	VMOVUPS      128(BX), Z10
@@ -10300,283 +10664,10 @@ loop5:
 	VFMADD231PS  Z11, Z12, Z7
 	ADDQ         $0x04, CX
 	SUBQ         $0x01, R8
-	JGE          loop5
-
-done6:
-	ADDQ      $0x01, R8
-	MOVQ      TileArgs_Bias+0(AX), CX
-	TESTQ     CX, CX
-	JZ        absent7
-	VMOVUPS   (CX), Z8
-	VMOVUPS   64(CX), Z9
-	VMOVUPS   128(CX), Z10
-	VMOVUPS.Z 192(CX), K1, Z11
-	VADDPS    Z8, Z0, Z0
-	VADDPS    Z9, Z1, Z1
-	VADDPS    Z10, Z2, Z2
-	VADDPS    Z11, Z3, Z3
-	VADDPS    Z8, Z4, Z4
-	VADDPS    Z9, Z5, Z5
-	VADDPS    Z10, Z6, Z6
-	VADDPS    Z11, Z7, Z7
-
-absent7:
-	MOVQ      TileArgs_Addend+0(AX), CX
-	TESTQ     CX, CX
-	JZ        absent8
-	VMOVUPS   (CX), Z8
-	VMOVUPS   64(CX), Z9
-	VMOVUPS   128(CX), Z10
-	VMOVUPS.Z 192(CX), K1, Z11
-	VADDPS    Z8, Z0, Z0
-	VADDPS    Z9, Z1, Z1
-	VADDPS    Z10, Z2, Z2
-	VADDPS    Z11, Z3, Z3
-	ADDQ      TileArgs_AddendRow+0(AX), CX
-	VMOVUPS   (CX), Z8
-	VMOVUPS   64(CX), Z9
-	VMOVUPS   128(CX), Z10
-	VMOVUPS.Z 192(CX), K1, Z11
-	VADDPS    Z8, Z4, Z4
-	VADDPS    Z9, Z5, Z5
-	VADDPS    Z10, Z6, Z6
-	VADDPS    Z11, Z7, Z7
-	ADDQ      TileArgs_AddendRow+0(AX), CX
-
-absent8:
-	MOVQ         TileArgs_Limits+0(AX), CX
-	TESTQ        CX, CX
-	JZ           absent9
-	VBROADCASTSS (CX), Z8
-	VBROADCASTSS 4(CX), Z9
-	VMAXPS       Z0, Z8, Z0
-	VMINPS       Z0, Z9, Z0
-	VMAXPS       Z1, Z8, Z1
-	VMINPS       Z1, Z9, Z1
-	VMAXPS       Z2, Z8, Z2
-	VMINPS       Z2, Z9, Z2
-	VMAXPS       Z3, Z8, Z3
-	VMINPS       Z3, Z9, Z3
-	VMAXPS       Z4, Z8, Z4
-	VMINPS       Z4, Z9, Z4
-	VMAXPS       Z5, Z8, Z5
-	VMINPS       Z5, Z9, Z5
-	VMAXPS       Z6, Z8, Z6
-	VMINPS       Z6, Z9, Z6
-	VMAXPS       Z7, Z8, Z7
-	VMINPS       Z7, Z9, Z7
-
-absent9:
-	MOVQ    TileArgs_C+0(AX), CX
-	VMOVUPS Z0, (CX)
-	VMOVUPS Z1, 64(CX)
-	VMOVUPS Z2, 128(CX)
-	VMOVUPS Z3, K1, 192(CX)
-	ADDQ    TileArgs_CRow+0(AX), CX
-	VMOVUPS Z4, (CX)
-	VMOVUPS Z5, 64(CX)
-	VMOVUPS Z6, 128(CX)
-	VMOVUPS Z7, K1, 192(CX)
-	ADDQ    TileArgs_CRow+0(AX), CX
-	MOVQ    TileArgs_More+0(AX), CX
-	TESTQ   CX, CX
-	JZ      absent10
-	DECQ    TileArgs_More+0(AX)
-	LEAQ    TileArgs_Next+0(AX), CX
-	MOVQ    TileSteps_A+0(CX), DX
-	ADDQ    DX, TileArgs_A+0(AX)
-	MOVQ    TileSteps_B+0(CX), DX
-	ADDQ    DX, TileArgs_B+0(AX)
-	MOVQ    TileSteps_C+0(CX), DX
-	ADDQ    DX, TileArgs_C+0(AX)
-	MOVQ    TileSteps_Addend+0(CX), DX
-	ADDQ    DX, TileArgs_Addend+0(AX)
-	MOVQ    TileSteps_Bias+0(CX), DX
-	ADDQ    DX, TileArgs_Bias+0(AX)
-	MOVQ    TileSteps_Ahead+0(CX), CX
-	ADDQ    CX, TileArgs_Ahead+0(AX)
-	JMP     tile2
-
-absent10:
-	MOVQ     TileArgs_Flush+0(AX), AX
-	TESTQ    AX, AX
-	JZ       absent11
-	VLDMXCSR (SP)
-
-absent11:
-	VZEROUPPER
-	RET
-
-// func conv2x64F32AVX512(args *byte)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
-TEXT ·conv2x64F32AVX512(SB), NOSPLIT, $8-8
-	MOVQ     args+0(FP), AX
-	MOVQ     TileArgs_Last+0(AX), CX
-	MOVQ     $-1, DX
-	BZHIQ    CX, DX, DX
-	KMOVW    DX, K1
-	MOVQ     TileArgs_Flush+0(AX), CX
-	TESTQ    CX, CX
-	JZ       absent1
-	VSTMXCSR (SP)
-	MOVL     (SP), CX
-	ORL      $0x00008040, CX
-	MOVL     CX, 4(SP)
-	VLDMXCSR 4(SP)
-
-absent1:
-tile2:
-	VXORPS     Z0, Z0, Z0
-	VXORPS     Z1, Z1, Z1
-	VXORPS     Z2, Z2, Z2
-	VXORPS     Z3, Z3, Z3
-	VXORPS     Z4, Z4, Z4
-	VXORPS     Z5, Z5, Z5
-	VXORPS     Z6, Z6, Z6
-	VXORPS     Z7, Z7, Z7
-	MOVQ       TileArgs_C+0(AX), CX
-	MOVQ       TileArgs_CRow+0(AX), DX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	PREFETCHT0 128(CX)
-	PREFETCHT0 192(CX)
-	ADDQ       DX, CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	PREFETCHT0 128(CX)
-	PREFETCHT0 192(CX)
-	ADDQ       DX, CX
-	MOVQ       TileArgs_A+0(AX), CX
-	MOVQ       TileArgs_Taps+0(AX), DX
-	MOVQ       TileArgs_B+0(AX), BX
-	MOVQ       TileArgs_BRow+0(AX), SI
-	MOVQ       TileArgs_Ahead+0(AX), DI
-
-tap3:
-	MOVQ (CX), R9
-	MOVQ 8(CX), R10
-	MOVQ TileArgs_Shift+0(AX), R8
-	MOVQ TileArgs_K+0(AX), R11
-	MOVQ TileArgs_AheadGap+0(AX), R12
-	LEAQ (R12)(R12*2), R13
-	SUBQ $0x04, R11
-	JLT  done5
-
-loop4:
-	PREFETCHT1   (DI)
-	PREFETCHT1   (DI)(R12*1)
-	PREFETCHT1   (DI)(R12*2)
-	PREFETCHT1   (DI)(R13*1)
-	ADDQ         $0x40, DI
-	VMOVUPS      (BX), Z8
-	VMOVUPS      64(BX), Z9
-	VMOVUPS      128(BX), Z10
-	VMOVUPS.Z    192(BX), K1, Z11
-	ADDQ         SI, BX
-	VBROADCASTSS (R9)(R8*1), Z12
-	VFMADD231PS  Z8, Z12, Z0
-	VFMADD231PS  Z9, Z12, Z1
-	VFMADD231PS  Z10, Z12, Z2
-	VFMADD231PS  Z11, Z12, Z3
-	VBROADCASTSS (R10)(R8*1), Z12
-	VFMADD231PS  Z8, Z12, Z4
-	VFMADD231PS  Z9, Z12, Z5
-	VFMADD231PS  Z10, Z12, Z6
-	VFMADD231PS  Z11, Z12, Z7
-	PREFETCHT1   (DI)
-	PREFETCHT1   (DI)(R12*1)
-	PREFETCHT1   (DI)(R12*2)
-	PREFETCHT1   (DI)(R13*1)
-	ADDQ         $0x40, DI
-	VMOVUPS      (BX), Z8
-	VMOVUPS      64(BX), Z9
-	VMOVUPS      128(BX), Z10
-	VMOVUPS.Z    192(BX), K1, Z11
-	ADDQ         SI, BX
-	VBROADCASTSS 4(R9)(R8*1), Z12
-	VFMADD231PS  Z8, Z12, Z0
-	VFMADD231PS  Z9, Z12, Z1
-	VFMADD231PS  Z10, Z12, Z2
-	VFMADD231PS  Z11, Z12, Z3
-	VBROADCASTSS 4(R10)(R8*1), Z12
-	VFMADD231PS  Z8, Z12, Z4
-	VFMADD231PS  Z9, Z12, Z5
-	VFMADD231PS  Z10, Z12, Z6
-	VFMADD231PS  Z11, Z12, Z7
-	PREFETCHT1   (DI)
-	PREFETCHT1   (DI)(R12*1)
-	PREFETCHT1   (DI)(R12*2)
-	PREFETCHT1   (DI)(R13*1)
-	ADDQ         $0x40, DI
-	VMOVUPS      (BX), Z8
-	VMOVUPS      64(BX), Z9
-	VMOVUPS      128(BX), Z10
-	VMOVUPS.Z    192(BX), K1, Z11
-	ADDQ         SI, BX
-	VBROADCASTSS 8(R9)(R8*1), Z12
-	VFMADD231PS  Z8, Z12, Z0
-	VFMADD231PS  Z9, Z12, Z1
-	VFMADD231PS  Z10, Z12, Z2
-	VFMADD231PS  Z11, Z12, Z3
-	VBROADCASTSS 8(R10)(R8*1), Z12
-	VFMADD231PS  Z8, Z12, Z4
-	VFMADD231PS  Z9, Z12, Z5
-	VFMADD231PS  Z10, Z12, Z6
-	VFMADD231PS  Z11, Z12, Z7
-	PREFETCHT1   (DI)
-	PREFETCHT1   (DI)(R12*1)
-	PREFETCHT1   (DI)(R12*2)
-	PREFETCHT1   (DI)(R13*1)
-	ADDQ         $0x40, DI
-	VMOVUPS      (BX), Z8
-	VMOVUPS      64(BX), Z9
-	VMOVUPS      128(BX), Z10
-	VMOVUPS.Z    192(BX), K1, Z11
-	ADDQ         SI, BX
-	VBROADCASTSS 12(R9)(R8*1), Z12
-	VFMADD231PS  Z8, Z12, Z0
-	VFMADD231PS  Z9, Z12, Z1
-	VFMADD231PS  Z10, Z12, Z2
-	VFMADD231PS  Z11, Z12, Z3
-	VBROADCASTSS 12(R10)(R8*1), Z12
-	VFMADD231PS  Z8, Z12, Z4
-	VFMADD231PS  Z9, Z12, Z5
-	VFMADD231PS  Z10, Z12, Z6
-	VFMADD231PS  Z11, Z12, Z7
-	ADDQ         $0x10, R8
-	SUBQ         $0x04, R11
-	JGE          loop4
-
-done5:
-	ADDQ $0x04, R11
-	SUBQ $0x01, R11
-	JLT  done7
-
-loop6:
-	VMOVUPS      (BX), Z8
-	VMOVUPS      64(BX), Z9
-	VMOVUPS      128(BX), Z10
-	VMOVUPS.Z    192(BX), K1, Z11
-	ADDQ         SI, BX
-	VBROADCASTSS (R9)(R8*1), Z12
-	VFMADD231PS  Z8, Z12, Z0
-	VFMADD231PS  Z9, Z12, Z1
-	VFMADD231PS  Z10, Z12, Z2
-	VFMADD231PS  Z11, Z12, Z3
-	VBROADCASTSS (R10)(R8*1), Z12
-	VFMADD231PS  Z8, Z12, Z4
-	VFMADD231PS  Z9, Z12, Z5
-	VFMADD231PS  Z10, Z12, Z6
-	VFMADD231PS  Z11, Z12, Z7
-	ADDQ         $0x04, R8
-	SUBQ         $0x01, R11
 	JGE          loop6
 
 done7:
-	ADDQ      $0x01, R11
-	ADDQ      TileArgs_ARow+0(AX), CX
-	DECQ      DX
-	JNZ       tap3
+	ADDQ      $0x01, R8
 	MOVQ      TileArgs_Bias+0(AX), CX
 	TESTQ     CX, CX
 	JZ        absent8
@@ -10677,6 +10768,283 @@ absent11:
 	VLDMXCSR (SP)
 
 absent12:
+	VZEROUPPER
+	RET
+
+// func conv2x64F32AVX512(args *byte)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·conv2x64F32AVX512(SB), NOSPLIT, $8-8
+	MOVQ     args+0(FP), AX
+	MOVQ     TileArgs_Last+0(AX), CX
+	MOVQ     $-1, DX
+	BZHIQ    CX, DX, DX
+	KMOVW    DX, K1
+	MOVQ     TileArgs_Flush+0(AX), CX
+	TESTQ    CX, CX
+	JZ       absent1
+	VSTMXCSR (SP)
+	MOVL     (SP), CX
+	ORL      $0x00008040, CX
+	MOVL     CX, 4(SP)
+	VLDMXCSR 4(SP)
+
+absent1:
+tile2:
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	MOVQ       TileArgs_C+0(AX), CX
+	MOVQ       TileArgs_CRow+0(AX), DX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	PREFETCHT0 128(CX)
+	PREFETCHT0 192(CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	PREFETCHT0 128(CX)
+	PREFETCHT0 192(CX)
+	ADDQ       DX, CX
+	MOVQ       TileArgs_A+0(AX), CX
+	MOVQ       TileArgs_Taps+0(AX), DX
+	MOVQ       TileArgs_B+0(AX), BX
+	MOVQ       TileArgs_BRow+0(AX), SI
+	MOVQ       TileArgs_Ahead+0(AX), DI
+
+tap3:
+	MOVQ  (CX), R9
+	MOVQ  8(CX), R10
+	MOVQ  TileArgs_Shift+0(AX), R8
+	MOVQ  TileArgs_K+0(AX), R11
+	MOVQ  TileArgs_AheadGap+0(AX), R12
+	TESTQ R12, R12
+	JZ    absent4
+	LEAQ  (R12)(R12*2), R13
+	SUBQ  $0x04, R11
+	JLT   done6
+
+loop5:
+	PREFETCHT1   (DI)
+	PREFETCHT1   (DI)(R12*1)
+	PREFETCHT1   (DI)(R12*2)
+	PREFETCHT1   (DI)(R13*1)
+	ADDQ         $0x40, DI
+	VMOVUPS      (BX), Z8
+	VMOVUPS      64(BX), Z9
+	VMOVUPS      128(BX), Z10
+	VMOVUPS.Z    192(BX), K1, Z11
+	ADDQ         SI, BX
+	VBROADCASTSS (R9)(R8*1), Z12
+	VFMADD231PS  Z8, Z12, Z0
+	VFMADD231PS  Z9, Z12, Z1
+	VFMADD231PS  Z10, Z12, Z2
+	VFMADD231PS  Z11, Z12, Z3
+	VBROADCASTSS (R10)(R8*1), Z12
+	VFMADD231PS  Z8, Z12, Z4
+	VFMADD231PS  Z9, Z12, Z5
+	VFMADD231PS  Z10, Z12, Z6
+	VFMADD231PS  Z11, Z12, Z7
+	PREFETCHT1   (DI)
+	PREFETCHT1   (DI)(R12*1)
+	PREFETCHT1   (DI)(R12*2)
+	PREFETCHT1   (DI)(R13*1)
+	ADDQ         $0x40, DI
+	VMOVUPS      (BX), Z8
+	VMOVUPS      64(BX), Z9
+	VMOVUPS      128(BX), Z10
+	VMOVUPS.Z    192(BX), K1, Z11
+	ADDQ         SI, BX
+	VBROADCASTSS 4(R9)(R8*1), Z12
+	VFMADD231PS  Z8, Z12, Z0
+	VFMADD231PS  Z9, Z12, Z1
+	VFMADD231PS  Z10, Z12, Z2
+	VFMADD231PS  Z11, Z12, Z3
+	VBROADCASTSS 4(R10)(R8*1), Z12
+	VFMADD231PS  Z8, Z12, Z4
+	VFMADD231PS  Z9, Z12, Z5
+	VFMADD231PS  Z10, Z12, Z6
+	VFMADD231PS  Z11, Z12, Z7
+	PREFETCHT1   (DI)
+	PREFETCHT1   (DI)(R12*1)
+	PREFETCHT1   (DI)(R12*2)
+	PREFETCHT1   (DI)(R13*1)
+	ADDQ         $0x40, DI
+	VMOVUPS      (BX), Z8
+	VMOVUPS      64(BX), Z9
+	VMOVUPS      128(BX), Z10
+	VMOVUPS.Z    192(BX), K1, Z11
+	ADDQ         SI, BX
+	VBROADCASTSS 8(R9)(R8*1), Z12
+	VFMADD231PS  Z8, Z12, Z0
+	VFMADD231PS  Z9, Z12, Z1
+	VFMADD231PS  Z10, Z12, Z2
+	VFMADD231PS  Z11, Z12, Z3
+	VBROADCASTSS 8(R10)(R8*1), Z12
+	VFMADD231PS  Z8, Z12, Z4
+	VFMADD231PS  Z9, Z12, Z5
+	VFMADD231PS  Z10, Z12, Z6
+	VFMADD231PS  Z11, Z12, Z7
+	PREFETCHT1   (DI)
+	PREFETCHT1   (DI)(R12*1)
+	PREFETCHT1   (DI)(R12*2)
+	PREFETCHT1   (DI)(R13*1)
+	ADDQ         $0x40, DI
+	VMOVUPS      (BX), Z8
+	VMOVUPS      64(BX), Z9
+	VMOVUPS      128(BX), Z10
+	VMOVUPS.Z    192(BX), K1, Z11
+	ADDQ         SI, BX
+	VBROADCASTSS 12(R9)(R8*1), Z12
+	VFMADD231PS  Z8, Z12, Z0
+	VFMADD231PS  Z9, Z12, Z1
+	VFMADD231PS  Z10, Z12, Z2
+	VFMADD231PS  Z11, Z12, Z3
+	VBROADCASTSS 12(R10)(R8*1), Z12
+	VFMADD231PS  Z8, Z12, Z4
+	VFMADD231PS  Z9, Z12, Z5
+	VFMADD231PS  Z10, Z12, Z6
+	VFMADD231PS  Z11, Z12, Z7
+	ADDQ         $0x10, R8
+	SUBQ         $0x04, R11
+	JGE          loop5
+
+done6:
+	ADDQ $0x04, R11
+
+absent4:
+	SUBQ $0x01, R11
+	JLT  done8
+
+loop7:
+	VMOVUPS      (BX), Z8
+	VMOVUPS      64(BX), Z9
+	VMOVUPS      128(BX), Z10
+	VMOVUPS.Z    192(BX), K1, Z11
+	ADDQ         SI, BX
+	VBROADCASTSS (R9)(R8*1), Z12
+	VFMADD231PS  Z8, Z12, Z0
+	VFMADD231PS  Z9, Z12, Z1
+	VFMADD231PS  Z10, Z12, Z2
+	VFMADD231PS  Z11, Z12, Z3
+	VBROADCASTSS (R10)(R8*1), Z12
+	VFMADD231PS  Z8, Z12, Z4
+	VFMADD231PS  Z9, Z12, Z5
+	VFMADD231PS  Z10, Z12, Z6
+	VFMADD231PS  Z11, Z12, Z7
+	ADDQ         $0x04, R8
+	SUBQ         $0x01, R11
+	JGE          loop7
+
+done8:
+	ADDQ      $0x01, R11
+	ADDQ      TileArgs_ARow+0(AX), CX
+	DECQ      DX
+	JNZ       tap3
+	MOVQ      TileArgs_Bias+0(AX), CX
+	TESTQ     CX, CX
+	JZ        absent9
+	VMOVUPS   (CX), Z8
+	VMOVUPS   64(CX), Z9
+	VMOVUPS   128(CX), Z10
+	VMOVUPS.Z 192(CX), K1, Z11
+	VADDPS    Z8, Z0, Z0
+	VADDPS    Z9, Z1, Z1
+	VADDPS    Z10, Z2, Z2
+	VADDPS    Z11, Z3, Z3
+	VADDPS    Z8, Z4, Z4
+	VADDPS    Z9, Z5, Z5
+	VADDPS    Z10, Z6, Z6
+	VADDPS    Z11, Z7, Z7
+
+absent9:
+	MOVQ      TileArgs_Addend+0(AX), CX
+	TESTQ     CX, CX
+	JZ        absent10
+	VMOVUPS   (CX), Z8
+	VMOVUPS   64(CX), Z9
+	VMOVUPS   128(CX), Z10
+	VMOVUPS.Z 192(CX), K1, Z11
+	VADDPS    Z8, Z0, Z0
+	VADDPS    Z9, Z1, Z1
+	VADDPS    Z10, Z2, Z2
+	VADDPS    Z11, Z3, Z3
+	ADDQ      TileArgs_AddendRow+0(AX), CX
+	VMOVUPS   (CX), Z8
+	VMOVUPS   64(CX), Z9
+	VMOVUPS   128(CX), Z10
+	VMOVUPS.Z 192(CX), K1, Z11
+	VADDPS    Z8, Z4, Z4
+	VADDPS    Z9, Z5, Z5
+	VADDPS    Z10, Z6, Z6
+	VADDPS    Z11, Z7, Z7
+	ADDQ      TileArgs_AddendRow+0(AX), CX
+
+absent10:
+	MOVQ         TileArgs_Limits+0(AX), CX
+	TESTQ        CX, CX
+	JZ           absent11
+	VBROADCASTSS (CX), Z8
+	VBROADCASTSS 4(CX), Z9
+	VMAXPS       Z0, Z8, Z0
+	VMINPS       Z0, Z9, Z0
+	VMAXPS       Z1, Z8, Z1
+	VMINPS       Z1, Z9, Z1
+	VMAXPS       Z2, Z8, Z2
+	VMINPS       Z2, Z9, Z2
+	VMAXPS       Z3, Z8, Z3
+	VMINPS       Z3, Z9, Z3
+	VMAXPS       Z4, Z8, Z4
+	VMINPS       Z4, Z9, Z4
+	VMAXPS       Z5, Z8, Z5
+	VMINPS       Z5, Z9, Z5
+	VMAXPS       Z6, Z8, Z6
+	VMINPS       Z6, Z9, Z6
+	VMAXPS       Z7, Z8, Z7
+	VMINPS       Z7, Z9, Z7
+
+absent11:
+	MOVQ    TileArgs_C+0(AX), CX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, 128(CX)
+	VMOVUPS Z3, K1, 192(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z4, (CX)
+	VMOVUPS Z5, 64(CX)
+	VMOVUPS Z6, 128(CX)
+	VMOVUPS Z7, K1, 192(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	MOVQ    TileArgs_More+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent12
+	DECQ    TileArgs_More+0(AX)
+	LEAQ    TileArgs_Next+0(AX), CX
+	MOVQ    TileSteps_A+0(CX), DX
+	ADDQ    DX, TileArgs_A+0(AX)
+	MOVQ    TileSteps_B+0(CX), DX
+	ADDQ    DX, TileArgs_B+0(AX)
+	MOVQ    TileSteps_C+0(CX), DX
+	ADDQ    DX, TileArgs_C+0(AX)
+	MOVQ    TileSteps_Addend+0(CX), DX
+	ADDQ    DX, TileArgs_Addend+0(AX)
+	MOVQ    TileSteps_Bias+0(CX), DX
+	ADDQ    DX, TileArgs_Bias+0(AX)
+	MOVQ    TileSteps_Ahead+0(CX), CX
+	ADDQ    CX, TileArgs_Ahead+0(AX)
+	JMP     tile2
+
+absent12:
+	MOVQ     TileArgs_Flush+0(AX), AX
+	TESTQ    AX, AX
+	JZ       absent13
+	VLDMXCSR (SP)
+
+absent13:
 	VZEROUPPER
 	RET
 
@@ -32094,6 +32462,74 @@ absent5:
 	VZEROUPPER
 	RET
 
+// func accumulateAddF64AVX512(dst *byte, x *byte, y *byte, z *byte, n int)
+// Requires: AVX, AVX512F, BMI2, MMX+
+TEXT ·accumulateAddF64AVX512(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ x+8(FP), CX
+	MOVQ y+16(FP), DX
+	MOVQ n+32(FP), BX
+	XORQ SI, SI
+	CMPQ BX, $0x00000020
+	JLT  done2
+
+loop1:
+	PREFETCHT0 2048(DX)(SI*8)
+	PREFETCHT0 2112(DX)(SI*8)
+	PREFETCHT0 2176(DX)(SI*8)
+	PREFETCHT0 2240(DX)(SI*8)
+	VMOVUPS    (CX)(SI*8), Z0
+	VMOVUPS    64(CX)(SI*8), Z1
+	VMOVUPS    128(CX)(SI*8), Z2
+	VMOVUPS    192(CX)(SI*8), Z3
+	VMOVUPS    (DX)(SI*8), Z4
+	VMOVUPS    64(DX)(SI*8), Z5
+	VMOVUPS    128(DX)(SI*8), Z6
+	VMOVUPS    192(DX)(SI*8), Z7
+	VADDPD     Z4, Z0, Z0
+	VADDPD     Z5, Z1, Z1
+	VADDPD     Z6, Z2, Z2
+	VADDPD     Z7, Z3, Z3
+	VMOVUPS    Z0, (AX)(SI*8)
+	VMOVUPS    Z1, 64(AX)(SI*8)
+	VMOVUPS    Z2, 128(AX)(SI*8)
+	VMOVUPS    Z3, 192(AX)(SI*8)
+	ADDQ       $0x00000020, SI
+	SUBQ       $0x00000020, BX
+	CMPQ       BX, $0x00000020
+	JGE        loop1
+
+done2:
+	CMPQ BX, $0x00000008
+	JLT  done4
+
+loop3:
+	PREFETCHT0 2048(DX)(SI*8)
+	VMOVUPS    (CX)(SI*8), Z0
+	VMOVUPS    (DX)(SI*8), Z1
+	VADDPD     Z1, Z0, Z0
+	VMOVUPS    Z0, (AX)(SI*8)
+	ADDQ       $0x00000008, SI
+	SUBQ       $0x00000008, BX
+	CMPQ       BX, $0x00000008
+	JGE        loop3
+
+done4:
+	TESTQ      BX, BX
+	JZ         absent5
+	MOVQ       $-1, DI
+	BZHIQ      BX, DI, DI
+	KMOVW      DI, K1
+	PREFETCHT0 2048(DX)(SI*8)
+	VMOVUPD.Z  (CX)(SI*8), K1, Z0
+	VMOVUPD.Z  (DX)(SI*8), K1, Z1
+	VADDPD     Z1, Z0, Z0
+	VMOVUPD    Z0, K1, (AX)(SI*8)
+
+absent5:
+	VZEROUPPER
+	RET
+
 // func reduceMulF64AVX512(dst *byte, x *byte, n int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·reduceMulF64AVX512(SB), NOSPLIT, $0-24
@@ -32169,6 +32605,74 @@ absent5:
 	VMULPD     Z1, Z0, Z0
 	MOVQ       dst+0(FP), AX
 	VMOVSD     X0, (AX)
+	VZEROUPPER
+	RET
+
+// func accumulateMulF64AVX512(dst *byte, x *byte, y *byte, z *byte, n int)
+// Requires: AVX, AVX512F, BMI2, MMX+
+TEXT ·accumulateMulF64AVX512(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ x+8(FP), CX
+	MOVQ y+16(FP), DX
+	MOVQ n+32(FP), BX
+	XORQ SI, SI
+	CMPQ BX, $0x00000020
+	JLT  done2
+
+loop1:
+	PREFETCHT0 2048(DX)(SI*8)
+	PREFETCHT0 2112(DX)(SI*8)
+	PREFETCHT0 2176(DX)(SI*8)
+	PREFETCHT0 2240(DX)(SI*8)
+	VMOVUPS    (CX)(SI*8), Z0
+	VMOVUPS    64(CX)(SI*8), Z1
+	VMOVUPS    128(CX)(SI*8), Z2
+	VMOVUPS    192(CX)(SI*8), Z3
+	VMOVUPS    (DX)(SI*8), Z4
+	VMOVUPS    64(DX)(SI*8), Z5
+	VMOVUPS    128(DX)(SI*8), Z6
+	VMOVUPS    192(DX)(SI*8), Z7
+	VMULPD     Z4, Z0, Z0
+	VMULPD     Z5, Z1, Z1
+	VMULPD     Z6, Z2, Z2
+	VMULPD     Z7, Z3, Z3
+	VMOVUPS    Z0, (AX)(SI*8)
+	VMOVUPS    Z1, 64(AX)(SI*8)
+	VMOVUPS    Z2, 128(AX)(SI*8)
+	VMOVUPS    Z3, 192(AX)(SI*8)
+	ADDQ       $0x00000020, SI
+	SUBQ       $0x00000020, BX
+	CMPQ       BX, $0x00000020
+	JGE        loop1
+
+done2:
+	CMPQ BX, $0x00000008
+	JLT  done4
+
+loop3:
+	PREFETCHT0 2048(DX)(SI*8)
+	VMOVUPS    (CX)(SI*8), Z0
+	VMOVUPS    (DX)(SI*8), Z1
+	VMULPD     Z1, Z0, Z0
+	VMOVUPS    Z0, (AX)(SI*8)
+	ADDQ       $0x00000008, SI
+	SUBQ       $0x00000008, BX
+	CMPQ       BX, $0x00000008
+	JGE        loop3
+
+done4:
+	TESTQ      BX, BX
+	JZ         absent5
+	MOVQ       $-1, DI
+	BZHIQ      BX, DI, DI
+	KMOVW      DI, K1
+	PREFETCHT0 2048(DX)(SI*8)
+	VMOVUPD.Z  (CX)(SI*8), K1, Z0
+	VMOVUPD.Z  (DX)(SI*8), K1, Z1
+	VMULPD     Z1, Z0, Z0
+	VMOVUPD    Z0, K1, (AX)(SI*8)
+
+absent5:
 	VZEROUPPER
 	RET
 
@@ -32271,6 +32775,86 @@ absent5:
 	VORPD      Z0, Z2, Z0
 	MOVQ       dst+0(FP), AX
 	VMOVSD     X0, (AX)
+	VZEROUPPER
+	RET
+
+// func accumulateMinF64AVX512(dst *byte, x *byte, y *byte, z *byte, n int)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·accumulateMinF64AVX512(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ x+8(FP), CX
+	MOVQ y+16(FP), DX
+	MOVQ n+32(FP), BX
+	XORQ SI, SI
+	CMPQ BX, $0x00000020
+	JLT  done2
+
+loop1:
+	PREFETCHT0 2048(DX)(SI*8)
+	PREFETCHT0 2112(DX)(SI*8)
+	PREFETCHT0 2176(DX)(SI*8)
+	PREFETCHT0 2240(DX)(SI*8)
+	VMOVUPS    (CX)(SI*8), Z0
+	VMOVUPS    64(CX)(SI*8), Z1
+	VMOVUPS    128(CX)(SI*8), Z2
+	VMOVUPS    192(CX)(SI*8), Z3
+	VMOVUPS    (DX)(SI*8), Z4
+	VMOVUPS    64(DX)(SI*8), Z5
+	VMOVUPS    128(DX)(SI*8), Z6
+	VMOVUPS    192(DX)(SI*8), Z7
+	VMINPD     Z0, Z4, Z8
+	VMINPD     Z1, Z5, Z9
+	VMINPD     Z2, Z6, Z10
+	VMINPD     Z3, Z7, Z11
+	VMINPD     Z4, Z0, Z0
+	VMINPD     Z5, Z1, Z1
+	VMINPD     Z6, Z2, Z2
+	VMINPD     Z7, Z3, Z3
+	VORPD      Z0, Z8, Z0
+	VORPD      Z1, Z9, Z1
+	VORPD      Z2, Z10, Z2
+	VORPD      Z3, Z11, Z3
+	VMOVUPS    Z0, (AX)(SI*8)
+	VMOVUPS    Z1, 64(AX)(SI*8)
+	VMOVUPS    Z2, 128(AX)(SI*8)
+	VMOVUPS    Z3, 192(AX)(SI*8)
+	ADDQ       $0x00000020, SI
+	SUBQ       $0x00000020, BX
+	CMPQ       BX, $0x00000020
+	JGE        loop1
+
+done2:
+	CMPQ BX, $0x00000008
+	JLT  done4
+
+loop3:
+	PREFETCHT0 2048(DX)(SI*8)
+	VMOVUPS    (CX)(SI*8), Z0
+	VMOVUPS    (DX)(SI*8), Z1
+	VMINPD     Z0, Z1, Z2
+	VMINPD     Z1, Z0, Z0
+	VORPD      Z0, Z2, Z0
+	VMOVUPS    Z0, (AX)(SI*8)
+	ADDQ       $0x00000008, SI
+	SUBQ       $0x00000008, BX
+	CMPQ       BX, $0x00000008
+	JGE        loop3
+
+done4:
+	TESTQ      BX, BX
+	JZ         absent5
+	MOVQ       $-1, DI
+	BZHIQ      BX, DI, DI
+	KMOVW      DI, K1
+	PREFETCHT0 2048(DX)(SI*8)
+	VMOVUPD.Z  (CX)(SI*8), K1, Z0
+	VMOVUPD.Z  (DX)(SI*8), K1, Z1
+	VMINPD     Z0, Z1, Z2
+	VMINPD     Z1, Z0, Z0
+	VORPD      Z0, Z2, Z0
+	VMOVUPD    Z0, K1, (AX)(SI*8)
+
+absent5:
 	VZEROUPPER
 	RET
 
@@ -32421,6 +33005,110 @@ absent5:
 	VBLENDMPD  Z0, Z1, K1, Z2
 	MOVQ       dst+0(FP), AX
 	VMOVSD     X2, (AX)
+	VZEROUPPER
+	RET
+
+// func accumulateMaxF64AVX512(dst *byte, x *byte, y *byte, z *byte, n int)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·accumulateMaxF64AVX512(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ x+8(FP), CX
+	MOVQ y+16(FP), DX
+	MOVQ n+32(FP), BX
+	XORQ SI, SI
+	CMPQ BX, $0x00000020
+	JLT  done2
+
+loop1:
+	PREFETCHT0 2048(DX)(SI*8)
+	PREFETCHT0 2112(DX)(SI*8)
+	PREFETCHT0 2176(DX)(SI*8)
+	PREFETCHT0 2240(DX)(SI*8)
+	VMOVUPS    (CX)(SI*8), Z0
+	VMOVUPS    64(CX)(SI*8), Z1
+	VMOVUPS    128(CX)(SI*8), Z2
+	VMOVUPS    192(CX)(SI*8), Z3
+	VMOVUPS    (DX)(SI*8), Z4
+	VMOVUPS    64(DX)(SI*8), Z5
+	VMOVUPS    128(DX)(SI*8), Z6
+	VMOVUPS    192(DX)(SI*8), Z7
+	VMAXPD     Z0, Z4, Z8
+	VMAXPD     Z1, Z5, Z9
+	VMAXPD     Z2, Z6, Z10
+	VMAXPD     Z3, Z7, Z11
+	VMAXPD     Z4, Z0, Z12
+	VMAXPD     Z5, Z1, Z13
+	VMAXPD     Z6, Z2, Z14
+	VMAXPD     Z7, Z3, Z15
+	VANDPD     Z12, Z8, Z8
+	VANDPD     Z13, Z9, Z9
+	VANDPD     Z14, Z10, Z10
+	VANDPD     Z15, Z11, Z11
+	VCMPPD     $0x03, Z4, Z0, K1
+	VCMPPD     $0x03, Z5, Z1, K2
+	VCMPPD     $0x03, Z6, Z2, K3
+	VCMPPD     $0x03, Z7, Z3, K4
+	VADDPD     Z4, Z0, Z0
+	VADDPD     Z5, Z1, Z1
+	VADDPD     Z6, Z2, Z2
+	VADDPD     Z7, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VBLENDMPD  Z0, Z8, K1, Z4
+	VXORPS     Z0, Z0, Z0
+	VBLENDMPD  Z1, Z9, K2, Z0
+	VXORPS     Z1, Z1, Z1
+	VBLENDMPD  Z2, Z10, K3, Z1
+	VXORPS     Z2, Z2, Z2
+	VBLENDMPD  Z3, Z11, K4, Z2
+	VMOVUPS    Z4, (AX)(SI*8)
+	VMOVUPS    Z0, 64(AX)(SI*8)
+	VMOVUPS    Z1, 128(AX)(SI*8)
+	VMOVUPS    Z2, 192(AX)(SI*8)
+	ADDQ       $0x00000020, SI
+	SUBQ       $0x00000020, BX
+	CMPQ       BX, $0x00000020
+	JGE        loop1
+
+done2:
+	CMPQ BX, $0x00000008
+	JLT  done4
+
+loop3:
+	PREFETCHT0 2048(DX)(SI*8)
+	VMOVUPS    (CX)(SI*8), Z0
+	VMOVUPS    (DX)(SI*8), Z1
+	VMAXPD     Z0, Z1, Z2
+	VMAXPD     Z1, Z0, Z3
+	VANDPD     Z3, Z2, Z2
+	VCMPPD     $0x03, Z1, Z0, K1
+	VADDPD     Z1, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VBLENDMPD  Z0, Z2, K1, Z1
+	VMOVUPS    Z1, (AX)(SI*8)
+	ADDQ       $0x00000008, SI
+	SUBQ       $0x00000008, BX
+	CMPQ       BX, $0x00000008
+	JGE        loop3
+
+done4:
+	TESTQ      BX, BX
+	JZ         absent5
+	MOVQ       $-1, DI
+	BZHIQ      BX, DI, DI
+	KMOVW      DI, K1
+	PREFETCHT0 2048(DX)(SI*8)
+	VMOVUPD.Z  (CX)(SI*8), K1, Z0
+	VMOVUPD.Z  (DX)(SI*8), K1, Z1
+	VMAXPD     Z0, Z1, Z2
+	VMAXPD     Z1, Z0, Z3
+	VANDPD     Z3, Z2, Z2
+	VCMPPD     $0x03, Z1, Z0, K2
+	VADDPD     Z1, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VBLENDMPD  Z0, Z2, K2, Z1
+	VMOVUPD    Z1, K1, (AX)(SI*8)
+
+absent5:
 	VZEROUPPER
 	RET
 
@@ -34267,11 +34955,13 @@ tile2:
 	MOVQ       TileArgs_Ahead+0(AX), SI
 	MOVQ       TileArgs_K+0(AX), DI
 	MOVQ       TileArgs_AheadGap+0(AX), R8
+	TESTQ      R8, R8
+	JZ         absent3
 	LEAQ       (R8)(R8*2), R9
 	SUBQ       $0x04, DI
-	JLT        done4
+	JLT        done5
 
-loop3:
+loop4:
 	PREFETCHT1   (SI)
 	PREFETCHT1   (SI)(R8*1)
 	PREFETCHT1   (SI)(R8*2)
@@ -34318,14 +35008,16 @@ loop3:
 	VFMADD231PD  Z3, Z4, Z1
 	ADDQ         $0x20, CX
 	SUBQ         $0x04, DI
-	JGE          loop3
+	JGE          loop4
 
-done4:
+done5:
 	ADDQ $0x04, DI
-	SUBQ $0x01, DI
-	JLT  done6
 
-loop5:
+absent3:
+	SUBQ $0x01, DI
+	JLT  done7
+
+loop6:
 	VMOVUPS      (DX), Z2
 	VMOVUPD.Z    64(DX), K1, Z3
 	ADDQ         BX, DX
@@ -34334,184 +35026,10 @@ loop5:
 	VFMADD231PD  Z3, Z4, Z1
 	ADDQ         $0x08, CX
 	SUBQ         $0x01, DI
-	JGE          loop5
-
-done6:
-	ADDQ      $0x01, DI
-	MOVQ      TileArgs_Bias+0(AX), CX
-	TESTQ     CX, CX
-	JZ        absent7
-	VMOVUPS   (CX), Z2
-	VMOVUPD.Z 64(CX), K1, Z3
-	VADDPD    Z2, Z0, Z0
-	VADDPD    Z3, Z1, Z1
-
-absent7:
-	MOVQ      TileArgs_Addend+0(AX), CX
-	TESTQ     CX, CX
-	JZ        absent8
-	VMOVUPS   (CX), Z2
-	VMOVUPD.Z 64(CX), K1, Z3
-	VADDPD    Z2, Z0, Z0
-	VADDPD    Z3, Z1, Z1
-	ADDQ      TileArgs_AddendRow+0(AX), CX
-
-absent8:
-	MOVQ         TileArgs_Limits+0(AX), CX
-	TESTQ        CX, CX
-	JZ           absent9
-	VBROADCASTSD (CX), Z2
-	VBROADCASTSD 8(CX), Z3
-	VMAXPD       Z0, Z2, Z0
-	VMINPD       Z0, Z3, Z0
-	VMAXPD       Z1, Z2, Z1
-	VMINPD       Z1, Z3, Z1
-
-absent9:
-	MOVQ    TileArgs_C+0(AX), CX
-	VMOVUPS Z0, (CX)
-	VMOVUPD Z1, K1, 64(CX)
-	ADDQ    TileArgs_CRow+0(AX), CX
-	MOVQ    TileArgs_More+0(AX), CX
-	TESTQ   CX, CX
-	JZ      absent10
-	DECQ    TileArgs_More+0(AX)
-	LEAQ    TileArgs_Next+0(AX), CX
-	MOVQ    TileSteps_A+0(CX), DX
-	ADDQ    DX, TileArgs_A+0(AX)
-	MOVQ    TileSteps_B+0(CX), DX
-	ADDQ    DX, TileArgs_B+0(AX)
-	MOVQ    TileSteps_C+0(CX), DX
-	ADDQ    DX, TileArgs_C+0(AX)
-	MOVQ    TileSteps_Addend+0(CX), DX
-	ADDQ    DX, TileArgs_Addend+0(AX)
-	MOVQ    TileSteps_Bias+0(CX), DX
-	ADDQ    DX, TileArgs_Bias+0(AX)
-	MOVQ    TileSteps_Ahead+0(CX), CX
-	ADDQ    CX, TileArgs_Ahead+0(AX)
-	JMP     tile2
-
-absent10:
-	MOVQ     TileArgs_Flush+0(AX), AX
-	TESTQ    AX, AX
-	JZ       absent11
-	VLDMXCSR (SP)
-
-absent11:
-	VZEROUPPER
-	RET
-
-// func conv1x16F64AVX512(args *byte)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
-TEXT ·conv1x16F64AVX512(SB), NOSPLIT, $8-8
-	MOVQ     args+0(FP), AX
-	MOVQ     TileArgs_Last+0(AX), CX
-	MOVQ     $-1, DX
-	BZHIQ    CX, DX, DX
-	KMOVW    DX, K1
-	MOVQ     TileArgs_Flush+0(AX), CX
-	TESTQ    CX, CX
-	JZ       absent1
-	VSTMXCSR (SP)
-	MOVL     (SP), CX
-	ORL      $0x00008040, CX
-	MOVL     CX, 4(SP)
-	VLDMXCSR 4(SP)
-
-absent1:
-tile2:
-	VXORPS     Z0, Z0, Z0
-	VXORPS     Z1, Z1, Z1
-	MOVQ       TileArgs_C+0(AX), CX
-	MOVQ       TileArgs_CRow+0(AX), DX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	ADDQ       DX, CX
-	MOVQ       TileArgs_A+0(AX), CX
-	MOVQ       TileArgs_Taps+0(AX), DX
-	MOVQ       TileArgs_B+0(AX), BX
-	MOVQ       TileArgs_BRow+0(AX), SI
-	MOVQ       TileArgs_Ahead+0(AX), DI
-
-tap3:
-	MOVQ (CX), R9
-	MOVQ TileArgs_Shift+0(AX), R8
-	MOVQ TileArgs_K+0(AX), R10
-	MOVQ TileArgs_AheadGap+0(AX), R11
-	LEAQ (R11)(R11*2), R12
-	SUBQ $0x04, R10
-	JLT  done5
-
-loop4:
-	PREFETCHT1   (DI)
-	PREFETCHT1   (DI)(R11*1)
-	PREFETCHT1   (DI)(R11*2)
-	PREFETCHT1   (DI)(R12*1)
-	ADDQ         $0x40, DI
-	VMOVUPS      (BX), Z2
-	VMOVUPD.Z    64(BX), K1, Z3
-	ADDQ         SI, BX
-	VBROADCASTSD (R9)(R8*1), Z4
-	VFMADD231PD  Z2, Z4, Z0
-	VFMADD231PD  Z3, Z4, Z1
-	PREFETCHT1   (DI)
-	PREFETCHT1   (DI)(R11*1)
-	PREFETCHT1   (DI)(R11*2)
-	PREFETCHT1   (DI)(R12*1)
-	ADDQ         $0x40, DI
-	VMOVUPS      (BX), Z2
-	VMOVUPD.Z    64(BX), K1, Z3
-	ADDQ         SI, BX
-	VBROADCASTSD 8(R9)(R8*1), Z4
-	VFMADD231PD  Z2, Z4, Z0
-	VFMADD231PD  Z3, Z4, Z1
-	PREFETCHT1   (DI)
-	PREFETCHT1   (DI)(R11*1)
-	PREFETCHT1   (DI)(R11*2)
-	PREFETCHT1   (DI)(R12*1)
-	ADDQ         $0x40, DI
-	VMOVUPS      (BX), Z2
-	VMOVUPD.Z    64(BX), K1, Z3
-	ADDQ         SI, BX
-	VBROADCASTSD 16(R9)(R8*1), Z4
-	VFMADD231PD  Z2, Z4, Z0
-	VFMADD231PD  Z3, Z4, Z1
-	PREFETCHT1   (DI)
-	PREFETCHT1   (DI)(R11*1)
-	PREFETCHT1   (DI)(R11*2)
-	PREFETCHT1   (DI)(R12*1)
-	ADDQ         $0x40, DI
-	VMOVUPS      (BX), Z2
-	VMOVUPD.Z    64(BX), K1, Z3
-	ADDQ         SI, BX
-	VBROADCASTSD 24(R9)(R8*1), Z4
-	VFMADD231PD  Z2, Z4, Z0
-	VFMADD231PD  Z3, Z4, Z1
-	ADDQ         $0x20, R8
-	SUBQ         $0x04, R10
-	JGE          loop4
-
-done5:
-	ADDQ $0x04, R10
-	SUBQ $0x01, R10
-	JLT  done7
-
-loop6:
-	VMOVUPS      (BX), Z2
-	VMOVUPD.Z    64(BX), K1, Z3
-	ADDQ         SI, BX
-	VBROADCASTSD (R9)(R8*1), Z4
-	VFMADD231PD  Z2, Z4, Z0
-	VFMADD231PD  Z3, Z4, Z1
-	ADDQ         $0x08, R8
-	SUBQ         $0x01, R10
 	JGE          loop6
 
 done7:
-	ADDQ      $0x01, R10
-	ADDQ      TileArgs_ARow+0(AX), CX
-	DECQ      DX
-	JNZ       tap3
+	ADDQ      $0x01, DI
 	MOVQ      TileArgs_Bias+0(AX), CX
 	TESTQ     CX, CX
 	JZ        absent8
@@ -34575,6 +35093,184 @@ absent12:
 	VZEROUPPER
 	RET
 
+// func conv1x16F64AVX512(args *byte)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·conv1x16F64AVX512(SB), NOSPLIT, $8-8
+	MOVQ     args+0(FP), AX
+	MOVQ     TileArgs_Last+0(AX), CX
+	MOVQ     $-1, DX
+	BZHIQ    CX, DX, DX
+	KMOVW    DX, K1
+	MOVQ     TileArgs_Flush+0(AX), CX
+	TESTQ    CX, CX
+	JZ       absent1
+	VSTMXCSR (SP)
+	MOVL     (SP), CX
+	ORL      $0x00008040, CX
+	MOVL     CX, 4(SP)
+	VLDMXCSR 4(SP)
+
+absent1:
+tile2:
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	MOVQ       TileArgs_C+0(AX), CX
+	MOVQ       TileArgs_CRow+0(AX), DX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	ADDQ       DX, CX
+	MOVQ       TileArgs_A+0(AX), CX
+	MOVQ       TileArgs_Taps+0(AX), DX
+	MOVQ       TileArgs_B+0(AX), BX
+	MOVQ       TileArgs_BRow+0(AX), SI
+	MOVQ       TileArgs_Ahead+0(AX), DI
+
+tap3:
+	MOVQ  (CX), R9
+	MOVQ  TileArgs_Shift+0(AX), R8
+	MOVQ  TileArgs_K+0(AX), R10
+	MOVQ  TileArgs_AheadGap+0(AX), R11
+	TESTQ R11, R11
+	JZ    absent4
+	LEAQ  (R11)(R11*2), R12
+	SUBQ  $0x04, R10
+	JLT   done6
+
+loop5:
+	PREFETCHT1   (DI)
+	PREFETCHT1   (DI)(R11*1)
+	PREFETCHT1   (DI)(R11*2)
+	PREFETCHT1   (DI)(R12*1)
+	ADDQ         $0x40, DI
+	VMOVUPS      (BX), Z2
+	VMOVUPD.Z    64(BX), K1, Z3
+	ADDQ         SI, BX
+	VBROADCASTSD (R9)(R8*1), Z4
+	VFMADD231PD  Z2, Z4, Z0
+	VFMADD231PD  Z3, Z4, Z1
+	PREFETCHT1   (DI)
+	PREFETCHT1   (DI)(R11*1)
+	PREFETCHT1   (DI)(R11*2)
+	PREFETCHT1   (DI)(R12*1)
+	ADDQ         $0x40, DI
+	VMOVUPS      (BX), Z2
+	VMOVUPD.Z    64(BX), K1, Z3
+	ADDQ         SI, BX
+	VBROADCASTSD 8(R9)(R8*1), Z4
+	VFMADD231PD  Z2, Z4, Z0
+	VFMADD231PD  Z3, Z4, Z1
+	PREFETCHT1   (DI)
+	PREFETCHT1   (DI)(R11*1)
+	PREFETCHT1   (DI)(R11*2)
+	PREFETCHT1   (DI)(R12*1)
+	ADDQ         $0x40, DI
+	VMOVUPS      (BX), Z2
+	VMOVUPD.Z    64(BX), K1, Z3
+	ADDQ         SI, BX
+	VBROADCASTSD 16(R9)(R8*1), Z4
+	VFMADD231PD  Z2, Z4, Z0
+	VFMADD231PD  Z3, Z4, Z1
+	PREFETCHT1   (DI)
+	PREFETCHT1   (DI)(R11*1)
+	PREFETCHT1   (DI)(R11*2)
+	PREFETCHT1   (DI)(R12*1)
+	ADDQ         $0x40, DI
+	VMOVUPS      (BX), Z2
+	VMOVUPD.Z    64(BX), K1, Z3
+	ADDQ         SI, BX
+	VBROADCASTSD 24(R9)(R8*1), Z4
+	VFMADD231PD  Z2, Z4, Z0
+	VFMADD231PD  Z3, Z4, Z1
+	ADDQ         $0x20, R8
+	SUBQ         $0x04, R10
+	JGE          loop5
+
+done6:
+	ADDQ $0x04, R10
+
+absent4:
+	SUBQ $0x01, R10
+	JLT  done8
+
+loop7:
+	VMOVUPS      (BX), Z2
+	VMOVUPD.Z    64(BX), K1, Z3
+	ADDQ         SI, BX
+	VBROADCASTSD (R9)(R8*1), Z4
+	VFMADD231PD  Z2, Z4, Z0
+	VFMADD231PD  Z3, Z4, Z1
+	ADDQ         $0x08, R8
+	SUBQ         $0x01, R10
+	JGE          loop7
+
+done8:
+	ADDQ      $0x01, R10
+	ADDQ      TileArgs_ARow+0(AX), CX
+	DECQ      DX
+	JNZ       tap3
+	MOVQ      TileArgs_Bias+0(AX), CX
+	TESTQ     CX, CX
+	JZ        absent9
+	VMOVUPS   (CX), Z2
+	VMOVUPD.Z 64(CX), K1, Z3
+	VADDPD    Z2, Z0, Z0
+	VADDPD    Z3, Z1, Z1
+
+absent9:
+	MOVQ      TileArgs_Addend+0(AX), CX
+	TESTQ     CX, CX
+	JZ        absent10
+	VMOVUPS   (CX), Z2
+	VMOVUPD.Z 64(CX), K1, Z3
+	VADDPD    Z2, Z0, Z0
+	VADDPD    Z3, Z1, Z1
+	ADDQ      TileArgs_AddendRow+0(AX), CX
+
+absent10:
+	MOVQ         TileArgs_Limits+0(AX), CX
+	TESTQ        CX, CX
+	JZ           absent11
+	VBROADCASTSD (CX), Z2
+	VBROADCASTSD 8(CX), Z3
+	VMAXPD       Z0, Z2, Z0
+	VMINPD       Z0, Z3, Z0
+	VMAXPD       Z1, Z2, Z1
+	VMINPD       Z1, Z3, Z1
+
+absent11:
+	MOVQ    TileArgs_C+0(AX), CX
+	VMOVUPS Z0, (CX)
+	VMOVUPD Z1, K1, 64(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	MOVQ    TileArgs_More+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent12
+	DECQ    TileArgs_More+0(AX)
+	LEAQ    TileArgs_Next+0(AX), CX
+	MOVQ    TileSteps_A+0(CX), DX
+	ADDQ    DX, TileArgs_A+0(AX)
+	MOVQ    TileSteps_B+0(CX), DX
+	ADDQ    DX, TileArgs_B+0(AX)
+	MOVQ    TileSteps_C+0(CX), DX
+	ADDQ    DX, TileArgs_C+0(AX)
+	MOVQ    TileSteps_Addend+0(CX), DX
+	ADDQ    DX, TileArgs_Addend+0(AX)
+	MOVQ    TileSteps_Bias+0(CX), DX
+	ADDQ    DX, TileArgs_Bias+0(AX)
+	MOVQ    TileSteps_Ahead+0(CX), CX
+	ADDQ    CX, TileArgs_Ahead+0(AX)
+	JMP     tile2
+
+absent12:
+	MOVQ     TileArgs_Flush+0(AX), AX
+	TESTQ    AX, AX
+	JZ       absent13
+	VLDMXCSR (SP)
+
+absent13:
+	VZEROUPPER
+	RET
+
 // func gemm1x24F64AVX512(args *byte)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·gemm1x24F64AVX512(SB), NOSPLIT, $8-8
@@ -34610,11 +35306,13 @@ tile2:
 	MOVQ       TileArgs_Ahead+0(AX), SI
 	MOVQ       TileArgs_K+0(AX), DI
 	MOVQ       TileArgs_AheadGap+0(AX), R8
+	TESTQ      R8, R8
+	JZ         absent3
 	LEAQ       (R8)(R8*2), R9
 	SUBQ       $0x04, DI
-	JLT        done4
+	JLT        done5
 
-loop3:
+loop4:
 	PREFETCHT1   (SI)
 	PREFETCHT1   (SI)(R8*1)
 	PREFETCHT1   (SI)(R8*2)
@@ -34669,14 +35367,16 @@ loop3:
 	VFMADD231PD  Z5, Z6, Z2
 	ADDQ         $0x20, CX
 	SUBQ         $0x04, DI
-	JGE          loop3
+	JGE          loop4
 
-done4:
+done5:
 	ADDQ $0x04, DI
-	SUBQ $0x01, DI
-	JLT  done6
 
-loop5:
+absent3:
+	SUBQ $0x01, DI
+	JLT  done7
+
+loop6:
 	VMOVUPS      (DX), Z3
 	VMOVUPS      64(DX), Z4
 	VMOVUPD.Z    128(DX), K1, Z5
@@ -34687,203 +35387,10 @@ loop5:
 	VFMADD231PD  Z5, Z6, Z2
 	ADDQ         $0x08, CX
 	SUBQ         $0x01, DI
-	JGE          loop5
-
-done6:
-	ADDQ      $0x01, DI
-	MOVQ      TileArgs_Bias+0(AX), CX
-	TESTQ     CX, CX
-	JZ        absent7
-	VMOVUPS   (CX), Z3
-	VMOVUPS   64(CX), Z4
-	VMOVUPD.Z 128(CX), K1, Z5
-	VADDPD    Z3, Z0, Z0
-	VADDPD    Z4, Z1, Z1
-	VADDPD    Z5, Z2, Z2
-
-absent7:
-	MOVQ      TileArgs_Addend+0(AX), CX
-	TESTQ     CX, CX
-	JZ        absent8
-	VMOVUPS   (CX), Z3
-	VMOVUPS   64(CX), Z4
-	VMOVUPD.Z 128(CX), K1, Z5
-	VADDPD    Z3, Z0, Z0
-	VADDPD    Z4, Z1, Z1
-	VADDPD    Z5, Z2, Z2
-	ADDQ      TileArgs_AddendRow+0(AX), CX
-
-absent8:
-	MOVQ         TileArgs_Limits+0(AX), CX
-	TESTQ        CX, CX
-	JZ           absent9
-	VBROADCASTSD (CX), Z3
-	VBROADCASTSD 8(CX), Z4
-	VMAXPD       Z0, Z3, Z0
-	VMINPD       Z0, Z4, Z0
-	VMAXPD       Z1, Z3, Z1
-	VMINPD       Z1, Z4, Z1
-	VMAXPD       Z2, Z3, Z2
-	VMINPD       Z2, Z4, Z2
-
-absent9:
-	MOVQ    TileArgs_C+0(AX), CX
-	VMOVUPS Z0, (CX)
-	VMOVUPS Z1, 64(CX)
-	VMOVUPD Z2, K1, 128(CX)
-	ADDQ    TileArgs_CRow+0(AX), CX
-	MOVQ    TileArgs_More+0(AX), CX
-	TESTQ   CX, CX
-	JZ      absent10
-	DECQ    TileArgs_More+0(AX)
-	LEAQ    TileArgs_Next+0(AX), CX
-	MOVQ    TileSteps_A+0(CX), DX
-	ADDQ    DX, TileArgs_A+0(AX)
-	MOVQ    TileSteps_B+0(CX), DX
-	ADDQ    DX, TileArgs_B+0(AX)
-	MOVQ    TileSteps_C+0(CX), DX
-	ADDQ    DX, TileArgs_C+0(AX)
-	MOVQ    TileSteps_Addend+0(CX), DX
-	ADDQ    DX, TileArgs_Addend+0(AX)
-	MOVQ    TileSteps_Bias+0(CX), DX
-	ADDQ    DX, TileArgs_Bias+0(AX)
-	MOVQ    TileSteps_Ahead+0(CX), CX
-	ADDQ    CX, TileArgs_Ahead+0(AX)
-	JMP     tile2
-
-absent10:
-	MOVQ     TileArgs_Flush+0(AX), AX
-	TESTQ    AX, AX
-	JZ       absent11
-	VLDMXCSR (SP)
-
-absent11:
-	VZEROUPPER
-	RET
-
-// func conv1x24F64AVX512(args *byte)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
-TEXT ·conv1x24F64AVX512(SB), NOSPLIT, $8-8
-	MOVQ     args+0(FP), AX
-	MOVQ     TileArgs_Last+0(AX), CX
-	MOVQ     $-1, DX
-	BZHIQ    CX, DX, DX
-	KMOVW    DX, K1
-	MOVQ     TileArgs_Flush+0(AX), CX
-	TESTQ    CX, CX
-	JZ       absent1
-	VSTMXCSR (SP)
-	MOVL     (SP), CX
-	ORL      $0x00008040, CX
-	MOVL     CX, 4(SP)
-	VLDMXCSR 4(SP)
-
-absent1:
-tile2:
-	VXORPS     Z0, Z0, Z0
-	VXORPS     Z1, Z1, Z1
-	VXORPS     Z2, Z2, Z2
-	MOVQ       TileArgs_C+0(AX), CX
-	MOVQ       TileArgs_CRow+0(AX), DX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	PREFETCHT0 128(CX)
-	ADDQ       DX, CX
-	MOVQ       TileArgs_A+0(AX), CX
-	MOVQ       TileArgs_Taps+0(AX), DX
-	MOVQ       TileArgs_B+0(AX), BX
-	MOVQ       TileArgs_BRow+0(AX), SI
-	MOVQ       TileArgs_Ahead+0(AX), DI
-
-tap3:
-	MOVQ (CX), R9
-	MOVQ TileArgs_Shift+0(AX), R8
-	MOVQ TileArgs_K+0(AX), R10
-	MOVQ TileArgs_AheadGap+0(AX), R11
-	LEAQ (R11)(R11*2), R12
-	SUBQ $0x04, R10
-	JLT  done5
-
-loop4:
-	PREFETCHT1   (DI)
-	PREFETCHT1   (DI)(R11*1)
-	PREFETCHT1   (DI)(R11*2)
-	PREFETCHT1   (DI)(R12*1)
-	ADDQ         $0x40, DI
-	VMOVUPS      (BX), Z3
-	VMOVUPS      64(BX), Z4
-	VMOVUPD.Z    128(BX), K1, Z5
-	ADDQ         SI, BX
-	VBROADCASTSD (R9)(R8*1), Z6
-	VFMADD231PD  Z3, Z6, Z0
-	VFMADD231PD  Z4, Z6, Z1
-	VFMADD231PD  Z5, Z6, Z2
-	PREFETCHT1   (DI)
-	PREFETCHT1   (DI)(R11*1)
-	PREFETCHT1   (DI)(R11*2)
-	PREFETCHT1   (DI)(R12*1)
-	ADDQ         $0x40, DI
-	VMOVUPS      (BX), Z3
-	VMOVUPS      64(BX), Z4
-	VMOVUPD.Z    128(BX), K1, Z5
-	ADDQ         SI, BX
-	VBROADCASTSD 8(R9)(R8*1), Z6
-	VFMADD231PD  Z3, Z6, Z0
-	VFMADD231PD  Z4, Z6, Z1
-	VFMADD231PD  Z5, Z6, Z2
-	PREFETCHT1   (DI)
-	PREFETCHT1   (DI)(R11*1)
-	PREFETCHT1   (DI)(R11*2)
-	PREFETCHT1   (DI)(R12*1)
-	ADDQ         $0x40, DI
-	VMOVUPS      (BX), Z3
-	VMOVUPS      64(BX), Z4
-	VMOVUPD.Z    128(BX), K1, Z5
-	ADDQ         SI, BX
-	VBROADCASTSD 16(R9)(R8*1), Z6
-	VFMADD231PD  Z3, Z6, Z0
-	VFMADD231PD  Z4, Z6, Z1
-	VFMADD231PD  Z5, Z6, Z2
-	PREFETCHT1   (DI)
-	PREFETCHT1   (DI)(R11*1)
-	PREFETCHT1   (DI)(R11*2)
-	PREFETCHT1   (DI)(R12*1)
-	ADDQ         $0x40, DI
-	VMOVUPS      (BX), Z3
-	VMOVUPS      64(BX), Z4
-	VMOVUPD.Z    128(BX), K1, Z5
-	ADDQ         SI, BX
-	VBROADCASTSD 24(R9)(R8*1), Z6
-	VFMADD231PD  Z3, Z6, Z0
-	VFMADD231PD  Z4, Z6, Z1
-	VFMADD231PD  Z5, Z6, Z2
-	ADDQ         $0x20, R8
-	SUBQ         $0x04, R10
-	JGE          loop4
-
-done5:
-	ADDQ $0x04, R10
-	SUBQ $0x01, R10
-	JLT  done7
-
-loop6:
-	VMOVUPS      (BX), Z3
-	VMOVUPS      64(BX), Z4
-	VMOVUPD.Z    128(BX), K1, Z5
-	ADDQ         SI, BX
-	VBROADCASTSD (R9)(R8*1), Z6
-	VFMADD231PD  Z3, Z6, Z0
-	VFMADD231PD  Z4, Z6, Z1
-	VFMADD231PD  Z5, Z6, Z2
-	ADDQ         $0x08, R8
-	SUBQ         $0x01, R10
 	JGE          loop6
 
 done7:
-	ADDQ      $0x01, R10
-	ADDQ      TileArgs_ARow+0(AX), CX
-	DECQ      DX
-	JNZ       tap3
+	ADDQ      $0x01, DI
 	MOVQ      TileArgs_Bias+0(AX), CX
 	TESTQ     CX, CX
 	JZ        absent8
@@ -34954,6 +35461,203 @@ absent12:
 	VZEROUPPER
 	RET
 
+// func conv1x24F64AVX512(args *byte)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·conv1x24F64AVX512(SB), NOSPLIT, $8-8
+	MOVQ     args+0(FP), AX
+	MOVQ     TileArgs_Last+0(AX), CX
+	MOVQ     $-1, DX
+	BZHIQ    CX, DX, DX
+	KMOVW    DX, K1
+	MOVQ     TileArgs_Flush+0(AX), CX
+	TESTQ    CX, CX
+	JZ       absent1
+	VSTMXCSR (SP)
+	MOVL     (SP), CX
+	ORL      $0x00008040, CX
+	MOVL     CX, 4(SP)
+	VLDMXCSR 4(SP)
+
+absent1:
+tile2:
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	MOVQ       TileArgs_C+0(AX), CX
+	MOVQ       TileArgs_CRow+0(AX), DX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	PREFETCHT0 128(CX)
+	ADDQ       DX, CX
+	MOVQ       TileArgs_A+0(AX), CX
+	MOVQ       TileArgs_Taps+0(AX), DX
+	MOVQ       TileArgs_B+0(AX), BX
+	MOVQ       TileArgs_BRow+0(AX), SI
+	MOVQ       TileArgs_Ahead+0(AX), DI
+
+tap3:
+	MOVQ  (CX), R9
+	MOVQ  TileArgs_Shift+0(AX), R8
+	MOVQ  TileArgs_K+0(AX), R10
+	MOVQ  TileArgs_AheadGap+0(AX), R11
+	TESTQ R11, R11
+	JZ    absent4
+	LEAQ  (R11)(R11*2), R12
+	SUBQ  $0x04, R10
+	JLT   done6
+
+loop5:
+	PREFETCHT1   (DI)
+	PREFETCHT1   (DI)(R11*1)
+	PREFETCHT1   (DI)(R11*2)
+	PREFETCHT1   (DI)(R12*1)
+	ADDQ         $0x40, DI
+	VMOVUPS      (BX), Z3
+	VMOVUPS      64(BX), Z4
+	VMOVUPD.Z    128(BX), K1, Z5
+	ADDQ         SI, BX
+	VBROADCASTSD (R9)(R8*1), Z6
+	VFMADD231PD  Z3, Z6, Z0
+	VFMADD231PD  Z4, Z6, Z1
+	VFMADD231PD  Z5, Z6, Z2
+	PREFETCHT1   (DI)
+	PREFETCHT1   (DI)(R11*1)
+	PREFETCHT1   (DI)(R11*2)
+	PREFETCHT1   (DI)(R12*1)
+	ADDQ         $0x40, DI
+	VMOVUPS      (BX), Z3
+	VMOVUPS      64(BX), Z4
+	VMOVUPD.Z    128(BX), K1, Z5
+	ADDQ         SI, BX
+	VBROADCASTSD 8(R9)(R8*1), Z6
+	VFMADD231PD  Z3, Z6, Z0
+	VFMADD231PD  Z4, Z6, Z1
+	VFMADD231PD  Z5, Z6, Z2
+	PREFETCHT1   (DI)
+	PREFETCHT1   (DI)(R11*1)
+	PREFETCHT1   (DI)(R11*2)
+	PREFETCHT1   (DI)(R12*1)
+	ADDQ         $0x40, DI
+	VMOVUPS      (BX), Z3
+	VMOVUPS      64(BX), Z4
+	VMOVUPD.Z    128(BX), K1, Z5
+	ADDQ         SI, BX
+	VBROADCASTSD 16(R9)(R8*1), Z6
+	VFMADD231PD  Z3, Z6, Z0
+	VFMADD231PD  Z4, Z6, Z1
+	VFMADD231PD  Z5, Z6, Z2
+	PREFETCHT1   (DI)
+	PREFETCHT1   (DI)(R11*1)
+	PREFETCHT1   (DI)(R11*2)
+	PREFETCHT1   (DI)(R12*1)
+	ADDQ         $0x40, DI
+	VMOVUPS      (BX), Z3
+	VMOVUPS      64(BX), Z4
+	VMOVUPD.Z    128(BX), K1, Z5
+	ADDQ         SI, BX
+	VBROADCASTSD 24(R9)(R8*1), Z6
+	VFMADD231PD  Z3, Z6, Z0
+	VFMADD231PD  Z4, Z6, Z1
+	VFMADD231PD  Z5, Z6, Z2
+	ADDQ         $0x20, R8
+	SUBQ         $0x04, R10
+	JGE          loop5
+
+done6:
+	ADDQ $0x04, R10
+
+absent4:
+	SUBQ $0x01, R10
+	JLT  done8
+
+loop7:
+	VMOVUPS      (BX), Z3
+	VMOVUPS      64(BX), Z4
+	VMOVUPD.Z    128(BX), K1, Z5
+	ADDQ         SI, BX
+	VBROADCASTSD (R9)(R8*1), Z6
+	VFMADD231PD  Z3, Z6, Z0
+	VFMADD231PD  Z4, Z6, Z1
+	VFMADD231PD  Z5, Z6, Z2
+	ADDQ         $0x08, R8
+	SUBQ         $0x01, R10
+	JGE          loop7
+
+done8:
+	ADDQ      $0x01, R10
+	ADDQ      TileArgs_ARow+0(AX), CX
+	DECQ      DX
+	JNZ       tap3
+	MOVQ      TileArgs_Bias+0(AX), CX
+	TESTQ     CX, CX
+	JZ        absent9
+	VMOVUPS   (CX), Z3
+	VMOVUPS   64(CX), Z4
+	VMOVUPD.Z 128(CX), K1, Z5
+	VADDPD    Z3, Z0, Z0
+	VADDPD    Z4, Z1, Z1
+	VADDPD    Z5, Z2, Z2
+
+absent9:
+	MOVQ      TileArgs_Addend+0(AX), CX
+	TESTQ     CX, CX
+	JZ        absent10
+	VMOVUPS   (CX), Z3
+	VMOVUPS   64(CX), Z4
+	VMOVUPD.Z 128(CX), K1, Z5
+	VADDPD    Z3, Z0, Z0
+	VADDPD    Z4, Z1, Z1
+	VADDPD    Z5, Z2, Z2
+	ADDQ      TileArgs_AddendRow+0(AX), CX
+
+absent10:
+	MOVQ         TileArgs_Limits+0(AX), CX
+	TESTQ        CX, CX
+	JZ           absent11
+	VBROADCASTSD (CX), Z3
+	VBROADCASTSD 8(CX), Z4
+	VMAXPD       Z0, Z3, Z0
+	VMINPD       Z0, Z4, Z0
+	VMAXPD       Z1, Z3, Z1
+	VMINPD       Z1, Z4, Z1
+	VMAXPD       Z2, Z3, Z2
+	VMINPD       Z2, Z4, Z2
+
+absent11:
+	MOVQ    TileArgs_C+0(AX), CX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPD Z2, K1, 128(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	MOVQ    TileArgs_More+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent12
+	DECQ    TileArgs_More+0(AX)
+	LEAQ    TileArgs_Next+0(AX), CX
+	MOVQ    TileSteps_A+0(CX), DX
+	ADDQ    DX, TileArgs_A+0(AX)
+	MOVQ    TileSteps_B+0(CX), DX
+	ADDQ    DX, TileArgs_B+0(AX)
+	MOVQ    TileSteps_C+0(CX), DX
+	ADDQ    DX, TileArgs_C+0(AX)
+	MOVQ    TileSteps_Addend+0(CX), DX
+	ADDQ    DX, TileArgs_Addend+0(AX)
+	MOVQ    TileSteps_Bias+0(CX), DX
+	ADDQ    DX, TileArgs_Bias+0(AX)
+	MOVQ    TileSteps_Ahead+0(CX), CX
+	ADDQ    CX, TileArgs_Ahead+0(AX)
+	JMP     tile2
+
+absent12:
+	MOVQ     TileArgs_Flush+0(AX), AX
+	TESTQ    AX, AX
+	JZ       absent13
+	VLDMXCSR (SP)
+
+absent13:
+	VZEROUPPER
+	RET
+
 // func gemm1x32F64AVX512(args *byte)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·gemm1x32F64AVX512(SB), NOSPLIT, $8-8
@@ -34991,11 +35695,13 @@ tile2:
 	MOVQ       TileArgs_Ahead+0(AX), SI
 	MOVQ       TileArgs_K+0(AX), DI
 	MOVQ       TileArgs_AheadGap+0(AX), R8
+	TESTQ      R8, R8
+	JZ         absent3
 	LEAQ       (R8)(R8*2), R9
 	SUBQ       $0x04, DI
-	JLT        done4
+	JLT        done5
 
-loop3:
+loop4:
 	PREFETCHT1   (SI)
 	PREFETCHT1   (SI)(R8*1)
 	PREFETCHT1   (SI)(R8*2)
@@ -35058,14 +35764,16 @@ loop3:
 	VFMADD231PD  Z7, Z8, Z3
 	ADDQ         $0x20, CX
 	SUBQ         $0x04, DI
-	JGE          loop3
+	JGE          loop4
 
-done4:
+done5:
 	ADDQ $0x04, DI
-	SUBQ $0x01, DI
-	JLT  done6
 
-loop5:
+absent3:
+	SUBQ $0x01, DI
+	JLT  done7
+
+loop6:
 	VMOVUPS      (DX), Z4
 	VMOVUPS      64(DX), Z5
 	VMOVUPS      128(DX), Z6
@@ -35078,222 +35786,10 @@ loop5:
 	VFMADD231PD  Z7, Z8, Z3
 	ADDQ         $0x08, CX
 	SUBQ         $0x01, DI
-	JGE          loop5
-
-done6:
-	ADDQ      $0x01, DI
-	MOVQ      TileArgs_Bias+0(AX), CX
-	TESTQ     CX, CX
-	JZ        absent7
-	VMOVUPS   (CX), Z4
-	VMOVUPS   64(CX), Z5
-	VMOVUPS   128(CX), Z6
-	VMOVUPD.Z 192(CX), K1, Z7
-	VADDPD    Z4, Z0, Z0
-	VADDPD    Z5, Z1, Z1
-	VADDPD    Z6, Z2, Z2
-	VADDPD    Z7, Z3, Z3
-
-absent7:
-	MOVQ      TileArgs_Addend+0(AX), CX
-	TESTQ     CX, CX
-	JZ        absent8
-	VMOVUPS   (CX), Z4
-	VMOVUPS   64(CX), Z5
-	VMOVUPS   128(CX), Z6
-	VMOVUPD.Z 192(CX), K1, Z7
-	VADDPD    Z4, Z0, Z0
-	VADDPD    Z5, Z1, Z1
-	VADDPD    Z6, Z2, Z2
-	VADDPD    Z7, Z3, Z3
-	ADDQ      TileArgs_AddendRow+0(AX), CX
-
-absent8:
-	MOVQ         TileArgs_Limits+0(AX), CX
-	TESTQ        CX, CX
-	JZ           absent9
-	VBROADCASTSD (CX), Z4
-	VBROADCASTSD 8(CX), Z5
-	VMAXPD       Z0, Z4, Z0
-	VMINPD       Z0, Z5, Z0
-	VMAXPD       Z1, Z4, Z1
-	VMINPD       Z1, Z5, Z1
-	VMAXPD       Z2, Z4, Z2
-	VMINPD       Z2, Z5, Z2
-	VMAXPD       Z3, Z4, Z3
-	VMINPD       Z3, Z5, Z3
-
-absent9:
-	MOVQ    TileArgs_C+0(AX), CX
-	VMOVUPS Z0, (CX)
-	VMOVUPS Z1, 64(CX)
-	VMOVUPS Z2, 128(CX)
-	VMOVUPD Z3, K1, 192(CX)
-	ADDQ    TileArgs_CRow+0(AX), CX
-	MOVQ    TileArgs_More+0(AX), CX
-	TESTQ   CX, CX
-	JZ      absent10
-	DECQ    TileArgs_More+0(AX)
-	LEAQ    TileArgs_Next+0(AX), CX
-	MOVQ    TileSteps_A+0(CX), DX
-	ADDQ    DX, TileArgs_A+0(AX)
-	MOVQ    TileSteps_B+0(CX), DX
-	ADDQ    DX, TileArgs_B+0(AX)
-	MOVQ    TileSteps_C+0(CX), DX
-	ADDQ    DX, TileArgs_C+0(AX)
-	MOVQ    TileSteps_Addend+0(CX), DX
-	ADDQ    DX, TileArgs_Addend+0(AX)
-	MOVQ    TileSteps_Bias+0(CX), DX
-	ADDQ    DX, TileArgs_Bias+0(AX)
-	MOVQ    TileSteps_Ahead+0(CX), CX
-	ADDQ    CX, TileArgs_Ahead+0(AX)
-	JMP     tile2
-
-absent10:
-	MOVQ     TileArgs_Flush+0(AX), AX
-	TESTQ    AX, AX
-	JZ       absent11
-	VLDMXCSR (SP)
-
-absent11:
-	VZEROUPPER
-	RET
-
-// func conv1x32F64AVX512(args *byte)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
-TEXT ·conv1x32F64AVX512(SB), NOSPLIT, $8-8
-	MOVQ     args+0(FP), AX
-	MOVQ     TileArgs_Last+0(AX), CX
-	MOVQ     $-1, DX
-	BZHIQ    CX, DX, DX
-	KMOVW    DX, K1
-	MOVQ     TileArgs_Flush+0(AX), CX
-	TESTQ    CX, CX
-	JZ       absent1
-	VSTMXCSR (SP)
-	MOVL     (SP), CX
-	ORL      $0x00008040, CX
-	MOVL     CX, 4(SP)
-	VLDMXCSR 4(SP)
-
-absent1:
-tile2:
-	VXORPS     Z0, Z0, Z0
-	VXORPS     Z1, Z1, Z1
-	VXORPS     Z2, Z2, Z2
-	VXORPS     Z3, Z3, Z3
-	MOVQ       TileArgs_C+0(AX), CX
-	MOVQ       TileArgs_CRow+0(AX), DX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	PREFETCHT0 128(CX)
-	PREFETCHT0 192(CX)
-	ADDQ       DX, CX
-	MOVQ       TileArgs_A+0(AX), CX
-	MOVQ       TileArgs_Taps+0(AX), DX
-	MOVQ       TileArgs_B+0(AX), BX
-	MOVQ       TileArgs_BRow+0(AX), SI
-	MOVQ       TileArgs_Ahead+0(AX), DI
-
-tap3:
-	MOVQ (CX), R9
-	MOVQ TileArgs_Shift+0(AX), R8
-	MOVQ TileArgs_K+0(AX), R10
-	MOVQ TileArgs_AheadGap+0(AX), R11
-	LEAQ (R11)(R11*2), R12
-	SUBQ $0x04, R10
-	JLT  done5
-
-loop4:
-	PREFETCHT1   (DI)
-	PREFETCHT1   (DI)(R11*1)
-	PREFETCHT1   (DI)(R11*2)
-	PREFETCHT1   (DI)(R12*1)
-	ADDQ         $0x40, DI
-	VMOVUPS      (BX), Z4
-	VMOVUPS      64(BX), Z5
-	VMOVUPS      128(BX), Z6
-	VMOVUPD.Z    192(BX), K1, Z7
-	ADDQ         SI, BX
-	VBROADCASTSD (R9)(R8*1), Z8
-	VFMADD231PD  Z4, Z8, Z0
-	VFMADD231PD  Z5, Z8, Z1
-	VFMADD231PD  Z6, Z8, Z2
-	VFMADD231PD  Z7, Z8, Z3
-	PREFETCHT1   (DI)
-	PREFETCHT1   (DI)(R11*1)
-	PREFETCHT1   (DI)(R11*2)
-	PREFETCHT1   (DI)(R12*1)
-	ADDQ         $0x40, DI
-	VMOVUPS      (BX), Z4
-	VMOVUPS      64(BX), Z5
-	VMOVUPS      128(BX), Z6
-	VMOVUPD.Z    192(BX), K1, Z7
-	ADDQ         SI, BX
-	VBROADCASTSD 8(R9)(R8*1), Z8
-	VFMADD231PD  Z4, Z8, Z0
-	VFMADD231PD  Z5, Z8, Z1
-	VFMADD231PD  Z6, Z8, Z2
-	VFMADD231PD  Z7, Z8, Z3
-	PREFETCHT1   (DI)
-	PREFETCHT1   (DI)(R11*1)
-	PREFETCHT1   (DI)(R11*2)
-	PREFETCHT1   (DI)(R12*1)
-	ADDQ         $0x40, DI
-	VMOVUPS      (BX), Z4
-	VMOVUPS      64(BX), Z5
-	VMOVUPS      128(BX), Z6
-	VMOVUPD.Z    192(BX), K1, Z7
-	ADDQ         SI, BX
-	VBROADCASTSD 16(R9)(R8*1), Z8
-	VFMADD231PD  Z4, Z8, Z0
-	VFMADD231PD  Z5, Z8, Z1
-	VFMADD231PD  Z6, Z8, Z2
-	VFMADD231PD  Z7, Z8, Z3
-	PREFETCHT1   (DI)
-	PREFETCHT1   (DI)(R11*1)
-	PREFETCHT1   (DI)(R11*2)
-	PREFETCHT1   (DI)(R12*1)
-	ADDQ         $0x40, DI
-	VMOVUPS      (BX), Z4
-	VMOVUPS      64(BX), Z5
-	VMOVUPS      128(BX), Z6
-	VMOVUPD.Z    192(BX), K1, Z7
-	ADDQ         SI, BX
-	VBROADCASTSD 24(R9)(R8*1), Z8
-	VFMADD231PD  Z4, Z8, Z0
-	VFMADD231PD  Z5, Z8, Z1
-	VFMADD231PD  Z6, Z8, Z2
-	VFMADD231PD  Z7, Z8, Z3
-	ADDQ         $0x20, R8
-	SUBQ         $0x04, R10
-	JGE          loop4
-
-done5:
-	ADDQ $0x04, R10
-	SUBQ $0x01, R10
-	JLT  done7
-
-loop6:
-	VMOVUPS      (BX), Z4
-	VMOVUPS      64(BX), Z5
-	VMOVUPS      128(BX), Z6
-	VMOVUPD.Z    192(BX), K1, Z7
-	ADDQ         SI, BX
-	VBROADCASTSD (R9)(R8*1), Z8
-	VFMADD231PD  Z4, Z8, Z0
-	VFMADD231PD  Z5, Z8, Z1
-	VFMADD231PD  Z6, Z8, Z2
-	VFMADD231PD  Z7, Z8, Z3
-	ADDQ         $0x08, R8
-	SUBQ         $0x01, R10
 	JGE          loop6
 
 done7:
-	ADDQ      $0x01, R10
-	ADDQ      TileArgs_ARow+0(AX), CX
-	DECQ      DX
-	JNZ       tap3
+	ADDQ      $0x01, DI
 	MOVQ      TileArgs_Bias+0(AX), CX
 	TESTQ     CX, CX
 	JZ        absent8
@@ -35368,6 +35864,222 @@ absent11:
 	VLDMXCSR (SP)
 
 absent12:
+	VZEROUPPER
+	RET
+
+// func conv1x32F64AVX512(args *byte)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·conv1x32F64AVX512(SB), NOSPLIT, $8-8
+	MOVQ     args+0(FP), AX
+	MOVQ     TileArgs_Last+0(AX), CX
+	MOVQ     $-1, DX
+	BZHIQ    CX, DX, DX
+	KMOVW    DX, K1
+	MOVQ     TileArgs_Flush+0(AX), CX
+	TESTQ    CX, CX
+	JZ       absent1
+	VSTMXCSR (SP)
+	MOVL     (SP), CX
+	ORL      $0x00008040, CX
+	MOVL     CX, 4(SP)
+	VLDMXCSR 4(SP)
+
+absent1:
+tile2:
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	MOVQ       TileArgs_C+0(AX), CX
+	MOVQ       TileArgs_CRow+0(AX), DX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	PREFETCHT0 128(CX)
+	PREFETCHT0 192(CX)
+	ADDQ       DX, CX
+	MOVQ       TileArgs_A+0(AX), CX
+	MOVQ       TileArgs_Taps+0(AX), DX
+	MOVQ       TileArgs_B+0(AX), BX
+	MOVQ       TileArgs_BRow+0(AX), SI
+	MOVQ       TileArgs_Ahead+0(AX), DI
+
+tap3:
+	MOVQ  (CX), R9
+	MOVQ  TileArgs_Shift+0(AX), R8
+	MOVQ  TileArgs_K+0(AX), R10
+	MOVQ  TileArgs_AheadGap+0(AX), R11
+	TESTQ R11, R11
+	JZ    absent4
+	LEAQ  (R11)(R11*2), R12
+	SUBQ  $0x04, R10
+	JLT   done6
+
+loop5:
+	PREFETCHT1   (DI)
+	PREFETCHT1   (DI)(R11*1)
+	PREFETCHT1   (DI)(R11*2)
+	PREFETCHT1   (DI)(R12*1)
+	ADDQ         $0x40, DI
+	VMOVUPS      (BX), Z4
+	VMOVUPS      64(BX), Z5
+	VMOVUPS      128(BX), Z6
+	VMOVUPD.Z    192(BX), K1, Z7
+	ADDQ         SI, BX
+	VBROADCASTSD (R9)(R8*1), Z8
+	VFMADD231PD  Z4, Z8, Z0
+	VFMADD231PD  Z5, Z8, Z1
+	VFMADD231PD  Z6, Z8, Z2
+	VFMADD231PD  Z7, Z8, Z3
+	PREFETCHT1   (DI)
+	PREFETCHT1   (DI)(R11*1)
+	PREFETCHT1   (DI)(R11*2)
+	PREFETCHT1   (DI)(R12*1)
+	ADDQ         $0x40, DI
+	VMOVUPS      (BX), Z4
+	VMOVUPS      64(BX), Z5
+	VMOVUPS      128(BX), Z6
+	VMOVUPD.Z    192(BX), K1, Z7
+	ADDQ         SI, BX
+	VBROADCASTSD 8(R9)(R8*1), Z8
+	VFMADD231PD  Z4, Z8, Z0
+	VFMADD231PD  Z5, Z8, Z1
+	VFMADD231PD  Z6, Z8, Z2
+	VFMADD231PD  Z7, Z8, Z3
+	PREFETCHT1   (DI)
+	PREFETCHT1   (DI)(R11*1)
+	PREFETCHT1   (DI)(R11*2)
+	PREFETCHT1   (DI)(R12*1)
+	ADDQ         $0x40, DI
+	VMOVUPS      (BX), Z4
+	VMOVUPS      64(BX), Z5
+	VMOVUPS      128(BX), Z6
+	VMOVUPD.Z    192(BX), K1, Z7
+	ADDQ         SI, BX
+	VBROADCASTSD 16(R9)(R8*1), Z8
+	VFMADD231PD  Z4, Z8, Z0
+	VFMADD231PD  Z5, Z8, Z1
+	VFMADD231PD  Z6, Z8, Z2
+	VFMADD231PD  Z7, Z8, Z3
+	PREFETCHT1   (DI)
+	PREFETCHT1   (DI)(R11*1)
+	PREFETCHT1   (DI)(R11*2)
+	PREFETCHT1   (DI)(R12*1)
+	ADDQ         $0x40, DI
+	VMOVUPS      (BX), Z4
+	VMOVUPS      64(BX), Z5
+	VMOVUPS      128(BX), Z6
+	VMOVUPD.Z    192(BX), K1, Z7
+	ADDQ         SI, BX
+	VBROADCASTSD 24(R9)(R8*1), Z8
+	VFMADD231PD  Z4, Z8, Z0
+	VFMADD231PD  Z5, Z8, Z1
+	VFMADD231PD  Z6, Z8, Z2
+	VFMADD231PD  Z7, Z8, Z3
+	ADDQ         $0x20, R8
+	SUBQ         $0x04, R10
+	JGE          loop5
+
+done6:
+	ADDQ $0x04, R10
+
+absent4:
+	SUBQ $0x01, R10
+	JLT  done8
+
+loop7:
+	VMOVUPS      (BX), Z4
+	VMOVUPS      64(BX), Z5
+	VMOVUPS      128(BX), Z6
+	VMOVUPD.Z    192(BX), K1, Z7
+	ADDQ         SI, BX
+	VBROADCASTSD (R9)(R8*1), Z8
+	VFMADD231PD  Z4, Z8, Z0
+	VFMADD231PD  Z5, Z8, Z1
+	VFMADD231PD  Z6, Z8, Z2
+	VFMADD231PD  Z7, Z8, Z3
+	ADDQ         $0x08, R8
+	SUBQ         $0x01, R10
+	JGE          loop7
+
+done8:
+	ADDQ      $0x01, R10
+	ADDQ      TileArgs_ARow+0(AX), CX
+	DECQ      DX
+	JNZ       tap3
+	MOVQ      TileArgs_Bias+0(AX), CX
+	TESTQ     CX, CX
+	JZ        absent9
+	VMOVUPS   (CX), Z4
+	VMOVUPS   64(CX), Z5
+	VMOVUPS   128(CX), Z6
+	VMOVUPD.Z 192(CX), K1, Z7
+	VADDPD    Z4, Z0, Z0
+	VADDPD    Z5, Z1, Z1
+	VADDPD    Z6, Z2, Z2
+	VADDPD    Z7, Z3, Z3
+
+absent9:
+	MOVQ      TileArgs_Addend+0(AX), CX
+	TESTQ     CX, CX
+	JZ        absent10
+	VMOVUPS   (CX), Z4
+	VMOVUPS   64(CX), Z5
+	VMOVUPS   128(CX), Z6
+	VMOVUPD.Z 192(CX), K1, Z7
+	VADDPD    Z4, Z0, Z0
+	VADDPD    Z5, Z1, Z1
+	VADDPD    Z6, Z2, Z2
+	VADDPD    Z7, Z3, Z3
+	ADDQ      TileArgs_AddendRow+0(AX), CX
+
+absent10:
+	MOVQ         TileArgs_Limits+0(AX), CX
+	TESTQ        CX, CX
+	JZ           absent11
+	VBROADCASTSD (CX), Z4
+	VBROADCASTSD 8(CX), Z5
+	VMAXPD       Z0, Z4, Z0
+	VMINPD       Z0, Z5, Z0
+	VMAXPD       Z1, Z4, Z1
+	VMINPD       Z1, Z5, Z1
+	VMAXPD       Z2, Z4, Z2
+	VMINPD       Z2, Z5, Z2
+	VMAXPD       Z3, Z4, Z3
+	VMINPD       Z3, Z5, Z3
+
+absent11:
+	MOVQ    TileArgs_C+0(AX), CX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, 128(CX)
+	VMOVUPD Z3, K1, 192(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	MOVQ    TileArgs_More+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent12
+	DECQ    TileArgs_More+0(AX)
+	LEAQ    TileArgs_Next+0(AX), CX
+	MOVQ    TileSteps_A+0(CX), DX
+	ADDQ    DX, TileArgs_A+0(AX)
+	MOVQ    TileSteps_B+0(CX), DX
+	ADDQ    DX, TileArgs_B+0(AX)
+	MOVQ    TileSteps_C+0(CX), DX
+	ADDQ    DX, TileArgs_C+0(AX)
+	MOVQ    TileSteps_Addend+0(CX), DX
+	ADDQ    DX, TileArgs_Addend+0(AX)
+	MOVQ    TileSteps_Bias+0(CX), DX
+	ADDQ    DX, TileArgs_Bias+0(AX)
+	MOVQ    TileSteps_Ahead+0(CX), CX
+	ADDQ    CX, TileArgs_Ahead+0(AX)
+	JMP     tile2
+
+absent12:
+	MOVQ     TileArgs_Flush+0(AX), AX
+	TESTQ    AX, AX
+	JZ       absent13
+	VLDMXCSR (SP)
+
+absent13:
 	VZEROUPPER
 	RET
 
@@ -35691,11 +36403,13 @@ tile2:
 	MOVQ       TileArgs_Ahead+0(AX), DI
 	MOVQ       TileArgs_K+0(AX), R8
 	MOVQ       TileArgs_AheadGap+0(AX), R9
+	TESTQ      R9, R9
+	JZ         absent3
 	LEAQ       (R9)(R9*2), R10
 	SUBQ       $0x04, R8
-	JLT        done4
+	JLT        done5
 
-loop3:
+loop4:
 	PREFETCHT1   (DI)
 	PREFETCHT1   (DI)(R9*1)
 	PREFETCHT1   (DI)(R9*2)
@@ -35754,14 +36468,16 @@ loop3:
 	VFMADD231PD  Z5, Z6, Z3
 	ADDQ         $0x20, CX
 	SUBQ         $0x04, R8
-	JGE          loop3
+	JGE          loop4
 
-done4:
+done5:
 	ADDQ $0x04, R8
-	SUBQ $0x01, R8
-	JLT  done6
 
-loop5:
+absent3:
+	SUBQ $0x01, R8
+	JLT  done7
+
+loop6:
 	VMOVUPS      (BX), Z4
 	VMOVUPD.Z    64(BX), K1, Z5
 	ADDQ         SI, BX
@@ -35773,219 +36489,10 @@ loop5:
 	VFMADD231PD  Z5, Z6, Z3
 	ADDQ         $0x08, CX
 	SUBQ         $0x01, R8
-	JGE          loop5
-
-done6:
-	ADDQ      $0x01, R8
-	MOVQ      TileArgs_Bias+0(AX), CX
-	TESTQ     CX, CX
-	JZ        absent7
-	VMOVUPS   (CX), Z4
-	VMOVUPD.Z 64(CX), K1, Z5
-	VADDPD    Z4, Z0, Z0
-	VADDPD    Z5, Z1, Z1
-	VADDPD    Z4, Z2, Z2
-	VADDPD    Z5, Z3, Z3
-
-absent7:
-	MOVQ      TileArgs_Addend+0(AX), CX
-	TESTQ     CX, CX
-	JZ        absent8
-	VMOVUPS   (CX), Z4
-	VMOVUPD.Z 64(CX), K1, Z5
-	VADDPD    Z4, Z0, Z0
-	VADDPD    Z5, Z1, Z1
-	ADDQ      TileArgs_AddendRow+0(AX), CX
-	VMOVUPS   (CX), Z4
-	VMOVUPD.Z 64(CX), K1, Z5
-	VADDPD    Z4, Z2, Z2
-	VADDPD    Z5, Z3, Z3
-	ADDQ      TileArgs_AddendRow+0(AX), CX
-
-absent8:
-	MOVQ         TileArgs_Limits+0(AX), CX
-	TESTQ        CX, CX
-	JZ           absent9
-	VBROADCASTSD (CX), Z4
-	VBROADCASTSD 8(CX), Z5
-	VMAXPD       Z0, Z4, Z0
-	VMINPD       Z0, Z5, Z0
-	VMAXPD       Z1, Z4, Z1
-	VMINPD       Z1, Z5, Z1
-	VMAXPD       Z2, Z4, Z2
-	VMINPD       Z2, Z5, Z2
-	VMAXPD       Z3, Z4, Z3
-	VMINPD       Z3, Z5, Z3
-
-absent9:
-	MOVQ    TileArgs_C+0(AX), CX
-	VMOVUPS Z0, (CX)
-	VMOVUPD Z1, K1, 64(CX)
-	ADDQ    TileArgs_CRow+0(AX), CX
-	VMOVUPS Z2, (CX)
-	VMOVUPD Z3, K1, 64(CX)
-	ADDQ    TileArgs_CRow+0(AX), CX
-	MOVQ    TileArgs_More+0(AX), CX
-	TESTQ   CX, CX
-	JZ      absent10
-	DECQ    TileArgs_More+0(AX)
-	LEAQ    TileArgs_Next+0(AX), CX
-	MOVQ    TileSteps_A+0(CX), DX
-	ADDQ    DX, TileArgs_A+0(AX)
-	MOVQ    TileSteps_B+0(CX), DX
-	ADDQ    DX, TileArgs_B+0(AX)
-	MOVQ    TileSteps_C+0(CX), DX
-	ADDQ    DX, TileArgs_C+0(AX)
-	MOVQ    TileSteps_Addend+0(CX), DX
-	ADDQ    DX, TileArgs_Addend+0(AX)
-	MOVQ    TileSteps_Bias+0(CX), DX
-	ADDQ    DX, TileArgs_Bias+0(AX)
-	MOVQ    TileSteps_Ahead+0(CX), CX
-	ADDQ    CX, TileArgs_Ahead+0(AX)
-	JMP     tile2
-
-absent10:
-	MOVQ     TileArgs_Flush+0(AX), AX
-	TESTQ    AX, AX
-	JZ       absent11
-	VLDMXCSR (SP)
-
-absent11:
-	VZEROUPPER
-	RET
-
-// func conv2x16F64AVX512(args *byte)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
-TEXT ·conv2x16F64AVX512(SB), NOSPLIT, $8-8
-	MOVQ     args+0(FP), AX
-	MOVQ     TileArgs_Last+0(AX), CX
-	MOVQ     $-1, DX
-	BZHIQ    CX, DX, DX
-	KMOVW    DX, K1
-	MOVQ     TileArgs_Flush+0(AX), CX
-	TESTQ    CX, CX
-	JZ       absent1
-	VSTMXCSR (SP)
-	MOVL     (SP), CX
-	ORL      $0x00008040, CX
-	MOVL     CX, 4(SP)
-	VLDMXCSR 4(SP)
-
-absent1:
-tile2:
-	VXORPS     Z0, Z0, Z0
-	VXORPS     Z1, Z1, Z1
-	VXORPS     Z2, Z2, Z2
-	VXORPS     Z3, Z3, Z3
-	MOVQ       TileArgs_C+0(AX), CX
-	MOVQ       TileArgs_CRow+0(AX), DX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	ADDQ       DX, CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	ADDQ       DX, CX
-	MOVQ       TileArgs_A+0(AX), CX
-	MOVQ       TileArgs_Taps+0(AX), DX
-	MOVQ       TileArgs_B+0(AX), BX
-	MOVQ       TileArgs_BRow+0(AX), SI
-	MOVQ       TileArgs_Ahead+0(AX), DI
-
-tap3:
-	MOVQ (CX), R9
-	MOVQ 8(CX), R10
-	MOVQ TileArgs_Shift+0(AX), R8
-	MOVQ TileArgs_K+0(AX), R11
-	MOVQ TileArgs_AheadGap+0(AX), R12
-	LEAQ (R12)(R12*2), R13
-	SUBQ $0x04, R11
-	JLT  done5
-
-loop4:
-	PREFETCHT1   (DI)
-	PREFETCHT1   (DI)(R12*1)
-	PREFETCHT1   (DI)(R12*2)
-	PREFETCHT1   (DI)(R13*1)
-	ADDQ         $0x40, DI
-	VMOVUPS      (BX), Z4
-	VMOVUPD.Z    64(BX), K1, Z5
-	ADDQ         SI, BX
-	VBROADCASTSD (R9)(R8*1), Z6
-	VFMADD231PD  Z4, Z6, Z0
-	VFMADD231PD  Z5, Z6, Z1
-	VBROADCASTSD (R10)(R8*1), Z6
-	VFMADD231PD  Z4, Z6, Z2
-	VFMADD231PD  Z5, Z6, Z3
-	PREFETCHT1   (DI)
-	PREFETCHT1   (DI)(R12*1)
-	PREFETCHT1   (DI)(R12*2)
-	PREFETCHT1   (DI)(R13*1)
-	ADDQ         $0x40, DI
-	VMOVUPS      (BX), Z4
-	VMOVUPD.Z    64(BX), K1, Z5
-	ADDQ         SI, BX
-	VBROADCASTSD 8(R9)(R8*1), Z6
-	VFMADD231PD  Z4, Z6, Z0
-	VFMADD231PD  Z5, Z6, Z1
-	VBROADCASTSD 8(R10)(R8*1), Z6
-	VFMADD231PD  Z4, Z6, Z2
-	VFMADD231PD  Z5, Z6, Z3
-	PREFETCHT1   (DI)
-	PREFETCHT1   (DI)(R12*1)
-	PREFETCHT1   (DI)(R12*2)
-	PREFETCHT1   (DI)(R13*1)
-	ADDQ         $0x40, DI
-	VMOVUPS      (BX), Z4
-	VMOVUPD.Z    64(BX), K1, Z5
-	ADDQ         SI, BX
-	VBROADCASTSD 16(R9)(R8*1), Z6
-	VFMADD231PD  Z4, Z6, Z0
-	VFMADD231PD  Z5, Z6, Z1
-	VBROADCASTSD 16(R10)(R8*1), Z6
-	VFMADD231PD  Z4, Z6, Z2
-	VFMADD231PD  Z5, Z6, Z3
-	PREFETCHT1   (DI)
-	PREFETCHT1   (DI)(R12*1)
-	PREFETCHT1   (DI)(R12*2)
-	PREFETCHT1   (DI)(R13*1)
-	ADDQ         $0x40, DI
-	VMOVUPS      (BX), Z4
-	VMOVUPD.Z    64(BX), K1, Z5
-	ADDQ         SI, BX
-	VBROADCASTSD 24(R9)(R8*1), Z6
-	VFMADD231PD  Z4, Z6, Z0
-	VFMADD231PD  Z5, Z6, Z1
-	VBROADCASTSD 24(R10)(R8*1), Z6
-	VFMADD231PD  Z4, Z6, Z2
-	VFMADD231PD  Z5, Z6, Z3
-	ADDQ         $0x20, R8
-	SUBQ         $0x04, R11
-	JGE          loop4
-
-done5:
-	ADDQ $0x04, R11
-	SUBQ $0x01, R11
-	JLT  done7
-
-loop6:
-	VMOVUPS      (BX), Z4
-	VMOVUPD.Z    64(BX), K1, Z5
-	ADDQ         SI, BX
-	VBROADCASTSD (R9)(R8*1), Z6
-	VFMADD231PD  Z4, Z6, Z0
-	VFMADD231PD  Z5, Z6, Z1
-	VBROADCASTSD (R10)(R8*1), Z6
-	VFMADD231PD  Z4, Z6, Z2
-	VFMADD231PD  Z5, Z6, Z3
-	ADDQ         $0x08, R8
-	SUBQ         $0x01, R11
 	JGE          loop6
 
 done7:
-	ADDQ      $0x01, R11
-	ADDQ      TileArgs_ARow+0(AX), CX
-	DECQ      DX
-	JNZ       tap3
+	ADDQ      $0x01, R8
 	MOVQ      TileArgs_Bias+0(AX), CX
 	TESTQ     CX, CX
 	JZ        absent8
@@ -36063,6 +36570,219 @@ absent12:
 	VZEROUPPER
 	RET
 
+// func conv2x16F64AVX512(args *byte)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·conv2x16F64AVX512(SB), NOSPLIT, $8-8
+	MOVQ     args+0(FP), AX
+	MOVQ     TileArgs_Last+0(AX), CX
+	MOVQ     $-1, DX
+	BZHIQ    CX, DX, DX
+	KMOVW    DX, K1
+	MOVQ     TileArgs_Flush+0(AX), CX
+	TESTQ    CX, CX
+	JZ       absent1
+	VSTMXCSR (SP)
+	MOVL     (SP), CX
+	ORL      $0x00008040, CX
+	MOVL     CX, 4(SP)
+	VLDMXCSR 4(SP)
+
+absent1:
+tile2:
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	MOVQ       TileArgs_C+0(AX), CX
+	MOVQ       TileArgs_CRow+0(AX), DX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	ADDQ       DX, CX
+	MOVQ       TileArgs_A+0(AX), CX
+	MOVQ       TileArgs_Taps+0(AX), DX
+	MOVQ       TileArgs_B+0(AX), BX
+	MOVQ       TileArgs_BRow+0(AX), SI
+	MOVQ       TileArgs_Ahead+0(AX), DI
+
+tap3:
+	MOVQ  (CX), R9
+	MOVQ  8(CX), R10
+	MOVQ  TileArgs_Shift+0(AX), R8
+	MOVQ  TileArgs_K+0(AX), R11
+	MOVQ  TileArgs_AheadGap+0(AX), R12
+	TESTQ R12, R12
+	JZ    absent4
+	LEAQ  (R12)(R12*2), R13
+	SUBQ  $0x04, R11
+	JLT   done6
+
+loop5:
+	PREFETCHT1   (DI)
+	PREFETCHT1   (DI)(R12*1)
+	PREFETCHT1   (DI)(R12*2)
+	PREFETCHT1   (DI)(R13*1)
+	ADDQ         $0x40, DI
+	VMOVUPS      (BX), Z4
+	VMOVUPD.Z    64(BX), K1, Z5
+	ADDQ         SI, BX
+	VBROADCASTSD (R9)(R8*1), Z6
+	VFMADD231PD  Z4, Z6, Z0
+	VFMADD231PD  Z5, Z6, Z1
+	VBROADCASTSD (R10)(R8*1), Z6
+	VFMADD231PD  Z4, Z6, Z2
+	VFMADD231PD  Z5, Z6, Z3
+	PREFETCHT1   (DI)
+	PREFETCHT1   (DI)(R12*1)
+	PREFETCHT1   (DI)(R12*2)
+	PREFETCHT1   (DI)(R13*1)
+	ADDQ         $0x40, DI
+	VMOVUPS      (BX), Z4
+	VMOVUPD.Z    64(BX), K1, Z5
+	ADDQ         SI, BX
+	VBROADCASTSD 8(R9)(R8*1), Z6
+	VFMADD231PD  Z4, Z6, Z0
+	VFMADD231PD  Z5, Z6, Z1
+	VBROADCASTSD 8(R10)(R8*1), Z6
+	VFMADD231PD  Z4, Z6, Z2
+	VFMADD231PD  Z5, Z6, Z3
+	PREFETCHT1   (DI)
+	PREFETCHT1   (DI)(R12*1)
+	PREFETCHT1   (DI)(R12*2)
+	PREFETCHT1   (DI)(R13*1)
+	ADDQ         $0x40, DI
+	VMOVUPS      (BX), Z4
+	VMOVUPD.Z    64(BX), K1, Z5
+	ADDQ         SI, BX
+	VBROADCASTSD 16(R9)(R8*1), Z6
+	VFMADD231PD  Z4, Z6, Z0
+	VFMADD231PD  Z5, Z6, Z1
+	VBROADCASTSD 16(R10)(R8*1), Z6
+	VFMADD231PD  Z4, Z6, Z2
+	VFMADD231PD  Z5, Z6, Z3
+	PREFETCHT1   (DI)
+	PREFETCHT1   (DI)(R12*1)
+	PREFETCHT1   (DI)(R12*2)
+	PREFETCHT1   (DI)(R13*1)
+	ADDQ         $0x40, DI
+	VMOVUPS      (BX), Z4
+	VMOVUPD.Z    64(BX), K1, Z5
+	ADDQ         SI, BX
+	VBROADCASTSD 24(R9)(R8*1), Z6
+	VFMADD231PD  Z4, Z6, Z0
+	VFMADD231PD  Z5, Z6, Z1
+	VBROADCASTSD 24(R10)(R8*1), Z6
+	VFMADD231PD  Z4, Z6, Z2
+	VFMADD231PD  Z5, Z6, Z3
+	ADDQ         $0x20, R8
+	SUBQ         $0x04, R11
+	JGE          loop5
+
+done6:
+	ADDQ $0x04, R11
+
+absent4:
+	SUBQ $0x01, R11
+	JLT  done8
+
+loop7:
+	VMOVUPS      (BX), Z4
+	VMOVUPD.Z    64(BX), K1, Z5
+	ADDQ         SI, BX
+	VBROADCASTSD (R9)(R8*1), Z6
+	VFMADD231PD  Z4, Z6, Z0
+	VFMADD231PD  Z5, Z6, Z1
+	VBROADCASTSD (R10)(R8*1), Z6
+	VFMADD231PD  Z4, Z6, Z2
+	VFMADD231PD  Z5, Z6, Z3
+	ADDQ         $0x08, R8
+	SUBQ         $0x01, R11
+	JGE          loop7
+
+done8:
+	ADDQ      $0x01, R11
+	ADDQ      TileArgs_ARow+0(AX), CX
+	DECQ      DX
+	JNZ       tap3
+	MOVQ      TileArgs_Bias+0(AX), CX
+	TESTQ     CX, CX
+	JZ        absent9
+	VMOVUPS   (CX), Z4
+	VMOVUPD.Z 64(CX), K1, Z5
+	VADDPD    Z4, Z0, Z0
+	VADDPD    Z5, Z1, Z1
+	VADDPD    Z4, Z2, Z2
+	VADDPD    Z5, Z3, Z3
+
+absent9:
+	MOVQ      TileArgs_Addend+0(AX), CX
+	TESTQ     CX, CX
+	JZ        absent10
+	VMOVUPS   (CX), Z4
+	VMOVUPD.Z 64(CX), K1, Z5
+	VADDPD    Z4, Z0, Z0
+	VADDPD    Z5, Z1, Z1
+	ADDQ      TileArgs_AddendRow+0(AX), CX
+	VMOVUPS   (CX), Z4
+	VMOVUPD.Z 64(CX), K1, Z5
+	VADDPD    Z4, Z2, Z2
+	VADDPD    Z5, Z3, Z3
+	ADDQ      TileArgs_AddendRow+0(AX), CX
+
+absent10:
+	MOVQ         TileArgs_Limits+0(AX), CX
+	TESTQ        CX, CX
+	JZ           absent11
+	VBROADCASTSD (CX), Z4
+	VBROADCASTSD 8(CX), Z5
+	VMAXPD       Z0, Z4, Z0
+	VMINPD       Z0, Z5, Z0
+	VMAXPD       Z1, Z4, Z1
+	VMINPD       Z1, Z5, Z1
+	VMAXPD       Z2, Z4, Z2
+	VMINPD       Z2, Z5, Z2
+	VMAXPD       Z3, Z4, Z3
+	VMINPD       Z3, Z5, Z3
+
+absent11:
+	MOVQ    TileArgs_C+0(AX), CX
+	VMOVUPS Z0, (CX)
+	VMOVUPD Z1, K1, 64(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z2, (CX)
+	VMOVUPD Z3, K1, 64(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	MOVQ    TileArgs_More+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent12
+	DECQ    TileArgs_More+0(AX)
+	LEAQ    TileArgs_Next+0(AX), CX
+	MOVQ    TileSteps_A+0(CX), DX
+	ADDQ    DX, TileArgs_A+0(AX)
+	MOVQ    TileSteps_B+0(CX), DX
+	ADDQ    DX, TileArgs_B+0(AX)
+	MOVQ    TileSteps_C+0(CX), DX
+	ADDQ    DX, TileArgs_C+0(AX)
+	MOVQ    TileSteps_Addend+0(CX), DX
+	ADDQ    DX, TileArgs_Addend+0(AX)
+	MOVQ    TileSteps_Bias+0(CX), DX
+	ADDQ    DX, TileArgs_Bias+0(AX)
+	MOVQ    TileSteps_Ahead+0(CX), CX
+	ADDQ    CX, TileArgs_Ahead+0(AX)
+	JMP     tile2
+
+absent12:
+	MOVQ     TileArgs_Flush+0(AX), AX
+	TESTQ    AX, AX
+	JZ       absent13
+	VLDMXCSR (SP)
+
+absent13:
+	VZEROUPPER
+	RET
+
 // func gemm2x24F64AVX512(args *byte)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·gemm2x24F64AVX512(SB), NOSPLIT, $8-8
@@ -36105,11 +36825,13 @@ tile2:
 	MOVQ       TileArgs_Ahead+0(AX), DI
 	MOVQ       TileArgs_K+0(AX), R8
 	MOVQ       TileArgs_AheadGap+0(AX), R9
+	TESTQ      R9, R9
+	JZ         absent3
 	LEAQ       (R9)(R9*2), R10
 	SUBQ       $0x04, R8
-	JLT        done4
+	JLT        done5
 
-loop3:
+loop4:
 	PREFETCHT1   (DI)
 	PREFETCHT1   (DI)(R9*1)
 	PREFETCHT1   (DI)(R9*2)
@@ -36180,14 +36902,16 @@ loop3:
 	VFMADD231PD  Z8, Z9, Z5
 	ADDQ         $0x20, CX
 	SUBQ         $0x04, R8
-	JGE          loop3
+	JGE          loop4
 
-done4:
+done5:
 	ADDQ $0x04, R8
-	SUBQ $0x01, R8
-	JLT  done6
 
-loop5:
+absent3:
+	SUBQ $0x01, R8
+	JLT  done7
+
+loop6:
 	VMOVUPS      (BX), Z6
 	VMOVUPS      64(BX), Z7
 	VMOVUPD.Z    128(BX), K1, Z8
@@ -36202,251 +36926,10 @@ loop5:
 	VFMADD231PD  Z8, Z9, Z5
 	ADDQ         $0x08, CX
 	SUBQ         $0x01, R8
-	JGE          loop5
-
-done6:
-	ADDQ      $0x01, R8
-	MOVQ      TileArgs_Bias+0(AX), CX
-	TESTQ     CX, CX
-	JZ        absent7
-	VMOVUPS   (CX), Z6
-	VMOVUPS   64(CX), Z7
-	VMOVUPD.Z 128(CX), K1, Z8
-	VADDPD    Z6, Z0, Z0
-	VADDPD    Z7, Z1, Z1
-	VADDPD    Z8, Z2, Z2
-	VADDPD    Z6, Z3, Z3
-	VADDPD    Z7, Z4, Z4
-	VADDPD    Z8, Z5, Z5
-
-absent7:
-	MOVQ      TileArgs_Addend+0(AX), CX
-	TESTQ     CX, CX
-	JZ        absent8
-	VMOVUPS   (CX), Z6
-	VMOVUPS   64(CX), Z7
-	VMOVUPD.Z 128(CX), K1, Z8
-	VADDPD    Z6, Z0, Z0
-	VADDPD    Z7, Z1, Z1
-	VADDPD    Z8, Z2, Z2
-	ADDQ      TileArgs_AddendRow+0(AX), CX
-	VMOVUPS   (CX), Z6
-	VMOVUPS   64(CX), Z7
-	VMOVUPD.Z 128(CX), K1, Z8
-	VADDPD    Z6, Z3, Z3
-	VADDPD    Z7, Z4, Z4
-	VADDPD    Z8, Z5, Z5
-	ADDQ      TileArgs_AddendRow+0(AX), CX
-
-absent8:
-	MOVQ         TileArgs_Limits+0(AX), CX
-	TESTQ        CX, CX
-	JZ           absent9
-	VBROADCASTSD (CX), Z6
-	VBROADCASTSD 8(CX), Z7
-	VMAXPD       Z0, Z6, Z0
-	VMINPD       Z0, Z7, Z0
-	VMAXPD       Z1, Z6, Z1
-	VMINPD       Z1, Z7, Z1
-	VMAXPD       Z2, Z6, Z2
-	VMINPD       Z2, Z7, Z2
-	VMAXPD       Z3, Z6, Z3
-	VMINPD       Z3, Z7, Z3
-	VMAXPD       Z4, Z6, Z4
-	VMINPD       Z4, Z7, Z4
-	VMAXPD       Z5, Z6, Z5
-	VMINPD       Z5, Z7, Z5
-
-absent9:
-	MOVQ    TileArgs_C+0(AX), CX
-	VMOVUPS Z0, (CX)
-	VMOVUPS Z1, 64(CX)
-	VMOVUPD Z2, K1, 128(CX)
-	ADDQ    TileArgs_CRow+0(AX), CX
-	VMOVUPS Z3, (CX)
-	VMOVUPS Z4, 64(CX)
-	VMOVUPD Z5, K1, 128(CX)
-	ADDQ    TileArgs_CRow+0(AX), CX
-	MOVQ    TileArgs_More+0(AX), CX
-	TESTQ   CX, CX
-	JZ      absent10
-	DECQ    TileArgs_More+0(AX)
-	LEAQ    TileArgs_Next+0(AX), CX
-	MOVQ    TileSteps_A+0(CX), DX
-	ADDQ    DX, TileArgs_A+0(AX)
-	MOVQ    TileSteps_B+0(CX), DX
-	ADDQ    DX, TileArgs_B+0(AX)
-	MOVQ    TileSteps_C+0(CX), DX
-	ADDQ    DX, TileArgs_C+0(AX)
-	MOVQ    TileSteps_Addend+0(CX), DX
-	ADDQ    DX, TileArgs_Addend+0(AX)
-	MOVQ    TileSteps_Bias+0(CX), DX
-	ADDQ    DX, TileArgs_Bias+0(AX)
-	MOVQ    TileSteps_Ahead+0(CX), CX
-	ADDQ    CX, TileArgs_Ahead+0(AX)
-	JMP     tile2
-
-absent10:
-	MOVQ     TileArgs_Flush+0(AX), AX
-	TESTQ    AX, AX
-	JZ       absent11
-	VLDMXCSR (SP)
-
-absent11:
-	VZEROUPPER
-	RET
-
-// func conv2x24F64AVX512(args *byte)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
-TEXT ·conv2x24F64AVX512(SB), NOSPLIT, $8-8
-	MOVQ     args+0(FP), AX
-	MOVQ     TileArgs_Last+0(AX), CX
-	MOVQ     $-1, DX
-	BZHIQ    CX, DX, DX
-	KMOVW    DX, K1
-	MOVQ     TileArgs_Flush+0(AX), CX
-	TESTQ    CX, CX
-	JZ       absent1
-	VSTMXCSR (SP)
-	MOVL     (SP), CX
-	ORL      $0x00008040, CX
-	MOVL     CX, 4(SP)
-	VLDMXCSR 4(SP)
-
-absent1:
-tile2:
-	VXORPS     Z0, Z0, Z0
-	VXORPS     Z1, Z1, Z1
-	VXORPS     Z2, Z2, Z2
-	VXORPS     Z3, Z3, Z3
-	VXORPS     Z4, Z4, Z4
-	VXORPS     Z5, Z5, Z5
-	MOVQ       TileArgs_C+0(AX), CX
-	MOVQ       TileArgs_CRow+0(AX), DX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	PREFETCHT0 128(CX)
-	ADDQ       DX, CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	PREFETCHT0 128(CX)
-	ADDQ       DX, CX
-	MOVQ       TileArgs_A+0(AX), CX
-	MOVQ       TileArgs_Taps+0(AX), DX
-	MOVQ       TileArgs_B+0(AX), BX
-	MOVQ       TileArgs_BRow+0(AX), SI
-	MOVQ       TileArgs_Ahead+0(AX), DI
-
-tap3:
-	MOVQ (CX), R9
-	MOVQ 8(CX), R10
-	MOVQ TileArgs_Shift+0(AX), R8
-	MOVQ TileArgs_K+0(AX), R11
-	MOVQ TileArgs_AheadGap+0(AX), R12
-	LEAQ (R12)(R12*2), R13
-	SUBQ $0x04, R11
-	JLT  done5
-
-loop4:
-	PREFETCHT1   (DI)
-	PREFETCHT1   (DI)(R12*1)
-	PREFETCHT1   (DI)(R12*2)
-	PREFETCHT1   (DI)(R13*1)
-	ADDQ         $0x40, DI
-	VMOVUPS      (BX), Z6
-	VMOVUPS      64(BX), Z7
-	VMOVUPD.Z    128(BX), K1, Z8
-	ADDQ         SI, BX
-	VBROADCASTSD (R9)(R8*1), Z9
-	VFMADD231PD  Z6, Z9, Z0
-	VFMADD231PD  Z7, Z9, Z1
-	VFMADD231PD  Z8, Z9, Z2
-	VBROADCASTSD (R10)(R8*1), Z9
-	VFMADD231PD  Z6, Z9, Z3
-	VFMADD231PD  Z7, Z9, Z4
-	VFMADD231PD  Z8, Z9, Z5
-	PREFETCHT1   (DI)
-	PREFETCHT1   (DI)(R12*1)
-	PREFETCHT1   (DI)(R12*2)
-	PREFETCHT1   (DI)(R13*1)
-	ADDQ         $0x40, DI
-	VMOVUPS      (BX), Z6
-	VMOVUPS      64(BX), Z7
-	VMOVUPD.Z    128(BX), K1, Z8
-	ADDQ         SI, BX
-	VBROADCASTSD 8(R9)(R8*1), Z9
-	VFMADD231PD  Z6, Z9, Z0
-	VFMADD231PD  Z7, Z9, Z1
-	VFMADD231PD  Z8, Z9, Z2
-	VBROADCASTSD 8(R10)(R8*1), Z9
-	VFMADD231PD  Z6, Z9, Z3
-	VFMADD231PD  Z7, Z9, Z4
-	VFMADD231PD  Z8, Z9, Z5
-	PREFETCHT1   (DI)
-	PREFETCHT1   (DI)(R12*1)
-	PREFETCHT1   (DI)(R12*2)
-	PREFETCHT1   (DI)(R13*1)
-	ADDQ         $0x40, DI
-	VMOVUPS      (BX), Z6
-	VMOVUPS      64(BX), Z7
-	VMOVUPD.Z    128(BX), K1, Z8
-	ADDQ         SI, BX
-	VBROADCASTSD 16(R9)(R8*1), Z9
-	VFMADD231PD  Z6, Z9, Z0
-	VFMADD231PD  Z7, Z9, Z1
-	VFMADD231PD  Z8, Z9, Z2
-	VBROADCASTSD 16(R10)(R8*1), Z9
-	VFMADD231PD  Z6, Z9, Z3
-	VFMADD231PD  Z7, Z9, Z4
-	VFMADD231PD  Z8, Z9, Z5
-	PREFETCHT1   (DI)
-	PREFETCHT1   (DI)(R12*1)
-	PREFETCHT1   (DI)(R12*2)
-	PREFETCHT1   (DI)(R13*1)
-	ADDQ         $0x40, DI
-	VMOVUPS      (BX), Z6
-	VMOVUPS      64(BX), Z7
-	VMOVUPD.Z    128(BX), K1, Z8
-	ADDQ         SI, BX
-	VBROADCASTSD 24(R9)(R8*1), Z9
-	VFMADD231PD  Z6, Z9, Z0
-	VFMADD231PD  Z7, Z9, Z1
-	VFMADD231PD  Z8, Z9, Z2
-	VBROADCASTSD 24(R10)(R8*1), Z9
-	VFMADD231PD  Z6, Z9, Z3
-	VFMADD231PD  Z7, Z9, Z4
-	VFMADD231PD  Z8, Z9, Z5
-	ADDQ         $0x20, R8
-	SUBQ         $0x04, R11
-	JGE          loop4
-
-done5:
-	ADDQ $0x04, R11
-	SUBQ $0x01, R11
-	JLT  done7
-
-loop6:
-	VMOVUPS      (BX), Z6
-	VMOVUPS      64(BX), Z7
-	VMOVUPD.Z    128(BX), K1, Z8
-	ADDQ         SI, BX
-	VBROADCASTSD (R9)(R8*1), Z9
-	VFMADD231PD  Z6, Z9, Z0
-	VFMADD231PD  Z7, Z9, Z1
-	VFMADD231PD  Z8, Z9, Z2
-	VBROADCASTSD (R10)(R8*1), Z9
-	VFMADD231PD  Z6, Z9, Z3
-	VFMADD231PD  Z7, Z9, Z4
-	VFMADD231PD  Z8, Z9, Z5
-	ADDQ         $0x08, R8
-	SUBQ         $0x01, R11
 	JGE          loop6
 
 done7:
-	ADDQ      $0x01, R11
-	ADDQ      TileArgs_ARow+0(AX), CX
-	DECQ      DX
-	JNZ       tap3
+	ADDQ      $0x01, R8
 	MOVQ      TileArgs_Bias+0(AX), CX
 	TESTQ     CX, CX
 	JZ        absent8
@@ -36537,6 +37020,251 @@ absent12:
 	VZEROUPPER
 	RET
 
+// func conv2x24F64AVX512(args *byte)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·conv2x24F64AVX512(SB), NOSPLIT, $8-8
+	MOVQ     args+0(FP), AX
+	MOVQ     TileArgs_Last+0(AX), CX
+	MOVQ     $-1, DX
+	BZHIQ    CX, DX, DX
+	KMOVW    DX, K1
+	MOVQ     TileArgs_Flush+0(AX), CX
+	TESTQ    CX, CX
+	JZ       absent1
+	VSTMXCSR (SP)
+	MOVL     (SP), CX
+	ORL      $0x00008040, CX
+	MOVL     CX, 4(SP)
+	VLDMXCSR 4(SP)
+
+absent1:
+tile2:
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	MOVQ       TileArgs_C+0(AX), CX
+	MOVQ       TileArgs_CRow+0(AX), DX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	PREFETCHT0 128(CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	PREFETCHT0 128(CX)
+	ADDQ       DX, CX
+	MOVQ       TileArgs_A+0(AX), CX
+	MOVQ       TileArgs_Taps+0(AX), DX
+	MOVQ       TileArgs_B+0(AX), BX
+	MOVQ       TileArgs_BRow+0(AX), SI
+	MOVQ       TileArgs_Ahead+0(AX), DI
+
+tap3:
+	MOVQ  (CX), R9
+	MOVQ  8(CX), R10
+	MOVQ  TileArgs_Shift+0(AX), R8
+	MOVQ  TileArgs_K+0(AX), R11
+	MOVQ  TileArgs_AheadGap+0(AX), R12
+	TESTQ R12, R12
+	JZ    absent4
+	LEAQ  (R12)(R12*2), R13
+	SUBQ  $0x04, R11
+	JLT   done6
+
+loop5:
+	PREFETCHT1   (DI)
+	PREFETCHT1   (DI)(R12*1)
+	PREFETCHT1   (DI)(R12*2)
+	PREFETCHT1   (DI)(R13*1)
+	ADDQ         $0x40, DI
+	VMOVUPS      (BX), Z6
+	VMOVUPS      64(BX), Z7
+	VMOVUPD.Z    128(BX), K1, Z8
+	ADDQ         SI, BX
+	VBROADCASTSD (R9)(R8*1), Z9
+	VFMADD231PD  Z6, Z9, Z0
+	VFMADD231PD  Z7, Z9, Z1
+	VFMADD231PD  Z8, Z9, Z2
+	VBROADCASTSD (R10)(R8*1), Z9
+	VFMADD231PD  Z6, Z9, Z3
+	VFMADD231PD  Z7, Z9, Z4
+	VFMADD231PD  Z8, Z9, Z5
+	PREFETCHT1   (DI)
+	PREFETCHT1   (DI)(R12*1)
+	PREFETCHT1   (DI)(R12*2)
+	PREFETCHT1   (DI)(R13*1)
+	ADDQ         $0x40, DI
+	VMOVUPS      (BX), Z6
+	VMOVUPS      64(BX), Z7
+	VMOVUPD.Z    128(BX), K1, Z8
+	ADDQ         SI, BX
+	VBROADCASTSD 8(R9)(R8*1), Z9
+	VFMADD231PD  Z6, Z9, Z0
+	VFMADD231PD  Z7, Z9, Z1
+	VFMADD231PD  Z8, Z9, Z2
+	VBROADCASTSD 8(R10)(R8*1), Z9
+	VFMADD231PD  Z6, Z9, Z3
+	VFMADD231PD  Z7, Z9, Z4
+	VFMADD231PD  Z8, Z9, Z5
+	PREFETCHT1   (DI)
+	PREFETCHT1   (DI)(R12*1)
+	PREFETCHT1   (DI)(R12*2)
+	PREFETCHT1   (DI)(R13*1)
+	ADDQ         $0x40, DI
+	VMOVUPS      (BX), Z6
+	VMOVUPS      64(BX), Z7
+	VMOVUPD.Z    128(BX), K1, Z8
+	ADDQ         SI, BX
+	VBROADCASTSD 16(R9)(R8*1), Z9
+	VFMADD231PD  Z6, Z9, Z0
+	VFMADD231PD  Z7, Z9, Z1
+	VFMADD231PD  Z8, Z9, Z2
+	VBROADCASTSD 16(R10)(R8*1), Z9
+	VFMADD231PD  Z6, Z9, Z3
+	VFMADD231PD  Z7, Z9, Z4
+	VFMADD231PD  Z8, Z9, Z5
+	PREFETCHT1   (DI)
+	PREFETCHT1   (DI)(R12*1)
+	PREFETCHT1   (DI)(R12*2)
+	PREFETCHT1   (DI)(R13*1)
+	ADDQ         $0x40, DI
+	VMOVUPS      (BX), Z6
+	VMOVUPS      64(BX), Z7
+	VMOVUPD.Z    128(BX), K1, Z8
+	ADDQ         SI, BX
+	VBROADCASTSD 24(R9)(R8*1), Z9
+	VFMADD231PD  Z6, Z9, Z0
+	VFMADD231PD  Z7, Z9, Z1
+	VFMADD231PD  Z8, Z9, Z2
+	VBROADCASTSD 24(R10)(R8*1), Z9
+	VFMADD231PD  Z6, Z9, Z3
+	VFMADD231PD  Z7, Z9, Z4
+	VFMADD231PD  Z8, Z9, Z5
+	ADDQ         $0x20, R8
+	SUBQ         $0x04, R11
+	JGE          loop5
+
+done6:
+	ADDQ $0x04, R11
+
+absent4:
+	SUBQ $0x01, R11
+	JLT  done8
+
+loop7:
+	VMOVUPS      (BX), Z6
+	VMOVUPS      64(BX), Z7
+	VMOVUPD.Z    128(BX), K1, Z8
+	ADDQ         SI, BX
+	VBROADCASTSD (R9)(R8*1), Z9
+	VFMADD231PD  Z6, Z9, Z0
+	VFMADD231PD  Z7, Z9, Z1
+	VFMADD231PD  Z8, Z9, Z2
+	VBROADCASTSD (R10)(R8*1), Z9
+	VFMADD231PD  Z6, Z9, Z3
+	VFMADD231PD  Z7, Z9, Z4
+	VFMADD231PD  Z8, Z9, Z5
+	ADDQ         $0x08, R8
+	SUBQ         $0x01, R11
+	JGE          loop7
+
+done8:
+	ADDQ      $0x01, R11
+	ADDQ      TileArgs_ARow+0(AX), CX
+	DECQ      DX
+	JNZ       tap3
+	MOVQ      TileArgs_Bias+0(AX), CX
+	TESTQ     CX, CX
+	JZ        absent9
+	VMOVUPS   (CX), Z6
+	VMOVUPS   64(CX), Z7
+	VMOVUPD.Z 128(CX), K1, Z8
+	VADDPD    Z6, Z0, Z0
+	VADDPD    Z7, Z1, Z1
+	VADDPD    Z8, Z2, Z2
+	VADDPD    Z6, Z3, Z3
+	VADDPD    Z7, Z4, Z4
+	VADDPD    Z8, Z5, Z5
+
+absent9:
+	MOVQ      TileArgs_Addend+0(AX), CX
+	TESTQ     CX, CX
+	JZ        absent10
+	VMOVUPS   (CX), Z6
+	VMOVUPS   64(CX), Z7
+	VMOVUPD.Z 128(CX), K1, Z8
+	VADDPD    Z6, Z0, Z0
+	VADDPD    Z7, Z1, Z1
+	VADDPD    Z8, Z2, Z2
+	ADDQ      TileArgs_AddendRow+0(AX), CX
+	VMOVUPS   (CX), Z6
+	VMOVUPS   64(CX), Z7
+	VMOVUPD.Z 128(CX), K1, Z8
+	VADDPD    Z6, Z3, Z3
+	VADDPD    Z7, Z4, Z4
+	VADDPD    Z8, Z5, Z5
+	ADDQ      TileArgs_AddendRow+0(AX), CX
+
+absent10:
+	MOVQ         TileArgs_Limits+0(AX), CX
+	TESTQ        CX, CX
+	JZ           absent11
+	VBROADCASTSD (CX), Z6
+	VBROADCASTSD 8(CX), Z7
+	VMAXPD       Z0, Z6, Z0
+	VMINPD       Z0, Z7, Z0
+	VMAXPD       Z1, Z6, Z1
+	VMINPD       Z1, Z7, Z1
+	VMAXPD       Z2, Z6, Z2
+	VMINPD       Z2, Z7, Z2
+	VMAXPD       Z3, Z6, Z3
+	VMINPD       Z3, Z7, Z3
+	VMAXPD       Z4, Z6, Z4
+	VMINPD       Z4, Z7, Z4
+	VMAXPD       Z5, Z6, Z5
+	VMINPD       Z5, Z7, Z5
+
+absent11:
+	MOVQ    TileArgs_C+0(AX), CX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPD Z2, K1, 128(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z3, (CX)
+	VMOVUPS Z4, 64(CX)
+	VMOVUPD Z5, K1, 128(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	MOVQ    TileArgs_More+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent12
+	DECQ    TileArgs_More+0(AX)
+	LEAQ    TileArgs_Next+0(AX), CX
+	MOVQ    TileSteps_A+0(CX), DX
+	ADDQ    DX, TileArgs_A+0(AX)
+	MOVQ    TileSteps_B+0(CX), DX
+	ADDQ    DX, TileArgs_B+0(AX)
+	MOVQ    TileSteps_C+0(CX), DX
+	ADDQ    DX, TileArgs_C+0(AX)
+	MOVQ    TileSteps_Addend+0(CX), DX
+	ADDQ    DX, TileArgs_Addend+0(AX)
+	MOVQ    TileSteps_Bias+0(CX), DX
+	ADDQ    DX, TileArgs_Bias+0(AX)
+	MOVQ    TileSteps_Ahead+0(CX), CX
+	ADDQ    CX, TileArgs_Ahead+0(AX)
+	JMP     tile2
+
+absent12:
+	MOVQ     TileArgs_Flush+0(AX), AX
+	TESTQ    AX, AX
+	JZ       absent13
+	VLDMXCSR (SP)
+
+absent13:
+	VZEROUPPER
+	RET
+
 // func gemm2x32F64AVX512(args *byte)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·gemm2x32F64AVX512(SB), NOSPLIT, $8-8
@@ -36583,11 +37311,13 @@ tile2:
 	MOVQ       TileArgs_Ahead+0(AX), DI
 	MOVQ       TileArgs_K+0(AX), R8
 	MOVQ       TileArgs_AheadGap+0(AX), R9
+	TESTQ      R9, R9
+	JZ         absent3
 	LEAQ       (R9)(R9*2), R10
 	SUBQ       $0x04, R8
-	JLT        done4
+	JLT        done5
 
-loop3:
+loop4:
 	PREFETCHT1   (DI)
 	PREFETCHT1   (DI)(R9*1)
 	PREFETCHT1   (DI)(R9*2)
@@ -36670,14 +37400,16 @@ loop3:
 	VFMADD231PD  Z11, Z12, Z7
 	ADDQ         $0x20, CX
 	SUBQ         $0x04, R8
-	JGE          loop3
+	JGE          loop4
 
-done4:
+done5:
 	ADDQ $0x04, R8
-	SUBQ $0x01, R8
-	JLT  done6
 
-loop5:
+absent3:
+	SUBQ $0x01, R8
+	JLT  done7
+
+loop6:
 	VMOVUPS      (BX), Z8
 	VMOVUPS      64(BX), Z9
 	VMOVUPS      128(BX), Z10
@@ -36695,283 +37427,10 @@ loop5:
 	VFMADD231PD  Z11, Z12, Z7
 	ADDQ         $0x08, CX
 	SUBQ         $0x01, R8
-	JGE          loop5
-
-done6:
-	ADDQ      $0x01, R8
-	MOVQ      TileArgs_Bias+0(AX), CX
-	TESTQ     CX, CX
-	JZ        absent7
-	VMOVUPS   (CX), Z8
-	VMOVUPS   64(CX), Z9
-	VMOVUPS   128(CX), Z10
-	VMOVUPD.Z 192(CX), K1, Z11
-	VADDPD    Z8, Z0, Z0
-	VADDPD    Z9, Z1, Z1
-	VADDPD    Z10, Z2, Z2
-	VADDPD    Z11, Z3, Z3
-	VADDPD    Z8, Z4, Z4
-	VADDPD    Z9, Z5, Z5
-	VADDPD    Z10, Z6, Z6
-	VADDPD    Z11, Z7, Z7
-
-absent7:
-	MOVQ      TileArgs_Addend+0(AX), CX
-	TESTQ     CX, CX
-	JZ        absent8
-	VMOVUPS   (CX), Z8
-	VMOVUPS   64(CX), Z9
-	VMOVUPS   128(CX), Z10
-	VMOVUPD.Z 192(CX), K1, Z11
-	VADDPD    Z8, Z0, Z0
-	VADDPD    Z9, Z1, Z1
-	VADDPD    Z10, Z2, Z2
-	VADDPD    Z11, Z3, Z3
-	ADDQ      TileArgs_AddendRow+0(AX), CX
-	VMOVUPS   (CX), Z8
-	VMOVUPS   64(CX), Z9
-	VMOVUPS   128(CX), Z10
-	VMOVUPD.Z 192(CX), K1, Z11
-	VADDPD    Z8, Z4, Z4
-	VADDPD    Z9, Z5, Z5
-	VADDPD    Z10, Z6, Z6
-	VADDPD    Z11, Z7, Z7
-	ADDQ      TileArgs_AddendRow+0(AX), CX
-
-absent8:
-	MOVQ         TileArgs_Limits+0(AX), CX
-	TESTQ        CX, CX
-	JZ           absent9
-	VBROADCASTSD (CX), Z8
-	VBROADCASTSD 8(CX), Z9
-	VMAXPD       Z0, Z8, Z0
-	VMINPD       Z0, Z9, Z0
-	VMAXPD       Z1, Z8, Z1
-	VMINPD       Z1, Z9, Z1
-	VMAXPD       Z2, Z8, Z2
-	VMINPD       Z2, Z9, Z2
-	VMAXPD       Z3, Z8, Z3
-	VMINPD       Z3, Z9, Z3
-	VMAXPD       Z4, Z8, Z4
-	VMINPD       Z4, Z9, Z4
-	VMAXPD       Z5, Z8, Z5
-	VMINPD       Z5, Z9, Z5
-	VMAXPD       Z6, Z8, Z6
-	VMINPD       Z6, Z9, Z6
-	VMAXPD       Z7, Z8, Z7
-	VMINPD       Z7, Z9, Z7
-
-absent9:
-	MOVQ    TileArgs_C+0(AX), CX
-	VMOVUPS Z0, (CX)
-	VMOVUPS Z1, 64(CX)
-	VMOVUPS Z2, 128(CX)
-	VMOVUPD Z3, K1, 192(CX)
-	ADDQ    TileArgs_CRow+0(AX), CX
-	VMOVUPS Z4, (CX)
-	VMOVUPS Z5, 64(CX)
-	VMOVUPS Z6, 128(CX)
-	VMOVUPD Z7, K1, 192(CX)
-	ADDQ    TileArgs_CRow+0(AX), CX
-	MOVQ    TileArgs_More+0(AX), CX
-	TESTQ   CX, CX
-	JZ      absent10
-	DECQ    TileArgs_More+0(AX)
-	LEAQ    TileArgs_Next+0(AX), CX
-	MOVQ    TileSteps_A+0(CX), DX
-	ADDQ    DX, TileArgs_A+0(AX)
-	MOVQ    TileSteps_B+0(CX), DX
-	ADDQ    DX, TileArgs_B+0(AX)
-	MOVQ    TileSteps_C+0(CX), DX
-	ADDQ    DX, TileArgs_C+0(AX)
-	MOVQ    TileSteps_Addend+0(CX), DX
-	ADDQ    DX, TileArgs_Addend+0(AX)
-	MOVQ    TileSteps_Bias+0(CX), DX
-	ADDQ    DX, TileArgs_Bias+0(AX)
-	MOVQ    TileSteps_Ahead+0(CX), CX
-	ADDQ    CX, TileArgs_Ahead+0(AX)
-	JMP     tile2
-
-absent10:
-	MOVQ     TileArgs_Flush+0(AX), AX
-	TESTQ    AX, AX
-	JZ       absent11
-	VLDMXCSR (SP)
-
-absent11:
-	VZEROUPPER
-	RET
-
-// func conv2x32F64AVX512(args *byte)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
-TEXT ·conv2x32F64AVX512(SB), NOSPLIT, $8-8
-	MOVQ     args+0(FP), AX
-	MOVQ     TileArgs_Last+0(AX), CX
-	MOVQ     $-1, DX
-	BZHIQ    CX, DX, DX
-	KMOVW    DX, K1
-	MOVQ     TileArgs_Flush+0(AX), CX
-	TESTQ    CX, CX
-	JZ       absent1
-	VSTMXCSR (SP)
-	MOVL     (SP), CX
-	ORL      $0x00008040, CX
-	MOVL     CX, 4(SP)
-	VLDMXCSR 4(SP)
-
-absent1:
-tile2:
-	VXORPS     Z0, Z0, Z0
-	VXORPS     Z1, Z1, Z1
-	VXORPS     Z2, Z2, Z2
-	VXORPS     Z3, Z3, Z3
-	VXORPS     Z4, Z4, Z4
-	VXORPS     Z5, Z5, Z5
-	VXORPS     Z6, Z6, Z6
-	VXORPS     Z7, Z7, Z7
-	MOVQ       TileArgs_C+0(AX), CX
-	MOVQ       TileArgs_CRow+0(AX), DX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	PREFETCHT0 128(CX)
-	PREFETCHT0 192(CX)
-	ADDQ       DX, CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	PREFETCHT0 128(CX)
-	PREFETCHT0 192(CX)
-	ADDQ       DX, CX
-	MOVQ       TileArgs_A+0(AX), CX
-	MOVQ       TileArgs_Taps+0(AX), DX
-	MOVQ       TileArgs_B+0(AX), BX
-	MOVQ       TileArgs_BRow+0(AX), SI
-	MOVQ       TileArgs_Ahead+0(AX), DI
-
-tap3:
-	MOVQ (CX), R9
-	MOVQ 8(CX), R10
-	MOVQ TileArgs_Shift+0(AX), R8
-	MOVQ TileArgs_K+0(AX), R11
-	MOVQ TileArgs_AheadGap+0(AX), R12
-	LEAQ (R12)(R12*2), R13
-	SUBQ $0x04, R11
-	JLT  done5
-
-loop4:
-	PREFETCHT1   (DI)
-	PREFETCHT1   (DI)(R12*1)
-	PREFETCHT1   (DI)(R12*2)
-	PREFETCHT1   (DI)(R13*1)
-	ADDQ         $0x40, DI
-	VMOVUPS      (BX), Z8
-	VMOVUPS      64(BX), Z9
-	VMOVUPS      128(BX), Z10
-	VMOVUPD.Z    192(BX), K1, Z11
-	ADDQ         SI, BX
-	VBROADCASTSD (R9)(R8*1), Z12
-	VFMADD231PD  Z8, Z12, Z0
-	VFMADD231PD  Z9, Z12, Z1
-	VFMADD231PD  Z10, Z12, Z2
-	VFMADD231PD  Z11, Z12, Z3
-	VBROADCASTSD (R10)(R8*1), Z12
-	VFMADD231PD  Z8, Z12, Z4
-	VFMADD231PD  Z9, Z12, Z5
-	VFMADD231PD  Z10, Z12, Z6
-	VFMADD231PD  Z11, Z12, Z7
-	PREFETCHT1   (DI)
-	PREFETCHT1   (DI)(R12*1)
-	PREFETCHT1   (DI)(R12*2)
-	PREFETCHT1   (DI)(R13*1)
-	ADDQ         $0x40, DI
-	VMOVUPS      (BX), Z8
-	VMOVUPS      64(BX), Z9
-	VMOVUPS      128(BX), Z10
-	VMOVUPD.Z    192(BX), K1, Z11
-	ADDQ         SI, BX
-	VBROADCASTSD 8(R9)(R8*1), Z12
-	VFMADD231PD  Z8, Z12, Z0
-	VFMADD231PD  Z9, Z12, Z1
-	VFMADD231PD  Z10, Z12, Z2
-	VFMADD231PD  Z11, Z12, Z3
-	VBROADCASTSD 8(R10)(R8*1), Z12
-	VFMADD231PD  Z8, Z12, Z4
-	VFMADD231PD  Z9, Z12, Z5
-	VFMADD231PD  Z10, Z12, Z6
-	VFMADD231PD  Z11, Z12, Z7
-	PREFETCHT1   (DI)
-	PREFETCHT1   (DI)(R12*1)
-	PREFETCHT1   (DI)(R12*2)
-	PREFETCHT1   (DI)(R13*1)
-	ADDQ         $0x40, DI
-	VMOVUPS      (BX), Z8
-	VMOVUPS      64(BX), Z9
-	VMOVUPS      128(BX), Z10
-	VMOVUPD.Z    192(BX), K1, Z11
-	ADDQ         SI, BX
-	VBROADCASTSD 16(R9)(R8*1), Z12
-	VFMADD231PD  Z8, Z12, Z0
-	VFMADD231PD  Z9, Z12, Z1
-	VFMADD231PD  Z10, Z12, Z2
-	VFMADD231PD  Z11, Z12, Z3
-	VBROADCASTSD 16(R10)(R8*1), Z12
-	VFMADD231PD  Z8, Z12, Z4
-	VFMADD231PD  Z9, Z12, Z5
-	VFMADD231PD  Z10, Z12, Z6
-	VFMADD231PD  Z11, Z12, Z7
-	PREFETCHT1   (DI)
-	PREFETCHT1   (DI)(R12*1)
-	PREFETCHT1   (DI)(R12*2)
-	PREFETCHT1   (DI)(R13*1)
-	ADDQ         $0x40, DI
-	VMOVUPS      (BX), Z8
-	VMOVUPS      64(BX), Z9
-	VMOVUPS      128(BX), Z10
-	VMOVUPD.Z    192(BX), K1, Z11
-	ADDQ         SI, BX
-	VBROADCASTSD 24(R9)(R8*1), Z12
-	VFMADD231PD  Z8, Z12, Z0
-	VFMADD231PD  Z9, Z12, Z1
-	VFMADD231PD  Z10, Z12, Z2
-	VFMADD231PD  Z11, Z12, Z3
-	VBROADCASTSD 24(R10)(R8*1), Z12
-	VFMADD231PD  Z8, Z12, Z4
-	VFMADD231PD  Z9, Z12, Z5
-	VFMADD231PD  Z10, Z12, Z6
-	VFMADD231PD  Z11, Z12, Z7
-	ADDQ         $0x20, R8
-	SUBQ         $0x04, R11
-	JGE          loop4
-
-done5:
-	ADDQ $0x04, R11
-	SUBQ $0x01, R11
-	JLT  done7
-
-loop6:
-	VMOVUPS      (BX), Z8
-	VMOVUPS      64(BX), Z9
-	VMOVUPS      128(BX), Z10
-	VMOVUPD.Z    192(BX), K1, Z11
-	ADDQ         SI, BX
-	VBROADCASTSD (R9)(R8*1), Z12
-	VFMADD231PD  Z8, Z12, Z0
-	VFMADD231PD  Z9, Z12, Z1
-	VFMADD231PD  Z10, Z12, Z2
-	VFMADD231PD  Z11, Z12, Z3
-	VBROADCASTSD (R10)(R8*1), Z12
-	VFMADD231PD  Z8, Z12, Z4
-	VFMADD231PD  Z9, Z12, Z5
-	VFMADD231PD  Z10, Z12, Z6
-	VFMADD231PD  Z11, Z12, Z7
-	ADDQ         $0x08, R8
-	SUBQ         $0x01, R11
 	JGE          loop6
 
 done7:
-	ADDQ      $0x01, R11
-	ADDQ      TileArgs_ARow+0(AX), CX
-	DECQ      DX
-	JNZ       tap3
+	ADDQ      $0x01, R8
 	MOVQ      TileArgs_Bias+0(AX), CX
 	TESTQ     CX, CX
 	JZ        absent8
@@ -37072,6 +37531,283 @@ absent11:
 	VLDMXCSR (SP)
 
 absent12:
+	VZEROUPPER
+	RET
+
+// func conv2x32F64AVX512(args *byte)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·conv2x32F64AVX512(SB), NOSPLIT, $8-8
+	MOVQ     args+0(FP), AX
+	MOVQ     TileArgs_Last+0(AX), CX
+	MOVQ     $-1, DX
+	BZHIQ    CX, DX, DX
+	KMOVW    DX, K1
+	MOVQ     TileArgs_Flush+0(AX), CX
+	TESTQ    CX, CX
+	JZ       absent1
+	VSTMXCSR (SP)
+	MOVL     (SP), CX
+	ORL      $0x00008040, CX
+	MOVL     CX, 4(SP)
+	VLDMXCSR 4(SP)
+
+absent1:
+tile2:
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	MOVQ       TileArgs_C+0(AX), CX
+	MOVQ       TileArgs_CRow+0(AX), DX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	PREFETCHT0 128(CX)
+	PREFETCHT0 192(CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	PREFETCHT0 128(CX)
+	PREFETCHT0 192(CX)
+	ADDQ       DX, CX
+	MOVQ       TileArgs_A+0(AX), CX
+	MOVQ       TileArgs_Taps+0(AX), DX
+	MOVQ       TileArgs_B+0(AX), BX
+	MOVQ       TileArgs_BRow+0(AX), SI
+	MOVQ       TileArgs_Ahead+0(AX), DI
+
+tap3:
+	MOVQ  (CX), R9
+	MOVQ  8(CX), R10
+	MOVQ  TileArgs_Shift+0(AX), R8
+	MOVQ  TileArgs_K+0(AX), R11
+	MOVQ  TileArgs_AheadGap+0(AX), R12
+	TESTQ R12, R12
+	JZ    absent4
+	LEAQ  (R12)(R12*2), R13
+	SUBQ  $0x04, R11
+	JLT   done6
+
+loop5:
+	PREFETCHT1   (DI)
+	PREFETCHT1   (DI)(R12*1)
+	PREFETCHT1   (DI)(R12*2)
+	PREFETCHT1   (DI)(R13*1)
+	ADDQ         $0x40, DI
+	VMOVUPS      (BX), Z8
+	VMOVUPS      64(BX), Z9
+	VMOVUPS      128(BX), Z10
+	VMOVUPD.Z    192(BX), K1, Z11
+	ADDQ         SI, BX
+	VBROADCASTSD (R9)(R8*1), Z12
+	VFMADD231PD  Z8, Z12, Z0
+	VFMADD231PD  Z9, Z12, Z1
+	VFMADD231PD  Z10, Z12, Z2
+	VFMADD231PD  Z11, Z12, Z3
+	VBROADCASTSD (R10)(R8*1), Z12
+	VFMADD231PD  Z8, Z12, Z4
+	VFMADD231PD  Z9, Z12, Z5
+	VFMADD231PD  Z10, Z12, Z6
+	VFMADD231PD  Z11, Z12, Z7
+	PREFETCHT1   (DI)
+	PREFETCHT1   (DI)(R12*1)
+	PREFETCHT1   (DI)(R12*2)
+	PREFETCHT1   (DI)(R13*1)
+	ADDQ         $0x40, DI
+	VMOVUPS      (BX), Z8
+	VMOVUPS      64(BX), Z9
+	VMOVUPS      128(BX), Z10
+	VMOVUPD.Z    192(BX), K1, Z11
+	ADDQ         SI, BX
+	VBROADCASTSD 8(R9)(R8*1), Z12
+	VFMADD231PD  Z8, Z12, Z0
+	VFMADD231PD  Z9, Z12, Z1
+	VFMADD231PD  Z10, Z12, Z2
+	VFMADD231PD  Z11, Z12, Z3
+	VBROADCASTSD 8(R10)(R8*1), Z12
+	VFMADD231PD  Z8, Z12, Z4
+	VFMADD231PD  Z9, Z12, Z5
+	VFMADD231PD  Z10, Z12, Z6
+	VFMADD231PD  Z11, Z12, Z7
+	PREFETCHT1   (DI)
+	PREFETCHT1   (DI)(R12*1)
+	PREFETCHT1   (DI)(R12*2)
+	PREFETCHT1   (DI)(R13*1)
+	ADDQ         $0x40, DI
+	VMOVUPS      (BX), Z8
+	VMOVUPS      64(BX), Z9
+	VMOVUPS      128(BX), Z10
+	VMOVUPD.Z    192(BX), K1, Z11
+	ADDQ         SI, BX
+	VBROADCASTSD 16(R9)(R8*1), Z12
+	VFMADD231PD  Z8, Z12, Z0
+	VFMADD231PD  Z9, Z12, Z1
+	VFMADD231PD  Z10, Z12, Z2
+	VFMADD231PD  Z11, Z12, Z3
+	VBROADCASTSD 16(R10)(R8*1), Z12
+	VFMADD231PD  Z8, Z12, Z4
+	VFMADD231PD  Z9, Z12, Z5
+	VFMADD231PD  Z10, Z12, Z6
+	VFMADD231PD  Z11, Z12, Z7
+	PREFETCHT1   (DI)
+	PREFETCHT1   (DI)(R12*1)
+	PREFETCHT1   (DI)(R12*2)
+	PREFETCHT1   (DI)(R13*1)
+	ADDQ         $0x40, DI
+	VMOVUPS      (BX), Z8
+	VMOVUPS      64(BX), Z9
+	VMOVUPS      128(BX), Z10
+	VMOVUPD.Z    192(BX), K1, Z11
+	ADDQ         SI, BX
+	VBROADCASTSD 24(R9)(R8*1), Z12
+	VFMADD231PD  Z8, Z12, Z0
+	VFMADD231PD  Z9, Z12, Z1
+	VFMADD231PD  Z10, Z12, Z2
+	VFMADD231PD  Z11, Z12, Z3
+	VBROADCASTSD 24(R10)(R8*1), Z12
+	VFMADD231PD  Z8, Z12, Z4
+	VFMADD231PD  Z9, Z12, Z5
+	VFMADD231PD  Z10, Z12, Z6
+	VFMADD231PD  Z11, Z12, Z7
+	ADDQ         $0x20, R8
+	SUBQ         $0x04, R11
+	JGE          loop5
+
+done6:
+	ADDQ $0x04, R11
+
+absent4:
+	SUBQ $0x01, R11
+	JLT  done8
+
+loop7:
+	VMOVUPS      (BX), Z8
+	VMOVUPS      64(BX), Z9
+	VMOVUPS      128(BX), Z10
+	VMOVUPD.Z    192(BX), K1, Z11
+	ADDQ         SI, BX
+	VBROADCASTSD (R9)(R8*1), Z12
+	VFMADD231PD  Z8, Z12, Z0
+	VFMADD231PD  Z9, Z12, Z1
+	VFMADD231PD  Z10, Z12, Z2
+	VFMADD231PD  Z11, Z12, Z3
+	VBROADCASTSD (R10)(R8*1), Z12
+	VFMADD231PD  Z8, Z12, Z4
+	VFMADD231PD  Z9, Z12, Z5
+	VFMADD231PD  Z10, Z12, Z6
+	VFMADD231PD  Z11, Z12, Z7
+	ADDQ         $0x08, R8
+	SUBQ         $0x01, R11
+	JGE          loop7
+
+done8:
+	ADDQ      $0x01, R11
+	ADDQ      TileArgs_ARow+0(AX), CX
+	DECQ      DX
+	JNZ       tap3
+	MOVQ      TileArgs_Bias+0(AX), CX
+	TESTQ     CX, CX
+	JZ        absent9
+	VMOVUPS   (CX), Z8
+	VMOVUPS   64(CX), Z9
+	VMOVUPS   128(CX), Z10
+	VMOVUPD.Z 192(CX), K1, Z11
+	VADDPD    Z8, Z0, Z0
+	VADDPD    Z9, Z1, Z1
+	VADDPD    Z10, Z2, Z2
+	VADDPD    Z11, Z3, Z3
+	VADDPD    Z8, Z4, Z4
+	VADDPD    Z9, Z5, Z5
+	VADDPD    Z10, Z6, Z6
+	VADDPD    Z11, Z7, Z7
+
+absent9:
+	MOVQ      TileArgs_Addend+0(AX), CX
+	TESTQ     CX, CX
+	JZ        absent10
+	VMOVUPS   (CX), Z8
+	VMOVUPS   64(CX), Z9
+	VMOVUPS   128(CX), Z10
+	VMOVUPD.Z 192(CX), K1, Z11
+	VADDPD    Z8, Z0, Z0
+	VADDPD    Z9, Z1, Z1
+	VADDPD    Z10, Z2, Z2
+	VADDPD    Z11, Z3, Z3
+	ADDQ      TileArgs_AddendRow+0(AX), CX
+	VMOVUPS   (CX), Z8
+	VMOVUPS   64(CX), Z9
+	VMOVUPS   128(CX), Z10
+	VMOVUPD.Z 192(CX), K1, Z11
+	VADDPD    Z8, Z4, Z4
+	VADDPD    Z9, Z5, Z5
+	VADDPD    Z10, Z6, Z6
+	VADDPD    Z11, Z7, Z7
+	ADDQ      TileArgs_AddendRow+0(AX), CX
+
+absent10:
+	MOVQ         TileArgs_Limits+0(AX), CX
+	TESTQ        CX, CX
+	JZ           absent11
+	VBROADCASTSD (CX), Z8
+	VBROADCASTSD 8(CX), Z9
+	VMAXPD       Z0, Z8, Z0
+	VMINPD       Z0, Z9, Z0
+	VMAXPD       Z1, Z8, Z1
+	VMINPD       Z1, Z9, Z1
+	VMAXPD       Z2, Z8, Z2
+	VMINPD       Z2, Z9, Z2
+	VMAXPD       Z3, Z8, Z3
+	VMINPD       Z3, Z9, Z3
+	VMAXPD       Z4, Z8, Z4
+	VMINPD       Z4, Z9, Z4
+	VMAXPD       Z5, Z8, Z5
+	VMINPD       Z5, Z9, Z5
+	VMAXPD       Z6, Z8, Z6
+	VMINPD       Z6, Z9, Z6
+	VMAXPD       Z7, Z8, Z7
+	VMINPD       Z7, Z9, Z7
+
+absent11:
+	MOVQ    TileArgs_C+0(AX), CX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, 128(CX)
+	VMOVUPD Z3, K1, 192(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	VMOVUPS Z4, (CX)
+	VMOVUPS Z5, 64(CX)
+	VMOVUPS Z6, 128(CX)
+	VMOVUPD Z7, K1, 192(CX)
+	ADDQ    TileArgs_CRow+0(AX), CX
+	MOVQ    TileArgs_More+0(AX), CX
+	TESTQ   CX, CX
+	JZ      absent12
+	DECQ    TileArgs_More+0(AX)
+	LEAQ    TileArgs_Next+0(AX), CX
+	MOVQ    TileSteps_A+0(CX), DX
+	ADDQ    DX, TileArgs_A+0(AX)
+	MOVQ    TileSteps_B+0(CX), DX
+	ADDQ    DX, TileArgs_B+0(AX)
+	MOVQ    TileSteps_C+0(CX), DX
+	ADDQ    DX, TileArgs_C+0(AX)
+	MOVQ    TileSteps_Addend+0(CX), DX
+	ADDQ    DX, TileArgs_Addend+0(AX)
+	MOVQ    TileSteps_Bias+0(CX), DX
+	ADDQ    DX, TileArgs_Bias+0(AX)
+	MOVQ    TileSteps_Ahead+0(CX), CX
+	ADDQ    CX, TileArgs_Ahead+0(AX)
+	JMP     tile2
+
+absent12:
+	MOVQ     TileArgs_Flush+0(AX), AX
+	TESTQ    AX, AX
+	JZ       absent13
+	VLDMXCSR (SP)
+
+absent13:
 	VZEROUPPER
 	RET
 

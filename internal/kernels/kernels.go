@@ -158,6 +158,8 @@ type Entry struct {
 
 	// Multiple, if set, is what the n of a Map must be a multiple of. [Table] has plain Go do the rest.
 	Multiple int
+	// FetchesY marks a second Map of its function, which prefetches what follows y. That slows work within L1.
+	FetchesY bool
 	// Reach, if set, is the largest magnitude that a Map is right for. [Table] has plain Go do a call in which Largest finds more.
 	Reach   float64
 	Largest func(x unsafe.Pointer, n int) float64
@@ -193,7 +195,7 @@ func Table() []Entry {
 			assembly[i].Map = withBeyond(e, plain[slices.IndexFunc(plain, twin)].Map)
 		}
 	}
-	table := append(plain, assembly...)
+	table := slices.Concat(plain, assembly)
 	for _, e := range table {
 		if e.Gemm != nil && !e.Gemm.Repeats {
 			for _, tiles := range slices.Concat(e.Gemm.Direct, e.Gemm.Indirect) {

@@ -260,7 +260,7 @@ func testGemm(t *testing.T, r testkit.Rand, e kernels.Entry) {
 					testkit.Close(t, got, product, 8)
 					args.Addend, args.AddendRow, args.Flush = strided.Address(addend), rowBytes(addend), 1
 					args.Bias, args.Limits = strided.Address(bias), strided.Address(limits)
-					args.AheadStep = 128 // so much prefetching takes another loop
+					args.AheadStep, args.AheadGap = 128, 256 // so much prefetching takes other loops
 					tile(args)
 					testkit.Close(t, got, finished, 16)
 					testRepeats(t, tile, *args, got)

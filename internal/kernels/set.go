@@ -36,6 +36,7 @@ type Set struct {
 	Weave     *Weave
 	runs      [elem.Count][dtypeCount]Runs
 	maps      [elem.Count][dtypeCount]Map
+	fetching  [elem.Count][dtypeCount]Map
 	reduces   [elem.Count][dtypeCount]Reduce
 	converts  [dtypeCount][dtypeCount]Map
 	softmax   [dtypeCount]Softmax
@@ -92,6 +93,8 @@ func (s *Set) add(e Entry) {
 	switch {
 	case e.Func == elem.Convert:
 		s.converts[e.DType][e.To] = e.Map
+	case e.FetchesY:
+		s.fetching[e.Func][e.DType] = e.Map
 	case e.Map != nil:
 		s.maps[e.Func][e.DType] = e.Map
 	case e.Reduce != nil:
@@ -129,6 +132,14 @@ func (s *Set) add(e Entry) {
 
 // Map returns the kernel of a function on operands of dtype d.
 func (s *Set) Map(f elem.Func, d tensor.DType) Map { return s.maps[f][d] }
+
+// FetchingMap is [Set.Map] for a second operand that comes from memory.
+func (s *Set) FetchingMap(f elem.Func, d tensor.DType) Map {
+	if kernel := s.fetching[f][d]; kernel != nil {
+		return kernel
+	}
+	return s.maps[f][d]
+}
 
 // ConvertTowards returns the first step of a conversion, and the dtype that it gives.
 // Half precision goes by way of f32, and a complex number that becomes real by way of its real part.

@@ -110,7 +110,7 @@ func (m *machine) binaryMap(fn string, f func(a, b vec) vec) {
 	m.ret()
 }
 
-// reductions emits the kernels that reduce a row to one element.
+// reductions emits the kernels that reduce a row to one element, and those that combine a row into another.
 func reductions(m *machine) {
 	m.reduction("Add", m.add, math.Copysign(0, -1))
 	m.reduction("Mul", m.mul, 1)
@@ -126,6 +126,14 @@ func (m *machine) reduction(fn string, combine func(a, b vec) vec, identity floa
 		return s.load(x)
 	})
 	m.storeFirst(total, m.param("dst"))
+	m.ret()
+
+	m.row("Func: elem.%s, Map: %s, FetchesY: true", fn, m.function("accumulate"+fn, mapParameters))
+	dst, totals, terms := m.param("dst"), m.param("x"), m.param("y")
+	m.sweep(m.param("n"), func(s span) {
+		s.prefetch(terms, page/2)
+		s.store(dst, combine(s.load(totals), s.load(terms)))
+	})
 	m.ret()
 }
 
