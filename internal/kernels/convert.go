@@ -32,9 +32,9 @@ func conversionsFrom[S Ordered]() []Entry {
 		tensor.U64:  toInteger[S, uint64](0, math.MaxUint64),
 		tensor.F16:  unary(func(a S) tensor.Float16 { return tensor.NewFloat16(roundToOdd(float64(a))) }),
 		tensor.BF16: unary(func(a S) tensor.BFloat16 { return tensor.NewBFloat16(roundToOdd(float64(a))) }),
-		tensor.F32:  cast[S, float32],
+		tensor.F32:  toSingle[S](),
 		tensor.F64:  cast[S, float64],
-		tensor.C64:  unary(func(a S) complex64 { return complex(float32(a), 0) }),
+		tensor.C64:  unary(func(a S) complex64 { return complex(single(a), 0) }),
 		tensor.C128: unary(func(a S) complex128 { return complex(float64(a), 0) }),
 	})
 }
@@ -53,6 +53,21 @@ func cast[S, D Ordered](dst, x, _, _ unsafe.Pointer, n int) {
 	for i, a := range slice[S](x, n) {
 		out[i] = D(a)
 	}
+}
+
+// single rounds once. On 32-bit processors, Go's own conversion misrounds some integers of 47 and 48 bits.
+func single[S Ordered](a S) float32 {
+	if exact := float64(a); math.Abs(exact) < 1<<53 {
+		return float32(exact)
+	}
+	return float32(a)
+}
+
+func toSingle[S Ordered]() Map {
+	if d := tensor.DTypeOf[S](); d == tensor.I64 || d == tensor.U64 {
+		return unary(single[S])
+	}
+	return cast[S, float32]
 }
 
 // toInteger wraps integers. It saturates floats and takes NaN to zero, where Go's result depends on the processor.

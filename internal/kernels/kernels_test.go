@@ -441,3 +441,15 @@ func TestCapsFallToTheNextInstructionSet(t *testing.T) {
 	_, err := kernels.Capped("sse")
 	testkit.Says(t, err, "PLAIT_ISA", "sse", "avx512")
 }
+
+func TestWideIntegersRoundToTheNearestSingle(t *testing.T) {
+	wide := []int64{1<<46 + 1, 1<<47 + 1<<24 + 1, -(1<<47 + 1), 1<<60 + 1<<36 + 1}
+	want := []float32{1 << 46, 1<<47 + 1<<24, -(1 << 47), 1<<60 + 1<<37}
+	for _, set := range kernels.Sets() {
+		got := make([]float32, len(wide))
+		convert, _ := set.ConvertTowards(tensor.I64, tensor.F32)
+		if convert(unsafe.Pointer(&got[0]), unsafe.Pointer(&wide[0]), nil, nil, len(wide)); !slices.Equal(got, want) {
+			t.Errorf("%v gives %v, want %v", set.ISA, got, want)
+		}
+	}
+}
