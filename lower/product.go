@@ -32,6 +32,15 @@ type product struct {
 	packed    bool // b is [..., panels, K, width]
 }
 
+// right returns the matrices of b. If they are packed, a column is a panel.
+func (p *product) right() matrices {
+	if !p.packed {
+		return p.b.matrices()
+	}
+	panels, size := p.b.Rank()-3, p.b.size()
+	return matrices{p.b.address, p.b.pick(shape.Range(0, panels)...).walk(), p.b.Strides[panels+1] * size, p.b.Strides[panels] * size}
+}
+
 // repaysPacking reports whether b is better packed once, beforehand, than a read from memory for each of its panels.
 func repaysPacking(p product) bool {
 	const manyRows, manyColumns, mostBytes = 512, 256, 64 << 20
@@ -68,11 +77,9 @@ func (b *builder) product(p product) *blocked {
 		// Each block copies the rows of a that are not adjacent, so blocks must be wide enough to repay that.
 		work.cut(engine, 1, 256, work.n)
 	}
-	dst, lhs, rhs := p.dst.matrices(), p.a.matrices(), p.b.matrices()
+	dst, lhs, rhs := p.dst.matrices(), p.a.matrices(), p.right()
 	columnsPerStep, weights := 1, ""
 	if p.packed {
-		panels := p.b.Rank() - 3
-		rhs = matrices{p.b.address, p.b.pick(shape.Range(0, panels)...).walk(), p.b.Strides[panels+1] * size, p.b.Strides[panels] * size}
 		columnsPerStep, weights = engine.Columns, " on packed weights"
 	}
 	b.uses(engine.String() + weights + p.describe())
@@ -92,28 +99,34 @@ func (b *builder) asTiny(work *blocked, engine *gemm.Engine, p product) bool {
 		return false
 	}
 	b.uses("one gemm tile" + p.describe())
-	dst, lhs, rhs := p.dst.matrices(), p.a.matrices(), p.b.matrices()
+	dst, lhs, rhs := p.dst.matrices(), p.a.matrices(), p.right()
 	sizes.ARow, sizes.BRow, sizes.CRow, sizes.Limits = lhs.row, rhs.row, dst.row, p.limits
+	// A call repeats its tile over the panels of an item, or else over items.
+	isWide := sizes.More > 0
 	sizes.Next = kernels.TileSteps{A: lhs.batch[0].Stride, B: rhs.batch[0].Stride, C: dst.batch[0].Stride}
 	if p.addend != nil {
 		sizes.AddendRow, sizes.Next.Addend = p.addend.row, p.addend.batch[0].Stride
+	}
+	if isWide {
+		sizes.Next = p.stepsAcross(engine)
 	}
 	work.rows, work.columns = cutInto(work.m, work.m), cutInto(work.n, work.n)
 	work.blockCost = 2*perCall + perMultiplyAdd(engine)*float64(work.m*work.k*max(work.n, engine.Lanes))
 	work.whole = func(w *sched.Worker, start, end int) error {
 		t := workspace(w, 0).Args
 		*t = sizes
-		t.Ahead, t.Bias = uintptr(rhs.at(w)), p.biasAt(w, 0)
 		for a, b, c := lhs.at(w), rhs.at(w), dst.at(w); start < end; {
-			t.A, t.B, t.C = lhs.batch.At(a, start), rhs.batch.At(b, start), dst.batch.At(c, start)
-			count := end - start
-			if count > 1 {
-				count = min(count, lhs.batch.Run(start), rhs.batch.Run(start), dst.batch.Run(start))
+			t.A, t.B, t.C, t.Bias = lhs.batch.At(a, start), rhs.batch.At(b, start), dst.batch.At(c, start), p.biasAt(w, 0)
+			if t.Ahead = uintptr(t.B); p.addend != nil {
+				t.Addend = p.addend.item(w, start).Data
 			}
-			if p.addend != nil {
-				t.Addend, count = p.addend.item(w, start).Data, min(count, p.addend.batch.Run(start))
+			count := 1
+			if t.More = sizes.More; !isWide && end-start > 1 {
+				if count = min(end-start, lhs.batch.Run(start), rhs.batch.Run(start), dst.batch.Run(start)); p.addend != nil {
+					count = min(count, p.addend.batch.Run(start))
+				}
+				t.More = count - 1
 			}
-			t.More = count - 1
 			tile(t)
 			for item := start; item < start+count && p.activation != nil; item++ {
 				p.activate(strided.Matrix{Data: dst.batch.At(c, item), Row: dst.row, Column: dst.column}, work.m, work.n)
@@ -123,6 +136,22 @@ func (b *builder) asTiny(work *blocked, engine *gemm.Engine, p product) bool {
 		return nil
 	}
 	return true
+}
+
+// stepsAcross returns the steps from a tile to the one on its right.
+func (p *product) stepsAcross(engine *gemm.Engine) kernels.TileSteps {
+	step := engine.Columns * p.dst.size()
+	next := kernels.TileSteps{B: step, C: step}
+	if p.packed {
+		next.B = p.right().column
+	}
+	if p.addend != nil {
+		next.Addend = step
+	}
+	if p.bias != nil {
+		next.Bias = step
+	}
+	return next
 }
 
 // asDots makes each element a dot product. With a vector on either side, tiles would leave most lanes idle.

@@ -84,6 +84,11 @@ var routes = map[string]func(r tk.Rand) example{
 		}
 		return exactly(func(in values) graph.Value { return ops.Sub(ops.Max(in[0], in[1]), in[2]) }, operand(), operand(), operand())
 	},
+	"small products of whole panels": func(r tk.Rand) example {
+		dtype, items, k := tk.Pick(r, tensor.F32, tensor.F64, tensor.I32), r.Between(1, 3), r.Between(1, 9)
+		return exactly(func(in values) graph.Value { return ops.MatMul(in[0], in[1]) },
+			wholeNumbers(r, dtype, items, r.Between(1, 6), k), wholeNumbers(r, dtype, items, k, tk.Pick(r, 16, 32, 48, 64)))
+	},
 	"running totals": func(r tk.Rand) example {
 		x, axis := r.Tensor(common(r), r.Between(1, 3), r.Between(5, 20), tk.Pick(r, 3, 19, 70)), r.IntN(3)
 		return roughly(func(in values) graph.Value { return ops.CumSum(in[0], axis) }, x)

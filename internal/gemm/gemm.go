@@ -119,12 +119,15 @@ func (e *Engine) ScratchBytes() int { return (e.Columns + MaxRows) * DepthBytes 
 
 // Tiny returns the one microkernel call that makes a whole product of m×k×n, and its sizes, if there is one.
 // Batches of such products need none of the bookkeeping of a block. A and B must have adjacent rows.
+// More counts the further panels, whose steps are the caller's to set.
 func (e *Engine) Tiny(m, n, k int) (kernels.Tile, kernels.TileArgs) {
-	if m > e.Rows || n > e.Columns || k >= flushDepth || !e.readsRowsOf(n) {
+	const mostColumns = 64
+	panels, width := shape.CeilDiv(n, e.Columns), min(n, e.Columns)
+	if m > e.Rows || n > mostColumns || n != panels*width || k >= flushDepth || !e.readsRowsOf(n) {
 		return nil, kernels.TileArgs{}
 	}
-	vectors := shape.CeilDiv(n, e.Lanes)
-	return e.kernel.Direct[m-1][vectors-1], kernels.TileArgs{K: k, Last: n - (vectors-1)*e.Lanes}
+	vectors := shape.CeilDiv(width, e.Lanes)
+	return e.kernel.Direct[m-1][vectors-1], kernels.TileArgs{K: k, Last: width - (vectors-1)*e.Lanes, More: panels - 1}
 }
 
 // evenly returns the size of as few equal parts of n as have at most limit.

@@ -14,18 +14,21 @@ import (
 
 // BenchmarkPeak gives the largest microkernel one row of B over and over, so that only its multiply-adds take time.
 func BenchmarkPeak(b *testing.B) {
-	const depth = 4096
+	const depth, repeats = 96, 32
 	for _, set := range kernels.Sets() {
 		for _, dtype := range []tensor.DType{tensor.F32, tensor.F64} {
 			b.Run(fmt.Sprintf("%v/%v", set.ISA, dtype), func(b *testing.B) {
 				gemm := set.Gemm(dtype)
 				zeros := func(n int) unsafe.Pointer { return strided.Address(testkit.Must(tensor.Zeros(dtype, n))) }
-				args := &kernels.TileArgs{K: depth, A: zeros(depth), B: zeros(depth), C: zeros(depth), Last: gemm.Lanes}
+				args := &kernels.TileArgs{
+					K: depth, A: zeros(depth), B: zeros(depth * gemm.Columns()), BRow: gemm.Columns() * dtype.Size(), C: zeros(depth), Last: gemm.Lanes,
+				}
 				args.Ahead = uintptr(args.B)
 				for tile := gemm.Direct[gemm.Rows()-1][gemm.Columns()/gemm.Lanes-1]; b.Loop(); {
+					args.More = repeats - 1
 					tile(args)
 				}
-				b.ReportMetric(2*depth*float64(gemm.Rows()*gemm.Columns())*float64(b.N)/float64(b.Elapsed().Nanoseconds()), "GFLOP/s")
+				b.ReportMetric(2*depth*repeats*float64(gemm.Rows()*gemm.Columns())*float64(b.N)/float64(b.Elapsed().Nanoseconds()), "GFLOP/s")
 			})
 		}
 	}
