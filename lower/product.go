@@ -1,6 +1,7 @@
 package lower
 
 import (
+	"slices"
 	"unsafe"
 
 	"github.com/plait-go/plait/internal/elem"
@@ -14,6 +15,9 @@ import (
 
 // thin is the most rows or columns for which dot products beat tiles.
 const thin = 3
+
+// mostPackedBytes bounds the temporary memory of a right operand that is packed beforehand.
+const mostPackedBytes = 64 << 20
 
 // streamedWidth is the bytes of each row that a streamed block reads: a page.
 const streamedWidth = 4096
@@ -43,25 +47,34 @@ func (p *product) right() matrices {
 
 // repaysPacking reports whether b is better packed once, beforehand, than a read from memory for each of its panels.
 func repaysPacking(p product) bool {
-	const manyRows, manyColumns, mostBytes = 512, 256, 64 << 20
+	const manyRows, manyColumns = 512, 256
 	return p.b.Rank() == 2 && p.a.hasAdjacentRows() && p.a.ByteSize() > 4*residentBytes && p.a.Dims[0] >= manyRows &&
-		p.b.Dims[1] >= manyColumns && p.b.ByteSize() <= mostBytes
+		p.b.Dims[1] >= manyColumns && p.b.ByteSize() <= mostPackedBytes
+}
+
+// isTinyOncePacked reports whether only ragged rows of b keep many items from one microkernel call each.
+func isTinyOncePacked(p product, work *blocked, engine *gemm.Engine) bool {
+	const manyItems = 16
+	unpacked, _ := engine.Tiny(work.m, work.n, work.k, false)
+	packed, _ := engine.Tiny(work.m, work.n, work.k, true)
+	return unpacked == nil && packed != nil && p.a.hasAdjacentRows() && work.n > 1 &&
+		work.items >= manyItems && work.items <= mostPackedBytes/engine.PackedBytes(work.k, work.n)
 }
 
 func (b *builder) product(p product) *blocked {
 	engine, size, work := gemm.New(b.set, p.dst.DType), p.dst.size(), newBlocked(p.dst, p.a)
+	if !p.packed && (repaysPacking(p) || isTinyOncePacked(p, work, engine)) {
+		width, batch := engine.PanelWidth(work.n), p.b.Dims[:p.b.Rank()-2]
+		panels := b.temp(p.b.DType, slices.Concat(batch, []int{shape.CeilDiv(work.n, width), work.k, width})...)
+		b.pack(panels, p.b)
+		p.b, p.packed = panels, true
+	}
 	if p.a.hasAdjacentRows() && p.b.hasAdjacentRows() && b.asTiny(work, engine, p) {
 		return work
 	}
 	if !p.packed && p.describe() == "" && min(work.m, work.n) <= thin && work.k >= 2*engine.Lanes && p.a.hasAdjacentRows() && p.b.transposed().hasAdjacentRows() {
 		b.asDots(work, p)
 		return work
-	}
-	if !p.packed && repaysPacking(p) {
-		width := engine.PanelWidth(work.n)
-		panels := b.temp(p.b.DType, shape.CeilDiv(work.n, width), work.k, width)
-		b.pack(panels, p.b)
-		p.b, p.packed = panels, true
 	}
 	streamed := !p.packed && isStreamed(p.a, p.b)
 	switch {
@@ -94,7 +107,7 @@ func (b *builder) product(p product) *blocked {
 
 // asTiny gives each item to one microkernel call, if one can do it.
 func (b *builder) asTiny(work *blocked, engine *gemm.Engine, p product) bool {
-	tile, sizes := engine.Tiny(work.m, work.n, work.k)
+	tile, sizes := engine.Tiny(work.m, work.n, work.k, p.packed)
 	if tile == nil {
 		return false
 	}

@@ -84,10 +84,10 @@ var routes = map[string]func(r tk.Rand) example{
 		}
 		return exactly(func(in values) graph.Value { return ops.Sub(ops.Max(in[0], in[1]), in[2]) }, operand(), operand(), operand())
 	},
-	"small products of whole panels": func(r tk.Rand) example {
-		dtype, items, k := tk.Pick(r, tensor.F32, tensor.F64, tensor.I32), r.Between(1, 3), r.Between(1, 9)
+	"batches of small products": func(r tk.Rand) example {
+		dtype, items, k := tk.Pick(r, tensor.F32, tensor.F64, tensor.I32), tk.Pick(r, 1, 3, 17), r.Between(1, 9)
 		return exactly(func(in values) graph.Value { return ops.MatMul(in[0], in[1]) },
-			wholeNumbers(r, dtype, items, r.Between(1, 6), k), wholeNumbers(r, dtype, items, k, tk.Pick(r, 16, 32, 48, 64)))
+			wholeNumbers(r, dtype, items, r.Between(1, 6), k), wholeNumbers(r, dtype, items, k, tk.Pick(r, 2, 3, 7, 11, 16, 32, 48, 64)))
 	},
 	"running totals": func(r tk.Rand) example {
 		x, axis := r.Tensor(common(r), r.Between(1, 3), r.Between(5, 20), tk.Pick(r, 3, 19, 70)), r.IntN(3)

@@ -120,10 +120,10 @@ func (e *Engine) ScratchBytes() int { return (e.Columns + MaxRows) * DepthBytes 
 // Tiny returns the one microkernel call that makes a whole product of m×k×n, and its sizes, if there is one.
 // Batches of such products need none of the bookkeeping of a block. A and B must have adjacent rows.
 // More counts the further panels, whose steps are the caller's to set.
-func (e *Engine) Tiny(m, n, k int) (kernels.Tile, kernels.TileArgs) {
+func (e *Engine) Tiny(m, n, k int, packed bool) (kernels.Tile, kernels.TileArgs) {
 	const mostColumns = 64
 	panels, width := shape.CeilDiv(n, e.Columns), min(n, e.Columns)
-	if m > e.Rows || n > mostColumns || n != panels*width || k >= flushDepth || !e.readsRowsOf(n) {
+	if m > e.Rows || n > mostColumns || n != panels*width || k >= flushDepth || (!packed && !e.readsRowsOf(n)) {
 		return nil, kernels.TileArgs{}
 	}
 	vectors := shape.CeilDiv(width, e.Lanes)
