@@ -97,7 +97,7 @@ func avx2Entries() []Entry {
 		{ISA: AVX2, DType: tensor.F32, Func: elem.Max, Map: accumulateMaxF32AVX2, FetchesY: true},
 		{ISA: AVX2, DType: tensor.F32, Softmax: softmaxF32AVX2},
 		{ISA: AVX2, DType: tensor.F32, LayerNorm: layerNormF32AVX2},
-		{ISA: AVX2, DType: tensor.F32, ShortRows: &ShortRows{Longest: 16, Softmax: shortSoftmaxF32AVX2, LayerNorm: shortLayerNormF32AVX2}},
+		{ISA: AVX2, DType: tensor.F32, ShortRows: &ShortRows{Longest: 32, Softmax: shortSoftmaxF32AVX2, LayerNorm: shortLayerNormF32AVX2}},
 		{ISA: AVX2, DType: tensor.F32, Gemm: &Gemm{Lanes: 8, MasksB: false, Repeats: true, Direct: [][]Tile{
 			{gemm1x8F32AVX2, gemm1x16F32AVX2},
 			{gemm2x8F32AVX2, gemm2x16F32AVX2},
@@ -197,7 +197,7 @@ func avx2Entries() []Entry {
 		{ISA: AVX2, DType: tensor.F64, Func: elem.Max, Map: accumulateMaxF64AVX2, FetchesY: true},
 		{ISA: AVX2, DType: tensor.F64, Softmax: softmaxF64AVX2},
 		{ISA: AVX2, DType: tensor.F64, LayerNorm: layerNormF64AVX2},
-		{ISA: AVX2, DType: tensor.F64, ShortRows: &ShortRows{Longest: 8, Softmax: shortSoftmaxF64AVX2, LayerNorm: shortLayerNormF64AVX2}},
+		{ISA: AVX2, DType: tensor.F64, ShortRows: &ShortRows{Longest: 16, Softmax: shortSoftmaxF64AVX2, LayerNorm: shortLayerNormF64AVX2}},
 		{ISA: AVX2, DType: tensor.F64, Gemm: &Gemm{Lanes: 4, MasksB: false, Repeats: true, Direct: [][]Tile{
 			{gemm1x4F64AVX2, gemm1x8F64AVX2},
 			{gemm2x4F64AVX2, gemm2x8F64AVX2},

@@ -54,8 +54,37 @@ done4:
 	VMASKMOVPS   (CX)(BX*4), Y0, Y1
 	VBROADCASTSS f32_80000000<>+0(SB), Y2
 	VXORPS       Y2, Y1, Y1
-	VMASKMOVPS   Y1, Y0, (AX)(BX*4)
+	VMOVMSKPS    Y0, CX
+	TESTL        $0x00000080, CX
+	JZ           fewer7
+	VMOVUPS      Y1, (AX)(BX*4)
+	JMP          stored6
 
+fewer7:
+	LEAQ         (AX)(BX*4), AX
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, CX
+	JZ           fewer8
+	VMOVUPS      X0, (AX)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, CX
+	ADDQ         $0x10, AX
+
+fewer8:
+	TESTL    $0x00000002, CX
+	JZ       fewer9
+	VMOVSD   X0, (AX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, CX
+	ADDQ     $0x08, AX
+
+fewer9:
+	TESTL  $0x00000001, CX
+	JZ     fewer10
+	VMOVSS X0, (AX)
+
+fewer10:
+stored6:
 absent5:
 	VZEROUPPER
 	RET
@@ -122,8 +151,37 @@ done4:
 	VMASKMOVPS   (CX)(BX*4), Y0, Y1
 	VBROADCASTSS f32_80000000<>+0(SB), Y2
 	VANDNPS      Y1, Y2, Y1
-	VMASKMOVPS   Y1, Y0, (AX)(BX*4)
+	VMOVMSKPS    Y0, CX
+	TESTL        $0x00000080, CX
+	JZ           fewer7
+	VMOVUPS      Y1, (AX)(BX*4)
+	JMP          stored6
 
+fewer7:
+	LEAQ         (AX)(BX*4), AX
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, CX
+	JZ           fewer8
+	VMOVUPS      X0, (AX)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, CX
+	ADDQ         $0x10, AX
+
+fewer8:
+	TESTL    $0x00000002, CX
+	JZ       fewer9
+	VMOVSD   X0, (AX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, CX
+	ADDQ     $0x08, AX
+
+fewer9:
+	TESTL  $0x00000001, CX
+	JZ     fewer10
+	VMOVSS X0, (AX)
+
+fewer10:
+stored6:
 absent5:
 	VZEROUPPER
 	RET
@@ -174,8 +232,37 @@ done4:
 	PREFETCHT0 2048(CX)(BX*4)
 	VMASKMOVPS (CX)(BX*4), Y0, Y1
 	VROUNDPS   $0x09, Y1, Y1
-	VMASKMOVPS Y1, Y0, (AX)(BX*4)
+	VMOVMSKPS  Y0, CX
+	TESTL      $0x00000080, CX
+	JZ         fewer7
+	VMOVUPS    Y1, (AX)(BX*4)
+	JMP        stored6
 
+fewer7:
+	LEAQ         (AX)(BX*4), AX
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, CX
+	JZ           fewer8
+	VMOVUPS      X0, (AX)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, CX
+	ADDQ         $0x10, AX
+
+fewer8:
+	TESTL    $0x00000002, CX
+	JZ       fewer9
+	VMOVSD   X0, (AX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, CX
+	ADDQ     $0x08, AX
+
+fewer9:
+	TESTL  $0x00000001, CX
+	JZ     fewer10
+	VMOVSS X0, (AX)
+
+fewer10:
+stored6:
 absent5:
 	VZEROUPPER
 	RET
@@ -226,8 +313,37 @@ done4:
 	PREFETCHT0 2048(CX)(BX*4)
 	VMASKMOVPS (CX)(BX*4), Y0, Y1
 	VROUNDPS   $0x0a, Y1, Y1
-	VMASKMOVPS Y1, Y0, (AX)(BX*4)
+	VMOVMSKPS  Y0, CX
+	TESTL      $0x00000080, CX
+	JZ         fewer7
+	VMOVUPS    Y1, (AX)(BX*4)
+	JMP        stored6
 
+fewer7:
+	LEAQ         (AX)(BX*4), AX
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, CX
+	JZ           fewer8
+	VMOVUPS      X0, (AX)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, CX
+	ADDQ         $0x10, AX
+
+fewer8:
+	TESTL    $0x00000002, CX
+	JZ       fewer9
+	VMOVSD   X0, (AX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, CX
+	ADDQ     $0x08, AX
+
+fewer9:
+	TESTL  $0x00000001, CX
+	JZ     fewer10
+	VMOVSS X0, (AX)
+
+fewer10:
+stored6:
 absent5:
 	VZEROUPPER
 	RET
@@ -278,8 +394,37 @@ done4:
 	PREFETCHT0 2048(CX)(BX*4)
 	VMASKMOVPS (CX)(BX*4), Y0, Y1
 	VROUNDPS   $0x08, Y1, Y1
-	VMASKMOVPS Y1, Y0, (AX)(BX*4)
+	VMOVMSKPS  Y0, CX
+	TESTL      $0x00000080, CX
+	JZ         fewer7
+	VMOVUPS    Y1, (AX)(BX*4)
+	JMP        stored6
 
+fewer7:
+	LEAQ         (AX)(BX*4), AX
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, CX
+	JZ           fewer8
+	VMOVUPS      X0, (AX)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, CX
+	ADDQ         $0x10, AX
+
+fewer8:
+	TESTL    $0x00000002, CX
+	JZ       fewer9
+	VMOVSD   X0, (AX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, CX
+	ADDQ     $0x08, AX
+
+fewer9:
+	TESTL  $0x00000001, CX
+	JZ     fewer10
+	VMOVSS X0, (AX)
+
+fewer10:
+stored6:
 absent5:
 	VZEROUPPER
 	RET
@@ -330,8 +475,37 @@ done4:
 	PREFETCHT0 2048(CX)(BX*4)
 	VMASKMOVPS (CX)(BX*4), Y0, Y1
 	VSQRTPS    Y1, Y1
-	VMASKMOVPS Y1, Y0, (AX)(BX*4)
+	VMOVMSKPS  Y0, CX
+	TESTL      $0x00000080, CX
+	JZ         fewer7
+	VMOVUPS    Y1, (AX)(BX*4)
+	JMP        stored6
 
+fewer7:
+	LEAQ         (AX)(BX*4), AX
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, CX
+	JZ           fewer8
+	VMOVUPS      X0, (AX)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, CX
+	ADDQ         $0x10, AX
+
+fewer8:
+	TESTL    $0x00000002, CX
+	JZ       fewer9
+	VMOVSD   X0, (AX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, CX
+	ADDQ     $0x08, AX
+
+fewer9:
+	TESTL  $0x00000001, CX
+	JZ     fewer10
+	VMOVSS X0, (AX)
+
+fewer10:
+stored6:
 absent5:
 	VZEROUPPER
 	RET
@@ -389,8 +563,37 @@ done4:
 	VBROADCASTSS f32_3f800000<>+0(SB), Y2
 	VSQRTPS      Y1, Y1
 	VDIVPS       Y1, Y2, Y1
-	VMASKMOVPS   Y1, Y0, (AX)(BX*4)
+	VMOVMSKPS    Y0, CX
+	TESTL        $0x00000080, CX
+	JZ           fewer7
+	VMOVUPS      Y1, (AX)(BX*4)
+	JMP          stored6
 
+fewer7:
+	LEAQ         (AX)(BX*4), AX
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, CX
+	JZ           fewer8
+	VMOVUPS      X0, (AX)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, CX
+	ADDQ         $0x10, AX
+
+fewer8:
+	TESTL    $0x00000002, CX
+	JZ       fewer9
+	VMOVSD   X0, (AX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, CX
+	ADDQ     $0x08, AX
+
+fewer9:
+	TESTL  $0x00000001, CX
+	JZ     fewer10
+	VMOVSS X0, (AX)
+
+fewer10:
+stored6:
 absent5:
 	VZEROUPPER
 	RET
@@ -593,8 +796,37 @@ done4:
 	VADDPS       Y3, Y2, Y2
 	VPSLLD       $0x17, Y2, Y2
 	VMULPS       Y2, Y1, Y1
-	VMASKMOVPS   Y1, Y0, (AX)(BX*4)
+	VMOVMSKPS    Y0, CX
+	TESTL        $0x00000080, CX
+	JZ           fewer7
+	VMOVUPS      Y1, (AX)(BX*4)
+	JMP          stored6
 
+fewer7:
+	LEAQ         (AX)(BX*4), AX
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, CX
+	JZ           fewer8
+	VMOVUPS      X0, (AX)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, CX
+	ADDQ         $0x10, AX
+
+fewer8:
+	TESTL    $0x00000002, CX
+	JZ       fewer9
+	VMOVSD   X0, (AX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, CX
+	ADDQ     $0x08, AX
+
+fewer9:
+	TESTL  $0x00000001, CX
+	JZ     fewer10
+	VMOVSS X0, (AX)
+
+fewer10:
+stored6:
 absent5:
 	VZEROUPPER
 	RET
@@ -890,8 +1122,37 @@ done4:
 	VCMPPS       $0x00, Y3, Y1, Y1
 	VBROADCASTSS f32_ff800000<>+0(SB), Y3
 	VBLENDVPS    Y1, Y3, Y2, Y1
-	VMASKMOVPS   Y1, Y0, (AX)(BX*4)
+	VMOVMSKPS    Y0, CX
+	TESTL        $0x00000080, CX
+	JZ           fewer7
+	VMOVUPS      Y1, (AX)(BX*4)
+	JMP          stored6
 
+fewer7:
+	LEAQ         (AX)(BX*4), AX
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, CX
+	JZ           fewer8
+	VMOVUPS      X0, (AX)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, CX
+	ADDQ         $0x10, AX
+
+fewer8:
+	TESTL    $0x00000002, CX
+	JZ       fewer9
+	VMOVSD   X0, (AX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, CX
+	ADDQ     $0x08, AX
+
+fewer9:
+	TESTL  $0x00000001, CX
+	JZ     fewer10
+	VMOVSS X0, (AX)
+
+fewer10:
+stored6:
 absent5:
 	VZEROUPPER
 	RET
@@ -1142,8 +1403,37 @@ done4:
 	VCMPPS       $0x01, Y4, Y3, Y3
 	VADDPS       Y2, Y2, Y2
 	VBLENDVPS    Y3, Y1, Y2, Y1
-	VMASKMOVPS   Y1, Y0, (AX)(BX*4)
+	VMOVMSKPS    Y0, CX
+	TESTL        $0x00000080, CX
+	JZ           fewer7
+	VMOVUPS      Y1, (AX)(BX*4)
+	JMP          stored6
 
+fewer7:
+	LEAQ         (AX)(BX*4), AX
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, CX
+	JZ           fewer8
+	VMOVUPS      X0, (AX)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, CX
+	ADDQ         $0x10, AX
+
+fewer8:
+	TESTL    $0x00000002, CX
+	JZ       fewer9
+	VMOVSD   X0, (AX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, CX
+	ADDQ     $0x08, AX
+
+fewer9:
+	TESTL  $0x00000001, CX
+	JZ     fewer10
+	VMOVSS X0, (AX)
+
+fewer10:
+stored6:
 absent5:
 	VZEROUPPER
 	RET
@@ -1470,8 +1760,37 @@ done4:
 	VXORPS       Y3, Y3, Y3
 	VCMPPS       $0x00, Y3, Y1, Y3
 	VBLENDVPS    Y3, Y1, Y2, Y1
-	VMASKMOVPS   Y1, Y0, (AX)(BX*4)
+	VMOVMSKPS    Y0, CX
+	TESTL        $0x00000080, CX
+	JZ           fewer7
+	VMOVUPS      Y1, (AX)(BX*4)
+	JMP          stored6
 
+fewer7:
+	LEAQ         (AX)(BX*4), AX
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, CX
+	JZ           fewer8
+	VMOVUPS      X0, (AX)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, CX
+	ADDQ         $0x10, AX
+
+fewer8:
+	TESTL    $0x00000002, CX
+	JZ       fewer9
+	VMOVSD   X0, (AX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, CX
+	ADDQ     $0x08, AX
+
+fewer9:
+	TESTL  $0x00000001, CX
+	JZ     fewer10
+	VMOVSS X0, (AX)
+
+fewer10:
+stored6:
 absent5:
 	VZEROUPPER
 	RET
@@ -1721,8 +2040,37 @@ done4:
 	VXORPS       Y3, Y3, Y3
 	VCMPPS       $0x00, Y3, Y1, Y3
 	VBLENDVPS    Y3, Y1, Y2, Y1
-	VMASKMOVPS   Y1, Y0, (AX)(BX*4)
+	VMOVMSKPS    Y0, CX
+	TESTL        $0x00000080, CX
+	JZ           fewer7
+	VMOVUPS      Y1, (AX)(BX*4)
+	JMP          stored6
 
+fewer7:
+	LEAQ         (AX)(BX*4), AX
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, CX
+	JZ           fewer8
+	VMOVUPS      X0, (AX)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, CX
+	ADDQ         $0x10, AX
+
+fewer8:
+	TESTL    $0x00000002, CX
+	JZ       fewer9
+	VMOVSD   X0, (AX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, CX
+	ADDQ     $0x08, AX
+
+fewer9:
+	TESTL  $0x00000001, CX
+	JZ     fewer10
+	VMOVSS X0, (AX)
+
+fewer10:
+stored6:
 absent5:
 	VZEROUPPER
 	RET
@@ -2006,8 +2354,37 @@ done4:
 	VBROADCASTSS f32_80000000<>+0(SB), Y3
 	VANDPS       Y3, Y2, Y2
 	VXORPS       Y2, Y1, Y1
-	VMASKMOVPS   Y1, Y0, (AX)(BX*4)
+	VMOVMSKPS    Y0, CX
+	TESTL        $0x00000080, CX
+	JZ           fewer7
+	VMOVUPS      Y1, (AX)(BX*4)
+	JMP          stored6
 
+fewer7:
+	LEAQ         (AX)(BX*4), AX
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, CX
+	JZ           fewer8
+	VMOVUPS      X0, (AX)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, CX
+	ADDQ         $0x10, AX
+
+fewer8:
+	TESTL    $0x00000002, CX
+	JZ       fewer9
+	VMOVSD   X0, (AX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, CX
+	ADDQ     $0x08, AX
+
+fewer9:
+	TESTL  $0x00000001, CX
+	JZ     fewer10
+	VMOVSS X0, (AX)
+
+fewer10:
+stored6:
 absent5:
 	VZEROUPPER
 	RET
@@ -2210,8 +2587,37 @@ done4:
 	VBROADCASTSS f32_80000000<>+0(SB), Y3
 	VANDPS       Y3, Y1, Y1
 	VORPS        Y1, Y2, Y1
-	VMASKMOVPS   Y1, Y0, (AX)(BX*4)
+	VMOVMSKPS    Y0, CX
+	TESTL        $0x00000080, CX
+	JZ           fewer7
+	VMOVUPS      Y1, (AX)(BX*4)
+	JMP          stored6
 
+fewer7:
+	LEAQ         (AX)(BX*4), AX
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, CX
+	JZ           fewer8
+	VMOVUPS      X0, (AX)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, CX
+	ADDQ         $0x10, AX
+
+fewer8:
+	TESTL    $0x00000002, CX
+	JZ       fewer9
+	VMOVSD   X0, (AX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, CX
+	ADDQ     $0x08, AX
+
+fewer9:
+	TESTL  $0x00000001, CX
+	JZ     fewer10
+	VMOVSS X0, (AX)
+
+fewer10:
+stored6:
 absent5:
 	VZEROUPPER
 	RET
@@ -2443,8 +2849,37 @@ done4:
 	VBLENDVPS    Y1, Y2, Y3, Y1
 	VADDPS       Y3, Y2, Y2
 	VDIVPS       Y2, Y1, Y1
-	VMASKMOVPS   Y1, Y0, (AX)(BX*4)
+	VMOVMSKPS    Y0, CX
+	TESTL        $0x00000080, CX
+	JZ           fewer7
+	VMOVUPS      Y1, (AX)(BX*4)
+	JMP          stored6
 
+fewer7:
+	LEAQ         (AX)(BX*4), AX
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, CX
+	JZ           fewer8
+	VMOVUPS      X0, (AX)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, CX
+	ADDQ         $0x10, AX
+
+fewer8:
+	TESTL    $0x00000002, CX
+	JZ       fewer9
+	VMOVSD   X0, (AX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, CX
+	ADDQ     $0x08, AX
+
+fewer9:
+	TESTL  $0x00000001, CX
+	JZ     fewer10
+	VMOVSS X0, (AX)
+
+fewer10:
+stored6:
 absent5:
 	VZEROUPPER
 	RET
@@ -2502,8 +2937,37 @@ done4:
 	VXORPS     Y2, Y2, Y2
 	VMAXPS     Y1, Y2, Y1
 	VADDPS     Y2, Y1, Y1
-	VMASKMOVPS Y1, Y0, (AX)(BX*4)
+	VMOVMSKPS  Y0, CX
+	TESTL      $0x00000080, CX
+	JZ         fewer7
+	VMOVUPS    Y1, (AX)(BX*4)
+	JMP        stored6
 
+fewer7:
+	LEAQ         (AX)(BX*4), AX
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, CX
+	JZ           fewer8
+	VMOVUPS      X0, (AX)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, CX
+	ADDQ         $0x10, AX
+
+fewer8:
+	TESTL    $0x00000002, CX
+	JZ       fewer9
+	VMOVSD   X0, (AX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, CX
+	ADDQ     $0x08, AX
+
+fewer9:
+	TESTL  $0x00000001, CX
+	JZ     fewer10
+	VMOVSS X0, (AX)
+
+fewer10:
+stored6:
 absent5:
 	VZEROUPPER
 	RET
@@ -2772,8 +3236,37 @@ done4:
 	VBROADCASTSS f32_80000000<>+0(SB), Y3
 	VANDPS       Y3, Y1, Y1
 	VORPS        Y1, Y2, Y1
-	VMASKMOVPS   Y1, Y0, (AX)(BX*4)
+	VMOVMSKPS    Y0, CX
+	TESTL        $0x00000080, CX
+	JZ           fewer7
+	VMOVUPS      Y1, (AX)(BX*4)
+	JMP          stored6
 
+fewer7:
+	LEAQ         (AX)(BX*4), AX
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, CX
+	JZ           fewer8
+	VMOVUPS      X0, (AX)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, CX
+	ADDQ         $0x10, AX
+
+fewer8:
+	TESTL    $0x00000002, CX
+	JZ       fewer9
+	VMOVSD   X0, (AX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, CX
+	ADDQ     $0x08, AX
+
+fewer9:
+	TESTL  $0x00000001, CX
+	JZ     fewer10
+	VMOVSS X0, (AX)
+
+fewer10:
+stored6:
 absent5:
 	VZEROUPPER
 	RET
@@ -3055,8 +3548,37 @@ done4:
 	VSUBPS       Y2, Y4, Y4
 	VBLENDVPS    Y3, Y2, Y4, Y2
 	VMULPS       Y2, Y1, Y1
-	VMASKMOVPS   Y1, Y0, (AX)(BX*4)
+	VMOVMSKPS    Y0, CX
+	TESTL        $0x00000080, CX
+	JZ           fewer7
+	VMOVUPS      Y1, (AX)(BX*4)
+	JMP          stored6
 
+fewer7:
+	LEAQ         (AX)(BX*4), AX
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, CX
+	JZ           fewer8
+	VMOVUPS      X0, (AX)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, CX
+	ADDQ         $0x10, AX
+
+fewer8:
+	TESTL    $0x00000002, CX
+	JZ       fewer9
+	VMOVSD   X0, (AX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, CX
+	ADDQ     $0x08, AX
+
+fewer9:
+	TESTL  $0x00000001, CX
+	JZ     fewer10
+	VMOVSS X0, (AX)
+
+fewer10:
+stored6:
 absent5:
 	VZEROUPPER
 	RET
@@ -3260,8 +3782,37 @@ done4:
 	VADDPS       Y3, Y2, Y2
 	VDIVPS       Y2, Y4, Y2
 	VMULPS       Y2, Y1, Y1
-	VMASKMOVPS   Y1, Y0, (AX)(BX*4)
+	VMOVMSKPS    Y0, CX
+	TESTL        $0x00000080, CX
+	JZ           fewer7
+	VMOVUPS      Y1, (AX)(BX*4)
+	JMP          stored6
 
+fewer7:
+	LEAQ         (AX)(BX*4), AX
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, CX
+	JZ           fewer8
+	VMOVUPS      X0, (AX)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, CX
+	ADDQ         $0x10, AX
+
+fewer8:
+	TESTL    $0x00000002, CX
+	JZ       fewer9
+	VMOVSD   X0, (AX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, CX
+	ADDQ     $0x08, AX
+
+fewer9:
+	TESTL  $0x00000001, CX
+	JZ     fewer10
+	VMOVSS X0, (AX)
+
+fewer10:
+stored6:
 absent5:
 	VZEROUPPER
 	RET
@@ -3280,21 +3831,29 @@ TEXT ·addF32AVX2(SB), NOSPLIT, $0-40
 	MOVQ y+16(FP), DX
 	MOVQ n+32(FP), BX
 	XORQ SI, SI
-	CMPQ BX, $0x00000010
+	CMPQ BX, $0x00000020
 	JLT  done2
 
 loop1:
 	VMOVUPS (CX)(SI*4), Y0
 	VMOVUPS 32(CX)(SI*4), Y1
-	VMOVUPS (DX)(SI*4), Y2
-	VMOVUPS 32(DX)(SI*4), Y3
-	VADDPS  Y2, Y0, Y0
-	VADDPS  Y3, Y1, Y1
+	VMOVUPS 64(CX)(SI*4), Y2
+	VMOVUPS 96(CX)(SI*4), Y3
+	VMOVUPS (DX)(SI*4), Y4
+	VMOVUPS 32(DX)(SI*4), Y5
+	VMOVUPS 64(DX)(SI*4), Y6
+	VMOVUPS 96(DX)(SI*4), Y7
+	VADDPS  Y4, Y0, Y0
+	VADDPS  Y5, Y1, Y1
+	VADDPS  Y6, Y2, Y2
+	VADDPS  Y7, Y3, Y3
 	VMOVUPS Y0, (AX)(SI*4)
 	VMOVUPS Y1, 32(AX)(SI*4)
-	ADDQ    $0x00000010, SI
-	SUBQ    $0x00000010, BX
-	CMPQ    BX, $0x00000010
+	VMOVUPS Y2, 64(AX)(SI*4)
+	VMOVUPS Y3, 96(AX)(SI*4)
+	ADDQ    $0x00000020, SI
+	SUBQ    $0x00000020, BX
+	CMPQ    BX, $0x00000020
 	JGE     loop1
 
 done2:
@@ -3320,8 +3879,37 @@ done4:
 	VMASKMOVPS (CX)(SI*4), Y0, Y1
 	VMASKMOVPS (DX)(SI*4), Y0, Y2
 	VADDPS     Y2, Y1, Y1
-	VMASKMOVPS Y1, Y0, (AX)(SI*4)
+	VMOVMSKPS  Y0, CX
+	TESTL      $0x00000080, CX
+	JZ         fewer7
+	VMOVUPS    Y1, (AX)(SI*4)
+	JMP        stored6
 
+fewer7:
+	LEAQ         (AX)(SI*4), AX
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, CX
+	JZ           fewer8
+	VMOVUPS      X0, (AX)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, CX
+	ADDQ         $0x10, AX
+
+fewer8:
+	TESTL    $0x00000002, CX
+	JZ       fewer9
+	VMOVSD   X0, (AX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, CX
+	ADDQ     $0x08, AX
+
+fewer9:
+	TESTL  $0x00000001, CX
+	JZ     fewer10
+	VMOVSS X0, (AX)
+
+fewer10:
+stored6:
 absent5:
 	VZEROUPPER
 	RET
@@ -3334,21 +3922,29 @@ TEXT ·subF32AVX2(SB), NOSPLIT, $0-40
 	MOVQ y+16(FP), DX
 	MOVQ n+32(FP), BX
 	XORQ SI, SI
-	CMPQ BX, $0x00000010
+	CMPQ BX, $0x00000020
 	JLT  done2
 
 loop1:
 	VMOVUPS (CX)(SI*4), Y0
 	VMOVUPS 32(CX)(SI*4), Y1
-	VMOVUPS (DX)(SI*4), Y2
-	VMOVUPS 32(DX)(SI*4), Y3
-	VSUBPS  Y2, Y0, Y0
-	VSUBPS  Y3, Y1, Y1
+	VMOVUPS 64(CX)(SI*4), Y2
+	VMOVUPS 96(CX)(SI*4), Y3
+	VMOVUPS (DX)(SI*4), Y4
+	VMOVUPS 32(DX)(SI*4), Y5
+	VMOVUPS 64(DX)(SI*4), Y6
+	VMOVUPS 96(DX)(SI*4), Y7
+	VSUBPS  Y4, Y0, Y0
+	VSUBPS  Y5, Y1, Y1
+	VSUBPS  Y6, Y2, Y2
+	VSUBPS  Y7, Y3, Y3
 	VMOVUPS Y0, (AX)(SI*4)
 	VMOVUPS Y1, 32(AX)(SI*4)
-	ADDQ    $0x00000010, SI
-	SUBQ    $0x00000010, BX
-	CMPQ    BX, $0x00000010
+	VMOVUPS Y2, 64(AX)(SI*4)
+	VMOVUPS Y3, 96(AX)(SI*4)
+	ADDQ    $0x00000020, SI
+	SUBQ    $0x00000020, BX
+	CMPQ    BX, $0x00000020
 	JGE     loop1
 
 done2:
@@ -3374,8 +3970,37 @@ done4:
 	VMASKMOVPS (CX)(SI*4), Y0, Y1
 	VMASKMOVPS (DX)(SI*4), Y0, Y2
 	VSUBPS     Y2, Y1, Y1
-	VMASKMOVPS Y1, Y0, (AX)(SI*4)
+	VMOVMSKPS  Y0, CX
+	TESTL      $0x00000080, CX
+	JZ         fewer7
+	VMOVUPS    Y1, (AX)(SI*4)
+	JMP        stored6
 
+fewer7:
+	LEAQ         (AX)(SI*4), AX
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, CX
+	JZ           fewer8
+	VMOVUPS      X0, (AX)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, CX
+	ADDQ         $0x10, AX
+
+fewer8:
+	TESTL    $0x00000002, CX
+	JZ       fewer9
+	VMOVSD   X0, (AX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, CX
+	ADDQ     $0x08, AX
+
+fewer9:
+	TESTL  $0x00000001, CX
+	JZ     fewer10
+	VMOVSS X0, (AX)
+
+fewer10:
+stored6:
 absent5:
 	VZEROUPPER
 	RET
@@ -3388,21 +4013,29 @@ TEXT ·mulF32AVX2(SB), NOSPLIT, $0-40
 	MOVQ y+16(FP), DX
 	MOVQ n+32(FP), BX
 	XORQ SI, SI
-	CMPQ BX, $0x00000010
+	CMPQ BX, $0x00000020
 	JLT  done2
 
 loop1:
 	VMOVUPS (CX)(SI*4), Y0
 	VMOVUPS 32(CX)(SI*4), Y1
-	VMOVUPS (DX)(SI*4), Y2
-	VMOVUPS 32(DX)(SI*4), Y3
-	VMULPS  Y2, Y0, Y0
-	VMULPS  Y3, Y1, Y1
+	VMOVUPS 64(CX)(SI*4), Y2
+	VMOVUPS 96(CX)(SI*4), Y3
+	VMOVUPS (DX)(SI*4), Y4
+	VMOVUPS 32(DX)(SI*4), Y5
+	VMOVUPS 64(DX)(SI*4), Y6
+	VMOVUPS 96(DX)(SI*4), Y7
+	VMULPS  Y4, Y0, Y0
+	VMULPS  Y5, Y1, Y1
+	VMULPS  Y6, Y2, Y2
+	VMULPS  Y7, Y3, Y3
 	VMOVUPS Y0, (AX)(SI*4)
 	VMOVUPS Y1, 32(AX)(SI*4)
-	ADDQ    $0x00000010, SI
-	SUBQ    $0x00000010, BX
-	CMPQ    BX, $0x00000010
+	VMOVUPS Y2, 64(AX)(SI*4)
+	VMOVUPS Y3, 96(AX)(SI*4)
+	ADDQ    $0x00000020, SI
+	SUBQ    $0x00000020, BX
+	CMPQ    BX, $0x00000020
 	JGE     loop1
 
 done2:
@@ -3428,8 +4061,37 @@ done4:
 	VMASKMOVPS (CX)(SI*4), Y0, Y1
 	VMASKMOVPS (DX)(SI*4), Y0, Y2
 	VMULPS     Y2, Y1, Y1
-	VMASKMOVPS Y1, Y0, (AX)(SI*4)
+	VMOVMSKPS  Y0, CX
+	TESTL      $0x00000080, CX
+	JZ         fewer7
+	VMOVUPS    Y1, (AX)(SI*4)
+	JMP        stored6
 
+fewer7:
+	LEAQ         (AX)(SI*4), AX
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, CX
+	JZ           fewer8
+	VMOVUPS      X0, (AX)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, CX
+	ADDQ         $0x10, AX
+
+fewer8:
+	TESTL    $0x00000002, CX
+	JZ       fewer9
+	VMOVSD   X0, (AX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, CX
+	ADDQ     $0x08, AX
+
+fewer9:
+	TESTL  $0x00000001, CX
+	JZ     fewer10
+	VMOVSS X0, (AX)
+
+fewer10:
+stored6:
 absent5:
 	VZEROUPPER
 	RET
@@ -3482,8 +4144,37 @@ done4:
 	VMASKMOVPS (CX)(SI*4), Y0, Y1
 	VMASKMOVPS (DX)(SI*4), Y0, Y2
 	VDIVPS     Y2, Y1, Y1
-	VMASKMOVPS Y1, Y0, (AX)(SI*4)
+	VMOVMSKPS  Y0, CX
+	TESTL      $0x00000080, CX
+	JZ         fewer7
+	VMOVUPS    Y1, (AX)(SI*4)
+	JMP        stored6
 
+fewer7:
+	LEAQ         (AX)(SI*4), AX
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, CX
+	JZ           fewer8
+	VMOVUPS      X0, (AX)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, CX
+	ADDQ         $0x10, AX
+
+fewer8:
+	TESTL    $0x00000002, CX
+	JZ       fewer9
+	VMOVSD   X0, (AX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, CX
+	ADDQ     $0x08, AX
+
+fewer9:
+	TESTL  $0x00000001, CX
+	JZ     fewer10
+	VMOVSS X0, (AX)
+
+fewer10:
+stored6:
 absent5:
 	VZEROUPPER
 	RET
@@ -3544,8 +4235,37 @@ done4:
 	VMINPS     Y1, Y2, Y3
 	VMINPS     Y2, Y1, Y1
 	VORPS      Y1, Y3, Y1
-	VMASKMOVPS Y1, Y0, (AX)(SI*4)
+	VMOVMSKPS  Y0, CX
+	TESTL      $0x00000080, CX
+	JZ         fewer7
+	VMOVUPS    Y1, (AX)(SI*4)
+	JMP        stored6
 
+fewer7:
+	LEAQ         (AX)(SI*4), AX
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, CX
+	JZ           fewer8
+	VMOVUPS      X0, (AX)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, CX
+	ADDQ         $0x10, AX
+
+fewer8:
+	TESTL    $0x00000002, CX
+	JZ       fewer9
+	VMOVSD   X0, (AX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, CX
+	ADDQ     $0x08, AX
+
+fewer9:
+	TESTL  $0x00000001, CX
+	JZ     fewer10
+	VMOVSS X0, (AX)
+
+fewer10:
+stored6:
 absent5:
 	VZEROUPPER
 	RET
@@ -3618,8 +4338,37 @@ done4:
 	VCMPPS     $0x03, Y2, Y1, Y4
 	VADDPS     Y2, Y1, Y1
 	VBLENDVPS  Y4, Y1, Y3, Y1
-	VMASKMOVPS Y1, Y0, (AX)(SI*4)
+	VMOVMSKPS  Y0, CX
+	TESTL      $0x00000080, CX
+	JZ         fewer7
+	VMOVUPS    Y1, (AX)(SI*4)
+	JMP        stored6
 
+fewer7:
+	LEAQ         (AX)(SI*4), AX
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, CX
+	JZ           fewer8
+	VMOVUPS      X0, (AX)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, CX
+	ADDQ         $0x10, AX
+
+fewer8:
+	TESTL    $0x00000002, CX
+	JZ       fewer9
+	VMOVSD   X0, (AX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, CX
+	ADDQ     $0x08, AX
+
+fewer9:
+	TESTL  $0x00000001, CX
+	JZ     fewer10
+	VMOVSS X0, (AX)
+
+fewer10:
+stored6:
 absent5:
 	VZEROUPPER
 	RET
@@ -3633,25 +4382,37 @@ TEXT ·muladdF32AVX2(SB), NOSPLIT, $0-40
 	MOVQ z+24(FP), BX
 	MOVQ n+32(FP), SI
 	XORQ DI, DI
-	CMPQ SI, $0x00000010
+	CMPQ SI, $0x00000020
 	JLT  done2
 
 loop1:
 	VMOVUPS     (CX)(DI*4), Y0
 	VMOVUPS     32(CX)(DI*4), Y1
-	VMOVUPS     (DX)(DI*4), Y2
-	VMOVUPS     32(DX)(DI*4), Y3
-	VMOVUPS     (BX)(DI*4), Y4
-	VMOVUPS     32(BX)(DI*4), Y5
+	VMOVUPS     64(CX)(DI*4), Y2
+	VMOVUPS     96(CX)(DI*4), Y3
+	VMOVUPS     (DX)(DI*4), Y4
+	VMOVUPS     32(DX)(DI*4), Y5
+	VMOVUPS     64(DX)(DI*4), Y6
+	VMOVUPS     96(DX)(DI*4), Y7
+	VMOVUPS     (BX)(DI*4), Y8
+	VMOVUPS     32(BX)(DI*4), Y9
+	VMOVUPS     64(BX)(DI*4), Y10
+	VMOVUPS     96(BX)(DI*4), Y11
 	VMOVAPS     Y0, Y0
-	VFMADD213PS Y4, Y2, Y0
+	VFMADD213PS Y8, Y4, Y0
 	VMOVAPS     Y1, Y1
-	VFMADD213PS Y5, Y3, Y1
+	VFMADD213PS Y9, Y5, Y1
+	VMOVAPS     Y2, Y2
+	VFMADD213PS Y10, Y6, Y2
+	VMOVAPS     Y3, Y3
+	VFMADD213PS Y11, Y7, Y3
 	VMOVUPS     Y0, (AX)(DI*4)
 	VMOVUPS     Y1, 32(AX)(DI*4)
-	ADDQ        $0x00000010, DI
-	SUBQ        $0x00000010, SI
-	CMPQ        SI, $0x00000010
+	VMOVUPS     Y2, 64(AX)(DI*4)
+	VMOVUPS     Y3, 96(AX)(DI*4)
+	ADDQ        $0x00000020, DI
+	SUBQ        $0x00000020, SI
+	CMPQ        SI, $0x00000020
 	JGE         loop1
 
 done2:
@@ -3681,8 +4442,37 @@ done4:
 	VMASKMOVPS  (BX)(DI*4), Y0, Y3
 	VMOVAPS     Y1, Y1
 	VFMADD213PS Y3, Y2, Y1
-	VMASKMOVPS  Y1, Y0, (AX)(DI*4)
+	VMOVMSKPS   Y0, CX
+	TESTL       $0x00000080, CX
+	JZ          fewer7
+	VMOVUPS     Y1, (AX)(DI*4)
+	JMP         stored6
 
+fewer7:
+	LEAQ         (AX)(DI*4), AX
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, CX
+	JZ           fewer8
+	VMOVUPS      X0, (AX)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, CX
+	ADDQ         $0x10, AX
+
+fewer8:
+	TESTL    $0x00000002, CX
+	JZ       fewer9
+	VMOVSD   X0, (AX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, CX
+	ADDQ     $0x08, AX
+
+fewer9:
+	TESTL  $0x00000001, CX
+	JZ     fewer10
+	VMOVSS X0, (AX)
+
+fewer10:
+stored6:
 absent5:
 	VZEROUPPER
 	RET
@@ -3980,8 +4770,37 @@ done4:
 	VMASKMOVPS (CX)(SI*4), Y0, Y1
 	VMASKMOVPS (DX)(SI*4), Y0, Y2
 	VPADDD     Y2, Y1, Y1
-	VMASKMOVPS Y1, Y0, (AX)(SI*4)
+	VMOVMSKPS  Y0, CX
+	TESTL      $0x00000080, CX
+	JZ         fewer7
+	VMOVUPS    Y1, (AX)(SI*4)
+	JMP        stored6
 
+fewer7:
+	LEAQ         (AX)(SI*4), AX
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, CX
+	JZ           fewer8
+	VMOVUPS      X0, (AX)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, CX
+	ADDQ         $0x10, AX
+
+fewer8:
+	TESTL    $0x00000002, CX
+	JZ       fewer9
+	VMOVSD   X0, (AX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, CX
+	ADDQ     $0x08, AX
+
+fewer9:
+	TESTL  $0x00000001, CX
+	JZ     fewer10
+	VMOVSS X0, (AX)
+
+fewer10:
+stored6:
 absent5:
 	VZEROUPPER
 	RET
@@ -4034,8 +4853,37 @@ done4:
 	VMASKMOVPS (CX)(SI*4), Y0, Y1
 	VMASKMOVPS (DX)(SI*4), Y0, Y2
 	VPSUBD     Y2, Y1, Y1
-	VMASKMOVPS Y1, Y0, (AX)(SI*4)
+	VMOVMSKPS  Y0, CX
+	TESTL      $0x00000080, CX
+	JZ         fewer7
+	VMOVUPS    Y1, (AX)(SI*4)
+	JMP        stored6
 
+fewer7:
+	LEAQ         (AX)(SI*4), AX
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, CX
+	JZ           fewer8
+	VMOVUPS      X0, (AX)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, CX
+	ADDQ         $0x10, AX
+
+fewer8:
+	TESTL    $0x00000002, CX
+	JZ       fewer9
+	VMOVSD   X0, (AX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, CX
+	ADDQ     $0x08, AX
+
+fewer9:
+	TESTL  $0x00000001, CX
+	JZ     fewer10
+	VMOVSS X0, (AX)
+
+fewer10:
+stored6:
 absent5:
 	VZEROUPPER
 	RET
@@ -4088,8 +4936,37 @@ done4:
 	VMASKMOVPS (CX)(SI*4), Y0, Y1
 	VMASKMOVPS (DX)(SI*4), Y0, Y2
 	VANDPS     Y2, Y1, Y1
-	VMASKMOVPS Y1, Y0, (AX)(SI*4)
+	VMOVMSKPS  Y0, CX
+	TESTL      $0x00000080, CX
+	JZ         fewer7
+	VMOVUPS    Y1, (AX)(SI*4)
+	JMP        stored6
 
+fewer7:
+	LEAQ         (AX)(SI*4), AX
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, CX
+	JZ           fewer8
+	VMOVUPS      X0, (AX)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, CX
+	ADDQ         $0x10, AX
+
+fewer8:
+	TESTL    $0x00000002, CX
+	JZ       fewer9
+	VMOVSD   X0, (AX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, CX
+	ADDQ     $0x08, AX
+
+fewer9:
+	TESTL  $0x00000001, CX
+	JZ     fewer10
+	VMOVSS X0, (AX)
+
+fewer10:
+stored6:
 absent5:
 	VZEROUPPER
 	RET
@@ -4142,8 +5019,37 @@ done4:
 	VMASKMOVPS (CX)(SI*4), Y0, Y1
 	VMASKMOVPS (DX)(SI*4), Y0, Y2
 	VORPS      Y2, Y1, Y1
-	VMASKMOVPS Y1, Y0, (AX)(SI*4)
+	VMOVMSKPS  Y0, CX
+	TESTL      $0x00000080, CX
+	JZ         fewer7
+	VMOVUPS    Y1, (AX)(SI*4)
+	JMP        stored6
 
+fewer7:
+	LEAQ         (AX)(SI*4), AX
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, CX
+	JZ           fewer8
+	VMOVUPS      X0, (AX)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, CX
+	ADDQ         $0x10, AX
+
+fewer8:
+	TESTL    $0x00000002, CX
+	JZ       fewer9
+	VMOVSD   X0, (AX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, CX
+	ADDQ     $0x08, AX
+
+fewer9:
+	TESTL  $0x00000001, CX
+	JZ     fewer10
+	VMOVSS X0, (AX)
+
+fewer10:
+stored6:
 absent5:
 	VZEROUPPER
 	RET
@@ -4196,8 +5102,37 @@ done4:
 	VMASKMOVPS (CX)(SI*4), Y0, Y1
 	VMASKMOVPS (DX)(SI*4), Y0, Y2
 	VXORPS     Y2, Y1, Y1
-	VMASKMOVPS Y1, Y0, (AX)(SI*4)
+	VMOVMSKPS  Y0, CX
+	TESTL      $0x00000080, CX
+	JZ         fewer7
+	VMOVUPS    Y1, (AX)(SI*4)
+	JMP        stored6
 
+fewer7:
+	LEAQ         (AX)(SI*4), AX
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, CX
+	JZ           fewer8
+	VMOVUPS      X0, (AX)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, CX
+	ADDQ         $0x10, AX
+
+fewer8:
+	TESTL    $0x00000002, CX
+	JZ       fewer9
+	VMOVSD   X0, (AX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, CX
+	ADDQ     $0x08, AX
+
+fewer9:
+	TESTL  $0x00000001, CX
+	JZ     fewer10
+	VMOVSS X0, (AX)
+
+fewer10:
+stored6:
 absent5:
 	VZEROUPPER
 	RET
@@ -4254,8 +5189,37 @@ done4:
 	VMASKMOVPS (DX)(SI*4), Y0, Y2
 	VPCMPGTD   Y2, Y1, Y3
 	VBLENDVPS  Y3, Y2, Y1, Y1
-	VMASKMOVPS Y1, Y0, (AX)(SI*4)
+	VMOVMSKPS  Y0, CX
+	TESTL      $0x00000080, CX
+	JZ         fewer7
+	VMOVUPS    Y1, (AX)(SI*4)
+	JMP        stored6
 
+fewer7:
+	LEAQ         (AX)(SI*4), AX
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, CX
+	JZ           fewer8
+	VMOVUPS      X0, (AX)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, CX
+	ADDQ         $0x10, AX
+
+fewer8:
+	TESTL    $0x00000002, CX
+	JZ       fewer9
+	VMOVSD   X0, (AX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, CX
+	ADDQ     $0x08, AX
+
+fewer9:
+	TESTL  $0x00000001, CX
+	JZ     fewer10
+	VMOVSS X0, (AX)
+
+fewer10:
+stored6:
 absent5:
 	VZEROUPPER
 	RET
@@ -4312,8 +5276,37 @@ done4:
 	VMASKMOVPS (DX)(SI*4), Y0, Y2
 	VPCMPGTD   Y2, Y1, Y3
 	VBLENDVPS  Y3, Y1, Y2, Y1
-	VMASKMOVPS Y1, Y0, (AX)(SI*4)
+	VMOVMSKPS  Y0, CX
+	TESTL      $0x00000080, CX
+	JZ         fewer7
+	VMOVUPS    Y1, (AX)(SI*4)
+	JMP        stored6
 
+fewer7:
+	LEAQ         (AX)(SI*4), AX
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, CX
+	JZ           fewer8
+	VMOVUPS      X0, (AX)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, CX
+	ADDQ         $0x10, AX
+
+fewer8:
+	TESTL    $0x00000002, CX
+	JZ       fewer9
+	VMOVSD   X0, (AX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, CX
+	ADDQ     $0x08, AX
+
+fewer9:
+	TESTL  $0x00000001, CX
+	JZ     fewer10
+	VMOVSS X0, (AX)
+
+fewer10:
+stored6:
 absent5:
 	VZEROUPPER
 	RET
@@ -4366,8 +5359,37 @@ done4:
 	VMASKMOVPS (CX)(SI*4), Y0, Y1
 	VMASKMOVPS (DX)(SI*4), Y0, Y2
 	VPMULLD    Y2, Y1, Y1
-	VMASKMOVPS Y1, Y0, (AX)(SI*4)
+	VMOVMSKPS  Y0, CX
+	TESTL      $0x00000080, CX
+	JZ         fewer7
+	VMOVUPS    Y1, (AX)(SI*4)
+	JMP        stored6
 
+fewer7:
+	LEAQ         (AX)(SI*4), AX
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, CX
+	JZ           fewer8
+	VMOVUPS      X0, (AX)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, CX
+	ADDQ         $0x10, AX
+
+fewer8:
+	TESTL    $0x00000002, CX
+	JZ       fewer9
+	VMOVSD   X0, (AX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, CX
+	ADDQ     $0x08, AX
+
+fewer9:
+	TESTL  $0x00000001, CX
+	JZ     fewer10
+	VMOVSS X0, (AX)
+
+fewer10:
+stored6:
 absent5:
 	VZEROUPPER
 	RET
@@ -4420,8 +5442,37 @@ done4:
 	VMASKMOVPS (CX)(SI*4), Y0, Y1
 	VMASKMOVPS (DX)(SI*4), Y0, Y2
 	VPSLLVD    Y2, Y1, Y1
-	VMASKMOVPS Y1, Y0, (AX)(SI*4)
+	VMOVMSKPS  Y0, CX
+	TESTL      $0x00000080, CX
+	JZ         fewer7
+	VMOVUPS    Y1, (AX)(SI*4)
+	JMP        stored6
 
+fewer7:
+	LEAQ         (AX)(SI*4), AX
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, CX
+	JZ           fewer8
+	VMOVUPS      X0, (AX)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, CX
+	ADDQ         $0x10, AX
+
+fewer8:
+	TESTL    $0x00000002, CX
+	JZ       fewer9
+	VMOVSD   X0, (AX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, CX
+	ADDQ     $0x08, AX
+
+fewer9:
+	TESTL  $0x00000001, CX
+	JZ     fewer10
+	VMOVSS X0, (AX)
+
+fewer10:
+stored6:
 absent5:
 	VZEROUPPER
 	RET
@@ -4474,8 +5525,37 @@ done4:
 	VMASKMOVPS (CX)(SI*4), Y0, Y1
 	VMASKMOVPS (DX)(SI*4), Y0, Y2
 	VPSRLVD    Y2, Y1, Y1
-	VMASKMOVPS Y1, Y0, (AX)(SI*4)
+	VMOVMSKPS  Y0, CX
+	TESTL      $0x00000080, CX
+	JZ         fewer7
+	VMOVUPS    Y1, (AX)(SI*4)
+	JMP        stored6
 
+fewer7:
+	LEAQ         (AX)(SI*4), AX
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, CX
+	JZ           fewer8
+	VMOVUPS      X0, (AX)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, CX
+	ADDQ         $0x10, AX
+
+fewer8:
+	TESTL    $0x00000002, CX
+	JZ       fewer9
+	VMOVSD   X0, (AX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, CX
+	ADDQ     $0x08, AX
+
+fewer9:
+	TESTL  $0x00000001, CX
+	JZ     fewer10
+	VMOVSS X0, (AX)
+
+fewer10:
+stored6:
 absent5:
 	VZEROUPPER
 	RET
@@ -4528,8 +5608,37 @@ done4:
 	VMASKMOVPS (CX)(SI*4), Y0, Y1
 	VMASKMOVPS (DX)(SI*4), Y0, Y2
 	VPSRAVD    Y2, Y1, Y1
-	VMASKMOVPS Y1, Y0, (AX)(SI*4)
+	VMOVMSKPS  Y0, CX
+	TESTL      $0x00000080, CX
+	JZ         fewer7
+	VMOVUPS    Y1, (AX)(SI*4)
+	JMP        stored6
 
+fewer7:
+	LEAQ         (AX)(SI*4), AX
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, CX
+	JZ           fewer8
+	VMOVUPS      X0, (AX)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, CX
+	ADDQ         $0x10, AX
+
+fewer8:
+	TESTL    $0x00000002, CX
+	JZ       fewer9
+	VMOVSD   X0, (AX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, CX
+	ADDQ     $0x08, AX
+
+fewer9:
+	TESTL  $0x00000001, CX
+	JZ     fewer10
+	VMOVSS X0, (AX)
+
+fewer10:
+stored6:
 absent5:
 	VZEROUPPER
 	RET
@@ -4893,22 +6002,31 @@ TEXT ·reduceAddF32AVX2(SB), NOSPLIT, $0-24
 	MOVQ         n+16(FP), CX
 	VBROADCASTSS f32_80000000<>+0(SB), Y0
 	VMOVAPS      Y0, Y1
+	VMOVAPS      Y0, Y2
+	VMOVAPS      Y0, Y3
 	VMOVAPS      Y0, Y0
 	XORQ         DX, DX
-	CMPQ         CX, $0x00000010
+	CMPQ         CX, $0x00000020
 	JLT          done2
 
 loop1:
 	PREFETCHT0 4096(AX)(DX*4)
-	VMOVUPS    (AX)(DX*4), Y2
-	VMOVUPS    32(AX)(DX*4), Y3
-	VADDPS     Y2, Y1, Y1
-	VADDPS     Y3, Y0, Y0
+	PREFETCHT0 4160(AX)(DX*4)
+	VMOVUPS    (AX)(DX*4), Y4
+	VMOVUPS    32(AX)(DX*4), Y5
+	VMOVUPS    64(AX)(DX*4), Y6
+	VMOVUPS    96(AX)(DX*4), Y7
+	VADDPS     Y4, Y1, Y1
+	VADDPS     Y5, Y2, Y2
+	VADDPS     Y6, Y3, Y3
+	VADDPS     Y7, Y0, Y0
 	VMOVAPS    Y1, Y1
+	VMOVAPS    Y2, Y2
+	VMOVAPS    Y3, Y3
 	VMOVAPS    Y0, Y0
-	ADDQ       $0x00000010, DX
-	SUBQ       $0x00000010, CX
-	CMPQ       CX, $0x00000010
+	ADDQ       $0x00000020, DX
+	SUBQ       $0x00000020, CX
+	CMPQ       CX, $0x00000020
 	JGE        loop1
 
 done2:
@@ -4917,8 +6035,8 @@ done2:
 
 loop3:
 	PREFETCHT0 4096(AX)(DX*4)
-	VMOVUPS    (AX)(DX*4), Y2
-	VADDPS     Y2, Y1, Y1
+	VMOVUPS    (AX)(DX*4), Y4
+	VADDPS     Y4, Y1, Y1
 	VMOVAPS    Y1, Y1
 	ADDQ       $0x00000008, DX
 	SUBQ       $0x00000008, CX
@@ -4930,14 +6048,16 @@ done4:
 	JZ         absent5
 	LEAQ       onesThenZeros<>+32(SB), BX
 	NEGQ       CX
-	VMOVUPS    (BX)(CX*4), Y2
+	VMOVUPS    (BX)(CX*4), Y4
 	PREFETCHT0 4096(AX)(DX*4)
-	VMASKMOVPS (AX)(DX*4), Y2, Y3
-	VADDPS     Y3, Y1, Y3
-	VBLENDVPS  Y2, Y3, Y1, Y1
+	VMASKMOVPS (AX)(DX*4), Y4, Y5
+	VADDPS     Y5, Y1, Y5
+	VBLENDVPS  Y4, Y5, Y1, Y1
 	VMOVAPS    Y1, Y1
 
 absent5:
+	VADDPS     Y3, Y1, Y1
+	VADDPS     Y0, Y2, Y0
 	VADDPS     Y0, Y1, Y0
 	VPERM2F128 $0x01, Y0, Y0, Y1
 	VADDPS     Y1, Y0, Y0
@@ -4958,22 +6078,31 @@ TEXT ·accumulateAddF32AVX2(SB), NOSPLIT, $0-40
 	MOVQ y+16(FP), DX
 	MOVQ n+32(FP), BX
 	XORQ SI, SI
-	CMPQ BX, $0x00000010
+	CMPQ BX, $0x00000020
 	JLT  done2
 
 loop1:
 	PREFETCHT0 2048(DX)(SI*4)
+	PREFETCHT0 2112(DX)(SI*4)
 	VMOVUPS    (CX)(SI*4), Y0
 	VMOVUPS    32(CX)(SI*4), Y1
-	VMOVUPS    (DX)(SI*4), Y2
-	VMOVUPS    32(DX)(SI*4), Y3
-	VADDPS     Y2, Y0, Y0
-	VADDPS     Y3, Y1, Y1
+	VMOVUPS    64(CX)(SI*4), Y2
+	VMOVUPS    96(CX)(SI*4), Y3
+	VMOVUPS    (DX)(SI*4), Y4
+	VMOVUPS    32(DX)(SI*4), Y5
+	VMOVUPS    64(DX)(SI*4), Y6
+	VMOVUPS    96(DX)(SI*4), Y7
+	VADDPS     Y4, Y0, Y0
+	VADDPS     Y5, Y1, Y1
+	VADDPS     Y6, Y2, Y2
+	VADDPS     Y7, Y3, Y3
 	VMOVUPS    Y0, (AX)(SI*4)
 	VMOVUPS    Y1, 32(AX)(SI*4)
-	ADDQ       $0x00000010, SI
-	SUBQ       $0x00000010, BX
-	CMPQ       BX, $0x00000010
+	VMOVUPS    Y2, 64(AX)(SI*4)
+	VMOVUPS    Y3, 96(AX)(SI*4)
+	ADDQ       $0x00000020, SI
+	SUBQ       $0x00000020, BX
+	CMPQ       BX, $0x00000020
 	JGE        loop1
 
 done2:
@@ -5001,8 +6130,37 @@ done4:
 	VMASKMOVPS (CX)(SI*4), Y0, Y1
 	VMASKMOVPS (DX)(SI*4), Y0, Y2
 	VADDPS     Y2, Y1, Y1
-	VMASKMOVPS Y1, Y0, (AX)(SI*4)
+	VMOVMSKPS  Y0, CX
+	TESTL      $0x00000080, CX
+	JZ         fewer7
+	VMOVUPS    Y1, (AX)(SI*4)
+	JMP        stored6
 
+fewer7:
+	LEAQ         (AX)(SI*4), AX
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, CX
+	JZ           fewer8
+	VMOVUPS      X0, (AX)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, CX
+	ADDQ         $0x10, AX
+
+fewer8:
+	TESTL    $0x00000002, CX
+	JZ       fewer9
+	VMOVSD   X0, (AX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, CX
+	ADDQ     $0x08, AX
+
+fewer9:
+	TESTL  $0x00000001, CX
+	JZ     fewer10
+	VMOVSS X0, (AX)
+
+fewer10:
+stored6:
 absent5:
 	VZEROUPPER
 	RET
@@ -5014,22 +6172,31 @@ TEXT ·reduceMulF32AVX2(SB), NOSPLIT, $0-24
 	MOVQ         n+16(FP), CX
 	VBROADCASTSS f32_3f800000<>+0(SB), Y0
 	VMOVAPS      Y0, Y1
+	VMOVAPS      Y0, Y2
+	VMOVAPS      Y0, Y3
 	VMOVAPS      Y0, Y0
 	XORQ         DX, DX
-	CMPQ         CX, $0x00000010
+	CMPQ         CX, $0x00000020
 	JLT          done2
 
 loop1:
 	PREFETCHT0 4096(AX)(DX*4)
-	VMOVUPS    (AX)(DX*4), Y2
-	VMOVUPS    32(AX)(DX*4), Y3
-	VMULPS     Y2, Y1, Y1
-	VMULPS     Y3, Y0, Y0
+	PREFETCHT0 4160(AX)(DX*4)
+	VMOVUPS    (AX)(DX*4), Y4
+	VMOVUPS    32(AX)(DX*4), Y5
+	VMOVUPS    64(AX)(DX*4), Y6
+	VMOVUPS    96(AX)(DX*4), Y7
+	VMULPS     Y4, Y1, Y1
+	VMULPS     Y5, Y2, Y2
+	VMULPS     Y6, Y3, Y3
+	VMULPS     Y7, Y0, Y0
 	VMOVAPS    Y1, Y1
+	VMOVAPS    Y2, Y2
+	VMOVAPS    Y3, Y3
 	VMOVAPS    Y0, Y0
-	ADDQ       $0x00000010, DX
-	SUBQ       $0x00000010, CX
-	CMPQ       CX, $0x00000010
+	ADDQ       $0x00000020, DX
+	SUBQ       $0x00000020, CX
+	CMPQ       CX, $0x00000020
 	JGE        loop1
 
 done2:
@@ -5038,8 +6205,8 @@ done2:
 
 loop3:
 	PREFETCHT0 4096(AX)(DX*4)
-	VMOVUPS    (AX)(DX*4), Y2
-	VMULPS     Y2, Y1, Y1
+	VMOVUPS    (AX)(DX*4), Y4
+	VMULPS     Y4, Y1, Y1
 	VMOVAPS    Y1, Y1
 	ADDQ       $0x00000008, DX
 	SUBQ       $0x00000008, CX
@@ -5051,14 +6218,16 @@ done4:
 	JZ         absent5
 	LEAQ       onesThenZeros<>+32(SB), BX
 	NEGQ       CX
-	VMOVUPS    (BX)(CX*4), Y2
+	VMOVUPS    (BX)(CX*4), Y4
 	PREFETCHT0 4096(AX)(DX*4)
-	VMASKMOVPS (AX)(DX*4), Y2, Y3
-	VMULPS     Y3, Y1, Y3
-	VBLENDVPS  Y2, Y3, Y1, Y1
+	VMASKMOVPS (AX)(DX*4), Y4, Y5
+	VMULPS     Y5, Y1, Y5
+	VBLENDVPS  Y4, Y5, Y1, Y1
 	VMOVAPS    Y1, Y1
 
 absent5:
+	VMULPS     Y3, Y1, Y1
+	VMULPS     Y0, Y2, Y0
 	VMULPS     Y0, Y1, Y0
 	VPERM2F128 $0x01, Y0, Y0, Y1
 	VMULPS     Y1, Y0, Y0
@@ -5079,22 +6248,31 @@ TEXT ·accumulateMulF32AVX2(SB), NOSPLIT, $0-40
 	MOVQ y+16(FP), DX
 	MOVQ n+32(FP), BX
 	XORQ SI, SI
-	CMPQ BX, $0x00000010
+	CMPQ BX, $0x00000020
 	JLT  done2
 
 loop1:
 	PREFETCHT0 2048(DX)(SI*4)
+	PREFETCHT0 2112(DX)(SI*4)
 	VMOVUPS    (CX)(SI*4), Y0
 	VMOVUPS    32(CX)(SI*4), Y1
-	VMOVUPS    (DX)(SI*4), Y2
-	VMOVUPS    32(DX)(SI*4), Y3
-	VMULPS     Y2, Y0, Y0
-	VMULPS     Y3, Y1, Y1
+	VMOVUPS    64(CX)(SI*4), Y2
+	VMOVUPS    96(CX)(SI*4), Y3
+	VMOVUPS    (DX)(SI*4), Y4
+	VMOVUPS    32(DX)(SI*4), Y5
+	VMOVUPS    64(DX)(SI*4), Y6
+	VMOVUPS    96(DX)(SI*4), Y7
+	VMULPS     Y4, Y0, Y0
+	VMULPS     Y5, Y1, Y1
+	VMULPS     Y6, Y2, Y2
+	VMULPS     Y7, Y3, Y3
 	VMOVUPS    Y0, (AX)(SI*4)
 	VMOVUPS    Y1, 32(AX)(SI*4)
-	ADDQ       $0x00000010, SI
-	SUBQ       $0x00000010, BX
-	CMPQ       BX, $0x00000010
+	VMOVUPS    Y2, 64(AX)(SI*4)
+	VMOVUPS    Y3, 96(AX)(SI*4)
+	ADDQ       $0x00000020, SI
+	SUBQ       $0x00000020, BX
+	CMPQ       BX, $0x00000020
 	JGE        loop1
 
 done2:
@@ -5122,8 +6300,37 @@ done4:
 	VMASKMOVPS (CX)(SI*4), Y0, Y1
 	VMASKMOVPS (DX)(SI*4), Y0, Y2
 	VMULPS     Y2, Y1, Y1
-	VMASKMOVPS Y1, Y0, (AX)(SI*4)
+	VMOVMSKPS  Y0, CX
+	TESTL      $0x00000080, CX
+	JZ         fewer7
+	VMOVUPS    Y1, (AX)(SI*4)
+	JMP        stored6
 
+fewer7:
+	LEAQ         (AX)(SI*4), AX
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, CX
+	JZ           fewer8
+	VMOVUPS      X0, (AX)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, CX
+	ADDQ         $0x10, AX
+
+fewer8:
+	TESTL    $0x00000002, CX
+	JZ       fewer9
+	VMOVSD   X0, (AX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, CX
+	ADDQ     $0x08, AX
+
+fewer9:
+	TESTL  $0x00000001, CX
+	JZ     fewer10
+	VMOVSS X0, (AX)
+
+fewer10:
+stored6:
 absent5:
 	VZEROUPPER
 	RET
@@ -5267,8 +6474,37 @@ done4:
 	VMINPS     Y1, Y2, Y3
 	VMINPS     Y2, Y1, Y1
 	VORPS      Y1, Y3, Y1
-	VMASKMOVPS Y1, Y0, (AX)(SI*4)
+	VMOVMSKPS  Y0, CX
+	TESTL      $0x00000080, CX
+	JZ         fewer7
+	VMOVUPS    Y1, (AX)(SI*4)
+	JMP        stored6
 
+fewer7:
+	LEAQ         (AX)(SI*4), AX
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, CX
+	JZ           fewer8
+	VMOVUPS      X0, (AX)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, CX
+	ADDQ         $0x10, AX
+
+fewer8:
+	TESTL    $0x00000002, CX
+	JZ       fewer9
+	VMOVSD   X0, (AX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, CX
+	ADDQ     $0x08, AX
+
+fewer9:
+	TESTL  $0x00000001, CX
+	JZ     fewer10
+	VMOVSS X0, (AX)
+
+fewer10:
+stored6:
 absent5:
 	VZEROUPPER
 	RET
@@ -5448,20 +6684,49 @@ done4:
 	VCMPPS     $0x03, Y2, Y1, Y4
 	VADDPS     Y2, Y1, Y1
 	VBLENDVPS  Y4, Y1, Y3, Y1
-	VMASKMOVPS Y1, Y0, (AX)(SI*4)
+	VMOVMSKPS  Y0, CX
+	TESTL      $0x00000080, CX
+	JZ         fewer7
+	VMOVUPS    Y1, (AX)(SI*4)
+	JMP        stored6
 
+fewer7:
+	LEAQ         (AX)(SI*4), AX
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, CX
+	JZ           fewer8
+	VMOVUPS      X0, (AX)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, CX
+	ADDQ         $0x10, AX
+
+fewer8:
+	TESTL    $0x00000002, CX
+	JZ       fewer9
+	VMOVSD   X0, (AX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, CX
+	ADDQ     $0x08, AX
+
+fewer9:
+	TESTL  $0x00000001, CX
+	JZ     fewer10
+	VMOVSS X0, (AX)
+
+fewer10:
+stored6:
 absent5:
 	VZEROUPPER
 	RET
 
 // func softmaxF32AVX2(dst *byte, x *byte, bias *byte, n int, scale float64)
-// Requires: AVX, AVX2, FMA3, SSE2
+// Requires: AVX, AVX2, FMA3
 TEXT ·softmaxF32AVX2(SB), NOSPLIT, $0-40
 	MOVQ         dst+0(FP), AX
 	MOVQ         x+8(FP), CX
 	MOVQ         bias+16(FP), DX
 	MOVQ         n+24(FP), BX
-	MOVSD        scale+32(FP), X0
+	VMOVSD       scale+32(FP), X0
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Y0
 	TESTQ        DX, DX
@@ -5521,10 +6786,40 @@ done6:
 	VMASKMOVPS  (DX)(SI*4), Y3, Y5
 	VMOVAPS     Y4, Y4
 	VFMADD213PS Y5, Y0, Y4
-	VMASKMOVPS  Y4, Y3, (AX)(SI*4)
-	VMAXPS      Y2, Y4, Y0
-	VBLENDVPS   Y3, Y0, Y2, Y0
-	VMOVAPS     Y0, Y2
+	VMOVMSKPS   Y3, CX
+	TESTL       $0x00000080, CX
+	JZ          fewer9
+	VMOVUPS     Y4, (AX)(SI*4)
+	JMP         stored8
+
+fewer9:
+	LEAQ         (AX)(SI*4), DX
+	VMOVAPS      X4, X0
+	TESTL        $0x00000008, CX
+	JZ           fewer10
+	VMOVUPS      X0, (DX)
+	VEXTRACTF128 $0x01, Y4, X0
+	SHRL         $0x04, CX
+	ADDQ         $0x10, DX
+
+fewer10:
+	TESTL    $0x00000002, CX
+	JZ       fewer11
+	VMOVSD   X0, (DX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, CX
+	ADDQ     $0x08, DX
+
+fewer11:
+	TESTL  $0x00000001, CX
+	JZ     fewer12
+	VMOVSS X0, (DX)
+
+fewer12:
+stored8:
+	VMAXPS    Y2, Y4, Y0
+	VBLENDVPS Y3, Y0, Y2, Y0
+	VMOVAPS   Y0, Y2
 
 absent7:
 	VMAXPS     Y2, Y1, Y0
@@ -5544,9 +6839,9 @@ absent2:
 	XORQ         DX, DX
 	MOVQ         BX, SI
 	CMPQ         SI, $0x00000010
-	JLT          done9
+	JLT          done14
 
-loop8:
+loop13:
 	VMOVUPS (CX)(DX*4), Y3
 	VMOVUPS 32(CX)(DX*4), Y4
 	VMULPS  Y0, Y3, Y3
@@ -5560,13 +6855,13 @@ loop8:
 	ADDQ    $0x00000010, DX
 	SUBQ    $0x00000010, SI
 	CMPQ    SI, $0x00000010
-	JGE     loop8
+	JGE     loop13
 
-done9:
+done14:
 	CMPQ SI, $0x00000008
-	JLT  done11
+	JLT  done16
 
-loop10:
+loop15:
 	VMOVUPS (CX)(DX*4), Y3
 	VMULPS  Y0, Y3, Y3
 	VMOVUPS Y3, (AX)(DX*4)
@@ -5575,22 +6870,52 @@ loop10:
 	ADDQ    $0x00000008, DX
 	SUBQ    $0x00000008, SI
 	CMPQ    SI, $0x00000008
-	JGE     loop10
+	JGE     loop15
 
-done11:
+done16:
 	TESTQ      SI, SI
-	JZ         absent12
+	JZ         absent17
 	LEAQ       onesThenZeros<>+32(SB), DI
 	NEGQ       SI
 	VMOVUPS    (DI)(SI*4), Y3
 	VMASKMOVPS (CX)(DX*4), Y3, Y4
 	VMULPS     Y0, Y4, Y0
-	VMASKMOVPS Y0, Y3, (AX)(DX*4)
-	VMAXPS     Y2, Y0, Y0
-	VBLENDVPS  Y3, Y0, Y2, Y0
-	VMOVAPS    Y0, Y2
+	VMOVMSKPS  Y3, CX
+	TESTL      $0x00000080, CX
+	JZ         fewer19
+	VMOVUPS    Y0, (AX)(DX*4)
+	JMP        stored18
 
-absent12:
+fewer19:
+	LEAQ         (AX)(DX*4), DX
+	VMOVAPS      X0, X4
+	TESTL        $0x00000008, CX
+	JZ           fewer20
+	VMOVUPS      X4, (DX)
+	VEXTRACTF128 $0x01, Y0, X4
+	SHRL         $0x04, CX
+	ADDQ         $0x10, DX
+
+fewer20:
+	TESTL    $0x00000002, CX
+	JZ       fewer21
+	VMOVSD   X4, (DX)
+	VMOVHLPS X4, X4, X4
+	SHRL     $0x02, CX
+	ADDQ     $0x08, DX
+
+fewer21:
+	TESTL  $0x00000001, CX
+	JZ     fewer22
+	VMOVSS X4, (DX)
+
+fewer22:
+stored18:
+	VMAXPS    Y2, Y0, Y0
+	VBLENDVPS Y3, Y0, Y2, Y0
+	VMOVAPS   Y0, Y2
+
+absent17:
 	VMAXPS     Y2, Y1, Y0
 	VPERM2F128 $0x01, Y0, Y0, Y1
 	VMAXPS     Y0, Y1, Y0
@@ -5607,9 +6932,9 @@ found1:
 	XORQ         CX, CX
 	MOVQ         BX, DX
 	CMPQ         DX, $0x00000010
-	JLT          done14
+	JLT          done24
 
-loop13:
+loop23:
 	VMOVUPS      (AX)(CX*4), Y3
 	VMOVUPS      32(AX)(CX*4), Y4
 	VSUBPS       Y0, Y3, Y3
@@ -5658,13 +6983,13 @@ loop13:
 	ADDQ         $0x00000010, CX
 	SUBQ         $0x00000010, DX
 	CMPQ         DX, $0x00000010
-	JGE          loop13
+	JGE          loop23
 
-done14:
+done24:
 	CMPQ DX, $0x00000008
-	JLT  done16
+	JLT  done26
 
-loop15:
+loop25:
 	VMOVUPS      (AX)(CX*4), Y3
 	VSUBPS       Y0, Y3, Y3
 	VBROADCASTSS f32_3fb8aa3b<>+0(SB), Y4
@@ -5695,11 +7020,11 @@ loop15:
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x00000008, DX
 	CMPQ         DX, $0x00000008
-	JGE          loop15
+	JGE          loop25
 
-done16:
+done26:
 	TESTQ        DX, DX
-	JZ           absent17
+	JZ           absent27
 	LEAQ         onesThenZeros<>+32(SB), SI
 	NEGQ         DX
 	VMOVUPS      (SI)(DX*4), Y3
@@ -5727,12 +7052,42 @@ done16:
 	VADDPS       Y0, Y4, Y0
 	VPSLLD       $0x17, Y0, Y0
 	VMULPS       Y0, Y5, Y0
-	VMASKMOVPS   Y0, Y3, (AX)(CX*4)
-	VADDPS       Y0, Y2, Y0
-	VBLENDVPS    Y3, Y0, Y2, Y0
-	VMOVAPS      Y0, Y2
+	VMOVMSKPS    Y3, DX
+	TESTL        $0x00000080, DX
+	JZ           fewer29
+	VMOVUPS      Y0, (AX)(CX*4)
+	JMP          stored28
 
-absent17:
+fewer29:
+	LEAQ         (AX)(CX*4), CX
+	VMOVAPS      X0, X4
+	TESTL        $0x00000008, DX
+	JZ           fewer30
+	VMOVUPS      X4, (CX)
+	VEXTRACTF128 $0x01, Y0, X4
+	SHRL         $0x04, DX
+	ADDQ         $0x10, CX
+
+fewer30:
+	TESTL    $0x00000002, DX
+	JZ       fewer31
+	VMOVSD   X4, (CX)
+	VMOVHLPS X4, X4, X4
+	SHRL     $0x02, DX
+	ADDQ     $0x08, CX
+
+fewer31:
+	TESTL  $0x00000001, DX
+	JZ     fewer32
+	VMOVSS X4, (CX)
+
+fewer32:
+stored28:
+	VADDPS    Y0, Y2, Y0
+	VBLENDVPS Y3, Y0, Y2, Y0
+	VMOVAPS   Y0, Y2
+
+absent27:
 	VADDPS       Y1, Y2, Y0
 	VPERM2F128   $0x01, Y0, Y0, Y1
 	VADDPS       Y1, Y0, Y0
@@ -5745,9 +7100,9 @@ absent17:
 	XORQ         CX, CX
 	MOVQ         BX, DX
 	CMPQ         DX, $0x00000010
-	JLT          done19
+	JLT          done34
 
-loop18:
+loop33:
 	VMOVUPS (AX)(CX*4), Y1
 	VMOVUPS 32(AX)(CX*4), Y2
 	VMULPS  Y0, Y1, Y1
@@ -5757,37 +7112,66 @@ loop18:
 	ADDQ    $0x00000010, CX
 	SUBQ    $0x00000010, DX
 	CMPQ    DX, $0x00000010
-	JGE     loop18
+	JGE     loop33
 
-done19:
+done34:
 	CMPQ DX, $0x00000008
-	JLT  done21
+	JLT  done36
 
-loop20:
+loop35:
 	VMOVUPS (AX)(CX*4), Y1
 	VMULPS  Y0, Y1, Y1
 	VMOVUPS Y1, (AX)(CX*4)
 	ADDQ    $0x00000008, CX
 	SUBQ    $0x00000008, DX
 	CMPQ    DX, $0x00000008
-	JGE     loop20
+	JGE     loop35
 
-done21:
+done36:
 	TESTQ      DX, DX
-	JZ         absent22
+	JZ         absent37
 	LEAQ       onesThenZeros<>+32(SB), BX
 	NEGQ       DX
 	VMOVUPS    (BX)(DX*4), Y1
 	VMASKMOVPS (AX)(CX*4), Y1, Y2
 	VMULPS     Y0, Y2, Y0
-	VMASKMOVPS Y0, Y1, (AX)(CX*4)
+	VMOVMSKPS  Y1, DX
+	TESTL      $0x00000080, DX
+	JZ         fewer39
+	VMOVUPS    Y0, (AX)(CX*4)
+	JMP        stored38
 
-absent22:
+fewer39:
+	LEAQ         (AX)(CX*4), AX
+	VMOVAPS      X0, X1
+	TESTL        $0x00000008, DX
+	JZ           fewer40
+	VMOVUPS      X1, (AX)
+	VEXTRACTF128 $0x01, Y0, X1
+	SHRL         $0x04, DX
+	ADDQ         $0x10, AX
+
+fewer40:
+	TESTL    $0x00000002, DX
+	JZ       fewer41
+	VMOVSD   X1, (AX)
+	VMOVHLPS X1, X1, X1
+	SHRL     $0x02, DX
+	ADDQ     $0x08, AX
+
+fewer41:
+	TESTL  $0x00000001, DX
+	JZ     fewer42
+	VMOVSS X1, (AX)
+
+fewer42:
+stored38:
+absent37:
 	VZEROUPPER
 	RET
 
 // func layerNormF32AVX2(dst *byte, x *byte, scale *byte, bias *byte, n int, epsilon float64)
-// Requires: AVX, AVX2, FMA3, SSE2
+// Requires: AVX, AVX2, FMA3
 TEXT ·layerNormF32AVX2(SB), NOSPLIT, $0-48
 	MOVQ         dst+0(FP), AX
 	MOVQ         x+8(FP), CX
@@ -5799,22 +7183,30 @@ TEXT ·layerNormF32AVX2(SB), NOSPLIT, $0-48
 	VBROADCASTSS X0, Y0
 	VBROADCASTSS f32_00000000<>+0(SB), Y1
 	VMOVAPS      Y1, Y2
+	VMOVAPS      Y1, Y3
+	VMOVAPS      Y1, Y4
 	VMOVAPS      Y1, Y1
 	XORQ         DI, DI
 	MOVQ         SI, R8
-	CMPQ         R8, $0x00000010
+	CMPQ         R8, $0x00000020
 	JLT          done2
 
 loop1:
-	VMOVUPS (CX)(DI*4), Y3
-	VMOVUPS 32(CX)(DI*4), Y4
-	VADDPS  Y3, Y2, Y2
-	VADDPS  Y4, Y1, Y1
+	VMOVUPS (CX)(DI*4), Y5
+	VMOVUPS 32(CX)(DI*4), Y6
+	VMOVUPS 64(CX)(DI*4), Y7
+	VMOVUPS 96(CX)(DI*4), Y8
+	VADDPS  Y5, Y2, Y2
+	VADDPS  Y6, Y3, Y3
+	VADDPS  Y7, Y4, Y4
+	VADDPS  Y8, Y1, Y1
 	VMOVAPS Y2, Y2
+	VMOVAPS Y3, Y3
+	VMOVAPS Y4, Y4
 	VMOVAPS Y1, Y1
-	ADDQ    $0x00000010, DI
-	SUBQ    $0x00000010, R8
-	CMPQ    R8, $0x00000010
+	ADDQ    $0x00000020, DI
+	SUBQ    $0x00000020, R8
+	CMPQ    R8, $0x00000020
 	JGE     loop1
 
 done2:
@@ -5822,8 +7214,8 @@ done2:
 	JLT  done4
 
 loop3:
-	VMOVUPS (CX)(DI*4), Y3
-	VADDPS  Y3, Y2, Y2
+	VMOVUPS (CX)(DI*4), Y5
+	VADDPS  Y5, Y2, Y2
 	VMOVAPS Y2, Y2
 	ADDQ    $0x00000008, DI
 	SUBQ    $0x00000008, R8
@@ -5835,13 +7227,15 @@ done4:
 	JZ         absent5
 	LEAQ       onesThenZeros<>+32(SB), R9
 	NEGQ       R8
-	VMOVUPS    (R9)(R8*4), Y3
-	VMASKMOVPS (CX)(DI*4), Y3, Y4
-	VADDPS     Y4, Y2, Y4
-	VBLENDVPS  Y3, Y4, Y2, Y2
+	VMOVUPS    (R9)(R8*4), Y5
+	VMASKMOVPS (CX)(DI*4), Y5, Y6
+	VADDPS     Y6, Y2, Y6
+	VBLENDVPS  Y5, Y6, Y2, Y2
 	VMOVAPS    Y2, Y2
 
 absent5:
+	VADDPS       Y4, Y2, Y2
+	VADDPS       Y1, Y3, Y1
 	VADDPS       Y1, Y2, Y1
 	VPERM2F128   $0x01, Y1, Y1, Y2
 	VADDPS       Y2, Y1, Y1
@@ -5852,26 +7246,38 @@ absent5:
 	VDIVPS       Y0, Y1, Y1
 	VBROADCASTSS f32_00000000<>+0(SB), Y2
 	VMOVAPS      Y2, Y3
+	VMOVAPS      Y2, Y4
+	VMOVAPS      Y2, Y5
 	VMOVAPS      Y2, Y2
 	XORQ         DI, DI
 	MOVQ         SI, R8
-	CMPQ         R8, $0x00000010
+	CMPQ         R8, $0x00000020
 	JLT          done7
 
 loop6:
-	VMOVUPS (CX)(DI*4), Y4
-	VMOVUPS 32(CX)(DI*4), Y5
-	VSUBPS  Y1, Y4, Y4
-	VSUBPS  Y1, Y5, Y5
-	VMULPS  Y4, Y4, Y4
-	VMULPS  Y5, Y5, Y5
-	VADDPS  Y4, Y3, Y3
-	VADDPS  Y5, Y2, Y2
+	VMOVUPS (CX)(DI*4), Y6
+	VMOVUPS 32(CX)(DI*4), Y7
+	VMOVUPS 64(CX)(DI*4), Y8
+	VMOVUPS 96(CX)(DI*4), Y9
+	VSUBPS  Y1, Y6, Y6
+	VSUBPS  Y1, Y7, Y7
+	VSUBPS  Y1, Y8, Y8
+	VSUBPS  Y1, Y9, Y9
+	VMULPS  Y6, Y6, Y6
+	VMULPS  Y7, Y7, Y7
+	VMULPS  Y8, Y8, Y8
+	VMULPS  Y9, Y9, Y9
+	VADDPS  Y6, Y3, Y3
+	VADDPS  Y7, Y4, Y4
+	VADDPS  Y8, Y5, Y5
+	VADDPS  Y9, Y2, Y2
 	VMOVAPS Y3, Y3
+	VMOVAPS Y4, Y4
+	VMOVAPS Y5, Y5
 	VMOVAPS Y2, Y2
-	ADDQ    $0x00000010, DI
-	SUBQ    $0x00000010, R8
-	CMPQ    R8, $0x00000010
+	ADDQ    $0x00000020, DI
+	SUBQ    $0x00000020, R8
+	CMPQ    R8, $0x00000020
 	JGE     loop6
 
 done7:
@@ -5879,10 +7285,10 @@ done7:
 	JLT  done9
 
 loop8:
-	VMOVUPS (CX)(DI*4), Y4
-	VSUBPS  Y1, Y4, Y4
-	VMULPS  Y4, Y4, Y4
-	VADDPS  Y4, Y3, Y3
+	VMOVUPS (CX)(DI*4), Y6
+	VSUBPS  Y1, Y6, Y6
+	VMULPS  Y6, Y6, Y6
+	VADDPS  Y6, Y3, Y3
 	VMOVAPS Y3, Y3
 	ADDQ    $0x00000008, DI
 	SUBQ    $0x00000008, R8
@@ -5894,15 +7300,17 @@ done9:
 	JZ         absent10
 	LEAQ       onesThenZeros<>+32(SB), R9
 	NEGQ       R8
-	VMOVUPS    (R9)(R8*4), Y4
-	VMASKMOVPS (CX)(DI*4), Y4, Y5
-	VSUBPS     Y1, Y5, Y5
-	VMULPS     Y5, Y5, Y5
-	VADDPS     Y5, Y3, Y5
-	VBLENDVPS  Y4, Y5, Y3, Y3
+	VMOVUPS    (R9)(R8*4), Y6
+	VMASKMOVPS (CX)(DI*4), Y6, Y7
+	VSUBPS     Y1, Y7, Y7
+	VMULPS     Y7, Y7, Y7
+	VADDPS     Y7, Y3, Y7
+	VBLENDVPS  Y6, Y7, Y3, Y3
 	VMOVAPS    Y3, Y3
 
 absent10:
+	VADDPS       Y5, Y3, Y3
+	VADDPS       Y2, Y4, Y2
 	VADDPS       Y2, Y3, Y2
 	VPERM2F128   $0x01, Y2, Y2, Y3
 	VADDPS       Y3, Y2, Y2
@@ -5912,36 +7320,52 @@ absent10:
 	VADDPS       Y3, Y2, Y2
 	VBROADCASTSS f32_3f800000<>+0(SB), Y3
 	VDIVPS       Y0, Y2, Y0
-	MOVSD        epsilon+40(FP), X2
+	VMOVSD       epsilon+40(FP), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Y2
 	VADDPS       Y2, Y0, Y0
 	VSQRTPS      Y0, Y0
 	VDIVPS       Y0, Y3, Y0
 	XORQ         DI, DI
-	CMPQ         SI, $0x00000010
+	CMPQ         SI, $0x00000020
 	JLT          done12
 
 loop11:
 	VMOVUPS     (CX)(DI*4), Y2
 	VMOVUPS     32(CX)(DI*4), Y3
+	VMOVUPS     64(CX)(DI*4), Y4
+	VMOVUPS     96(CX)(DI*4), Y5
 	VSUBPS      Y1, Y2, Y2
 	VSUBPS      Y1, Y3, Y3
+	VSUBPS      Y1, Y4, Y4
+	VSUBPS      Y1, Y5, Y5
 	VMULPS      Y0, Y2, Y2
 	VMULPS      Y0, Y3, Y3
-	VMOVUPS     (DX)(DI*4), Y4
-	VMOVUPS     32(DX)(DI*4), Y5
-	VMOVUPS     (BX)(DI*4), Y6
-	VMOVUPS     32(BX)(DI*4), Y7
+	VMULPS      Y0, Y4, Y4
+	VMULPS      Y0, Y5, Y5
+	VMOVUPS     (DX)(DI*4), Y6
+	VMOVUPS     32(DX)(DI*4), Y7
+	VMOVUPS     64(DX)(DI*4), Y8
+	VMOVUPS     96(DX)(DI*4), Y9
+	VMOVUPS     (BX)(DI*4), Y10
+	VMOVUPS     32(BX)(DI*4), Y11
+	VMOVUPS     64(BX)(DI*4), Y12
+	VMOVUPS     96(BX)(DI*4), Y13
 	VMOVAPS     Y2, Y2
-	VFMADD213PS Y6, Y4, Y2
+	VFMADD213PS Y10, Y6, Y2
 	VMOVAPS     Y3, Y3
-	VFMADD213PS Y7, Y5, Y3
+	VFMADD213PS Y11, Y7, Y3
+	VMOVAPS     Y4, Y4
+	VFMADD213PS Y12, Y8, Y4
+	VMOVAPS     Y5, Y5
+	VFMADD213PS Y13, Y9, Y5
 	VMOVUPS     Y2, (AX)(DI*4)
 	VMOVUPS     Y3, 32(AX)(DI*4)
-	ADDQ        $0x00000010, DI
-	SUBQ        $0x00000010, SI
-	CMPQ        SI, $0x00000010
+	VMOVUPS     Y4, 64(AX)(DI*4)
+	VMOVUPS     Y5, 96(AX)(DI*4)
+	ADDQ        $0x00000020, DI
+	SUBQ        $0x00000020, SI
+	CMPQ        SI, $0x00000020
 	JGE         loop11
 
 done12:
@@ -5975,8 +7399,37 @@ done14:
 	VMASKMOVPS  (BX)(DI*4), Y2, Y3
 	VMOVAPS     Y0, Y0
 	VFMADD213PS Y3, Y1, Y0
-	VMASKMOVPS  Y0, Y2, (AX)(DI*4)
+	VMOVMSKPS   Y2, CX
+	TESTL       $0x00000080, CX
+	JZ          fewer17
+	VMOVUPS     Y0, (AX)(DI*4)
+	JMP         stored16
 
+fewer17:
+	LEAQ         (AX)(DI*4), AX
+	VMOVAPS      X0, X1
+	TESTL        $0x00000008, CX
+	JZ           fewer18
+	VMOVUPS      X1, (AX)
+	VEXTRACTF128 $0x01, Y0, X1
+	SHRL         $0x04, CX
+	ADDQ         $0x10, AX
+
+fewer18:
+	TESTL    $0x00000002, CX
+	JZ       fewer19
+	VMOVSD   X1, (AX)
+	VMOVHLPS X1, X1, X1
+	SHRL     $0x02, CX
+	ADDQ     $0x08, AX
+
+fewer19:
+	TESTL  $0x00000001, CX
+	JZ     fewer20
+	VMOVSS X1, (AX)
+
+fewer20:
+stored16:
 absent15:
 	VZEROUPPER
 	RET
@@ -6040,23 +7493,53 @@ row2:
 	VADDPS       Y4, Y3, Y3
 	VDIVPS       Y3, Y2, Y2
 	VMULPS       Y2, Y1, Y1
-	VMASKMOVPS   Y1, Y0, (AX)
-	ADDQ         SI, AX
-	ADDQ         SI, CX
-	DECQ         DX
-	JNZ          row2
+	VMOVMSKPS    Y0, BX
+	TESTL        $0x00000080, BX
+	JZ           fewer4
+	VMOVUPS      Y1, (AX)
+	JMP          stored3
+
+fewer4:
+	LEAQ         (AX), DI
+	VMOVAPS      X1, X2
+	TESTL        $0x00000008, BX
+	JZ           fewer5
+	VMOVUPS      X2, (DI)
+	VEXTRACTF128 $0x01, Y1, X2
+	SHRL         $0x04, BX
+	ADDQ         $0x10, DI
+
+fewer5:
+	TESTL    $0x00000002, BX
+	JZ       fewer6
+	VMOVSD   X2, (DI)
+	VMOVHLPS X2, X2, X2
+	SHRL     $0x02, BX
+	ADDQ     $0x08, DI
+
+fewer6:
+	TESTL  $0x00000001, BX
+	JZ     fewer7
+	VMOVSS X2, (DI)
+
+fewer7:
+stored3:
+	ADDQ SI, AX
+	ADDQ SI, CX
+	DECQ DX
+	JNZ  row2
 	VZEROUPPER
 	RET
 
 wider1:
 	SUBQ    $0x08, BX
 	CMPQ    BX, $0x08
-	JGT     wider3
+	JGT     wider8
 	LEAQ    onesThenZeros<>+32(SB), DI
 	NEGQ    BX
 	VMOVUPS (DI)(BX*4), Y0
 
-row4:
+row9:
 	VMOVUPS      (CX), Y1
 	VMASKMOVPS   32(CX), Y0, Y2
 	VBROADCASTSS f32_ff800000<>+0(SB), Y3
@@ -6119,21 +7602,344 @@ row4:
 	VMULPS       Y3, Y2, Y2
 	VMULPS       Y3, Y1, Y1
 	VMOVUPS      Y2, (AX)
-	VMASKMOVPS   Y1, Y0, 32(AX)
-	ADDQ         SI, AX
-	ADDQ         SI, CX
-	DECQ         DX
-	JNZ          row4
+	VMOVMSKPS    Y0, BX
+	TESTL        $0x00000080, BX
+	JZ           fewer11
+	VMOVUPS      Y1, 32(AX)
+	JMP          stored10
+
+fewer11:
+	LEAQ         32(AX), DI
+	VMOVAPS      X1, X2
+	TESTL        $0x00000008, BX
+	JZ           fewer12
+	VMOVUPS      X2, (DI)
+	VEXTRACTF128 $0x01, Y1, X2
+	SHRL         $0x04, BX
+	ADDQ         $0x10, DI
+
+fewer12:
+	TESTL    $0x00000002, BX
+	JZ       fewer13
+	VMOVSD   X2, (DI)
+	VMOVHLPS X2, X2, X2
+	SHRL     $0x02, BX
+	ADDQ     $0x08, DI
+
+fewer13:
+	TESTL  $0x00000001, BX
+	JZ     fewer14
+	VMOVSS X2, (DI)
+
+fewer14:
+stored10:
+	ADDQ SI, AX
+	ADDQ SI, CX
+	DECQ DX
+	JNZ  row9
 	VZEROUPPER
 	RET
 
-wider3:
+wider8:
+	SUBQ    $0x08, BX
+	CMPQ    BX, $0x08
+	JGT     wider15
+	LEAQ    onesThenZeros<>+32(SB), DI
+	NEGQ    BX
+	VMOVUPS (DI)(BX*4), Y0
+
+row16:
+	VMOVUPS      (CX), Y1
+	VMOVUPS      32(CX), Y2
+	VMASKMOVPS   64(CX), Y0, Y3
+	VBROADCASTSS f32_ff800000<>+0(SB), Y4
+	VBLENDVPS    Y0, Y3, Y4, Y4
+	VMAXPS       Y4, Y2, Y4
+	VMAXPS       Y4, Y1, Y4
+	VPERM2F128   $0x01, Y4, Y4, Y5
+	VMAXPS       Y4, Y5, Y4
+	VPERMILPS    $0x4e, Y4, Y5
+	VMAXPS       Y4, Y5, Y4
+	VPERMILPS    $0xb1, Y4, Y5
+	VMAXPS       Y4, Y5, Y4
+	VSUBPS       Y4, Y1, Y1
+	VSUBPS       Y4, Y2, Y2
+	VSUBPS       Y4, Y3, Y3
+	VBROADCASTSS f32_3fb8aa3b<>+0(SB), Y4
+	VMULPS       Y4, Y1, Y1
+	VMULPS       Y4, Y2, Y2
+	VBROADCASTSS f32_c2fe0000<>+0(SB), Y4
+	VMAXPS       Y1, Y4, Y1
+	VMAXPS       Y2, Y4, Y2
+	VROUNDPS     $0x09, Y1, Y4
+	VROUNDPS     $0x09, Y2, Y5
+	VSUBPS       Y4, Y1, Y1
+	VSUBPS       Y5, Y2, Y2
+	VBROADCASTSS f32_3af4b488<>+0(SB), Y6
+	VBROADCASTSS f32_3c13be0e<>+0(SB), Y7
+	VMOVAPS      Y6, Y8
+	VFMADD213PS  Y7, Y1, Y8
+	VMOVAPS      Y6, Y6
+	VFMADD213PS  Y7, Y2, Y6
+	VBROADCASTSS f32_3d648e08<>+0(SB), Y7
+	VFMADD213PS  Y7, Y1, Y8
+	VFMADD213PS  Y7, Y2, Y6
+	VBROADCASTSS f32_3e75edb5<>+0(SB), Y7
+	VFMADD213PS  Y7, Y1, Y8
+	VFMADD213PS  Y7, Y2, Y6
+	VBROADCASTSS f32_3f31725d<>+0(SB), Y7
+	VFMADD213PS  Y7, Y1, Y8
+	VFMADD213PS  Y7, Y2, Y6
+	VBROADCASTSS f32_3f800000<>+0(SB), Y7
+	VFMADD213PS  Y7, Y1, Y8
+	VFMADD213PS  Y7, Y2, Y6
+	VBROADCASTSS f32_4b00007f<>+0(SB), Y1
+	VADDPS       Y1, Y4, Y2
+	VADDPS       Y1, Y5, Y1
+	VPSLLD       $0x17, Y2, Y2
+	VPSLLD       $0x17, Y1, Y1
+	VMULPS       Y2, Y8, Y2
+	VMULPS       Y1, Y6, Y1
+	VBROADCASTSS f32_3fb8aa3b<>+0(SB), Y4
+	VMULPS       Y4, Y3, Y3
+	VBROADCASTSS f32_c2fe0000<>+0(SB), Y4
+	VMAXPS       Y3, Y4, Y3
+	VROUNDPS     $0x09, Y3, Y4
+	VSUBPS       Y4, Y3, Y3
+	VBROADCASTSS f32_3af4b488<>+0(SB), Y5
+	VBROADCASTSS f32_3c13be0e<>+0(SB), Y6
+	VMOVAPS      Y5, Y5
+	VFMADD213PS  Y6, Y3, Y5
+	VBROADCASTSS f32_3d648e08<>+0(SB), Y6
+	VFMADD213PS  Y6, Y3, Y5
+	VBROADCASTSS f32_3e75edb5<>+0(SB), Y6
+	VFMADD213PS  Y6, Y3, Y5
+	VBROADCASTSS f32_3f31725d<>+0(SB), Y6
+	VFMADD213PS  Y6, Y3, Y5
+	VBROADCASTSS f32_3f800000<>+0(SB), Y6
+	VFMADD213PS  Y6, Y3, Y5
+	VBROADCASTSS f32_4b00007f<>+0(SB), Y3
+	VADDPS       Y3, Y4, Y3
+	VPSLLD       $0x17, Y3, Y3
+	VMULPS       Y3, Y5, Y3
+	VBROADCASTSS f32_3f800000<>+0(SB), Y4
+	VBROADCASTSS f32_00000000<>+0(SB), Y5
+	VBLENDVPS    Y0, Y3, Y5, Y5
+	VADDPS       Y1, Y5, Y5
+	VADDPS       Y2, Y5, Y5
+	VPERM2F128   $0x01, Y5, Y5, Y6
+	VADDPS       Y6, Y5, Y5
+	VPERMILPS    $0x4e, Y5, Y6
+	VADDPS       Y6, Y5, Y5
+	VPERMILPS    $0xb1, Y5, Y6
+	VADDPS       Y6, Y5, Y5
+	VDIVPS       Y5, Y4, Y4
+	VMULPS       Y4, Y2, Y2
+	VMULPS       Y4, Y1, Y1
+	VMULPS       Y4, Y3, Y3
+	VMOVUPS      Y2, (AX)
+	VMOVUPS      Y1, 32(AX)
+	VMOVMSKPS    Y0, BX
+	TESTL        $0x00000080, BX
+	JZ           fewer18
+	VMOVUPS      Y3, 64(AX)
+	JMP          stored17
+
+fewer18:
+	LEAQ         64(AX), DI
+	VMOVAPS      X3, X1
+	TESTL        $0x00000008, BX
+	JZ           fewer19
+	VMOVUPS      X1, (DI)
+	VEXTRACTF128 $0x01, Y3, X1
+	SHRL         $0x04, BX
+	ADDQ         $0x10, DI
+
+fewer19:
+	TESTL    $0x00000002, BX
+	JZ       fewer20
+	VMOVSD   X1, (DI)
+	VMOVHLPS X1, X1, X1
+	SHRL     $0x02, BX
+	ADDQ     $0x08, DI
+
+fewer20:
+	TESTL  $0x00000001, BX
+	JZ     fewer21
+	VMOVSS X1, (DI)
+
+fewer21:
+stored17:
+	ADDQ SI, AX
+	ADDQ SI, CX
+	DECQ DX
+	JNZ  row16
+	VZEROUPPER
+	RET
+
+wider15:
+	SUBQ    $0x08, BX
+	CMPQ    BX, $0x08
+	JGT     wider22
+	LEAQ    onesThenZeros<>+32(SB), DI
+	NEGQ    BX
+	VMOVUPS (DI)(BX*4), Y0
+
+row23:
+	VMOVUPS      (CX), Y1
+	VMOVUPS      32(CX), Y2
+	VMOVUPS      64(CX), Y3
+	VMASKMOVPS   96(CX), Y0, Y4
+	VBROADCASTSS f32_ff800000<>+0(SB), Y5
+	VBLENDVPS    Y0, Y4, Y5, Y5
+	VMAXPS       Y5, Y3, Y5
+	VMAXPS       Y5, Y2, Y5
+	VMAXPS       Y5, Y1, Y5
+	VPERM2F128   $0x01, Y5, Y5, Y6
+	VMAXPS       Y5, Y6, Y5
+	VPERMILPS    $0x4e, Y5, Y6
+	VMAXPS       Y5, Y6, Y5
+	VPERMILPS    $0xb1, Y5, Y6
+	VMAXPS       Y5, Y6, Y5
+	VSUBPS       Y5, Y1, Y1
+	VSUBPS       Y5, Y2, Y2
+	VSUBPS       Y5, Y3, Y3
+	VSUBPS       Y5, Y4, Y4
+	VBROADCASTSS f32_3fb8aa3b<>+0(SB), Y5
+	VMULPS       Y5, Y1, Y1
+	VMULPS       Y5, Y2, Y2
+	VBROADCASTSS f32_c2fe0000<>+0(SB), Y5
+	VMAXPS       Y1, Y5, Y1
+	VMAXPS       Y2, Y5, Y2
+	VROUNDPS     $0x09, Y1, Y5
+	VROUNDPS     $0x09, Y2, Y6
+	VSUBPS       Y5, Y1, Y1
+	VSUBPS       Y6, Y2, Y2
+	VBROADCASTSS f32_3af4b488<>+0(SB), Y7
+	VBROADCASTSS f32_3c13be0e<>+0(SB), Y8
+	VMOVAPS      Y7, Y9
+	VFMADD213PS  Y8, Y1, Y9
+	VMOVAPS      Y7, Y7
+	VFMADD213PS  Y8, Y2, Y7
+	VBROADCASTSS f32_3d648e08<>+0(SB), Y8
+	VFMADD213PS  Y8, Y1, Y9
+	VFMADD213PS  Y8, Y2, Y7
+	VBROADCASTSS f32_3e75edb5<>+0(SB), Y8
+	VFMADD213PS  Y8, Y1, Y9
+	VFMADD213PS  Y8, Y2, Y7
+	VBROADCASTSS f32_3f31725d<>+0(SB), Y8
+	VFMADD213PS  Y8, Y1, Y9
+	VFMADD213PS  Y8, Y2, Y7
+	VBROADCASTSS f32_3f800000<>+0(SB), Y8
+	VFMADD213PS  Y8, Y1, Y9
+	VFMADD213PS  Y8, Y2, Y7
+	VBROADCASTSS f32_4b00007f<>+0(SB), Y1
+	VADDPS       Y1, Y5, Y2
+	VADDPS       Y1, Y6, Y1
+	VPSLLD       $0x17, Y2, Y2
+	VPSLLD       $0x17, Y1, Y1
+	VMULPS       Y2, Y9, Y2
+	VMULPS       Y1, Y7, Y1
+	VBROADCASTSS f32_3fb8aa3b<>+0(SB), Y5
+	VMULPS       Y5, Y3, Y3
+	VMULPS       Y5, Y4, Y4
+	VBROADCASTSS f32_c2fe0000<>+0(SB), Y5
+	VMAXPS       Y3, Y5, Y3
+	VMAXPS       Y4, Y5, Y4
+	VROUNDPS     $0x09, Y3, Y5
+	VROUNDPS     $0x09, Y4, Y6
+	VSUBPS       Y5, Y3, Y3
+	VSUBPS       Y6, Y4, Y4
+	VBROADCASTSS f32_3af4b488<>+0(SB), Y7
+	VBROADCASTSS f32_3c13be0e<>+0(SB), Y8
+	VMOVAPS      Y7, Y9
+	VFMADD213PS  Y8, Y3, Y9
+	VMOVAPS      Y7, Y7
+	VFMADD213PS  Y8, Y4, Y7
+	VBROADCASTSS f32_3d648e08<>+0(SB), Y8
+	VFMADD213PS  Y8, Y3, Y9
+	VFMADD213PS  Y8, Y4, Y7
+	VBROADCASTSS f32_3e75edb5<>+0(SB), Y8
+	VFMADD213PS  Y8, Y3, Y9
+	VFMADD213PS  Y8, Y4, Y7
+	VBROADCASTSS f32_3f31725d<>+0(SB), Y8
+	VFMADD213PS  Y8, Y3, Y9
+	VFMADD213PS  Y8, Y4, Y7
+	VBROADCASTSS f32_3f800000<>+0(SB), Y8
+	VFMADD213PS  Y8, Y3, Y9
+	VFMADD213PS  Y8, Y4, Y7
+	VBROADCASTSS f32_4b00007f<>+0(SB), Y3
+	VADDPS       Y3, Y5, Y4
+	VADDPS       Y3, Y6, Y3
+	VPSLLD       $0x17, Y4, Y4
+	VPSLLD       $0x17, Y3, Y3
+	VMULPS       Y4, Y9, Y4
+	VMULPS       Y3, Y7, Y3
+	VBROADCASTSS f32_3f800000<>+0(SB), Y5
+	VBROADCASTSS f32_00000000<>+0(SB), Y6
+	VBLENDVPS    Y0, Y3, Y6, Y6
+	VADDPS       Y4, Y6, Y6
+	VADDPS       Y1, Y6, Y6
+	VADDPS       Y2, Y6, Y6
+	VPERM2F128   $0x01, Y6, Y6, Y7
+	VADDPS       Y7, Y6, Y6
+	VPERMILPS    $0x4e, Y6, Y7
+	VADDPS       Y7, Y6, Y6
+	VPERMILPS    $0xb1, Y6, Y7
+	VADDPS       Y7, Y6, Y6
+	VDIVPS       Y6, Y5, Y5
+	VMULPS       Y5, Y2, Y2
+	VMULPS       Y5, Y1, Y1
+	VMULPS       Y5, Y4, Y4
+	VMULPS       Y5, Y3, Y3
+	VMOVUPS      Y2, (AX)
+	VMOVUPS      Y1, 32(AX)
+	VMOVUPS      Y4, 64(AX)
+	VMOVMSKPS    Y0, BX
+	TESTL        $0x00000080, BX
+	JZ           fewer25
+	VMOVUPS      Y3, 96(AX)
+	JMP          stored24
+
+fewer25:
+	LEAQ         96(AX), DI
+	VMOVAPS      X3, X1
+	TESTL        $0x00000008, BX
+	JZ           fewer26
+	VMOVUPS      X1, (DI)
+	VEXTRACTF128 $0x01, Y3, X1
+	SHRL         $0x04, BX
+	ADDQ         $0x10, DI
+
+fewer26:
+	TESTL    $0x00000002, BX
+	JZ       fewer27
+	VMOVSD   X1, (DI)
+	VMOVHLPS X1, X1, X1
+	SHRL     $0x02, BX
+	ADDQ     $0x08, DI
+
+fewer27:
+	TESTL  $0x00000001, BX
+	JZ     fewer28
+	VMOVSS X1, (DI)
+
+fewer28:
+stored24:
+	ADDQ SI, AX
+	ADDQ SI, CX
+	DECQ DX
+	JNZ  row23
+	VZEROUPPER
+	RET
+
+wider22:
 	SUBQ $0x08, BX
 	VZEROUPPER
 	RET
 
 // func shortLayerNormF32AVX2(dst *byte, x *byte, scale *byte, bias *byte, n int, rows int, epsilon float64)
-// Requires: AVX, AVX2, FMA3, SSE2
+// Requires: AVX, AVX2, FMA3
 TEXT ·shortLayerNormF32AVX2(SB), NOSPLIT, $0-56
 	MOVQ         scale+16(FP), AX
 	MOVQ         bias+24(FP), CX
@@ -6141,7 +7947,7 @@ TEXT ·shortLayerNormF32AVX2(SB), NOSPLIT, $0-56
 	VXORPS       X0, X0, X0
 	VCVTSI2SSQ   DX, X0, X0
 	VBROADCASTSS X0, Y0
-	MOVSD        epsilon+48(FP), X1
+	VMOVSD       epsilon+48(FP), X1
 	VCVTSD2SS    X1, X1, X1
 	VBROADCASTSS X1, Y1
 	VBROADCASTSS f32_3f800000<>+0(SB), Y2
@@ -6189,23 +7995,53 @@ row2:
 	VMASKMOVPS   (CX), Y3, Y6
 	VMOVAPS      Y4, Y4
 	VFMADD213PS  Y6, Y5, Y4
-	VMASKMOVPS   Y4, Y3, (DX)
-	ADDQ         R8, DX
-	ADDQ         R8, BX
-	DECQ         SI
-	JNZ          row2
+	VMOVMSKPS    Y3, DI
+	TESTL        $0x00000080, DI
+	JZ           fewer4
+	VMOVUPS      Y4, (DX)
+	JMP          stored3
+
+fewer4:
+	LEAQ         (DX), R9
+	VMOVAPS      X4, X5
+	TESTL        $0x00000008, DI
+	JZ           fewer5
+	VMOVUPS      X5, (R9)
+	VEXTRACTF128 $0x01, Y4, X5
+	SHRL         $0x04, DI
+	ADDQ         $0x10, R9
+
+fewer5:
+	TESTL    $0x00000002, DI
+	JZ       fewer6
+	VMOVSD   X5, (R9)
+	VMOVHLPS X5, X5, X5
+	SHRL     $0x02, DI
+	ADDQ     $0x08, R9
+
+fewer6:
+	TESTL  $0x00000001, DI
+	JZ     fewer7
+	VMOVSS X5, (R9)
+
+fewer7:
+stored3:
+	ADDQ R8, DX
+	ADDQ R8, BX
+	DECQ SI
+	JNZ  row2
 	VZEROUPPER
 	RET
 
 wider1:
 	SUBQ    $0x08, DI
 	CMPQ    DI, $0x08
-	JGT     wider3
+	JGT     wider8
 	LEAQ    onesThenZeros<>+32(SB), R9
 	NEGQ    DI
 	VMOVUPS (R9)(DI*4), Y3
 
-row4:
+row9:
 	VMOVUPS      (BX), Y4
 	VMASKMOVPS   32(BX), Y3, Y5
 	VBROADCASTSS f32_00000000<>+0(SB), Y6
@@ -6247,15 +8083,254 @@ row4:
 	VMOVAPS      Y5, Y5
 	VFMADD213PS  Y9, Y7, Y5
 	VMOVUPS      Y4, (DX)
-	VMASKMOVPS   Y5, Y3, 32(DX)
-	ADDQ         R8, DX
-	ADDQ         R8, BX
-	DECQ         SI
-	JNZ          row4
+	VMOVMSKPS    Y3, DI
+	TESTL        $0x00000080, DI
+	JZ           fewer11
+	VMOVUPS      Y5, 32(DX)
+	JMP          stored10
+
+fewer11:
+	LEAQ         32(DX), R9
+	VMOVAPS      X5, X4
+	TESTL        $0x00000008, DI
+	JZ           fewer12
+	VMOVUPS      X4, (R9)
+	VEXTRACTF128 $0x01, Y5, X4
+	SHRL         $0x04, DI
+	ADDQ         $0x10, R9
+
+fewer12:
+	TESTL    $0x00000002, DI
+	JZ       fewer13
+	VMOVSD   X4, (R9)
+	VMOVHLPS X4, X4, X4
+	SHRL     $0x02, DI
+	ADDQ     $0x08, R9
+
+fewer13:
+	TESTL  $0x00000001, DI
+	JZ     fewer14
+	VMOVSS X4, (R9)
+
+fewer14:
+stored10:
+	ADDQ R8, DX
+	ADDQ R8, BX
+	DECQ SI
+	JNZ  row9
 	VZEROUPPER
 	RET
 
-wider3:
+wider8:
+	SUBQ    $0x08, DI
+	CMPQ    DI, $0x08
+	JGT     wider15
+	LEAQ    onesThenZeros<>+32(SB), R9
+	NEGQ    DI
+	VMOVUPS (R9)(DI*4), Y3
+
+row16:
+	VMOVUPS      (BX), Y4
+	VMOVUPS      32(BX), Y5
+	VMASKMOVPS   64(BX), Y3, Y6
+	VBROADCASTSS f32_00000000<>+0(SB), Y7
+	VBLENDVPS    Y3, Y6, Y7, Y7
+	VADDPS       Y5, Y7, Y7
+	VADDPS       Y4, Y7, Y7
+	VPERM2F128   $0x01, Y7, Y7, Y8
+	VADDPS       Y8, Y7, Y7
+	VPERMILPS    $0x4e, Y7, Y8
+	VADDPS       Y8, Y7, Y7
+	VPERMILPS    $0xb1, Y7, Y8
+	VADDPS       Y8, Y7, Y7
+	VDIVPS       Y0, Y7, Y7
+	VSUBPS       Y7, Y4, Y4
+	VSUBPS       Y7, Y5, Y5
+	VSUBPS       Y7, Y6, Y6
+	VBROADCASTSS f32_3f800000<>+0(SB), Y7
+	VMULPS       Y4, Y4, Y8
+	VMULPS       Y5, Y5, Y9
+	VMULPS       Y6, Y6, Y10
+	VBROADCASTSS f32_00000000<>+0(SB), Y11
+	VBLENDVPS    Y3, Y10, Y11, Y10
+	VADDPS       Y9, Y10, Y9
+	VADDPS       Y8, Y9, Y8
+	VPERM2F128   $0x01, Y8, Y8, Y9
+	VADDPS       Y9, Y8, Y8
+	VPERMILPS    $0x4e, Y8, Y9
+	VADDPS       Y9, Y8, Y8
+	VPERMILPS    $0xb1, Y8, Y9
+	VADDPS       Y9, Y8, Y8
+	VMOVAPS      Y8, Y8
+	VFMADD213PS  Y1, Y2, Y8
+	VSQRTPS      Y8, Y8
+	VDIVPS       Y8, Y7, Y7
+	VMULPS       Y7, Y4, Y4
+	VMULPS       Y7, Y5, Y5
+	VMULPS       Y7, Y6, Y6
+	VMOVUPS      (AX), Y7
+	VMOVUPS      32(AX), Y8
+	VMASKMOVPS   64(AX), Y3, Y9
+	VMOVUPS      (CX), Y10
+	VMOVUPS      32(CX), Y11
+	VMASKMOVPS   64(CX), Y3, Y12
+	VMOVAPS      Y4, Y4
+	VFMADD213PS  Y10, Y7, Y4
+	VMOVAPS      Y5, Y5
+	VFMADD213PS  Y11, Y8, Y5
+	VMOVAPS      Y6, Y6
+	VFMADD213PS  Y12, Y9, Y6
+	VMOVUPS      Y4, (DX)
+	VMOVUPS      Y5, 32(DX)
+	VMOVMSKPS    Y3, DI
+	TESTL        $0x00000080, DI
+	JZ           fewer18
+	VMOVUPS      Y6, 64(DX)
+	JMP          stored17
+
+fewer18:
+	LEAQ         64(DX), R9
+	VMOVAPS      X6, X4
+	TESTL        $0x00000008, DI
+	JZ           fewer19
+	VMOVUPS      X4, (R9)
+	VEXTRACTF128 $0x01, Y6, X4
+	SHRL         $0x04, DI
+	ADDQ         $0x10, R9
+
+fewer19:
+	TESTL    $0x00000002, DI
+	JZ       fewer20
+	VMOVSD   X4, (R9)
+	VMOVHLPS X4, X4, X4
+	SHRL     $0x02, DI
+	ADDQ     $0x08, R9
+
+fewer20:
+	TESTL  $0x00000001, DI
+	JZ     fewer21
+	VMOVSS X4, (R9)
+
+fewer21:
+stored17:
+	ADDQ R8, DX
+	ADDQ R8, BX
+	DECQ SI
+	JNZ  row16
+	VZEROUPPER
+	RET
+
+wider15:
+	SUBQ    $0x08, DI
+	CMPQ    DI, $0x08
+	JGT     wider22
+	LEAQ    onesThenZeros<>+32(SB), R9
+	NEGQ    DI
+	VMOVUPS (R9)(DI*4), Y3
+
+row23:
+	VMOVUPS      (BX), Y4
+	VMOVUPS      32(BX), Y5
+	VMOVUPS      64(BX), Y6
+	VMASKMOVPS   96(BX), Y3, Y7
+	VBROADCASTSS f32_00000000<>+0(SB), Y8
+	VBLENDVPS    Y3, Y7, Y8, Y8
+	VADDPS       Y6, Y8, Y8
+	VADDPS       Y5, Y8, Y8
+	VADDPS       Y4, Y8, Y8
+	VPERM2F128   $0x01, Y8, Y8, Y9
+	VADDPS       Y9, Y8, Y8
+	VPERMILPS    $0x4e, Y8, Y9
+	VADDPS       Y9, Y8, Y8
+	VPERMILPS    $0xb1, Y8, Y9
+	VADDPS       Y9, Y8, Y8
+	VDIVPS       Y0, Y8, Y8
+	VSUBPS       Y8, Y4, Y4
+	VSUBPS       Y8, Y5, Y5
+	VSUBPS       Y8, Y6, Y6
+	VSUBPS       Y8, Y7, Y7
+	VBROADCASTSS f32_3f800000<>+0(SB), Y8
+	VMULPS       Y4, Y4, Y9
+	VMULPS       Y5, Y5, Y10
+	VMULPS       Y6, Y6, Y11
+	VMULPS       Y7, Y7, Y12
+	VBROADCASTSS f32_00000000<>+0(SB), Y13
+	VBLENDVPS    Y3, Y12, Y13, Y12
+	VADDPS       Y11, Y12, Y11
+	VADDPS       Y10, Y11, Y10
+	VADDPS       Y9, Y10, Y9
+	VPERM2F128   $0x01, Y9, Y9, Y10
+	VADDPS       Y10, Y9, Y9
+	VPERMILPS    $0x4e, Y9, Y10
+	VADDPS       Y10, Y9, Y9
+	VPERMILPS    $0xb1, Y9, Y10
+	VADDPS       Y10, Y9, Y9
+	VMOVAPS      Y9, Y9
+	VFMADD213PS  Y1, Y2, Y9
+	VSQRTPS      Y9, Y9
+	VDIVPS       Y9, Y8, Y8
+	VMULPS       Y8, Y4, Y4
+	VMULPS       Y8, Y5, Y5
+	VMULPS       Y8, Y6, Y6
+	VMULPS       Y8, Y7, Y7
+	VMOVUPS      (AX), Y8
+	VMOVUPS      32(AX), Y9
+	VMOVUPS      64(AX), Y10
+	VMASKMOVPS   96(AX), Y3, Y11
+	VMOVUPS      (CX), Y12
+	VMOVUPS      32(CX), Y13
+	VMOVUPS      64(CX), Y14
+	VMASKMOVPS   96(CX), Y3, Y15
+	VMOVAPS      Y4, Y4
+	VFMADD213PS  Y12, Y8, Y4
+	VMOVAPS      Y5, Y5
+	VFMADD213PS  Y13, Y9, Y5
+	VMOVAPS      Y6, Y6
+	VFMADD213PS  Y14, Y10, Y6
+	VMOVAPS      Y7, Y7
+	VFMADD213PS  Y15, Y11, Y7
+	VMOVUPS      Y4, (DX)
+	VMOVUPS      Y5, 32(DX)
+	VMOVUPS      Y6, 64(DX)
+	VMOVMSKPS    Y3, DI
+	TESTL        $0x00000080, DI
+	JZ           fewer25
+	VMOVUPS      Y7, 96(DX)
+	JMP          stored24
+
+fewer25:
+	LEAQ         96(DX), R9
+	VMOVAPS      X7, X4
+	TESTL        $0x00000008, DI
+	JZ           fewer26
+	VMOVUPS      X4, (R9)
+	VEXTRACTF128 $0x01, Y7, X4
+	SHRL         $0x04, DI
+	ADDQ         $0x10, R9
+
+fewer26:
+	TESTL    $0x00000002, DI
+	JZ       fewer27
+	VMOVSD   X4, (R9)
+	VMOVHLPS X4, X4, X4
+	SHRL     $0x02, DI
+	ADDQ     $0x08, R9
+
+fewer27:
+	TESTL  $0x00000001, DI
+	JZ     fewer28
+	VMOVSS X4, (R9)
+
+fewer28:
+stored24:
+	ADDQ R8, DX
+	ADDQ R8, BX
+	DECQ SI
+	JNZ  row23
+	VZEROUPPER
+	RET
+
+wider22:
 	SUBQ $0x08, DI
 	VZEROUPPER
 	RET
@@ -6386,14 +8461,44 @@ absent13:
 	VMINPS       Y0, Y3, Y0
 
 absent14:
-	MOVQ       TileArgs_C+0(AX), CX
-	VMASKMOVPS Y0, Y1, (CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
+	MOVQ      TileArgs_C+0(AX), CX
+	VMOVMSKPS Y1, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer16
+	VMOVUPS   Y0, (CX)
+	JMP       stored15
+
+fewer16:
+	LEAQ         (CX), BX
+	VMOVAPS      X0, X1
+	TESTL        $0x00000008, DX
+	JZ           fewer17
+	VMOVUPS      X1, (BX)
+	VEXTRACTF128 $0x01, Y0, X1
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer17:
+	TESTL    $0x00000002, DX
+	JZ       fewer18
+	VMOVSD   X1, (BX)
+	VMOVHLPS X1, X1, X1
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer18:
+	TESTL  $0x00000001, DX
+	JZ     fewer19
+	VMOVSS X1, (BX)
+
+fewer19:
+stored15:
+	ADDQ TileArgs_CRow+0(AX), CX
 
 done8:
 	MOVQ  TileArgs_More+0(AX), CX
 	TESTQ CX, CX
-	JZ    absent15
+	JZ    absent20
 	DECQ  TileArgs_More+0(AX)
 	LEAQ  TileArgs_Next+0(AX), CX
 	MOVQ  TileSteps_A+0(CX), DX
@@ -6410,13 +8515,13 @@ done8:
 	ADDQ  CX, TileArgs_Ahead+0(AX)
 	JMP   tile2
 
-absent15:
+absent20:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent16
+	JZ       absent21
 	VLDMXCSR (SP)
 
-absent16:
+absent21:
 	VZEROUPPER
 	RET
 
@@ -6553,14 +8658,44 @@ absent14:
 	VMINPS       Y0, Y3, Y0
 
 absent15:
-	MOVQ       TileArgs_C+0(AX), CX
-	VMASKMOVPS Y0, Y1, (CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
+	MOVQ      TileArgs_C+0(AX), CX
+	VMOVMSKPS Y1, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer17
+	VMOVUPS   Y0, (CX)
+	JMP       stored16
+
+fewer17:
+	LEAQ         (CX), BX
+	VMOVAPS      X0, X1
+	TESTL        $0x00000008, DX
+	JZ           fewer18
+	VMOVUPS      X1, (BX)
+	VEXTRACTF128 $0x01, Y0, X1
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer18:
+	TESTL    $0x00000002, DX
+	JZ       fewer19
+	VMOVSD   X1, (BX)
+	VMOVHLPS X1, X1, X1
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer19:
+	TESTL  $0x00000001, DX
+	JZ     fewer20
+	VMOVSS X1, (BX)
+
+fewer20:
+stored16:
+	ADDQ TileArgs_CRow+0(AX), CX
 
 done9:
 	MOVQ  TileArgs_More+0(AX), CX
 	TESTQ CX, CX
-	JZ    absent16
+	JZ    absent21
 	DECQ  TileArgs_More+0(AX)
 	LEAQ  TileArgs_Next+0(AX), CX
 	MOVQ  TileSteps_A+0(CX), DX
@@ -6577,13 +8712,13 @@ done9:
 	ADDQ  CX, TileArgs_Ahead+0(AX)
 	JMP   tile2
 
-absent16:
+absent21:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent17
+	JZ       absent22
 	VLDMXCSR (SP)
 
-absent17:
+absent22:
 	VZEROUPPER
 	RET
 
@@ -6749,15 +8884,45 @@ absent14:
 	VMINPS       Y1, Y4, Y1
 
 absent15:
-	MOVQ       TileArgs_C+0(AX), CX
-	VMOVUPS    Y0, (CX)
-	VMASKMOVPS Y1, Y2, 32(CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
+	MOVQ      TileArgs_C+0(AX), CX
+	VMOVUPS   Y0, (CX)
+	VMOVMSKPS Y2, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer17
+	VMOVUPS   Y1, 32(CX)
+	JMP       stored16
+
+fewer17:
+	LEAQ         32(CX), BX
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer18
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer18:
+	TESTL    $0x00000002, DX
+	JZ       fewer19
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer19:
+	TESTL  $0x00000001, DX
+	JZ     fewer20
+	VMOVSS X0, (BX)
+
+fewer20:
+stored16:
+	ADDQ TileArgs_CRow+0(AX), CX
 
 done9:
 	MOVQ  TileArgs_More+0(AX), CX
 	TESTQ CX, CX
-	JZ    absent16
+	JZ    absent21
 	DECQ  TileArgs_More+0(AX)
 	LEAQ  TileArgs_Next+0(AX), CX
 	MOVQ  TileSteps_A+0(CX), DX
@@ -6774,13 +8939,13 @@ done9:
 	ADDQ  CX, TileArgs_Ahead+0(AX)
 	JMP   tile2
 
-absent16:
+absent21:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent17
+	JZ       absent22
 	VLDMXCSR (SP)
 
-absent17:
+absent22:
 	VZEROUPPER
 	RET
 
@@ -6953,15 +9118,45 @@ absent15:
 	VMINPS       Y1, Y4, Y1
 
 absent16:
-	MOVQ       TileArgs_C+0(AX), CX
-	VMOVUPS    Y0, (CX)
-	VMASKMOVPS Y1, Y2, 32(CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
+	MOVQ      TileArgs_C+0(AX), CX
+	VMOVUPS   Y0, (CX)
+	VMOVMSKPS Y2, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer18
+	VMOVUPS   Y1, 32(CX)
+	JMP       stored17
+
+fewer18:
+	LEAQ         32(CX), BX
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer19
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer19:
+	TESTL    $0x00000002, DX
+	JZ       fewer20
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer20:
+	TESTL  $0x00000001, DX
+	JZ     fewer21
+	VMOVSS X0, (BX)
+
+fewer21:
+stored17:
+	ADDQ TileArgs_CRow+0(AX), CX
 
 done10:
 	MOVQ  TileArgs_More+0(AX), CX
 	TESTQ CX, CX
-	JZ    absent17
+	JZ    absent22
 	DECQ  TileArgs_More+0(AX)
 	LEAQ  TileArgs_Next+0(AX), CX
 	MOVQ  TileSteps_A+0(CX), DX
@@ -6978,13 +9173,13 @@ done10:
 	ADDQ  CX, TileArgs_Ahead+0(AX)
 	JMP   tile2
 
-absent17:
+absent22:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent18
+	JZ       absent23
 	VLDMXCSR (SP)
 
-absent18:
+absent23:
 	VZEROUPPER
 	RET
 
@@ -7141,16 +9336,76 @@ absent13:
 	VMINPS       Y1, Y4, Y1
 
 absent14:
-	MOVQ       TileArgs_C+0(AX), CX
-	VMASKMOVPS Y0, Y2, (CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMASKMOVPS Y1, Y2, (CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
+	MOVQ      TileArgs_C+0(AX), CX
+	VMOVMSKPS Y2, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer16
+	VMOVUPS   Y0, (CX)
+	JMP       stored15
+
+fewer16:
+	LEAQ         (CX), BX
+	VMOVAPS      X0, X3
+	TESTL        $0x00000008, DX
+	JZ           fewer17
+	VMOVUPS      X3, (BX)
+	VEXTRACTF128 $0x01, Y0, X3
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer17:
+	TESTL    $0x00000002, DX
+	JZ       fewer18
+	VMOVSD   X3, (BX)
+	VMOVHLPS X3, X3, X3
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer18:
+	TESTL  $0x00000001, DX
+	JZ     fewer19
+	VMOVSS X3, (BX)
+
+fewer19:
+stored15:
+	ADDQ      TileArgs_CRow+0(AX), CX
+	VMOVMSKPS Y2, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer21
+	VMOVUPS   Y1, (CX)
+	JMP       stored20
+
+fewer21:
+	LEAQ         (CX), BX
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer22
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer22:
+	TESTL    $0x00000002, DX
+	JZ       fewer23
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer23:
+	TESTL  $0x00000001, DX
+	JZ     fewer24
+	VMOVSS X0, (BX)
+
+fewer24:
+stored20:
+	ADDQ TileArgs_CRow+0(AX), CX
 
 done8:
 	MOVQ  TileArgs_More+0(AX), CX
 	TESTQ CX, CX
-	JZ    absent15
+	JZ    absent25
 	DECQ  TileArgs_More+0(AX)
 	LEAQ  TileArgs_Next+0(AX), CX
 	MOVQ  TileSteps_A+0(CX), DX
@@ -7167,13 +9422,13 @@ done8:
 	ADDQ  CX, TileArgs_Ahead+0(AX)
 	JMP   tile2
 
-absent15:
+absent25:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent16
+	JZ       absent26
 	VLDMXCSR (SP)
 
-absent16:
+absent26:
 	VZEROUPPER
 	RET
 
@@ -7338,16 +9593,76 @@ absent14:
 	VMINPS       Y1, Y4, Y1
 
 absent15:
-	MOVQ       TileArgs_C+0(AX), CX
-	VMASKMOVPS Y0, Y2, (CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMASKMOVPS Y1, Y2, (CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
+	MOVQ      TileArgs_C+0(AX), CX
+	VMOVMSKPS Y2, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer17
+	VMOVUPS   Y0, (CX)
+	JMP       stored16
+
+fewer17:
+	LEAQ         (CX), BX
+	VMOVAPS      X0, X3
+	TESTL        $0x00000008, DX
+	JZ           fewer18
+	VMOVUPS      X3, (BX)
+	VEXTRACTF128 $0x01, Y0, X3
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer18:
+	TESTL    $0x00000002, DX
+	JZ       fewer19
+	VMOVSD   X3, (BX)
+	VMOVHLPS X3, X3, X3
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer19:
+	TESTL  $0x00000001, DX
+	JZ     fewer20
+	VMOVSS X3, (BX)
+
+fewer20:
+stored16:
+	ADDQ      TileArgs_CRow+0(AX), CX
+	VMOVMSKPS Y2, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer22
+	VMOVUPS   Y1, (CX)
+	JMP       stored21
+
+fewer22:
+	LEAQ         (CX), BX
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer23
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer23:
+	TESTL    $0x00000002, DX
+	JZ       fewer24
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer24:
+	TESTL  $0x00000001, DX
+	JZ     fewer25
+	VMOVSS X0, (BX)
+
+fewer25:
+stored21:
+	ADDQ TileArgs_CRow+0(AX), CX
 
 done9:
 	MOVQ  TileArgs_More+0(AX), CX
 	TESTQ CX, CX
-	JZ    absent16
+	JZ    absent26
 	DECQ  TileArgs_More+0(AX)
 	LEAQ  TileArgs_Next+0(AX), CX
 	MOVQ  TileSteps_A+0(CX), DX
@@ -7364,13 +9679,13 @@ done9:
 	ADDQ  CX, TileArgs_Ahead+0(AX)
 	JMP   tile2
 
-absent16:
+absent26:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent17
+	JZ       absent27
 	VLDMXCSR (SP)
 
-absent17:
+absent27:
 	VZEROUPPER
 	RET
 
@@ -7581,18 +9896,78 @@ absent14:
 	VMINPS       Y3, Y6, Y3
 
 absent15:
-	MOVQ       TileArgs_C+0(AX), CX
-	VMOVUPS    Y0, (CX)
-	VMASKMOVPS Y1, Y4, 32(CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMOVUPS    Y2, (CX)
-	VMASKMOVPS Y3, Y4, 32(CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
+	MOVQ      TileArgs_C+0(AX), CX
+	VMOVUPS   Y0, (CX)
+	VMOVMSKPS Y4, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer17
+	VMOVUPS   Y1, 32(CX)
+	JMP       stored16
+
+fewer17:
+	LEAQ         32(CX), BX
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer18
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer18:
+	TESTL    $0x00000002, DX
+	JZ       fewer19
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer19:
+	TESTL  $0x00000001, DX
+	JZ     fewer20
+	VMOVSS X0, (BX)
+
+fewer20:
+stored16:
+	ADDQ      TileArgs_CRow+0(AX), CX
+	VMOVUPS   Y2, (CX)
+	VMOVMSKPS Y4, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer22
+	VMOVUPS   Y3, 32(CX)
+	JMP       stored21
+
+fewer22:
+	LEAQ         32(CX), BX
+	VMOVAPS      X3, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer23
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y3, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer23:
+	TESTL    $0x00000002, DX
+	JZ       fewer24
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer24:
+	TESTL  $0x00000001, DX
+	JZ     fewer25
+	VMOVSS X0, (BX)
+
+fewer25:
+stored21:
+	ADDQ TileArgs_CRow+0(AX), CX
 
 done9:
 	MOVQ  TileArgs_More+0(AX), CX
 	TESTQ CX, CX
-	JZ    absent16
+	JZ    absent26
 	DECQ  TileArgs_More+0(AX)
 	LEAQ  TileArgs_Next+0(AX), CX
 	MOVQ  TileSteps_A+0(CX), DX
@@ -7609,13 +9984,13 @@ done9:
 	ADDQ  CX, TileArgs_Ahead+0(AX)
 	JMP   tile2
 
-absent16:
+absent26:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent17
+	JZ       absent27
 	VLDMXCSR (SP)
 
-absent17:
+absent27:
 	VZEROUPPER
 	RET
 
@@ -7834,18 +10209,78 @@ absent15:
 	VMINPS       Y3, Y6, Y3
 
 absent16:
-	MOVQ       TileArgs_C+0(AX), CX
-	VMOVUPS    Y0, (CX)
-	VMASKMOVPS Y1, Y4, 32(CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMOVUPS    Y2, (CX)
-	VMASKMOVPS Y3, Y4, 32(CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
+	MOVQ      TileArgs_C+0(AX), CX
+	VMOVUPS   Y0, (CX)
+	VMOVMSKPS Y4, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer18
+	VMOVUPS   Y1, 32(CX)
+	JMP       stored17
+
+fewer18:
+	LEAQ         32(CX), BX
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer19
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer19:
+	TESTL    $0x00000002, DX
+	JZ       fewer20
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer20:
+	TESTL  $0x00000001, DX
+	JZ     fewer21
+	VMOVSS X0, (BX)
+
+fewer21:
+stored17:
+	ADDQ      TileArgs_CRow+0(AX), CX
+	VMOVUPS   Y2, (CX)
+	VMOVMSKPS Y4, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer23
+	VMOVUPS   Y3, 32(CX)
+	JMP       stored22
+
+fewer23:
+	LEAQ         32(CX), BX
+	VMOVAPS      X3, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer24
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y3, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer24:
+	TESTL    $0x00000002, DX
+	JZ       fewer25
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer25:
+	TESTL  $0x00000001, DX
+	JZ     fewer26
+	VMOVSS X0, (BX)
+
+fewer26:
+stored22:
+	ADDQ TileArgs_CRow+0(AX), CX
 
 done10:
 	MOVQ  TileArgs_More+0(AX), CX
 	TESTQ CX, CX
-	JZ    absent17
+	JZ    absent27
 	DECQ  TileArgs_More+0(AX)
 	LEAQ  TileArgs_Next+0(AX), CX
 	MOVQ  TileSteps_A+0(CX), DX
@@ -7862,13 +10297,13 @@ done10:
 	ADDQ  CX, TileArgs_Ahead+0(AX)
 	JMP   tile2
 
-absent17:
+absent27:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent18
+	JZ       absent28
 	VLDMXCSR (SP)
 
-absent18:
+absent28:
 	VZEROUPPER
 	RET
 
@@ -8052,18 +10487,108 @@ absent13:
 	VMINPS       Y2, Y5, Y2
 
 absent14:
-	MOVQ       TileArgs_C+0(AX), CX
-	VMASKMOVPS Y0, Y3, (CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMASKMOVPS Y1, Y3, (CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMASKMOVPS Y2, Y3, (CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
+	MOVQ      TileArgs_C+0(AX), CX
+	VMOVMSKPS Y3, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer16
+	VMOVUPS   Y0, (CX)
+	JMP       stored15
+
+fewer16:
+	LEAQ         (CX), BX
+	VMOVAPS      X0, X4
+	TESTL        $0x00000008, DX
+	JZ           fewer17
+	VMOVUPS      X4, (BX)
+	VEXTRACTF128 $0x01, Y0, X4
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer17:
+	TESTL    $0x00000002, DX
+	JZ       fewer18
+	VMOVSD   X4, (BX)
+	VMOVHLPS X4, X4, X4
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer18:
+	TESTL  $0x00000001, DX
+	JZ     fewer19
+	VMOVSS X4, (BX)
+
+fewer19:
+stored15:
+	ADDQ      TileArgs_CRow+0(AX), CX
+	VMOVMSKPS Y3, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer21
+	VMOVUPS   Y1, (CX)
+	JMP       stored20
+
+fewer21:
+	LEAQ         (CX), BX
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer22
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer22:
+	TESTL    $0x00000002, DX
+	JZ       fewer23
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer23:
+	TESTL  $0x00000001, DX
+	JZ     fewer24
+	VMOVSS X0, (BX)
+
+fewer24:
+stored20:
+	ADDQ      TileArgs_CRow+0(AX), CX
+	VMOVMSKPS Y3, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer26
+	VMOVUPS   Y2, (CX)
+	JMP       stored25
+
+fewer26:
+	LEAQ         (CX), BX
+	VMOVAPS      X2, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer27
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y2, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer27:
+	TESTL    $0x00000002, DX
+	JZ       fewer28
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer28:
+	TESTL  $0x00000001, DX
+	JZ     fewer29
+	VMOVSS X0, (BX)
+
+fewer29:
+stored25:
+	ADDQ TileArgs_CRow+0(AX), CX
 
 done8:
 	MOVQ  TileArgs_More+0(AX), CX
 	TESTQ CX, CX
-	JZ    absent15
+	JZ    absent30
 	DECQ  TileArgs_More+0(AX)
 	LEAQ  TileArgs_Next+0(AX), CX
 	MOVQ  TileSteps_A+0(CX), DX
@@ -8080,13 +10605,13 @@ done8:
 	ADDQ  CX, TileArgs_Ahead+0(AX)
 	JMP   tile2
 
-absent15:
+absent30:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent16
+	JZ       absent31
 	VLDMXCSR (SP)
 
-absent16:
+absent31:
 	VZEROUPPER
 	RET
 
@@ -8279,18 +10804,108 @@ absent14:
 	VMINPS       Y2, Y5, Y2
 
 absent15:
-	MOVQ       TileArgs_C+0(AX), CX
-	VMASKMOVPS Y0, Y3, (CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMASKMOVPS Y1, Y3, (CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMASKMOVPS Y2, Y3, (CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
+	MOVQ      TileArgs_C+0(AX), CX
+	VMOVMSKPS Y3, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer17
+	VMOVUPS   Y0, (CX)
+	JMP       stored16
+
+fewer17:
+	LEAQ         (CX), BX
+	VMOVAPS      X0, X4
+	TESTL        $0x00000008, DX
+	JZ           fewer18
+	VMOVUPS      X4, (BX)
+	VEXTRACTF128 $0x01, Y0, X4
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer18:
+	TESTL    $0x00000002, DX
+	JZ       fewer19
+	VMOVSD   X4, (BX)
+	VMOVHLPS X4, X4, X4
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer19:
+	TESTL  $0x00000001, DX
+	JZ     fewer20
+	VMOVSS X4, (BX)
+
+fewer20:
+stored16:
+	ADDQ      TileArgs_CRow+0(AX), CX
+	VMOVMSKPS Y3, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer22
+	VMOVUPS   Y1, (CX)
+	JMP       stored21
+
+fewer22:
+	LEAQ         (CX), BX
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer23
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer23:
+	TESTL    $0x00000002, DX
+	JZ       fewer24
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer24:
+	TESTL  $0x00000001, DX
+	JZ     fewer25
+	VMOVSS X0, (BX)
+
+fewer25:
+stored21:
+	ADDQ      TileArgs_CRow+0(AX), CX
+	VMOVMSKPS Y3, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer27
+	VMOVUPS   Y2, (CX)
+	JMP       stored26
+
+fewer27:
+	LEAQ         (CX), BX
+	VMOVAPS      X2, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer28
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y2, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer28:
+	TESTL    $0x00000002, DX
+	JZ       fewer29
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer29:
+	TESTL  $0x00000001, DX
+	JZ     fewer30
+	VMOVSS X0, (BX)
+
+fewer30:
+stored26:
+	ADDQ TileArgs_CRow+0(AX), CX
 
 done9:
 	MOVQ  TileArgs_More+0(AX), CX
 	TESTQ CX, CX
-	JZ    absent16
+	JZ    absent31
 	DECQ  TileArgs_More+0(AX)
 	LEAQ  TileArgs_Next+0(AX), CX
 	MOVQ  TileSteps_A+0(CX), DX
@@ -8307,13 +10922,13 @@ done9:
 	ADDQ  CX, TileArgs_Ahead+0(AX)
 	JMP   tile2
 
-absent16:
+absent31:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent17
+	JZ       absent32
 	VLDMXCSR (SP)
 
-absent17:
+absent32:
 	VZEROUPPER
 	RET
 
@@ -8562,21 +11177,111 @@ absent13:
 	VMINPS       Y5, Y8, Y5
 
 absent14:
-	MOVQ       TileArgs_C+0(AX), CX
-	VMOVUPS    Y0, (CX)
-	VMASKMOVPS Y1, Y6, 32(CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMOVUPS    Y2, (CX)
-	VMASKMOVPS Y3, Y6, 32(CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMOVUPS    Y4, (CX)
-	VMASKMOVPS Y5, Y6, 32(CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
+	MOVQ      TileArgs_C+0(AX), CX
+	VMOVUPS   Y0, (CX)
+	VMOVMSKPS Y6, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer16
+	VMOVUPS   Y1, 32(CX)
+	JMP       stored15
+
+fewer16:
+	LEAQ         32(CX), BX
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer17
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer17:
+	TESTL    $0x00000002, DX
+	JZ       fewer18
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer18:
+	TESTL  $0x00000001, DX
+	JZ     fewer19
+	VMOVSS X0, (BX)
+
+fewer19:
+stored15:
+	ADDQ      TileArgs_CRow+0(AX), CX
+	VMOVUPS   Y2, (CX)
+	VMOVMSKPS Y6, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer21
+	VMOVUPS   Y3, 32(CX)
+	JMP       stored20
+
+fewer21:
+	LEAQ         32(CX), BX
+	VMOVAPS      X3, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer22
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y3, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer22:
+	TESTL    $0x00000002, DX
+	JZ       fewer23
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer23:
+	TESTL  $0x00000001, DX
+	JZ     fewer24
+	VMOVSS X0, (BX)
+
+fewer24:
+stored20:
+	ADDQ      TileArgs_CRow+0(AX), CX
+	VMOVUPS   Y4, (CX)
+	VMOVMSKPS Y6, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer26
+	VMOVUPS   Y5, 32(CX)
+	JMP       stored25
+
+fewer26:
+	LEAQ         32(CX), BX
+	VMOVAPS      X5, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer27
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y5, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer27:
+	TESTL    $0x00000002, DX
+	JZ       fewer28
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer28:
+	TESTL  $0x00000001, DX
+	JZ     fewer29
+	VMOVSS X0, (BX)
+
+fewer29:
+stored25:
+	ADDQ TileArgs_CRow+0(AX), CX
 
 done8:
 	MOVQ  TileArgs_More+0(AX), CX
 	TESTQ CX, CX
-	JZ    absent15
+	JZ    absent30
 	DECQ  TileArgs_More+0(AX)
 	LEAQ  TileArgs_Next+0(AX), CX
 	MOVQ  TileSteps_A+0(CX), DX
@@ -8593,13 +11298,13 @@ done8:
 	ADDQ  CX, TileArgs_Ahead+0(AX)
 	JMP   tile2
 
-absent15:
+absent30:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent16
+	JZ       absent31
 	VLDMXCSR (SP)
 
-absent16:
+absent31:
 	VZEROUPPER
 	RET
 
@@ -8857,21 +11562,111 @@ absent14:
 	VMINPS       Y5, Y8, Y5
 
 absent15:
-	MOVQ       TileArgs_C+0(AX), CX
-	VMOVUPS    Y0, (CX)
-	VMASKMOVPS Y1, Y6, 32(CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMOVUPS    Y2, (CX)
-	VMASKMOVPS Y3, Y6, 32(CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMOVUPS    Y4, (CX)
-	VMASKMOVPS Y5, Y6, 32(CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
+	MOVQ      TileArgs_C+0(AX), CX
+	VMOVUPS   Y0, (CX)
+	VMOVMSKPS Y6, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer17
+	VMOVUPS   Y1, 32(CX)
+	JMP       stored16
+
+fewer17:
+	LEAQ         32(CX), BX
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer18
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer18:
+	TESTL    $0x00000002, DX
+	JZ       fewer19
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer19:
+	TESTL  $0x00000001, DX
+	JZ     fewer20
+	VMOVSS X0, (BX)
+
+fewer20:
+stored16:
+	ADDQ      TileArgs_CRow+0(AX), CX
+	VMOVUPS   Y2, (CX)
+	VMOVMSKPS Y6, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer22
+	VMOVUPS   Y3, 32(CX)
+	JMP       stored21
+
+fewer22:
+	LEAQ         32(CX), BX
+	VMOVAPS      X3, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer23
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y3, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer23:
+	TESTL    $0x00000002, DX
+	JZ       fewer24
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer24:
+	TESTL  $0x00000001, DX
+	JZ     fewer25
+	VMOVSS X0, (BX)
+
+fewer25:
+stored21:
+	ADDQ      TileArgs_CRow+0(AX), CX
+	VMOVUPS   Y4, (CX)
+	VMOVMSKPS Y6, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer27
+	VMOVUPS   Y5, 32(CX)
+	JMP       stored26
+
+fewer27:
+	LEAQ         32(CX), BX
+	VMOVAPS      X5, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer28
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y5, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer28:
+	TESTL    $0x00000002, DX
+	JZ       fewer29
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer29:
+	TESTL  $0x00000001, DX
+	JZ     fewer30
+	VMOVSS X0, (BX)
+
+fewer30:
+stored26:
+	ADDQ TileArgs_CRow+0(AX), CX
 
 done9:
 	MOVQ  TileArgs_More+0(AX), CX
 	TESTQ CX, CX
-	JZ    absent16
+	JZ    absent31
 	DECQ  TileArgs_More+0(AX)
 	LEAQ  TileArgs_Next+0(AX), CX
 	MOVQ  TileSteps_A+0(CX), DX
@@ -8888,13 +11683,13 @@ done9:
 	ADDQ  CX, TileArgs_Ahead+0(AX)
 	JMP   tile2
 
-absent16:
+absent31:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent17
+	JZ       absent32
 	VLDMXCSR (SP)
 
-absent17:
+absent32:
 	VZEROUPPER
 	RET
 
@@ -9109,20 +11904,140 @@ absent13:
 	VMINPS       Y3, Y6, Y3
 
 absent14:
-	MOVQ       TileArgs_C+0(AX), CX
-	VMASKMOVPS Y0, Y4, (CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMASKMOVPS Y1, Y4, (CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMASKMOVPS Y2, Y4, (CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMASKMOVPS Y3, Y4, (CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
+	MOVQ      TileArgs_C+0(AX), CX
+	VMOVMSKPS Y4, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer16
+	VMOVUPS   Y0, (CX)
+	JMP       stored15
+
+fewer16:
+	LEAQ         (CX), BX
+	VMOVAPS      X0, X5
+	TESTL        $0x00000008, DX
+	JZ           fewer17
+	VMOVUPS      X5, (BX)
+	VEXTRACTF128 $0x01, Y0, X5
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer17:
+	TESTL    $0x00000002, DX
+	JZ       fewer18
+	VMOVSD   X5, (BX)
+	VMOVHLPS X5, X5, X5
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer18:
+	TESTL  $0x00000001, DX
+	JZ     fewer19
+	VMOVSS X5, (BX)
+
+fewer19:
+stored15:
+	ADDQ      TileArgs_CRow+0(AX), CX
+	VMOVMSKPS Y4, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer21
+	VMOVUPS   Y1, (CX)
+	JMP       stored20
+
+fewer21:
+	LEAQ         (CX), BX
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer22
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer22:
+	TESTL    $0x00000002, DX
+	JZ       fewer23
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer23:
+	TESTL  $0x00000001, DX
+	JZ     fewer24
+	VMOVSS X0, (BX)
+
+fewer24:
+stored20:
+	ADDQ      TileArgs_CRow+0(AX), CX
+	VMOVMSKPS Y4, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer26
+	VMOVUPS   Y2, (CX)
+	JMP       stored25
+
+fewer26:
+	LEAQ         (CX), BX
+	VMOVAPS      X2, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer27
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y2, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer27:
+	TESTL    $0x00000002, DX
+	JZ       fewer28
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer28:
+	TESTL  $0x00000001, DX
+	JZ     fewer29
+	VMOVSS X0, (BX)
+
+fewer29:
+stored25:
+	ADDQ      TileArgs_CRow+0(AX), CX
+	VMOVMSKPS Y4, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer31
+	VMOVUPS   Y3, (CX)
+	JMP       stored30
+
+fewer31:
+	LEAQ         (CX), BX
+	VMOVAPS      X3, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer32
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y3, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer32:
+	TESTL    $0x00000002, DX
+	JZ       fewer33
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer33:
+	TESTL  $0x00000001, DX
+	JZ     fewer34
+	VMOVSS X0, (BX)
+
+fewer34:
+stored30:
+	ADDQ TileArgs_CRow+0(AX), CX
 
 done8:
 	MOVQ  TileArgs_More+0(AX), CX
 	TESTQ CX, CX
-	JZ    absent15
+	JZ    absent35
 	DECQ  TileArgs_More+0(AX)
 	LEAQ  TileArgs_Next+0(AX), CX
 	MOVQ  TileSteps_A+0(CX), DX
@@ -9139,13 +12054,13 @@ done8:
 	ADDQ  CX, TileArgs_Ahead+0(AX)
 	JMP   tile2
 
-absent15:
+absent35:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent16
+	JZ       absent36
 	VLDMXCSR (SP)
 
-absent16:
+absent36:
 	VZEROUPPER
 	RET
 
@@ -9366,20 +12281,140 @@ absent14:
 	VMINPS       Y3, Y6, Y3
 
 absent15:
-	MOVQ       TileArgs_C+0(AX), CX
-	VMASKMOVPS Y0, Y4, (CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMASKMOVPS Y1, Y4, (CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMASKMOVPS Y2, Y4, (CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMASKMOVPS Y3, Y4, (CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
+	MOVQ      TileArgs_C+0(AX), CX
+	VMOVMSKPS Y4, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer17
+	VMOVUPS   Y0, (CX)
+	JMP       stored16
+
+fewer17:
+	LEAQ         (CX), BX
+	VMOVAPS      X0, X5
+	TESTL        $0x00000008, DX
+	JZ           fewer18
+	VMOVUPS      X5, (BX)
+	VEXTRACTF128 $0x01, Y0, X5
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer18:
+	TESTL    $0x00000002, DX
+	JZ       fewer19
+	VMOVSD   X5, (BX)
+	VMOVHLPS X5, X5, X5
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer19:
+	TESTL  $0x00000001, DX
+	JZ     fewer20
+	VMOVSS X5, (BX)
+
+fewer20:
+stored16:
+	ADDQ      TileArgs_CRow+0(AX), CX
+	VMOVMSKPS Y4, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer22
+	VMOVUPS   Y1, (CX)
+	JMP       stored21
+
+fewer22:
+	LEAQ         (CX), BX
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer23
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer23:
+	TESTL    $0x00000002, DX
+	JZ       fewer24
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer24:
+	TESTL  $0x00000001, DX
+	JZ     fewer25
+	VMOVSS X0, (BX)
+
+fewer25:
+stored21:
+	ADDQ      TileArgs_CRow+0(AX), CX
+	VMOVMSKPS Y4, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer27
+	VMOVUPS   Y2, (CX)
+	JMP       stored26
+
+fewer27:
+	LEAQ         (CX), BX
+	VMOVAPS      X2, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer28
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y2, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer28:
+	TESTL    $0x00000002, DX
+	JZ       fewer29
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer29:
+	TESTL  $0x00000001, DX
+	JZ     fewer30
+	VMOVSS X0, (BX)
+
+fewer30:
+stored26:
+	ADDQ      TileArgs_CRow+0(AX), CX
+	VMOVMSKPS Y4, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer32
+	VMOVUPS   Y3, (CX)
+	JMP       stored31
+
+fewer32:
+	LEAQ         (CX), BX
+	VMOVAPS      X3, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer33
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y3, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer33:
+	TESTL    $0x00000002, DX
+	JZ       fewer34
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer34:
+	TESTL  $0x00000001, DX
+	JZ     fewer35
+	VMOVSS X0, (BX)
+
+fewer35:
+stored31:
+	ADDQ TileArgs_CRow+0(AX), CX
 
 done9:
 	MOVQ  TileArgs_More+0(AX), CX
 	TESTQ CX, CX
-	JZ    absent16
+	JZ    absent36
 	DECQ  TileArgs_More+0(AX)
 	LEAQ  TileArgs_Next+0(AX), CX
 	MOVQ  TileSteps_A+0(CX), DX
@@ -9396,13 +12431,13 @@ done9:
 	ADDQ  CX, TileArgs_Ahead+0(AX)
 	JMP   tile2
 
-absent16:
+absent36:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent17
+	JZ       absent37
 	VLDMXCSR (SP)
 
-absent17:
+absent37:
 	VZEROUPPER
 	RET
 
@@ -9700,24 +12735,144 @@ absent13:
 	VMINPS       Y7, Y10, Y7
 
 absent14:
-	MOVQ       TileArgs_C+0(AX), CX
-	VMOVUPS    Y0, (CX)
-	VMASKMOVPS Y1, Y8, 32(CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMOVUPS    Y2, (CX)
-	VMASKMOVPS Y3, Y8, 32(CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMOVUPS    Y4, (CX)
-	VMASKMOVPS Y5, Y8, 32(CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMOVUPS    Y6, (CX)
-	VMASKMOVPS Y7, Y8, 32(CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
+	MOVQ      TileArgs_C+0(AX), CX
+	VMOVUPS   Y0, (CX)
+	VMOVMSKPS Y8, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer16
+	VMOVUPS   Y1, 32(CX)
+	JMP       stored15
+
+fewer16:
+	LEAQ         32(CX), BX
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer17
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer17:
+	TESTL    $0x00000002, DX
+	JZ       fewer18
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer18:
+	TESTL  $0x00000001, DX
+	JZ     fewer19
+	VMOVSS X0, (BX)
+
+fewer19:
+stored15:
+	ADDQ      TileArgs_CRow+0(AX), CX
+	VMOVUPS   Y2, (CX)
+	VMOVMSKPS Y8, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer21
+	VMOVUPS   Y3, 32(CX)
+	JMP       stored20
+
+fewer21:
+	LEAQ         32(CX), BX
+	VMOVAPS      X3, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer22
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y3, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer22:
+	TESTL    $0x00000002, DX
+	JZ       fewer23
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer23:
+	TESTL  $0x00000001, DX
+	JZ     fewer24
+	VMOVSS X0, (BX)
+
+fewer24:
+stored20:
+	ADDQ      TileArgs_CRow+0(AX), CX
+	VMOVUPS   Y4, (CX)
+	VMOVMSKPS Y8, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer26
+	VMOVUPS   Y5, 32(CX)
+	JMP       stored25
+
+fewer26:
+	LEAQ         32(CX), BX
+	VMOVAPS      X5, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer27
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y5, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer27:
+	TESTL    $0x00000002, DX
+	JZ       fewer28
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer28:
+	TESTL  $0x00000001, DX
+	JZ     fewer29
+	VMOVSS X0, (BX)
+
+fewer29:
+stored25:
+	ADDQ      TileArgs_CRow+0(AX), CX
+	VMOVUPS   Y6, (CX)
+	VMOVMSKPS Y8, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer31
+	VMOVUPS   Y7, 32(CX)
+	JMP       stored30
+
+fewer31:
+	LEAQ         32(CX), BX
+	VMOVAPS      X7, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer32
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y7, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer32:
+	TESTL    $0x00000002, DX
+	JZ       fewer33
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer33:
+	TESTL  $0x00000001, DX
+	JZ     fewer34
+	VMOVSS X0, (BX)
+
+fewer34:
+stored30:
+	ADDQ TileArgs_CRow+0(AX), CX
 
 done8:
 	MOVQ  TileArgs_More+0(AX), CX
 	TESTQ CX, CX
-	JZ    absent15
+	JZ    absent35
 	DECQ  TileArgs_More+0(AX)
 	LEAQ  TileArgs_Next+0(AX), CX
 	MOVQ  TileSteps_A+0(CX), DX
@@ -9734,13 +12889,13 @@ done8:
 	ADDQ  CX, TileArgs_Ahead+0(AX)
 	JMP   tile2
 
-absent15:
+absent35:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent16
+	JZ       absent36
 	VLDMXCSR (SP)
 
-absent16:
+absent36:
 	VZEROUPPER
 	RET
 
@@ -10044,24 +13199,144 @@ absent14:
 	VMINPS       Y7, Y10, Y7
 
 absent15:
-	MOVQ       TileArgs_C+0(AX), CX
-	VMOVUPS    Y0, (CX)
-	VMASKMOVPS Y1, Y8, 32(CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMOVUPS    Y2, (CX)
-	VMASKMOVPS Y3, Y8, 32(CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMOVUPS    Y4, (CX)
-	VMASKMOVPS Y5, Y8, 32(CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMOVUPS    Y6, (CX)
-	VMASKMOVPS Y7, Y8, 32(CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
+	MOVQ      TileArgs_C+0(AX), CX
+	VMOVUPS   Y0, (CX)
+	VMOVMSKPS Y8, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer17
+	VMOVUPS   Y1, 32(CX)
+	JMP       stored16
+
+fewer17:
+	LEAQ         32(CX), BX
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer18
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer18:
+	TESTL    $0x00000002, DX
+	JZ       fewer19
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer19:
+	TESTL  $0x00000001, DX
+	JZ     fewer20
+	VMOVSS X0, (BX)
+
+fewer20:
+stored16:
+	ADDQ      TileArgs_CRow+0(AX), CX
+	VMOVUPS   Y2, (CX)
+	VMOVMSKPS Y8, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer22
+	VMOVUPS   Y3, 32(CX)
+	JMP       stored21
+
+fewer22:
+	LEAQ         32(CX), BX
+	VMOVAPS      X3, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer23
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y3, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer23:
+	TESTL    $0x00000002, DX
+	JZ       fewer24
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer24:
+	TESTL  $0x00000001, DX
+	JZ     fewer25
+	VMOVSS X0, (BX)
+
+fewer25:
+stored21:
+	ADDQ      TileArgs_CRow+0(AX), CX
+	VMOVUPS   Y4, (CX)
+	VMOVMSKPS Y8, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer27
+	VMOVUPS   Y5, 32(CX)
+	JMP       stored26
+
+fewer27:
+	LEAQ         32(CX), BX
+	VMOVAPS      X5, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer28
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y5, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer28:
+	TESTL    $0x00000002, DX
+	JZ       fewer29
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer29:
+	TESTL  $0x00000001, DX
+	JZ     fewer30
+	VMOVSS X0, (BX)
+
+fewer30:
+stored26:
+	ADDQ      TileArgs_CRow+0(AX), CX
+	VMOVUPS   Y6, (CX)
+	VMOVMSKPS Y8, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer32
+	VMOVUPS   Y7, 32(CX)
+	JMP       stored31
+
+fewer32:
+	LEAQ         32(CX), BX
+	VMOVAPS      X7, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer33
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y7, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer33:
+	TESTL    $0x00000002, DX
+	JZ       fewer34
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer34:
+	TESTL  $0x00000001, DX
+	JZ     fewer35
+	VMOVSS X0, (BX)
+
+fewer35:
+stored31:
+	ADDQ TileArgs_CRow+0(AX), CX
 
 done9:
 	MOVQ  TileArgs_More+0(AX), CX
 	TESTQ CX, CX
-	JZ    absent16
+	JZ    absent36
 	DECQ  TileArgs_More+0(AX)
 	LEAQ  TileArgs_Next+0(AX), CX
 	MOVQ  TileSteps_A+0(CX), DX
@@ -10078,13 +13353,13 @@ done9:
 	ADDQ  CX, TileArgs_Ahead+0(AX)
 	JMP   tile2
 
-absent16:
+absent36:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent17
+	JZ       absent37
 	VLDMXCSR (SP)
 
-absent17:
+absent37:
 	VZEROUPPER
 	RET
 
@@ -10326,22 +13601,172 @@ absent13:
 	VMINPS       Y4, Y7, Y4
 
 absent14:
-	MOVQ       TileArgs_C+0(AX), CX
-	VMASKMOVPS Y0, Y5, (CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMASKMOVPS Y1, Y5, (CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMASKMOVPS Y2, Y5, (CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMASKMOVPS Y3, Y5, (CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMASKMOVPS Y4, Y5, (CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
+	MOVQ      TileArgs_C+0(AX), CX
+	VMOVMSKPS Y5, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer16
+	VMOVUPS   Y0, (CX)
+	JMP       stored15
+
+fewer16:
+	LEAQ         (CX), BX
+	VMOVAPS      X0, X6
+	TESTL        $0x00000008, DX
+	JZ           fewer17
+	VMOVUPS      X6, (BX)
+	VEXTRACTF128 $0x01, Y0, X6
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer17:
+	TESTL    $0x00000002, DX
+	JZ       fewer18
+	VMOVSD   X6, (BX)
+	VMOVHLPS X6, X6, X6
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer18:
+	TESTL  $0x00000001, DX
+	JZ     fewer19
+	VMOVSS X6, (BX)
+
+fewer19:
+stored15:
+	ADDQ      TileArgs_CRow+0(AX), CX
+	VMOVMSKPS Y5, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer21
+	VMOVUPS   Y1, (CX)
+	JMP       stored20
+
+fewer21:
+	LEAQ         (CX), BX
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer22
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer22:
+	TESTL    $0x00000002, DX
+	JZ       fewer23
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer23:
+	TESTL  $0x00000001, DX
+	JZ     fewer24
+	VMOVSS X0, (BX)
+
+fewer24:
+stored20:
+	ADDQ      TileArgs_CRow+0(AX), CX
+	VMOVMSKPS Y5, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer26
+	VMOVUPS   Y2, (CX)
+	JMP       stored25
+
+fewer26:
+	LEAQ         (CX), BX
+	VMOVAPS      X2, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer27
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y2, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer27:
+	TESTL    $0x00000002, DX
+	JZ       fewer28
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer28:
+	TESTL  $0x00000001, DX
+	JZ     fewer29
+	VMOVSS X0, (BX)
+
+fewer29:
+stored25:
+	ADDQ      TileArgs_CRow+0(AX), CX
+	VMOVMSKPS Y5, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer31
+	VMOVUPS   Y3, (CX)
+	JMP       stored30
+
+fewer31:
+	LEAQ         (CX), BX
+	VMOVAPS      X3, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer32
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y3, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer32:
+	TESTL    $0x00000002, DX
+	JZ       fewer33
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer33:
+	TESTL  $0x00000001, DX
+	JZ     fewer34
+	VMOVSS X0, (BX)
+
+fewer34:
+stored30:
+	ADDQ      TileArgs_CRow+0(AX), CX
+	VMOVMSKPS Y5, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer36
+	VMOVUPS   Y4, (CX)
+	JMP       stored35
+
+fewer36:
+	LEAQ         (CX), BX
+	VMOVAPS      X4, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer37
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y4, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer37:
+	TESTL    $0x00000002, DX
+	JZ       fewer38
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer38:
+	TESTL  $0x00000001, DX
+	JZ     fewer39
+	VMOVSS X0, (BX)
+
+fewer39:
+stored35:
+	ADDQ TileArgs_CRow+0(AX), CX
 
 done8:
 	MOVQ  TileArgs_More+0(AX), CX
 	TESTQ CX, CX
-	JZ    absent15
+	JZ    absent40
 	DECQ  TileArgs_More+0(AX)
 	LEAQ  TileArgs_Next+0(AX), CX
 	MOVQ  TileSteps_A+0(CX), DX
@@ -10358,13 +13783,13 @@ done8:
 	ADDQ  CX, TileArgs_Ahead+0(AX)
 	JMP   tile2
 
-absent15:
+absent40:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent16
+	JZ       absent41
 	VLDMXCSR (SP)
 
-absent16:
+absent41:
 	VZEROUPPER
 	RET
 
@@ -10613,22 +14038,172 @@ absent14:
 	VMINPS       Y4, Y7, Y4
 
 absent15:
-	MOVQ       TileArgs_C+0(AX), CX
-	VMASKMOVPS Y0, Y5, (CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMASKMOVPS Y1, Y5, (CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMASKMOVPS Y2, Y5, (CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMASKMOVPS Y3, Y5, (CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMASKMOVPS Y4, Y5, (CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
+	MOVQ      TileArgs_C+0(AX), CX
+	VMOVMSKPS Y5, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer17
+	VMOVUPS   Y0, (CX)
+	JMP       stored16
+
+fewer17:
+	LEAQ         (CX), BX
+	VMOVAPS      X0, X6
+	TESTL        $0x00000008, DX
+	JZ           fewer18
+	VMOVUPS      X6, (BX)
+	VEXTRACTF128 $0x01, Y0, X6
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer18:
+	TESTL    $0x00000002, DX
+	JZ       fewer19
+	VMOVSD   X6, (BX)
+	VMOVHLPS X6, X6, X6
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer19:
+	TESTL  $0x00000001, DX
+	JZ     fewer20
+	VMOVSS X6, (BX)
+
+fewer20:
+stored16:
+	ADDQ      TileArgs_CRow+0(AX), CX
+	VMOVMSKPS Y5, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer22
+	VMOVUPS   Y1, (CX)
+	JMP       stored21
+
+fewer22:
+	LEAQ         (CX), BX
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer23
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer23:
+	TESTL    $0x00000002, DX
+	JZ       fewer24
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer24:
+	TESTL  $0x00000001, DX
+	JZ     fewer25
+	VMOVSS X0, (BX)
+
+fewer25:
+stored21:
+	ADDQ      TileArgs_CRow+0(AX), CX
+	VMOVMSKPS Y5, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer27
+	VMOVUPS   Y2, (CX)
+	JMP       stored26
+
+fewer27:
+	LEAQ         (CX), BX
+	VMOVAPS      X2, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer28
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y2, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer28:
+	TESTL    $0x00000002, DX
+	JZ       fewer29
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer29:
+	TESTL  $0x00000001, DX
+	JZ     fewer30
+	VMOVSS X0, (BX)
+
+fewer30:
+stored26:
+	ADDQ      TileArgs_CRow+0(AX), CX
+	VMOVMSKPS Y5, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer32
+	VMOVUPS   Y3, (CX)
+	JMP       stored31
+
+fewer32:
+	LEAQ         (CX), BX
+	VMOVAPS      X3, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer33
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y3, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer33:
+	TESTL    $0x00000002, DX
+	JZ       fewer34
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer34:
+	TESTL  $0x00000001, DX
+	JZ     fewer35
+	VMOVSS X0, (BX)
+
+fewer35:
+stored31:
+	ADDQ      TileArgs_CRow+0(AX), CX
+	VMOVMSKPS Y5, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer37
+	VMOVUPS   Y4, (CX)
+	JMP       stored36
+
+fewer37:
+	LEAQ         (CX), BX
+	VMOVAPS      X4, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer38
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y4, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer38:
+	TESTL    $0x00000002, DX
+	JZ       fewer39
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer39:
+	TESTL  $0x00000001, DX
+	JZ     fewer40
+	VMOVSS X0, (BX)
+
+fewer40:
+stored36:
+	ADDQ TileArgs_CRow+0(AX), CX
 
 done9:
 	MOVQ  TileArgs_More+0(AX), CX
 	TESTQ CX, CX
-	JZ    absent16
+	JZ    absent41
 	DECQ  TileArgs_More+0(AX)
 	LEAQ  TileArgs_Next+0(AX), CX
 	MOVQ  TileSteps_A+0(CX), DX
@@ -10645,13 +14220,13 @@ done9:
 	ADDQ  CX, TileArgs_Ahead+0(AX)
 	JMP   tile2
 
-absent16:
+absent41:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent17
+	JZ       absent42
 	VLDMXCSR (SP)
 
-absent17:
+absent42:
 	VZEROUPPER
 	RET
 
@@ -11085,27 +14660,177 @@ absent16:
 	VMINPS       Y9, Y12, Y9
 
 absent17:
-	MOVQ       TileArgs_C+0(AX), CX
-	VMOVUPS    Y0, (CX)
-	VMASKMOVPS Y1, Y10, 32(CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMOVUPS    Y2, (CX)
-	VMASKMOVPS Y3, Y10, 32(CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMOVUPS    Y4, (CX)
-	VMASKMOVPS Y5, Y10, 32(CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMOVUPS    Y6, (CX)
-	VMASKMOVPS Y7, Y10, 32(CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMOVUPS    Y8, (CX)
-	VMASKMOVPS Y9, Y10, 32(CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
+	MOVQ      TileArgs_C+0(AX), CX
+	VMOVUPS   Y0, (CX)
+	VMOVMSKPS Y10, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer19
+	VMOVUPS   Y1, 32(CX)
+	JMP       stored18
+
+fewer19:
+	LEAQ         32(CX), BX
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer20
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer20:
+	TESTL    $0x00000002, DX
+	JZ       fewer21
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer21:
+	TESTL  $0x00000001, DX
+	JZ     fewer22
+	VMOVSS X0, (BX)
+
+fewer22:
+stored18:
+	ADDQ      TileArgs_CRow+0(AX), CX
+	VMOVUPS   Y2, (CX)
+	VMOVMSKPS Y10, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer24
+	VMOVUPS   Y3, 32(CX)
+	JMP       stored23
+
+fewer24:
+	LEAQ         32(CX), BX
+	VMOVAPS      X3, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer25
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y3, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer25:
+	TESTL    $0x00000002, DX
+	JZ       fewer26
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer26:
+	TESTL  $0x00000001, DX
+	JZ     fewer27
+	VMOVSS X0, (BX)
+
+fewer27:
+stored23:
+	ADDQ      TileArgs_CRow+0(AX), CX
+	VMOVUPS   Y4, (CX)
+	VMOVMSKPS Y10, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer29
+	VMOVUPS   Y5, 32(CX)
+	JMP       stored28
+
+fewer29:
+	LEAQ         32(CX), BX
+	VMOVAPS      X5, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer30
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y5, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer30:
+	TESTL    $0x00000002, DX
+	JZ       fewer31
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer31:
+	TESTL  $0x00000001, DX
+	JZ     fewer32
+	VMOVSS X0, (BX)
+
+fewer32:
+stored28:
+	ADDQ      TileArgs_CRow+0(AX), CX
+	VMOVUPS   Y6, (CX)
+	VMOVMSKPS Y10, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer34
+	VMOVUPS   Y7, 32(CX)
+	JMP       stored33
+
+fewer34:
+	LEAQ         32(CX), BX
+	VMOVAPS      X7, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer35
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y7, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer35:
+	TESTL    $0x00000002, DX
+	JZ       fewer36
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer36:
+	TESTL  $0x00000001, DX
+	JZ     fewer37
+	VMOVSS X0, (BX)
+
+fewer37:
+stored33:
+	ADDQ      TileArgs_CRow+0(AX), CX
+	VMOVUPS   Y8, (CX)
+	VMOVMSKPS Y10, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer39
+	VMOVUPS   Y9, 32(CX)
+	JMP       stored38
+
+fewer39:
+	LEAQ         32(CX), BX
+	VMOVAPS      X9, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer40
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y9, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer40:
+	TESTL    $0x00000002, DX
+	JZ       fewer41
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer41:
+	TESTL  $0x00000001, DX
+	JZ     fewer42
+	VMOVSS X0, (BX)
+
+fewer42:
+stored38:
+	ADDQ TileArgs_CRow+0(AX), CX
 
 done11:
 	MOVQ  TileArgs_More+0(AX), CX
 	TESTQ CX, CX
-	JZ    absent18
+	JZ    absent43
 	DECQ  TileArgs_More+0(AX)
 	LEAQ  TileArgs_Next+0(AX), CX
 	MOVQ  TileSteps_A+0(CX), DX
@@ -11122,13 +14847,13 @@ done11:
 	ADDQ  CX, TileArgs_Ahead+0(AX)
 	JMP   tile2
 
-absent18:
+absent43:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent19
+	JZ       absent44
 	VLDMXCSR (SP)
 
-absent19:
+absent44:
 	VZEROUPPER
 	RET
 
@@ -11568,27 +15293,177 @@ absent17:
 	VMINPS       Y9, Y12, Y9
 
 absent18:
-	MOVQ       TileArgs_C+0(AX), CX
-	VMOVUPS    Y0, (CX)
-	VMASKMOVPS Y1, Y10, 32(CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMOVUPS    Y2, (CX)
-	VMASKMOVPS Y3, Y10, 32(CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMOVUPS    Y4, (CX)
-	VMASKMOVPS Y5, Y10, 32(CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMOVUPS    Y6, (CX)
-	VMASKMOVPS Y7, Y10, 32(CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMOVUPS    Y8, (CX)
-	VMASKMOVPS Y9, Y10, 32(CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
+	MOVQ      TileArgs_C+0(AX), CX
+	VMOVUPS   Y0, (CX)
+	VMOVMSKPS Y10, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer20
+	VMOVUPS   Y1, 32(CX)
+	JMP       stored19
+
+fewer20:
+	LEAQ         32(CX), BX
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer21
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer21:
+	TESTL    $0x00000002, DX
+	JZ       fewer22
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer22:
+	TESTL  $0x00000001, DX
+	JZ     fewer23
+	VMOVSS X0, (BX)
+
+fewer23:
+stored19:
+	ADDQ      TileArgs_CRow+0(AX), CX
+	VMOVUPS   Y2, (CX)
+	VMOVMSKPS Y10, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer25
+	VMOVUPS   Y3, 32(CX)
+	JMP       stored24
+
+fewer25:
+	LEAQ         32(CX), BX
+	VMOVAPS      X3, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer26
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y3, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer26:
+	TESTL    $0x00000002, DX
+	JZ       fewer27
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer27:
+	TESTL  $0x00000001, DX
+	JZ     fewer28
+	VMOVSS X0, (BX)
+
+fewer28:
+stored24:
+	ADDQ      TileArgs_CRow+0(AX), CX
+	VMOVUPS   Y4, (CX)
+	VMOVMSKPS Y10, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer30
+	VMOVUPS   Y5, 32(CX)
+	JMP       stored29
+
+fewer30:
+	LEAQ         32(CX), BX
+	VMOVAPS      X5, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer31
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y5, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer31:
+	TESTL    $0x00000002, DX
+	JZ       fewer32
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer32:
+	TESTL  $0x00000001, DX
+	JZ     fewer33
+	VMOVSS X0, (BX)
+
+fewer33:
+stored29:
+	ADDQ      TileArgs_CRow+0(AX), CX
+	VMOVUPS   Y6, (CX)
+	VMOVMSKPS Y10, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer35
+	VMOVUPS   Y7, 32(CX)
+	JMP       stored34
+
+fewer35:
+	LEAQ         32(CX), BX
+	VMOVAPS      X7, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer36
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y7, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer36:
+	TESTL    $0x00000002, DX
+	JZ       fewer37
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer37:
+	TESTL  $0x00000001, DX
+	JZ     fewer38
+	VMOVSS X0, (BX)
+
+fewer38:
+stored34:
+	ADDQ      TileArgs_CRow+0(AX), CX
+	VMOVUPS   Y8, (CX)
+	VMOVMSKPS Y10, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer40
+	VMOVUPS   Y9, 32(CX)
+	JMP       stored39
+
+fewer40:
+	LEAQ         32(CX), BX
+	VMOVAPS      X9, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer41
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y9, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer41:
+	TESTL    $0x00000002, DX
+	JZ       fewer42
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer42:
+	TESTL  $0x00000001, DX
+	JZ     fewer43
+	VMOVSS X0, (BX)
+
+fewer43:
+stored39:
+	ADDQ TileArgs_CRow+0(AX), CX
 
 done12:
 	MOVQ  TileArgs_More+0(AX), CX
 	TESTQ CX, CX
-	JZ    absent19
+	JZ    absent44
 	DECQ  TileArgs_More+0(AX)
 	LEAQ  TileArgs_Next+0(AX), CX
 	MOVQ  TileSteps_A+0(CX), DX
@@ -11605,13 +15480,13 @@ done12:
 	ADDQ  CX, TileArgs_Ahead+0(AX)
 	JMP   tile2
 
-absent19:
+absent44:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent20
+	JZ       absent45
 	VLDMXCSR (SP)
 
-absent20:
+absent45:
 	VZEROUPPER
 	RET
 
@@ -11880,24 +15755,204 @@ absent13:
 	VMINPS       Y5, Y8, Y5
 
 absent14:
-	MOVQ       TileArgs_C+0(AX), CX
-	VMASKMOVPS Y0, Y6, (CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMASKMOVPS Y1, Y6, (CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMASKMOVPS Y2, Y6, (CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMASKMOVPS Y3, Y6, (CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMASKMOVPS Y4, Y6, (CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMASKMOVPS Y5, Y6, (CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
+	MOVQ      TileArgs_C+0(AX), CX
+	VMOVMSKPS Y6, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer16
+	VMOVUPS   Y0, (CX)
+	JMP       stored15
+
+fewer16:
+	LEAQ         (CX), BX
+	VMOVAPS      X0, X7
+	TESTL        $0x00000008, DX
+	JZ           fewer17
+	VMOVUPS      X7, (BX)
+	VEXTRACTF128 $0x01, Y0, X7
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer17:
+	TESTL    $0x00000002, DX
+	JZ       fewer18
+	VMOVSD   X7, (BX)
+	VMOVHLPS X7, X7, X7
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer18:
+	TESTL  $0x00000001, DX
+	JZ     fewer19
+	VMOVSS X7, (BX)
+
+fewer19:
+stored15:
+	ADDQ      TileArgs_CRow+0(AX), CX
+	VMOVMSKPS Y6, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer21
+	VMOVUPS   Y1, (CX)
+	JMP       stored20
+
+fewer21:
+	LEAQ         (CX), BX
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer22
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer22:
+	TESTL    $0x00000002, DX
+	JZ       fewer23
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer23:
+	TESTL  $0x00000001, DX
+	JZ     fewer24
+	VMOVSS X0, (BX)
+
+fewer24:
+stored20:
+	ADDQ      TileArgs_CRow+0(AX), CX
+	VMOVMSKPS Y6, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer26
+	VMOVUPS   Y2, (CX)
+	JMP       stored25
+
+fewer26:
+	LEAQ         (CX), BX
+	VMOVAPS      X2, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer27
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y2, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer27:
+	TESTL    $0x00000002, DX
+	JZ       fewer28
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer28:
+	TESTL  $0x00000001, DX
+	JZ     fewer29
+	VMOVSS X0, (BX)
+
+fewer29:
+stored25:
+	ADDQ      TileArgs_CRow+0(AX), CX
+	VMOVMSKPS Y6, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer31
+	VMOVUPS   Y3, (CX)
+	JMP       stored30
+
+fewer31:
+	LEAQ         (CX), BX
+	VMOVAPS      X3, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer32
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y3, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer32:
+	TESTL    $0x00000002, DX
+	JZ       fewer33
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer33:
+	TESTL  $0x00000001, DX
+	JZ     fewer34
+	VMOVSS X0, (BX)
+
+fewer34:
+stored30:
+	ADDQ      TileArgs_CRow+0(AX), CX
+	VMOVMSKPS Y6, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer36
+	VMOVUPS   Y4, (CX)
+	JMP       stored35
+
+fewer36:
+	LEAQ         (CX), BX
+	VMOVAPS      X4, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer37
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y4, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer37:
+	TESTL    $0x00000002, DX
+	JZ       fewer38
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer38:
+	TESTL  $0x00000001, DX
+	JZ     fewer39
+	VMOVSS X0, (BX)
+
+fewer39:
+stored35:
+	ADDQ      TileArgs_CRow+0(AX), CX
+	VMOVMSKPS Y6, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer41
+	VMOVUPS   Y5, (CX)
+	JMP       stored40
+
+fewer41:
+	LEAQ         (CX), BX
+	VMOVAPS      X5, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer42
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y5, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer42:
+	TESTL    $0x00000002, DX
+	JZ       fewer43
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer43:
+	TESTL  $0x00000001, DX
+	JZ     fewer44
+	VMOVSS X0, (BX)
+
+fewer44:
+stored40:
+	ADDQ TileArgs_CRow+0(AX), CX
 
 done8:
 	MOVQ  TileArgs_More+0(AX), CX
 	TESTQ CX, CX
-	JZ    absent15
+	JZ    absent45
 	DECQ  TileArgs_More+0(AX)
 	LEAQ  TileArgs_Next+0(AX), CX
 	MOVQ  TileSteps_A+0(CX), DX
@@ -11914,13 +15969,13 @@ done8:
 	ADDQ  CX, TileArgs_Ahead+0(AX)
 	JMP   tile2
 
-absent15:
+absent45:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent16
+	JZ       absent46
 	VLDMXCSR (SP)
 
-absent16:
+absent46:
 	VZEROUPPER
 	RET
 
@@ -12197,24 +16252,204 @@ absent14:
 	VMINPS       Y5, Y8, Y5
 
 absent15:
-	MOVQ       TileArgs_C+0(AX), CX
-	VMASKMOVPS Y0, Y6, (CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMASKMOVPS Y1, Y6, (CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMASKMOVPS Y2, Y6, (CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMASKMOVPS Y3, Y6, (CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMASKMOVPS Y4, Y6, (CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMASKMOVPS Y5, Y6, (CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
+	MOVQ      TileArgs_C+0(AX), CX
+	VMOVMSKPS Y6, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer17
+	VMOVUPS   Y0, (CX)
+	JMP       stored16
+
+fewer17:
+	LEAQ         (CX), BX
+	VMOVAPS      X0, X7
+	TESTL        $0x00000008, DX
+	JZ           fewer18
+	VMOVUPS      X7, (BX)
+	VEXTRACTF128 $0x01, Y0, X7
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer18:
+	TESTL    $0x00000002, DX
+	JZ       fewer19
+	VMOVSD   X7, (BX)
+	VMOVHLPS X7, X7, X7
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer19:
+	TESTL  $0x00000001, DX
+	JZ     fewer20
+	VMOVSS X7, (BX)
+
+fewer20:
+stored16:
+	ADDQ      TileArgs_CRow+0(AX), CX
+	VMOVMSKPS Y6, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer22
+	VMOVUPS   Y1, (CX)
+	JMP       stored21
+
+fewer22:
+	LEAQ         (CX), BX
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer23
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer23:
+	TESTL    $0x00000002, DX
+	JZ       fewer24
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer24:
+	TESTL  $0x00000001, DX
+	JZ     fewer25
+	VMOVSS X0, (BX)
+
+fewer25:
+stored21:
+	ADDQ      TileArgs_CRow+0(AX), CX
+	VMOVMSKPS Y6, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer27
+	VMOVUPS   Y2, (CX)
+	JMP       stored26
+
+fewer27:
+	LEAQ         (CX), BX
+	VMOVAPS      X2, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer28
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y2, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer28:
+	TESTL    $0x00000002, DX
+	JZ       fewer29
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer29:
+	TESTL  $0x00000001, DX
+	JZ     fewer30
+	VMOVSS X0, (BX)
+
+fewer30:
+stored26:
+	ADDQ      TileArgs_CRow+0(AX), CX
+	VMOVMSKPS Y6, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer32
+	VMOVUPS   Y3, (CX)
+	JMP       stored31
+
+fewer32:
+	LEAQ         (CX), BX
+	VMOVAPS      X3, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer33
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y3, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer33:
+	TESTL    $0x00000002, DX
+	JZ       fewer34
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer34:
+	TESTL  $0x00000001, DX
+	JZ     fewer35
+	VMOVSS X0, (BX)
+
+fewer35:
+stored31:
+	ADDQ      TileArgs_CRow+0(AX), CX
+	VMOVMSKPS Y6, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer37
+	VMOVUPS   Y4, (CX)
+	JMP       stored36
+
+fewer37:
+	LEAQ         (CX), BX
+	VMOVAPS      X4, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer38
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y4, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer38:
+	TESTL    $0x00000002, DX
+	JZ       fewer39
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer39:
+	TESTL  $0x00000001, DX
+	JZ     fewer40
+	VMOVSS X0, (BX)
+
+fewer40:
+stored36:
+	ADDQ      TileArgs_CRow+0(AX), CX
+	VMOVMSKPS Y6, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer42
+	VMOVUPS   Y5, (CX)
+	JMP       stored41
+
+fewer42:
+	LEAQ         (CX), BX
+	VMOVAPS      X5, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer43
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y5, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer43:
+	TESTL    $0x00000002, DX
+	JZ       fewer44
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer44:
+	TESTL  $0x00000001, DX
+	JZ     fewer45
+	VMOVSS X0, (BX)
+
+fewer45:
+stored41:
+	ADDQ TileArgs_CRow+0(AX), CX
 
 done9:
 	MOVQ  TileArgs_More+0(AX), CX
 	TESTQ CX, CX
-	JZ    absent16
+	JZ    absent46
 	DECQ  TileArgs_More+0(AX)
 	LEAQ  TileArgs_Next+0(AX), CX
 	MOVQ  TileSteps_A+0(CX), DX
@@ -12231,13 +16466,13 @@ done9:
 	ADDQ  CX, TileArgs_Ahead+0(AX)
 	JMP   tile2
 
-absent16:
+absent46:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent17
+	JZ       absent47
 	VLDMXCSR (SP)
 
-absent17:
+absent47:
 	VZEROUPPER
 	RET
 
@@ -12728,30 +16963,210 @@ absent16:
 	VMINPS       Y11, Y14, Y11
 
 absent17:
-	MOVQ       TileArgs_C+0(AX), CX
-	VMOVUPS    Y0, (CX)
-	VMASKMOVPS Y1, Y12, 32(CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMOVUPS    Y2, (CX)
-	VMASKMOVPS Y3, Y12, 32(CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMOVUPS    Y4, (CX)
-	VMASKMOVPS Y5, Y12, 32(CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMOVUPS    Y6, (CX)
-	VMASKMOVPS Y7, Y12, 32(CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMOVUPS    Y8, (CX)
-	VMASKMOVPS Y9, Y12, 32(CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMOVUPS    Y10, (CX)
-	VMASKMOVPS Y11, Y12, 32(CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
+	MOVQ      TileArgs_C+0(AX), CX
+	VMOVUPS   Y0, (CX)
+	VMOVMSKPS Y12, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer19
+	VMOVUPS   Y1, 32(CX)
+	JMP       stored18
+
+fewer19:
+	LEAQ         32(CX), BX
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer20
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer20:
+	TESTL    $0x00000002, DX
+	JZ       fewer21
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer21:
+	TESTL  $0x00000001, DX
+	JZ     fewer22
+	VMOVSS X0, (BX)
+
+fewer22:
+stored18:
+	ADDQ      TileArgs_CRow+0(AX), CX
+	VMOVUPS   Y2, (CX)
+	VMOVMSKPS Y12, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer24
+	VMOVUPS   Y3, 32(CX)
+	JMP       stored23
+
+fewer24:
+	LEAQ         32(CX), BX
+	VMOVAPS      X3, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer25
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y3, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer25:
+	TESTL    $0x00000002, DX
+	JZ       fewer26
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer26:
+	TESTL  $0x00000001, DX
+	JZ     fewer27
+	VMOVSS X0, (BX)
+
+fewer27:
+stored23:
+	ADDQ      TileArgs_CRow+0(AX), CX
+	VMOVUPS   Y4, (CX)
+	VMOVMSKPS Y12, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer29
+	VMOVUPS   Y5, 32(CX)
+	JMP       stored28
+
+fewer29:
+	LEAQ         32(CX), BX
+	VMOVAPS      X5, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer30
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y5, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer30:
+	TESTL    $0x00000002, DX
+	JZ       fewer31
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer31:
+	TESTL  $0x00000001, DX
+	JZ     fewer32
+	VMOVSS X0, (BX)
+
+fewer32:
+stored28:
+	ADDQ      TileArgs_CRow+0(AX), CX
+	VMOVUPS   Y6, (CX)
+	VMOVMSKPS Y12, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer34
+	VMOVUPS   Y7, 32(CX)
+	JMP       stored33
+
+fewer34:
+	LEAQ         32(CX), BX
+	VMOVAPS      X7, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer35
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y7, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer35:
+	TESTL    $0x00000002, DX
+	JZ       fewer36
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer36:
+	TESTL  $0x00000001, DX
+	JZ     fewer37
+	VMOVSS X0, (BX)
+
+fewer37:
+stored33:
+	ADDQ      TileArgs_CRow+0(AX), CX
+	VMOVUPS   Y8, (CX)
+	VMOVMSKPS Y12, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer39
+	VMOVUPS   Y9, 32(CX)
+	JMP       stored38
+
+fewer39:
+	LEAQ         32(CX), BX
+	VMOVAPS      X9, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer40
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y9, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer40:
+	TESTL    $0x00000002, DX
+	JZ       fewer41
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer41:
+	TESTL  $0x00000001, DX
+	JZ     fewer42
+	VMOVSS X0, (BX)
+
+fewer42:
+stored38:
+	ADDQ      TileArgs_CRow+0(AX), CX
+	VMOVUPS   Y10, (CX)
+	VMOVMSKPS Y12, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer44
+	VMOVUPS   Y11, 32(CX)
+	JMP       stored43
+
+fewer44:
+	LEAQ         32(CX), BX
+	VMOVAPS      X11, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer45
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y11, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer45:
+	TESTL    $0x00000002, DX
+	JZ       fewer46
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer46:
+	TESTL  $0x00000001, DX
+	JZ     fewer47
+	VMOVSS X0, (BX)
+
+fewer47:
+stored43:
+	ADDQ TileArgs_CRow+0(AX), CX
 
 done11:
 	MOVQ  TileArgs_More+0(AX), CX
 	TESTQ CX, CX
-	JZ    absent18
+	JZ    absent48
 	DECQ  TileArgs_More+0(AX)
 	LEAQ  TileArgs_Next+0(AX), CX
 	MOVQ  TileSteps_A+0(CX), DX
@@ -12768,13 +17183,13 @@ done11:
 	ADDQ  CX, TileArgs_Ahead+0(AX)
 	JMP   tile2
 
-absent18:
+absent48:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent19
+	JZ       absent49
 	VLDMXCSR (SP)
 
-absent19:
+absent49:
 	VZEROUPPER
 	RET
 
@@ -13272,30 +17687,210 @@ absent17:
 	VMINPS       Y11, Y14, Y11
 
 absent18:
-	MOVQ       TileArgs_C+0(AX), CX
-	VMOVUPS    Y0, (CX)
-	VMASKMOVPS Y1, Y12, 32(CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMOVUPS    Y2, (CX)
-	VMASKMOVPS Y3, Y12, 32(CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMOVUPS    Y4, (CX)
-	VMASKMOVPS Y5, Y12, 32(CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMOVUPS    Y6, (CX)
-	VMASKMOVPS Y7, Y12, 32(CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMOVUPS    Y8, (CX)
-	VMASKMOVPS Y9, Y12, 32(CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMOVUPS    Y10, (CX)
-	VMASKMOVPS Y11, Y12, 32(CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
+	MOVQ      TileArgs_C+0(AX), CX
+	VMOVUPS   Y0, (CX)
+	VMOVMSKPS Y12, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer20
+	VMOVUPS   Y1, 32(CX)
+	JMP       stored19
+
+fewer20:
+	LEAQ         32(CX), BX
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer21
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer21:
+	TESTL    $0x00000002, DX
+	JZ       fewer22
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer22:
+	TESTL  $0x00000001, DX
+	JZ     fewer23
+	VMOVSS X0, (BX)
+
+fewer23:
+stored19:
+	ADDQ      TileArgs_CRow+0(AX), CX
+	VMOVUPS   Y2, (CX)
+	VMOVMSKPS Y12, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer25
+	VMOVUPS   Y3, 32(CX)
+	JMP       stored24
+
+fewer25:
+	LEAQ         32(CX), BX
+	VMOVAPS      X3, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer26
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y3, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer26:
+	TESTL    $0x00000002, DX
+	JZ       fewer27
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer27:
+	TESTL  $0x00000001, DX
+	JZ     fewer28
+	VMOVSS X0, (BX)
+
+fewer28:
+stored24:
+	ADDQ      TileArgs_CRow+0(AX), CX
+	VMOVUPS   Y4, (CX)
+	VMOVMSKPS Y12, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer30
+	VMOVUPS   Y5, 32(CX)
+	JMP       stored29
+
+fewer30:
+	LEAQ         32(CX), BX
+	VMOVAPS      X5, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer31
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y5, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer31:
+	TESTL    $0x00000002, DX
+	JZ       fewer32
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer32:
+	TESTL  $0x00000001, DX
+	JZ     fewer33
+	VMOVSS X0, (BX)
+
+fewer33:
+stored29:
+	ADDQ      TileArgs_CRow+0(AX), CX
+	VMOVUPS   Y6, (CX)
+	VMOVMSKPS Y12, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer35
+	VMOVUPS   Y7, 32(CX)
+	JMP       stored34
+
+fewer35:
+	LEAQ         32(CX), BX
+	VMOVAPS      X7, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer36
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y7, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer36:
+	TESTL    $0x00000002, DX
+	JZ       fewer37
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer37:
+	TESTL  $0x00000001, DX
+	JZ     fewer38
+	VMOVSS X0, (BX)
+
+fewer38:
+stored34:
+	ADDQ      TileArgs_CRow+0(AX), CX
+	VMOVUPS   Y8, (CX)
+	VMOVMSKPS Y12, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer40
+	VMOVUPS   Y9, 32(CX)
+	JMP       stored39
+
+fewer40:
+	LEAQ         32(CX), BX
+	VMOVAPS      X9, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer41
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y9, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer41:
+	TESTL    $0x00000002, DX
+	JZ       fewer42
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer42:
+	TESTL  $0x00000001, DX
+	JZ     fewer43
+	VMOVSS X0, (BX)
+
+fewer43:
+stored39:
+	ADDQ      TileArgs_CRow+0(AX), CX
+	VMOVUPS   Y10, (CX)
+	VMOVMSKPS Y12, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer45
+	VMOVUPS   Y11, 32(CX)
+	JMP       stored44
+
+fewer45:
+	LEAQ         32(CX), BX
+	VMOVAPS      X11, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer46
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y11, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer46:
+	TESTL    $0x00000002, DX
+	JZ       fewer47
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer47:
+	TESTL  $0x00000001, DX
+	JZ     fewer48
+	VMOVSS X0, (BX)
+
+fewer48:
+stored44:
+	ADDQ TileArgs_CRow+0(AX), CX
 
 done12:
 	MOVQ  TileArgs_More+0(AX), CX
 	TESTQ CX, CX
-	JZ    absent19
+	JZ    absent49
 	DECQ  TileArgs_More+0(AX)
 	LEAQ  TileArgs_Next+0(AX), CX
 	MOVQ  TileSteps_A+0(CX), DX
@@ -13312,13 +17907,13 @@ done12:
 	ADDQ  CX, TileArgs_Ahead+0(AX)
 	JMP   tile2
 
-absent19:
+absent49:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent20
+	JZ       absent50
 	VLDMXCSR (SP)
 
-absent20:
+absent50:
 	VZEROUPPER
 	RET
 
@@ -13384,11 +17979,70 @@ done5:
 	VMOVUPS    (R12)(R11*4), Y1
 	PREFETCHT0 (R9)(R10*4)
 	VMASKMOVPS (DX)(R10*4), Y1, Y2
-	VMASKMOVPS Y2, Y1, (AX)(R10*4)
-	VPERMILPS  $0xb1, Y2, Y2
-	VXORPS     Y0, Y2, Y2
-	VMASKMOVPS Y2, Y1, (R8)(R10*4)
+	VMOVMSKPS  Y1, R9
+	TESTL      $0x00000080, R9
+	JZ         fewer8
+	VMOVUPS    Y2, (AX)(R10*4)
+	JMP        stored7
 
+fewer8:
+	LEAQ         (AX)(R10*4), R11
+	VMOVAPS      X2, X3
+	TESTL        $0x00000008, R9
+	JZ           fewer9
+	VMOVUPS      X3, (R11)
+	VEXTRACTF128 $0x01, Y2, X3
+	SHRL         $0x04, R9
+	ADDQ         $0x10, R11
+
+fewer9:
+	TESTL    $0x00000002, R9
+	JZ       fewer10
+	VMOVSD   X3, (R11)
+	VMOVHLPS X3, X3, X3
+	SHRL     $0x02, R9
+	ADDQ     $0x08, R11
+
+fewer10:
+	TESTL  $0x00000001, R9
+	JZ     fewer11
+	VMOVSS X3, (R11)
+
+fewer11:
+stored7:
+	VPERMILPS $0xb1, Y2, Y2
+	VXORPS    Y0, Y2, Y2
+	VMOVMSKPS Y1, R9
+	TESTL     $0x00000080, R9
+	JZ        fewer13
+	VMOVUPS   Y2, (R8)(R10*4)
+	JMP       stored12
+
+fewer13:
+	LEAQ         (R8)(R10*4), R8
+	VMOVAPS      X2, X1
+	TESTL        $0x00000008, R9
+	JZ           fewer14
+	VMOVUPS      X1, (R8)
+	VEXTRACTF128 $0x01, Y2, X1
+	SHRL         $0x04, R9
+	ADDQ         $0x10, R8
+
+fewer14:
+	TESTL    $0x00000002, R9
+	JZ       fewer15
+	VMOVSD   X1, (R8)
+	VMOVHLPS X1, X1, X1
+	SHRL     $0x02, R9
+	ADDQ     $0x08, R8
+
+fewer15:
+	TESTL  $0x00000001, R9
+	JZ     fewer16
+	VMOVSS X1, (R8)
+
+fewer16:
+stored12:
 absent6:
 	LEAQ (AX)(CX*2), AX
 	ADDQ BX, DX
@@ -13404,23 +18058,32 @@ TEXT ·dotF32AVX2(SB), NOSPLIT, $0-32
 	MOVQ    y+16(FP), CX
 	VXORPS  Y0, Y0, Y0
 	VMOVAPS Y0, Y1
+	VMOVAPS Y0, Y2
+	VMOVAPS Y0, Y3
 	VMOVAPS Y0, Y0
 	MOVQ    n+24(FP), DX
 	XORQ    BX, BX
-	CMPQ    DX, $0x00000010
+	CMPQ    DX, $0x00000020
 	JLT     done2
 
 loop1:
 	PREFETCHT0  4096(AX)(BX*4)
-	VMOVUPS     (AX)(BX*4), Y2
-	VMOVUPS     32(AX)(BX*4), Y3
-	VMOVUPS     (CX)(BX*4), Y4
-	VMOVUPS     32(CX)(BX*4), Y5
-	VFMADD231PS Y2, Y4, Y1
-	VFMADD231PS Y3, Y5, Y0
-	ADDQ        $0x00000010, BX
-	SUBQ        $0x00000010, DX
-	CMPQ        DX, $0x00000010
+	PREFETCHT0  4160(AX)(BX*4)
+	VMOVUPS     (AX)(BX*4), Y4
+	VMOVUPS     32(AX)(BX*4), Y5
+	VMOVUPS     64(AX)(BX*4), Y6
+	VMOVUPS     96(AX)(BX*4), Y7
+	VMOVUPS     (CX)(BX*4), Y8
+	VMOVUPS     32(CX)(BX*4), Y9
+	VMOVUPS     64(CX)(BX*4), Y10
+	VMOVUPS     96(CX)(BX*4), Y11
+	VFMADD231PS Y4, Y8, Y1
+	VFMADD231PS Y5, Y9, Y2
+	VFMADD231PS Y6, Y10, Y3
+	VFMADD231PS Y7, Y11, Y0
+	ADDQ        $0x00000020, BX
+	SUBQ        $0x00000020, DX
+	CMPQ        DX, $0x00000020
 	JGE         loop1
 
 done2:
@@ -13429,9 +18092,9 @@ done2:
 
 loop3:
 	PREFETCHT0  4096(AX)(BX*4)
-	VMOVUPS     (AX)(BX*4), Y2
-	VMOVUPS     (CX)(BX*4), Y3
-	VFMADD231PS Y2, Y3, Y1
+	VMOVUPS     (AX)(BX*4), Y4
+	VMOVUPS     (CX)(BX*4), Y5
+	VFMADD231PS Y4, Y5, Y1
 	ADDQ        $0x00000008, BX
 	SUBQ        $0x00000008, DX
 	CMPQ        DX, $0x00000008
@@ -13442,13 +18105,15 @@ done4:
 	JZ          absent5
 	LEAQ        onesThenZeros<>+32(SB), SI
 	NEGQ        DX
-	VMOVUPS     (SI)(DX*4), Y2
+	VMOVUPS     (SI)(DX*4), Y4
 	PREFETCHT0  4096(AX)(BX*4)
-	VMASKMOVPS  (AX)(BX*4), Y2, Y3
-	VMASKMOVPS  (CX)(BX*4), Y2, Y2
-	VFMADD231PS Y3, Y2, Y1
+	VMASKMOVPS  (AX)(BX*4), Y4, Y5
+	VMASKMOVPS  (CX)(BX*4), Y4, Y4
+	VFMADD231PS Y5, Y4, Y1
 
 absent5:
+	VADDPS     Y3, Y1, Y1
+	VADDPS     Y0, Y2, Y0
 	VADDPS     Y0, Y1, Y0
 	VPERM2F128 $0x01, Y0, Y0, Y1
 	VADDPS     Y1, Y0, Y0
@@ -13717,16 +18382,136 @@ absent17:
 	VMINPS       Y4, Y6, Y4
 
 absent19:
-	MOVQ       dstStep+8(FP), R8
-	MOVQ       AX, SI
-	VMASKMOVPS Y1, Y0, (SI)(DI*4)
-	ADDQ       R8, SI
-	VMASKMOVPS Y2, Y0, (SI)(DI*4)
-	ADDQ       R8, SI
-	VMASKMOVPS Y3, Y0, (SI)(DI*4)
-	ADDQ       R8, SI
-	VMASKMOVPS Y4, Y0, (SI)(DI*4)
-	ADDQ       R8, SI
+	MOVQ      dstStep+8(FP), R8
+	MOVQ      AX, SI
+	VMOVMSKPS Y0, R9
+	TESTL     $0x00000080, R9
+	JZ        fewer21
+	VMOVUPS   Y1, (SI)(DI*4)
+	JMP       stored20
+
+fewer21:
+	LEAQ         (SI)(DI*4), R10
+	VMOVAPS      X1, X5
+	TESTL        $0x00000008, R9
+	JZ           fewer22
+	VMOVUPS      X5, (R10)
+	VEXTRACTF128 $0x01, Y1, X5
+	SHRL         $0x04, R9
+	ADDQ         $0x10, R10
+
+fewer22:
+	TESTL    $0x00000002, R9
+	JZ       fewer23
+	VMOVSD   X5, (R10)
+	VMOVHLPS X5, X5, X5
+	SHRL     $0x02, R9
+	ADDQ     $0x08, R10
+
+fewer23:
+	TESTL  $0x00000001, R9
+	JZ     fewer24
+	VMOVSS X5, (R10)
+
+fewer24:
+stored20:
+	ADDQ      R8, SI
+	VMOVMSKPS Y0, R9
+	TESTL     $0x00000080, R9
+	JZ        fewer26
+	VMOVUPS   Y2, (SI)(DI*4)
+	JMP       stored25
+
+fewer26:
+	LEAQ         (SI)(DI*4), R10
+	VMOVAPS      X2, X1
+	TESTL        $0x00000008, R9
+	JZ           fewer27
+	VMOVUPS      X1, (R10)
+	VEXTRACTF128 $0x01, Y2, X1
+	SHRL         $0x04, R9
+	ADDQ         $0x10, R10
+
+fewer27:
+	TESTL    $0x00000002, R9
+	JZ       fewer28
+	VMOVSD   X1, (R10)
+	VMOVHLPS X1, X1, X1
+	SHRL     $0x02, R9
+	ADDQ     $0x08, R10
+
+fewer28:
+	TESTL  $0x00000001, R9
+	JZ     fewer29
+	VMOVSS X1, (R10)
+
+fewer29:
+stored25:
+	ADDQ      R8, SI
+	VMOVMSKPS Y0, R9
+	TESTL     $0x00000080, R9
+	JZ        fewer31
+	VMOVUPS   Y3, (SI)(DI*4)
+	JMP       stored30
+
+fewer31:
+	LEAQ         (SI)(DI*4), R10
+	VMOVAPS      X3, X1
+	TESTL        $0x00000008, R9
+	JZ           fewer32
+	VMOVUPS      X1, (R10)
+	VEXTRACTF128 $0x01, Y3, X1
+	SHRL         $0x04, R9
+	ADDQ         $0x10, R10
+
+fewer32:
+	TESTL    $0x00000002, R9
+	JZ       fewer33
+	VMOVSD   X1, (R10)
+	VMOVHLPS X1, X1, X1
+	SHRL     $0x02, R9
+	ADDQ     $0x08, R10
+
+fewer33:
+	TESTL  $0x00000001, R9
+	JZ     fewer34
+	VMOVSS X1, (R10)
+
+fewer34:
+stored30:
+	ADDQ      R8, SI
+	VMOVMSKPS Y0, R9
+	TESTL     $0x00000080, R9
+	JZ        fewer36
+	VMOVUPS   Y4, (SI)(DI*4)
+	JMP       stored35
+
+fewer36:
+	LEAQ         (SI)(DI*4), DI
+	VMOVAPS      X4, X0
+	TESTL        $0x00000008, R9
+	JZ           fewer37
+	VMOVUPS      X0, (DI)
+	VEXTRACTF128 $0x01, Y4, X0
+	SHRL         $0x04, R9
+	ADDQ         $0x10, DI
+
+fewer37:
+	TESTL    $0x00000002, R9
+	JZ       fewer38
+	VMOVSD   X0, (DI)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, R9
+	ADDQ     $0x08, DI
+
+fewer38:
+	TESTL  $0x00000001, R9
+	JZ     fewer39
+	VMOVSS X0, (DI)
+
+fewer39:
+stored35:
+	ADDQ R8, SI
 
 absent15:
 	MOVQ dstStep+8(FP), SI
@@ -13742,32 +18527,32 @@ absent15:
 	JMP  pixel1
 
 done2:
-pixel20:
+pixel40:
 	CMPQ BX, $0x01
-	JLT  done21
+	JLT  done41
 	MOVQ channels+80(FP), SI
 	XORQ DI, DI
 	CMPQ SI, $0x00000010
-	JLT  done23
+	JLT  done43
 
-loop22:
+loop42:
 	MOVQ    bias+64(FP), R8
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	TESTQ   R8, R8
-	JZ      absent24
+	JZ      absent44
 	VMOVUPS (R8)(DI*4), Y0
 	VMOVUPS 32(R8)(DI*4), Y1
 	VMOVAPS Y0, Y0
 	VMOVAPS Y1, Y1
 
-absent24:
+absent44:
 	MOVQ  taps+48(FP), R8
 	MOVQ  count+56(FP), R9
 	TESTQ R9, R9
-	JZ    absent25
+	JZ    absent45
 
-tap26:
+tap46:
 	MOVQ        weights+40(FP), R11
 	MOVQ        (R8), R10
 	ADDQ        CX, R10
@@ -13780,12 +18565,12 @@ tap26:
 	VFMADD231PS Y5, Y3, Y1
 	ADDQ        $0x10, R8
 	DECQ        R9
-	JNZ         tap26
+	JNZ         tap46
 
-absent25:
+absent45:
 	MOVQ         limits+72(FP), R8
 	TESTQ        R8, R8
-	JZ           absent27
+	JZ           absent47
 	VBROADCASTSS (R8), Y2
 	VBROADCASTSS 4(R8), Y3
 	VMAXPS       Y0, Y2, Y0
@@ -13793,7 +18578,7 @@ absent25:
 	VMAXPS       Y1, Y2, Y1
 	VMINPS       Y1, Y3, Y1
 
-absent27:
+absent47:
 	MOVQ    dstStep+8(FP), R9
 	MOVQ    AX, R8
 	VMOVUPS Y0, (R8)(DI*4)
@@ -13802,27 +18587,27 @@ absent27:
 	ADDQ    $0x00000010, DI
 	SUBQ    $0x00000010, SI
 	CMPQ    SI, $0x00000010
-	JGE     loop22
+	JGE     loop42
 
-done23:
+done43:
 	CMPQ SI, $0x00000008
-	JLT  done29
+	JLT  done49
 
-loop28:
+loop48:
 	MOVQ    bias+64(FP), R8
 	VXORPS  Y0, Y0, Y0
 	TESTQ   R8, R8
-	JZ      absent30
+	JZ      absent50
 	VMOVUPS (R8)(DI*4), Y0
 	VMOVAPS Y0, Y0
 
-absent30:
+absent50:
 	MOVQ  taps+48(FP), R8
 	MOVQ  count+56(FP), R9
 	TESTQ R9, R9
-	JZ    absent31
+	JZ    absent51
 
-tap32:
+tap52:
 	MOVQ        weights+40(FP), R11
 	MOVQ        (R8), R10
 	ADDQ        CX, R10
@@ -13832,18 +18617,18 @@ tap32:
 	VFMADD231PS Y2, Y1, Y0
 	ADDQ        $0x10, R8
 	DECQ        R9
-	JNZ         tap32
+	JNZ         tap52
 
-absent31:
+absent51:
 	MOVQ         limits+72(FP), R8
 	TESTQ        R8, R8
-	JZ           absent33
+	JZ           absent53
 	VBROADCASTSS (R8), Y1
 	VBROADCASTSS 4(R8), Y2
 	VMAXPS       Y0, Y1, Y0
 	VMINPS       Y0, Y2, Y0
 
-absent33:
+absent53:
 	MOVQ    dstStep+8(FP), R9
 	MOVQ    AX, R8
 	VMOVUPS Y0, (R8)(DI*4)
@@ -13851,28 +18636,28 @@ absent33:
 	ADDQ    $0x00000008, DI
 	SUBQ    $0x00000008, SI
 	CMPQ    SI, $0x00000008
-	JGE     loop28
+	JGE     loop48
 
-done29:
+done49:
 	TESTQ      SI, SI
-	JZ         absent34
+	JZ         absent54
 	LEAQ       onesThenZeros<>+32(SB), R8
 	NEGQ       SI
 	VMOVUPS    (R8)(SI*4), Y0
 	MOVQ       bias+64(FP), SI
 	VXORPS     Y1, Y1, Y1
 	TESTQ      SI, SI
-	JZ         absent35
+	JZ         absent55
 	VMASKMOVPS (SI)(DI*4), Y0, Y1
 	VMOVAPS    Y1, Y1
 
-absent35:
+absent55:
 	MOVQ  taps+48(FP), SI
 	MOVQ  count+56(FP), R8
 	TESTQ R8, R8
-	JZ    absent36
+	JZ    absent56
 
-tap37:
+tap57:
 	MOVQ        weights+40(FP), R10
 	MOVQ        (SI), R9
 	ADDQ        CX, R9
@@ -13882,31 +18667,61 @@ tap37:
 	VFMADD231PS Y3, Y2, Y1
 	ADDQ        $0x10, SI
 	DECQ        R8
-	JNZ         tap37
+	JNZ         tap57
 
-absent36:
+absent56:
 	MOVQ         limits+72(FP), SI
 	TESTQ        SI, SI
-	JZ           absent38
+	JZ           absent58
 	VBROADCASTSS (SI), Y2
 	VBROADCASTSS 4(SI), Y3
 	VMAXPS       Y1, Y2, Y1
 	VMINPS       Y1, Y3, Y1
 
-absent38:
-	MOVQ       dstStep+8(FP), R8
-	MOVQ       AX, SI
-	VMASKMOVPS Y1, Y0, (SI)(DI*4)
-	ADDQ       R8, SI
+absent58:
+	MOVQ      dstStep+8(FP), R8
+	MOVQ      AX, SI
+	VMOVMSKPS Y0, R9
+	TESTL     $0x00000080, R9
+	JZ        fewer60
+	VMOVUPS   Y1, (SI)(DI*4)
+	JMP       stored59
 
-absent34:
+fewer60:
+	LEAQ         (SI)(DI*4), DI
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, R9
+	JZ           fewer61
+	VMOVUPS      X0, (DI)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, R9
+	ADDQ         $0x10, DI
+
+fewer61:
+	TESTL    $0x00000002, R9
+	JZ       fewer62
+	VMOVSD   X0, (DI)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, R9
+	ADDQ     $0x08, DI
+
+fewer62:
+	TESTL  $0x00000001, R9
+	JZ     fewer63
+	VMOVSS X0, (DI)
+
+fewer63:
+stored59:
+	ADDQ R8, SI
+
+absent54:
 	MOVQ dstStep+8(FP), SI
 	ADDQ SI, AX
 	ADDQ DX, CX
 	SUBQ $0x01, BX
-	JMP  pixel20
+	JMP  pixel40
 
-done21:
+done41:
 	VZEROUPPER
 	RET
 
@@ -15071,15 +19886,17 @@ TEXT ·fillF32AVX2(SB), NOSPLIT, $0-24
 	VBROADCASTSS (CX), Y0
 	MOVQ         n+16(FP), CX
 	XORQ         DX, DX
-	CMPQ         CX, $0x00000010
+	CMPQ         CX, $0x00000020
 	JLT          done2
 
 loop1:
 	VMOVUPS Y0, (AX)(DX*4)
 	VMOVUPS Y0, 32(AX)(DX*4)
-	ADDQ    $0x00000010, DX
-	SUBQ    $0x00000010, CX
-	CMPQ    CX, $0x00000010
+	VMOVUPS Y0, 64(AX)(DX*4)
+	VMOVUPS Y0, 96(AX)(DX*4)
+	ADDQ    $0x00000020, DX
+	SUBQ    $0x00000020, CX
+	CMPQ    CX, $0x00000020
 	JGE     loop1
 
 done2:
@@ -15094,13 +19911,42 @@ loop3:
 	JGE     loop3
 
 done4:
-	TESTQ      CX, CX
-	JZ         absent5
-	LEAQ       onesThenZeros<>+32(SB), BX
-	NEGQ       CX
-	VMOVUPS    (BX)(CX*4), Y1
-	VMASKMOVPS Y0, Y1, (AX)(DX*4)
+	TESTQ     CX, CX
+	JZ        absent5
+	LEAQ      onesThenZeros<>+32(SB), BX
+	NEGQ      CX
+	VMOVUPS   (BX)(CX*4), Y1
+	VMOVMSKPS Y1, CX
+	TESTL     $0x00000080, CX
+	JZ        fewer7
+	VMOVUPS   Y0, (AX)(DX*4)
+	JMP       stored6
 
+fewer7:
+	LEAQ         (AX)(DX*4), AX
+	VMOVAPS      X0, X1
+	TESTL        $0x00000008, CX
+	JZ           fewer8
+	VMOVUPS      X1, (AX)
+	VEXTRACTF128 $0x01, Y0, X1
+	SHRL         $0x04, CX
+	ADDQ         $0x10, AX
+
+fewer8:
+	TESTL    $0x00000002, CX
+	JZ       fewer9
+	VMOVSD   X1, (AX)
+	VMOVHLPS X1, X1, X1
+	SHRL     $0x02, CX
+	ADDQ     $0x08, AX
+
+fewer9:
+	TESTL  $0x00000001, CX
+	JZ     fewer10
+	VMOVSS X1, (AX)
+
+fewer10:
+stored6:
 absent5:
 	VZEROUPPER
 	RET
@@ -15155,8 +20001,37 @@ done5:
 	VMOVUPS    (R11)(R10*4), Y0
 	PREFETCHT0 (R8)(R9*4)
 	VMASKMOVPS (DX)(R9*4), Y0, Y1
-	VMASKMOVPS Y1, Y0, (AX)(R9*4)
+	VMOVMSKPS  Y0, R8
+	TESTL      $0x00000080, R8
+	JZ         fewer8
+	VMOVUPS    Y1, (AX)(R9*4)
+	JMP        stored7
 
+fewer8:
+	LEAQ         (AX)(R9*4), R9
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, R8
+	JZ           fewer9
+	VMOVUPS      X0, (R9)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, R8
+	ADDQ         $0x10, R9
+
+fewer9:
+	TESTL    $0x00000002, R8
+	JZ       fewer10
+	VMOVSD   X0, (R9)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, R8
+	ADDQ     $0x08, R9
+
+fewer10:
+	TESTL  $0x00000001, R8
+	JZ     fewer11
+	VMOVSS X0, (R9)
+
+fewer11:
+stored7:
 absent6:
 	LEAQ (AX)(CX*1), AX
 	ADDQ BX, DX
@@ -15327,8 +20202,37 @@ done5:
 	VMOVUPS    (R11)(R10*4), Y0
 	PREFETCHT0 (R8)(R9*4)
 	VMASKMOVPS (DI)(R9*4), Y0, Y1
-	VMASKMOVPS Y1, Y0, (SI)(R9*4)
+	VMOVMSKPS  Y0, DI
+	TESTL      $0x00000080, DI
+	JZ         fewer8
+	VMOVUPS    Y1, (SI)(R9*4)
+	JMP        stored7
 
+fewer8:
+	LEAQ         (SI)(R9*4), SI
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, DI
+	JZ           fewer9
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, DI
+	ADDQ         $0x10, SI
+
+fewer9:
+	TESTL    $0x00000002, DI
+	JZ       fewer10
+	VMOVSD   X0, (SI)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DI
+	ADDQ     $0x08, SI
+
+fewer10:
+	TESTL  $0x00000001, DI
+	JZ     fewer11
+	VMOVSS X0, (SI)
+
+fewer11:
+stored7:
 absent6:
 	ADDQ $0x08, AX
 	ADDQ $0x08, CX
@@ -15400,8 +20304,37 @@ done5:
 	VMASKMOVPS (DI)(R9*4), Y0, Y1
 	VMASKMOVPS (SI)(R9*4), Y0, Y2
 	VADDPS     Y1, Y2, Y1
-	VMASKMOVPS Y1, Y0, (SI)(R9*4)
+	VMOVMSKPS  Y0, DI
+	TESTL      $0x00000080, DI
+	JZ         fewer8
+	VMOVUPS    Y1, (SI)(R9*4)
+	JMP        stored7
 
+fewer8:
+	LEAQ         (SI)(R9*4), SI
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, DI
+	JZ           fewer9
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, DI
+	ADDQ         $0x10, SI
+
+fewer9:
+	TESTL    $0x00000002, DI
+	JZ       fewer10
+	VMOVSD   X0, (SI)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DI
+	ADDQ     $0x08, SI
+
+fewer10:
+	TESTL  $0x00000001, DI
+	JZ     fewer11
+	VMOVSS X0, (SI)
+
+fewer11:
+stored7:
 absent6:
 	ADDQ $0x08, AX
 	ADDQ $0x08, CX
@@ -15488,8 +20421,32 @@ done4:
 	VMASKMOVPD   (CX)(BX*8), Y0, Y1
 	VBROADCASTSD f64_8000000000000000<>+0(SB), Y2
 	VXORPD       Y2, Y1, Y1
-	VMASKMOVPD   Y1, Y0, (AX)(BX*8)
+	VMOVMSKPS    Y0, CX
+	TESTL        $0x00000080, CX
+	JZ           fewer7
+	VMOVUPS      Y1, (AX)(BX*8)
+	JMP          stored6
 
+fewer7:
+	LEAQ         (AX)(BX*8), AX
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, CX
+	JZ           fewer8
+	VMOVUPS      X0, (AX)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, CX
+	ADDQ         $0x10, AX
+
+fewer8:
+	TESTL    $0x00000002, CX
+	JZ       fewer9
+	VMOVSD   X0, (AX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, CX
+	ADDQ     $0x08, AX
+
+fewer9:
+stored6:
 absent5:
 	VZEROUPPER
 	RET
@@ -15546,8 +20503,32 @@ done4:
 	VMASKMOVPD   (CX)(BX*8), Y0, Y1
 	VBROADCASTSD f64_8000000000000000<>+0(SB), Y2
 	VANDNPD      Y1, Y2, Y1
-	VMASKMOVPD   Y1, Y0, (AX)(BX*8)
+	VMOVMSKPS    Y0, CX
+	TESTL        $0x00000080, CX
+	JZ           fewer7
+	VMOVUPS      Y1, (AX)(BX*8)
+	JMP          stored6
 
+fewer7:
+	LEAQ         (AX)(BX*8), AX
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, CX
+	JZ           fewer8
+	VMOVUPS      X0, (AX)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, CX
+	ADDQ         $0x10, AX
+
+fewer8:
+	TESTL    $0x00000002, CX
+	JZ       fewer9
+	VMOVSD   X0, (AX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, CX
+	ADDQ     $0x08, AX
+
+fewer9:
+stored6:
 absent5:
 	VZEROUPPER
 	RET
@@ -15598,8 +20579,32 @@ done4:
 	PREFETCHT0 2048(CX)(BX*8)
 	VMASKMOVPD (CX)(BX*8), Y0, Y1
 	VROUNDPD   $0x09, Y1, Y1
-	VMASKMOVPD Y1, Y0, (AX)(BX*8)
+	VMOVMSKPS  Y0, CX
+	TESTL      $0x00000080, CX
+	JZ         fewer7
+	VMOVUPS    Y1, (AX)(BX*8)
+	JMP        stored6
 
+fewer7:
+	LEAQ         (AX)(BX*8), AX
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, CX
+	JZ           fewer8
+	VMOVUPS      X0, (AX)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, CX
+	ADDQ         $0x10, AX
+
+fewer8:
+	TESTL    $0x00000002, CX
+	JZ       fewer9
+	VMOVSD   X0, (AX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, CX
+	ADDQ     $0x08, AX
+
+fewer9:
+stored6:
 absent5:
 	VZEROUPPER
 	RET
@@ -15650,8 +20655,32 @@ done4:
 	PREFETCHT0 2048(CX)(BX*8)
 	VMASKMOVPD (CX)(BX*8), Y0, Y1
 	VROUNDPD   $0x0a, Y1, Y1
-	VMASKMOVPD Y1, Y0, (AX)(BX*8)
+	VMOVMSKPS  Y0, CX
+	TESTL      $0x00000080, CX
+	JZ         fewer7
+	VMOVUPS    Y1, (AX)(BX*8)
+	JMP        stored6
 
+fewer7:
+	LEAQ         (AX)(BX*8), AX
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, CX
+	JZ           fewer8
+	VMOVUPS      X0, (AX)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, CX
+	ADDQ         $0x10, AX
+
+fewer8:
+	TESTL    $0x00000002, CX
+	JZ       fewer9
+	VMOVSD   X0, (AX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, CX
+	ADDQ     $0x08, AX
+
+fewer9:
+stored6:
 absent5:
 	VZEROUPPER
 	RET
@@ -15702,8 +20731,32 @@ done4:
 	PREFETCHT0 2048(CX)(BX*8)
 	VMASKMOVPD (CX)(BX*8), Y0, Y1
 	VROUNDPD   $0x08, Y1, Y1
-	VMASKMOVPD Y1, Y0, (AX)(BX*8)
+	VMOVMSKPS  Y0, CX
+	TESTL      $0x00000080, CX
+	JZ         fewer7
+	VMOVUPS    Y1, (AX)(BX*8)
+	JMP        stored6
 
+fewer7:
+	LEAQ         (AX)(BX*8), AX
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, CX
+	JZ           fewer8
+	VMOVUPS      X0, (AX)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, CX
+	ADDQ         $0x10, AX
+
+fewer8:
+	TESTL    $0x00000002, CX
+	JZ       fewer9
+	VMOVSD   X0, (AX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, CX
+	ADDQ     $0x08, AX
+
+fewer9:
+stored6:
 absent5:
 	VZEROUPPER
 	RET
@@ -15754,8 +20807,32 @@ done4:
 	PREFETCHT0 2048(CX)(BX*8)
 	VMASKMOVPD (CX)(BX*8), Y0, Y1
 	VSQRTPD    Y1, Y1
-	VMASKMOVPD Y1, Y0, (AX)(BX*8)
+	VMOVMSKPS  Y0, CX
+	TESTL      $0x00000080, CX
+	JZ         fewer7
+	VMOVUPS    Y1, (AX)(BX*8)
+	JMP        stored6
 
+fewer7:
+	LEAQ         (AX)(BX*8), AX
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, CX
+	JZ           fewer8
+	VMOVUPS      X0, (AX)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, CX
+	ADDQ         $0x10, AX
+
+fewer8:
+	TESTL    $0x00000002, CX
+	JZ       fewer9
+	VMOVSD   X0, (AX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, CX
+	ADDQ     $0x08, AX
+
+fewer9:
+stored6:
 absent5:
 	VZEROUPPER
 	RET
@@ -15813,8 +20890,32 @@ done4:
 	VBROADCASTSD f64_3ff0000000000000<>+0(SB), Y2
 	VSQRTPD      Y1, Y1
 	VDIVPD       Y1, Y2, Y1
-	VMASKMOVPD   Y1, Y0, (AX)(BX*8)
+	VMOVMSKPS    Y0, CX
+	TESTL        $0x00000080, CX
+	JZ           fewer7
+	VMOVUPS      Y1, (AX)(BX*8)
+	JMP          stored6
 
+fewer7:
+	LEAQ         (AX)(BX*8), AX
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, CX
+	JZ           fewer8
+	VMOVUPS      X0, (AX)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, CX
+	ADDQ         $0x10, AX
+
+fewer8:
+	TESTL    $0x00000002, CX
+	JZ       fewer9
+	VMOVSD   X0, (AX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, CX
+	ADDQ     $0x08, AX
+
+fewer9:
+stored6:
 absent5:
 	VZEROUPPER
 	RET
@@ -16059,8 +21160,32 @@ done4:
 	VADDPD       Y3, Y2, Y2
 	VPSLLQ       $0x34, Y2, Y2
 	VMULPD       Y2, Y1, Y1
-	VMASKMOVPD   Y1, Y0, (AX)(BX*8)
+	VMOVMSKPS    Y0, CX
+	TESTL        $0x00000080, CX
+	JZ           fewer7
+	VMOVUPS      Y1, (AX)(BX*8)
+	JMP          stored6
 
+fewer7:
+	LEAQ         (AX)(BX*8), AX
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, CX
+	JZ           fewer8
+	VMOVUPS      X0, (AX)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, CX
+	ADDQ         $0x10, AX
+
+fewer8:
+	TESTL    $0x00000002, CX
+	JZ       fewer9
+	VMOVSD   X0, (AX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, CX
+	ADDQ     $0x08, AX
+
+fewer9:
+stored6:
 absent5:
 	VZEROUPPER
 	RET
@@ -16416,8 +21541,32 @@ done4:
 	VCMPPD       $0x00, Y3, Y1, Y1
 	VBROADCASTSD f64_fff0000000000000<>+0(SB), Y3
 	VBLENDVPD    Y1, Y3, Y2, Y1
-	VMASKMOVPD   Y1, Y0, (AX)(BX*8)
+	VMOVMSKPS    Y0, CX
+	TESTL        $0x00000080, CX
+	JZ           fewer7
+	VMOVUPS      Y1, (AX)(BX*8)
+	JMP          stored6
 
+fewer7:
+	LEAQ         (AX)(BX*8), AX
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, CX
+	JZ           fewer8
+	VMOVUPS      X0, (AX)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, CX
+	ADDQ         $0x10, AX
+
+fewer8:
+	TESTL    $0x00000002, CX
+	JZ       fewer9
+	VMOVSD   X0, (AX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, CX
+	ADDQ     $0x08, AX
+
+fewer9:
+stored6:
 absent5:
 	VZEROUPPER
 	RET
@@ -16728,8 +21877,32 @@ done4:
 	VCMPPD       $0x01, Y4, Y3, Y3
 	VADDPD       Y2, Y2, Y2
 	VBLENDVPD    Y3, Y1, Y2, Y1
-	VMASKMOVPD   Y1, Y0, (AX)(BX*8)
+	VMOVMSKPS    Y0, CX
+	TESTL        $0x00000080, CX
+	JZ           fewer7
+	VMOVUPS      Y1, (AX)(BX*8)
+	JMP          stored6
 
+fewer7:
+	LEAQ         (AX)(BX*8), AX
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, CX
+	JZ           fewer8
+	VMOVUPS      X0, (AX)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, CX
+	ADDQ         $0x10, AX
+
+fewer8:
+	TESTL    $0x00000002, CX
+	JZ       fewer9
+	VMOVSD   X0, (AX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, CX
+	ADDQ     $0x08, AX
+
+fewer9:
+stored6:
 absent5:
 	VZEROUPPER
 	RET
@@ -17098,8 +22271,32 @@ done4:
 	VXORPS       Y3, Y3, Y3
 	VCMPPD       $0x00, Y3, Y1, Y3
 	VBLENDVPD    Y3, Y1, Y2, Y1
-	VMASKMOVPD   Y1, Y0, (AX)(BX*8)
+	VMOVMSKPS    Y0, CX
+	TESTL        $0x00000080, CX
+	JZ           fewer7
+	VMOVUPS      Y1, (AX)(BX*8)
+	JMP          stored6
 
+fewer7:
+	LEAQ         (AX)(BX*8), AX
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, CX
+	JZ           fewer8
+	VMOVUPS      X0, (AX)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, CX
+	ADDQ         $0x10, AX
+
+fewer8:
+	TESTL    $0x00000002, CX
+	JZ       fewer9
+	VMOVSD   X0, (AX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, CX
+	ADDQ     $0x08, AX
+
+fewer9:
+stored6:
 absent5:
 	VZEROUPPER
 	RET
@@ -17391,8 +22588,32 @@ done4:
 	VXORPS       Y3, Y3, Y3
 	VCMPPD       $0x00, Y3, Y1, Y3
 	VBLENDVPD    Y3, Y1, Y2, Y1
-	VMASKMOVPD   Y1, Y0, (AX)(BX*8)
+	VMOVMSKPS    Y0, CX
+	TESTL        $0x00000080, CX
+	JZ           fewer7
+	VMOVUPS      Y1, (AX)(BX*8)
+	JMP          stored6
 
+fewer7:
+	LEAQ         (AX)(BX*8), AX
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, CX
+	JZ           fewer8
+	VMOVUPS      X0, (AX)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, CX
+	ADDQ         $0x10, AX
+
+fewer8:
+	TESTL    $0x00000002, CX
+	JZ       fewer9
+	VMOVSD   X0, (AX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, CX
+	ADDQ     $0x08, AX
+
+fewer9:
+stored6:
 absent5:
 	VZEROUPPER
 	RET
@@ -17718,8 +22939,32 @@ done4:
 	VBROADCASTSD f64_8000000000000000<>+0(SB), Y3
 	VANDPD       Y3, Y2, Y2
 	VXORPD       Y2, Y1, Y1
-	VMASKMOVPD   Y1, Y0, (AX)(BX*8)
+	VMOVMSKPS    Y0, CX
+	TESTL        $0x00000080, CX
+	JZ           fewer7
+	VMOVUPS      Y1, (AX)(BX*8)
+	JMP          stored6
 
+fewer7:
+	LEAQ         (AX)(BX*8), AX
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, CX
+	JZ           fewer8
+	VMOVUPS      X0, (AX)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, CX
+	ADDQ         $0x10, AX
+
+fewer8:
+	TESTL    $0x00000002, CX
+	JZ       fewer9
+	VMOVSD   X0, (AX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, CX
+	ADDQ     $0x08, AX
+
+fewer9:
+stored6:
 absent5:
 	VZEROUPPER
 	RET
@@ -17964,8 +23209,32 @@ done4:
 	VBROADCASTSD f64_8000000000000000<>+0(SB), Y3
 	VANDPD       Y3, Y1, Y1
 	VORPD        Y1, Y2, Y1
-	VMASKMOVPD   Y1, Y0, (AX)(BX*8)
+	VMOVMSKPS    Y0, CX
+	TESTL        $0x00000080, CX
+	JZ           fewer7
+	VMOVUPS      Y1, (AX)(BX*8)
+	JMP          stored6
 
+fewer7:
+	LEAQ         (AX)(BX*8), AX
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, CX
+	JZ           fewer8
+	VMOVUPS      X0, (AX)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, CX
+	ADDQ         $0x10, AX
+
+fewer8:
+	TESTL    $0x00000002, CX
+	JZ       fewer9
+	VMOVSD   X0, (AX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, CX
+	ADDQ     $0x08, AX
+
+fewer9:
+stored6:
 absent5:
 	VZEROUPPER
 	RET
@@ -18239,8 +23508,32 @@ done4:
 	VBLENDVPD    Y1, Y2, Y3, Y1
 	VADDPD       Y3, Y2, Y2
 	VDIVPD       Y2, Y1, Y1
-	VMASKMOVPD   Y1, Y0, (AX)(BX*8)
+	VMOVMSKPS    Y0, CX
+	TESTL        $0x00000080, CX
+	JZ           fewer7
+	VMOVUPS      Y1, (AX)(BX*8)
+	JMP          stored6
 
+fewer7:
+	LEAQ         (AX)(BX*8), AX
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, CX
+	JZ           fewer8
+	VMOVUPS      X0, (AX)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, CX
+	ADDQ         $0x10, AX
+
+fewer8:
+	TESTL    $0x00000002, CX
+	JZ       fewer9
+	VMOVSD   X0, (AX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, CX
+	ADDQ     $0x08, AX
+
+fewer9:
+stored6:
 absent5:
 	VZEROUPPER
 	RET
@@ -18298,8 +23591,32 @@ done4:
 	VXORPS     Y2, Y2, Y2
 	VMAXPD     Y1, Y2, Y1
 	VADDPD     Y2, Y1, Y1
-	VMASKMOVPD Y1, Y0, (AX)(BX*8)
+	VMOVMSKPS  Y0, CX
+	TESTL      $0x00000080, CX
+	JZ         fewer7
+	VMOVUPS    Y1, (AX)(BX*8)
+	JMP        stored6
 
+fewer7:
+	LEAQ         (AX)(BX*8), AX
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, CX
+	JZ           fewer8
+	VMOVUPS      X0, (AX)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, CX
+	ADDQ         $0x10, AX
+
+fewer8:
+	TESTL    $0x00000002, CX
+	JZ       fewer9
+	VMOVSD   X0, (AX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, CX
+	ADDQ     $0x08, AX
+
+fewer9:
+stored6:
 absent5:
 	VZEROUPPER
 	RET
@@ -18836,8 +24153,32 @@ done4:
 	VBROADCASTSD f64_8000000000000000<>+0(SB), Y3
 	VANDPD       Y3, Y1, Y1
 	VORPD        Y1, Y2, Y1
-	VMASKMOVPD   Y1, Y0, (AX)(BX*8)
+	VMOVMSKPS    Y0, CX
+	TESTL        $0x00000080, CX
+	JZ           fewer7
+	VMOVUPS      Y1, (AX)(BX*8)
+	JMP          stored6
 
+fewer7:
+	LEAQ         (AX)(BX*8), AX
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, CX
+	JZ           fewer8
+	VMOVUPS      X0, (AX)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, CX
+	ADDQ         $0x10, AX
+
+fewer8:
+	TESTL    $0x00000002, CX
+	JZ       fewer9
+	VMOVSD   X0, (AX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, CX
+	ADDQ     $0x08, AX
+
+fewer9:
+stored6:
 absent5:
 	VZEROUPPER
 	RET
@@ -18946,21 +24287,29 @@ TEXT ·addF64AVX2(SB), NOSPLIT, $0-40
 	MOVQ y+16(FP), DX
 	MOVQ n+32(FP), BX
 	XORQ SI, SI
-	CMPQ BX, $0x00000008
+	CMPQ BX, $0x00000010
 	JLT  done2
 
 loop1:
 	VMOVUPS (CX)(SI*8), Y0
 	VMOVUPS 32(CX)(SI*8), Y1
-	VMOVUPS (DX)(SI*8), Y2
-	VMOVUPS 32(DX)(SI*8), Y3
-	VADDPD  Y2, Y0, Y0
-	VADDPD  Y3, Y1, Y1
+	VMOVUPS 64(CX)(SI*8), Y2
+	VMOVUPS 96(CX)(SI*8), Y3
+	VMOVUPS (DX)(SI*8), Y4
+	VMOVUPS 32(DX)(SI*8), Y5
+	VMOVUPS 64(DX)(SI*8), Y6
+	VMOVUPS 96(DX)(SI*8), Y7
+	VADDPD  Y4, Y0, Y0
+	VADDPD  Y5, Y1, Y1
+	VADDPD  Y6, Y2, Y2
+	VADDPD  Y7, Y3, Y3
 	VMOVUPS Y0, (AX)(SI*8)
 	VMOVUPS Y1, 32(AX)(SI*8)
-	ADDQ    $0x00000008, SI
-	SUBQ    $0x00000008, BX
-	CMPQ    BX, $0x00000008
+	VMOVUPS Y2, 64(AX)(SI*8)
+	VMOVUPS Y3, 96(AX)(SI*8)
+	ADDQ    $0x00000010, SI
+	SUBQ    $0x00000010, BX
+	CMPQ    BX, $0x00000010
 	JGE     loop1
 
 done2:
@@ -18986,8 +24335,32 @@ done4:
 	VMASKMOVPD (CX)(SI*8), Y0, Y1
 	VMASKMOVPD (DX)(SI*8), Y0, Y2
 	VADDPD     Y2, Y1, Y1
-	VMASKMOVPD Y1, Y0, (AX)(SI*8)
+	VMOVMSKPS  Y0, CX
+	TESTL      $0x00000080, CX
+	JZ         fewer7
+	VMOVUPS    Y1, (AX)(SI*8)
+	JMP        stored6
 
+fewer7:
+	LEAQ         (AX)(SI*8), AX
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, CX
+	JZ           fewer8
+	VMOVUPS      X0, (AX)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, CX
+	ADDQ         $0x10, AX
+
+fewer8:
+	TESTL    $0x00000002, CX
+	JZ       fewer9
+	VMOVSD   X0, (AX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, CX
+	ADDQ     $0x08, AX
+
+fewer9:
+stored6:
 absent5:
 	VZEROUPPER
 	RET
@@ -19000,21 +24373,29 @@ TEXT ·subF64AVX2(SB), NOSPLIT, $0-40
 	MOVQ y+16(FP), DX
 	MOVQ n+32(FP), BX
 	XORQ SI, SI
-	CMPQ BX, $0x00000008
+	CMPQ BX, $0x00000010
 	JLT  done2
 
 loop1:
 	VMOVUPS (CX)(SI*8), Y0
 	VMOVUPS 32(CX)(SI*8), Y1
-	VMOVUPS (DX)(SI*8), Y2
-	VMOVUPS 32(DX)(SI*8), Y3
-	VSUBPD  Y2, Y0, Y0
-	VSUBPD  Y3, Y1, Y1
+	VMOVUPS 64(CX)(SI*8), Y2
+	VMOVUPS 96(CX)(SI*8), Y3
+	VMOVUPS (DX)(SI*8), Y4
+	VMOVUPS 32(DX)(SI*8), Y5
+	VMOVUPS 64(DX)(SI*8), Y6
+	VMOVUPS 96(DX)(SI*8), Y7
+	VSUBPD  Y4, Y0, Y0
+	VSUBPD  Y5, Y1, Y1
+	VSUBPD  Y6, Y2, Y2
+	VSUBPD  Y7, Y3, Y3
 	VMOVUPS Y0, (AX)(SI*8)
 	VMOVUPS Y1, 32(AX)(SI*8)
-	ADDQ    $0x00000008, SI
-	SUBQ    $0x00000008, BX
-	CMPQ    BX, $0x00000008
+	VMOVUPS Y2, 64(AX)(SI*8)
+	VMOVUPS Y3, 96(AX)(SI*8)
+	ADDQ    $0x00000010, SI
+	SUBQ    $0x00000010, BX
+	CMPQ    BX, $0x00000010
 	JGE     loop1
 
 done2:
@@ -19040,8 +24421,32 @@ done4:
 	VMASKMOVPD (CX)(SI*8), Y0, Y1
 	VMASKMOVPD (DX)(SI*8), Y0, Y2
 	VSUBPD     Y2, Y1, Y1
-	VMASKMOVPD Y1, Y0, (AX)(SI*8)
+	VMOVMSKPS  Y0, CX
+	TESTL      $0x00000080, CX
+	JZ         fewer7
+	VMOVUPS    Y1, (AX)(SI*8)
+	JMP        stored6
 
+fewer7:
+	LEAQ         (AX)(SI*8), AX
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, CX
+	JZ           fewer8
+	VMOVUPS      X0, (AX)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, CX
+	ADDQ         $0x10, AX
+
+fewer8:
+	TESTL    $0x00000002, CX
+	JZ       fewer9
+	VMOVSD   X0, (AX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, CX
+	ADDQ     $0x08, AX
+
+fewer9:
+stored6:
 absent5:
 	VZEROUPPER
 	RET
@@ -19054,21 +24459,29 @@ TEXT ·mulF64AVX2(SB), NOSPLIT, $0-40
 	MOVQ y+16(FP), DX
 	MOVQ n+32(FP), BX
 	XORQ SI, SI
-	CMPQ BX, $0x00000008
+	CMPQ BX, $0x00000010
 	JLT  done2
 
 loop1:
 	VMOVUPS (CX)(SI*8), Y0
 	VMOVUPS 32(CX)(SI*8), Y1
-	VMOVUPS (DX)(SI*8), Y2
-	VMOVUPS 32(DX)(SI*8), Y3
-	VMULPD  Y2, Y0, Y0
-	VMULPD  Y3, Y1, Y1
+	VMOVUPS 64(CX)(SI*8), Y2
+	VMOVUPS 96(CX)(SI*8), Y3
+	VMOVUPS (DX)(SI*8), Y4
+	VMOVUPS 32(DX)(SI*8), Y5
+	VMOVUPS 64(DX)(SI*8), Y6
+	VMOVUPS 96(DX)(SI*8), Y7
+	VMULPD  Y4, Y0, Y0
+	VMULPD  Y5, Y1, Y1
+	VMULPD  Y6, Y2, Y2
+	VMULPD  Y7, Y3, Y3
 	VMOVUPS Y0, (AX)(SI*8)
 	VMOVUPS Y1, 32(AX)(SI*8)
-	ADDQ    $0x00000008, SI
-	SUBQ    $0x00000008, BX
-	CMPQ    BX, $0x00000008
+	VMOVUPS Y2, 64(AX)(SI*8)
+	VMOVUPS Y3, 96(AX)(SI*8)
+	ADDQ    $0x00000010, SI
+	SUBQ    $0x00000010, BX
+	CMPQ    BX, $0x00000010
 	JGE     loop1
 
 done2:
@@ -19094,8 +24507,32 @@ done4:
 	VMASKMOVPD (CX)(SI*8), Y0, Y1
 	VMASKMOVPD (DX)(SI*8), Y0, Y2
 	VMULPD     Y2, Y1, Y1
-	VMASKMOVPD Y1, Y0, (AX)(SI*8)
+	VMOVMSKPS  Y0, CX
+	TESTL      $0x00000080, CX
+	JZ         fewer7
+	VMOVUPS    Y1, (AX)(SI*8)
+	JMP        stored6
 
+fewer7:
+	LEAQ         (AX)(SI*8), AX
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, CX
+	JZ           fewer8
+	VMOVUPS      X0, (AX)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, CX
+	ADDQ         $0x10, AX
+
+fewer8:
+	TESTL    $0x00000002, CX
+	JZ       fewer9
+	VMOVSD   X0, (AX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, CX
+	ADDQ     $0x08, AX
+
+fewer9:
+stored6:
 absent5:
 	VZEROUPPER
 	RET
@@ -19148,8 +24585,32 @@ done4:
 	VMASKMOVPD (CX)(SI*8), Y0, Y1
 	VMASKMOVPD (DX)(SI*8), Y0, Y2
 	VDIVPD     Y2, Y1, Y1
-	VMASKMOVPD Y1, Y0, (AX)(SI*8)
+	VMOVMSKPS  Y0, CX
+	TESTL      $0x00000080, CX
+	JZ         fewer7
+	VMOVUPS    Y1, (AX)(SI*8)
+	JMP        stored6
 
+fewer7:
+	LEAQ         (AX)(SI*8), AX
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, CX
+	JZ           fewer8
+	VMOVUPS      X0, (AX)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, CX
+	ADDQ         $0x10, AX
+
+fewer8:
+	TESTL    $0x00000002, CX
+	JZ       fewer9
+	VMOVSD   X0, (AX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, CX
+	ADDQ     $0x08, AX
+
+fewer9:
+stored6:
 absent5:
 	VZEROUPPER
 	RET
@@ -19210,8 +24671,32 @@ done4:
 	VMINPD     Y1, Y2, Y3
 	VMINPD     Y2, Y1, Y1
 	VORPD      Y1, Y3, Y1
-	VMASKMOVPD Y1, Y0, (AX)(SI*8)
+	VMOVMSKPS  Y0, CX
+	TESTL      $0x00000080, CX
+	JZ         fewer7
+	VMOVUPS    Y1, (AX)(SI*8)
+	JMP        stored6
 
+fewer7:
+	LEAQ         (AX)(SI*8), AX
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, CX
+	JZ           fewer8
+	VMOVUPS      X0, (AX)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, CX
+	ADDQ         $0x10, AX
+
+fewer8:
+	TESTL    $0x00000002, CX
+	JZ       fewer9
+	VMOVSD   X0, (AX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, CX
+	ADDQ     $0x08, AX
+
+fewer9:
+stored6:
 absent5:
 	VZEROUPPER
 	RET
@@ -19284,8 +24769,32 @@ done4:
 	VCMPPD     $0x03, Y2, Y1, Y4
 	VADDPD     Y2, Y1, Y1
 	VBLENDVPD  Y4, Y1, Y3, Y1
-	VMASKMOVPD Y1, Y0, (AX)(SI*8)
+	VMOVMSKPS  Y0, CX
+	TESTL      $0x00000080, CX
+	JZ         fewer7
+	VMOVUPS    Y1, (AX)(SI*8)
+	JMP        stored6
 
+fewer7:
+	LEAQ         (AX)(SI*8), AX
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, CX
+	JZ           fewer8
+	VMOVUPS      X0, (AX)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, CX
+	ADDQ         $0x10, AX
+
+fewer8:
+	TESTL    $0x00000002, CX
+	JZ       fewer9
+	VMOVSD   X0, (AX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, CX
+	ADDQ     $0x08, AX
+
+fewer9:
+stored6:
 absent5:
 	VZEROUPPER
 	RET
@@ -19299,25 +24808,37 @@ TEXT ·muladdF64AVX2(SB), NOSPLIT, $0-40
 	MOVQ z+24(FP), BX
 	MOVQ n+32(FP), SI
 	XORQ DI, DI
-	CMPQ SI, $0x00000008
+	CMPQ SI, $0x00000010
 	JLT  done2
 
 loop1:
 	VMOVUPS     (CX)(DI*8), Y0
 	VMOVUPS     32(CX)(DI*8), Y1
-	VMOVUPS     (DX)(DI*8), Y2
-	VMOVUPS     32(DX)(DI*8), Y3
-	VMOVUPS     (BX)(DI*8), Y4
-	VMOVUPS     32(BX)(DI*8), Y5
+	VMOVUPS     64(CX)(DI*8), Y2
+	VMOVUPS     96(CX)(DI*8), Y3
+	VMOVUPS     (DX)(DI*8), Y4
+	VMOVUPS     32(DX)(DI*8), Y5
+	VMOVUPS     64(DX)(DI*8), Y6
+	VMOVUPS     96(DX)(DI*8), Y7
+	VMOVUPS     (BX)(DI*8), Y8
+	VMOVUPS     32(BX)(DI*8), Y9
+	VMOVUPS     64(BX)(DI*8), Y10
+	VMOVUPS     96(BX)(DI*8), Y11
 	VMOVAPS     Y0, Y0
-	VFMADD213PD Y4, Y2, Y0
+	VFMADD213PD Y8, Y4, Y0
 	VMOVAPS     Y1, Y1
-	VFMADD213PD Y5, Y3, Y1
+	VFMADD213PD Y9, Y5, Y1
+	VMOVAPS     Y2, Y2
+	VFMADD213PD Y10, Y6, Y2
+	VMOVAPS     Y3, Y3
+	VFMADD213PD Y11, Y7, Y3
 	VMOVUPS     Y0, (AX)(DI*8)
 	VMOVUPS     Y1, 32(AX)(DI*8)
-	ADDQ        $0x00000008, DI
-	SUBQ        $0x00000008, SI
-	CMPQ        SI, $0x00000008
+	VMOVUPS     Y2, 64(AX)(DI*8)
+	VMOVUPS     Y3, 96(AX)(DI*8)
+	ADDQ        $0x00000010, DI
+	SUBQ        $0x00000010, SI
+	CMPQ        SI, $0x00000010
 	JGE         loop1
 
 done2:
@@ -19347,8 +24868,32 @@ done4:
 	VMASKMOVPD  (BX)(DI*8), Y0, Y3
 	VMOVAPS     Y1, Y1
 	VFMADD213PD Y3, Y2, Y1
-	VMASKMOVPD  Y1, Y0, (AX)(DI*8)
+	VMOVMSKPS   Y0, CX
+	TESTL       $0x00000080, CX
+	JZ          fewer7
+	VMOVUPS     Y1, (AX)(DI*8)
+	JMP         stored6
 
+fewer7:
+	LEAQ         (AX)(DI*8), AX
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, CX
+	JZ           fewer8
+	VMOVUPS      X0, (AX)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, CX
+	ADDQ         $0x10, AX
+
+fewer8:
+	TESTL    $0x00000002, CX
+	JZ       fewer9
+	VMOVSD   X0, (AX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, CX
+	ADDQ     $0x08, AX
+
+fewer9:
+stored6:
 absent5:
 	VZEROUPPER
 	RET
@@ -19826,8 +25371,32 @@ done4:
 	VMASKMOVPD (CX)(SI*8), Y0, Y1
 	VMASKMOVPD (DX)(SI*8), Y0, Y2
 	VPADDQ     Y2, Y1, Y1
-	VMASKMOVPD Y1, Y0, (AX)(SI*8)
+	VMOVMSKPS  Y0, CX
+	TESTL      $0x00000080, CX
+	JZ         fewer7
+	VMOVUPS    Y1, (AX)(SI*8)
+	JMP        stored6
 
+fewer7:
+	LEAQ         (AX)(SI*8), AX
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, CX
+	JZ           fewer8
+	VMOVUPS      X0, (AX)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, CX
+	ADDQ         $0x10, AX
+
+fewer8:
+	TESTL    $0x00000002, CX
+	JZ       fewer9
+	VMOVSD   X0, (AX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, CX
+	ADDQ     $0x08, AX
+
+fewer9:
+stored6:
 absent5:
 	VZEROUPPER
 	RET
@@ -19880,8 +25449,32 @@ done4:
 	VMASKMOVPD (CX)(SI*8), Y0, Y1
 	VMASKMOVPD (DX)(SI*8), Y0, Y2
 	VPSUBQ     Y2, Y1, Y1
-	VMASKMOVPD Y1, Y0, (AX)(SI*8)
+	VMOVMSKPS  Y0, CX
+	TESTL      $0x00000080, CX
+	JZ         fewer7
+	VMOVUPS    Y1, (AX)(SI*8)
+	JMP        stored6
 
+fewer7:
+	LEAQ         (AX)(SI*8), AX
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, CX
+	JZ           fewer8
+	VMOVUPS      X0, (AX)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, CX
+	ADDQ         $0x10, AX
+
+fewer8:
+	TESTL    $0x00000002, CX
+	JZ       fewer9
+	VMOVSD   X0, (AX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, CX
+	ADDQ     $0x08, AX
+
+fewer9:
+stored6:
 absent5:
 	VZEROUPPER
 	RET
@@ -19934,8 +25527,32 @@ done4:
 	VMASKMOVPD (CX)(SI*8), Y0, Y1
 	VMASKMOVPD (DX)(SI*8), Y0, Y2
 	VANDPD     Y2, Y1, Y1
-	VMASKMOVPD Y1, Y0, (AX)(SI*8)
+	VMOVMSKPS  Y0, CX
+	TESTL      $0x00000080, CX
+	JZ         fewer7
+	VMOVUPS    Y1, (AX)(SI*8)
+	JMP        stored6
 
+fewer7:
+	LEAQ         (AX)(SI*8), AX
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, CX
+	JZ           fewer8
+	VMOVUPS      X0, (AX)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, CX
+	ADDQ         $0x10, AX
+
+fewer8:
+	TESTL    $0x00000002, CX
+	JZ       fewer9
+	VMOVSD   X0, (AX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, CX
+	ADDQ     $0x08, AX
+
+fewer9:
+stored6:
 absent5:
 	VZEROUPPER
 	RET
@@ -19988,8 +25605,32 @@ done4:
 	VMASKMOVPD (CX)(SI*8), Y0, Y1
 	VMASKMOVPD (DX)(SI*8), Y0, Y2
 	VORPD      Y2, Y1, Y1
-	VMASKMOVPD Y1, Y0, (AX)(SI*8)
+	VMOVMSKPS  Y0, CX
+	TESTL      $0x00000080, CX
+	JZ         fewer7
+	VMOVUPS    Y1, (AX)(SI*8)
+	JMP        stored6
 
+fewer7:
+	LEAQ         (AX)(SI*8), AX
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, CX
+	JZ           fewer8
+	VMOVUPS      X0, (AX)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, CX
+	ADDQ         $0x10, AX
+
+fewer8:
+	TESTL    $0x00000002, CX
+	JZ       fewer9
+	VMOVSD   X0, (AX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, CX
+	ADDQ     $0x08, AX
+
+fewer9:
+stored6:
 absent5:
 	VZEROUPPER
 	RET
@@ -20042,8 +25683,32 @@ done4:
 	VMASKMOVPD (CX)(SI*8), Y0, Y1
 	VMASKMOVPD (DX)(SI*8), Y0, Y2
 	VXORPD     Y2, Y1, Y1
-	VMASKMOVPD Y1, Y0, (AX)(SI*8)
+	VMOVMSKPS  Y0, CX
+	TESTL      $0x00000080, CX
+	JZ         fewer7
+	VMOVUPS    Y1, (AX)(SI*8)
+	JMP        stored6
 
+fewer7:
+	LEAQ         (AX)(SI*8), AX
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, CX
+	JZ           fewer8
+	VMOVUPS      X0, (AX)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, CX
+	ADDQ         $0x10, AX
+
+fewer8:
+	TESTL    $0x00000002, CX
+	JZ       fewer9
+	VMOVSD   X0, (AX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, CX
+	ADDQ     $0x08, AX
+
+fewer9:
+stored6:
 absent5:
 	VZEROUPPER
 	RET
@@ -20100,8 +25765,32 @@ done4:
 	VMASKMOVPD (DX)(SI*8), Y0, Y2
 	VPCMPGTQ   Y2, Y1, Y3
 	VBLENDVPD  Y3, Y2, Y1, Y1
-	VMASKMOVPD Y1, Y0, (AX)(SI*8)
+	VMOVMSKPS  Y0, CX
+	TESTL      $0x00000080, CX
+	JZ         fewer7
+	VMOVUPS    Y1, (AX)(SI*8)
+	JMP        stored6
 
+fewer7:
+	LEAQ         (AX)(SI*8), AX
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, CX
+	JZ           fewer8
+	VMOVUPS      X0, (AX)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, CX
+	ADDQ         $0x10, AX
+
+fewer8:
+	TESTL    $0x00000002, CX
+	JZ       fewer9
+	VMOVSD   X0, (AX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, CX
+	ADDQ     $0x08, AX
+
+fewer9:
+stored6:
 absent5:
 	VZEROUPPER
 	RET
@@ -20158,8 +25847,32 @@ done4:
 	VMASKMOVPD (DX)(SI*8), Y0, Y2
 	VPCMPGTQ   Y2, Y1, Y3
 	VBLENDVPD  Y3, Y1, Y2, Y1
-	VMASKMOVPD Y1, Y0, (AX)(SI*8)
+	VMOVMSKPS  Y0, CX
+	TESTL      $0x00000080, CX
+	JZ         fewer7
+	VMOVUPS    Y1, (AX)(SI*8)
+	JMP        stored6
 
+fewer7:
+	LEAQ         (AX)(SI*8), AX
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, CX
+	JZ           fewer8
+	VMOVUPS      X0, (AX)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, CX
+	ADDQ         $0x10, AX
+
+fewer8:
+	TESTL    $0x00000002, CX
+	JZ       fewer9
+	VMOVSD   X0, (AX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, CX
+	ADDQ     $0x08, AX
+
+fewer9:
+stored6:
 absent5:
 	VZEROUPPER
 	RET
@@ -20212,8 +25925,32 @@ done4:
 	VMASKMOVPD (CX)(SI*8), Y0, Y1
 	VMASKMOVPD (DX)(SI*8), Y0, Y2
 	VPSLLVQ    Y2, Y1, Y1
-	VMASKMOVPD Y1, Y0, (AX)(SI*8)
+	VMOVMSKPS  Y0, CX
+	TESTL      $0x00000080, CX
+	JZ         fewer7
+	VMOVUPS    Y1, (AX)(SI*8)
+	JMP        stored6
 
+fewer7:
+	LEAQ         (AX)(SI*8), AX
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, CX
+	JZ           fewer8
+	VMOVUPS      X0, (AX)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, CX
+	ADDQ         $0x10, AX
+
+fewer8:
+	TESTL    $0x00000002, CX
+	JZ       fewer9
+	VMOVSD   X0, (AX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, CX
+	ADDQ     $0x08, AX
+
+fewer9:
+stored6:
 absent5:
 	VZEROUPPER
 	RET
@@ -20266,8 +26003,32 @@ done4:
 	VMASKMOVPD (CX)(SI*8), Y0, Y1
 	VMASKMOVPD (DX)(SI*8), Y0, Y2
 	VPSRLVQ    Y2, Y1, Y1
-	VMASKMOVPD Y1, Y0, (AX)(SI*8)
+	VMOVMSKPS  Y0, CX
+	TESTL      $0x00000080, CX
+	JZ         fewer7
+	VMOVUPS    Y1, (AX)(SI*8)
+	JMP        stored6
 
+fewer7:
+	LEAQ         (AX)(SI*8), AX
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, CX
+	JZ           fewer8
+	VMOVUPS      X0, (AX)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, CX
+	ADDQ         $0x10, AX
+
+fewer8:
+	TESTL    $0x00000002, CX
+	JZ       fewer9
+	VMOVSD   X0, (AX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, CX
+	ADDQ     $0x08, AX
+
+fewer9:
+stored6:
 absent5:
 	VZEROUPPER
 	RET
@@ -20523,22 +26284,31 @@ TEXT ·reduceAddF64AVX2(SB), NOSPLIT, $0-24
 	MOVQ         n+16(FP), CX
 	VBROADCASTSD f64_8000000000000000<>+0(SB), Y0
 	VMOVAPS      Y0, Y1
+	VMOVAPS      Y0, Y2
+	VMOVAPS      Y0, Y3
 	VMOVAPS      Y0, Y0
 	XORQ         DX, DX
-	CMPQ         CX, $0x00000008
+	CMPQ         CX, $0x00000010
 	JLT          done2
 
 loop1:
 	PREFETCHT0 4096(AX)(DX*8)
-	VMOVUPS    (AX)(DX*8), Y2
-	VMOVUPS    32(AX)(DX*8), Y3
-	VADDPD     Y2, Y1, Y1
-	VADDPD     Y3, Y0, Y0
+	PREFETCHT0 4160(AX)(DX*8)
+	VMOVUPS    (AX)(DX*8), Y4
+	VMOVUPS    32(AX)(DX*8), Y5
+	VMOVUPS    64(AX)(DX*8), Y6
+	VMOVUPS    96(AX)(DX*8), Y7
+	VADDPD     Y4, Y1, Y1
+	VADDPD     Y5, Y2, Y2
+	VADDPD     Y6, Y3, Y3
+	VADDPD     Y7, Y0, Y0
 	VMOVAPS    Y1, Y1
+	VMOVAPS    Y2, Y2
+	VMOVAPS    Y3, Y3
 	VMOVAPS    Y0, Y0
-	ADDQ       $0x00000008, DX
-	SUBQ       $0x00000008, CX
-	CMPQ       CX, $0x00000008
+	ADDQ       $0x00000010, DX
+	SUBQ       $0x00000010, CX
+	CMPQ       CX, $0x00000010
 	JGE        loop1
 
 done2:
@@ -20547,8 +26317,8 @@ done2:
 
 loop3:
 	PREFETCHT0 4096(AX)(DX*8)
-	VMOVUPS    (AX)(DX*8), Y2
-	VADDPD     Y2, Y1, Y1
+	VMOVUPS    (AX)(DX*8), Y4
+	VADDPD     Y4, Y1, Y1
 	VMOVAPS    Y1, Y1
 	ADDQ       $0x00000004, DX
 	SUBQ       $0x00000004, CX
@@ -20560,14 +26330,16 @@ done4:
 	JZ         absent5
 	LEAQ       onesThenZeros<>+32(SB), BX
 	NEGQ       CX
-	VMOVUPS    (BX)(CX*8), Y2
+	VMOVUPS    (BX)(CX*8), Y4
 	PREFETCHT0 4096(AX)(DX*8)
-	VMASKMOVPD (AX)(DX*8), Y2, Y3
-	VADDPD     Y3, Y1, Y3
-	VBLENDVPD  Y2, Y3, Y1, Y1
+	VMASKMOVPD (AX)(DX*8), Y4, Y5
+	VADDPD     Y5, Y1, Y5
+	VBLENDVPD  Y4, Y5, Y1, Y1
 	VMOVAPS    Y1, Y1
 
 absent5:
+	VADDPD     Y3, Y1, Y1
+	VADDPD     Y0, Y2, Y0
 	VADDPD     Y0, Y1, Y0
 	VPERM2F128 $0x01, Y0, Y0, Y1
 	VADDPD     Y1, Y0, Y0
@@ -20586,22 +26358,31 @@ TEXT ·accumulateAddF64AVX2(SB), NOSPLIT, $0-40
 	MOVQ y+16(FP), DX
 	MOVQ n+32(FP), BX
 	XORQ SI, SI
-	CMPQ BX, $0x00000008
+	CMPQ BX, $0x00000010
 	JLT  done2
 
 loop1:
 	PREFETCHT0 2048(DX)(SI*8)
+	PREFETCHT0 2112(DX)(SI*8)
 	VMOVUPS    (CX)(SI*8), Y0
 	VMOVUPS    32(CX)(SI*8), Y1
-	VMOVUPS    (DX)(SI*8), Y2
-	VMOVUPS    32(DX)(SI*8), Y3
-	VADDPD     Y2, Y0, Y0
-	VADDPD     Y3, Y1, Y1
+	VMOVUPS    64(CX)(SI*8), Y2
+	VMOVUPS    96(CX)(SI*8), Y3
+	VMOVUPS    (DX)(SI*8), Y4
+	VMOVUPS    32(DX)(SI*8), Y5
+	VMOVUPS    64(DX)(SI*8), Y6
+	VMOVUPS    96(DX)(SI*8), Y7
+	VADDPD     Y4, Y0, Y0
+	VADDPD     Y5, Y1, Y1
+	VADDPD     Y6, Y2, Y2
+	VADDPD     Y7, Y3, Y3
 	VMOVUPS    Y0, (AX)(SI*8)
 	VMOVUPS    Y1, 32(AX)(SI*8)
-	ADDQ       $0x00000008, SI
-	SUBQ       $0x00000008, BX
-	CMPQ       BX, $0x00000008
+	VMOVUPS    Y2, 64(AX)(SI*8)
+	VMOVUPS    Y3, 96(AX)(SI*8)
+	ADDQ       $0x00000010, SI
+	SUBQ       $0x00000010, BX
+	CMPQ       BX, $0x00000010
 	JGE        loop1
 
 done2:
@@ -20629,8 +26410,32 @@ done4:
 	VMASKMOVPD (CX)(SI*8), Y0, Y1
 	VMASKMOVPD (DX)(SI*8), Y0, Y2
 	VADDPD     Y2, Y1, Y1
-	VMASKMOVPD Y1, Y0, (AX)(SI*8)
+	VMOVMSKPS  Y0, CX
+	TESTL      $0x00000080, CX
+	JZ         fewer7
+	VMOVUPS    Y1, (AX)(SI*8)
+	JMP        stored6
 
+fewer7:
+	LEAQ         (AX)(SI*8), AX
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, CX
+	JZ           fewer8
+	VMOVUPS      X0, (AX)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, CX
+	ADDQ         $0x10, AX
+
+fewer8:
+	TESTL    $0x00000002, CX
+	JZ       fewer9
+	VMOVSD   X0, (AX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, CX
+	ADDQ     $0x08, AX
+
+fewer9:
+stored6:
 absent5:
 	VZEROUPPER
 	RET
@@ -20642,22 +26447,31 @@ TEXT ·reduceMulF64AVX2(SB), NOSPLIT, $0-24
 	MOVQ         n+16(FP), CX
 	VBROADCASTSD f64_3ff0000000000000<>+0(SB), Y0
 	VMOVAPS      Y0, Y1
+	VMOVAPS      Y0, Y2
+	VMOVAPS      Y0, Y3
 	VMOVAPS      Y0, Y0
 	XORQ         DX, DX
-	CMPQ         CX, $0x00000008
+	CMPQ         CX, $0x00000010
 	JLT          done2
 
 loop1:
 	PREFETCHT0 4096(AX)(DX*8)
-	VMOVUPS    (AX)(DX*8), Y2
-	VMOVUPS    32(AX)(DX*8), Y3
-	VMULPD     Y2, Y1, Y1
-	VMULPD     Y3, Y0, Y0
+	PREFETCHT0 4160(AX)(DX*8)
+	VMOVUPS    (AX)(DX*8), Y4
+	VMOVUPS    32(AX)(DX*8), Y5
+	VMOVUPS    64(AX)(DX*8), Y6
+	VMOVUPS    96(AX)(DX*8), Y7
+	VMULPD     Y4, Y1, Y1
+	VMULPD     Y5, Y2, Y2
+	VMULPD     Y6, Y3, Y3
+	VMULPD     Y7, Y0, Y0
 	VMOVAPS    Y1, Y1
+	VMOVAPS    Y2, Y2
+	VMOVAPS    Y3, Y3
 	VMOVAPS    Y0, Y0
-	ADDQ       $0x00000008, DX
-	SUBQ       $0x00000008, CX
-	CMPQ       CX, $0x00000008
+	ADDQ       $0x00000010, DX
+	SUBQ       $0x00000010, CX
+	CMPQ       CX, $0x00000010
 	JGE        loop1
 
 done2:
@@ -20666,8 +26480,8 @@ done2:
 
 loop3:
 	PREFETCHT0 4096(AX)(DX*8)
-	VMOVUPS    (AX)(DX*8), Y2
-	VMULPD     Y2, Y1, Y1
+	VMOVUPS    (AX)(DX*8), Y4
+	VMULPD     Y4, Y1, Y1
 	VMOVAPS    Y1, Y1
 	ADDQ       $0x00000004, DX
 	SUBQ       $0x00000004, CX
@@ -20679,14 +26493,16 @@ done4:
 	JZ         absent5
 	LEAQ       onesThenZeros<>+32(SB), BX
 	NEGQ       CX
-	VMOVUPS    (BX)(CX*8), Y2
+	VMOVUPS    (BX)(CX*8), Y4
 	PREFETCHT0 4096(AX)(DX*8)
-	VMASKMOVPD (AX)(DX*8), Y2, Y3
-	VMULPD     Y3, Y1, Y3
-	VBLENDVPD  Y2, Y3, Y1, Y1
+	VMASKMOVPD (AX)(DX*8), Y4, Y5
+	VMULPD     Y5, Y1, Y5
+	VBLENDVPD  Y4, Y5, Y1, Y1
 	VMOVAPS    Y1, Y1
 
 absent5:
+	VMULPD     Y3, Y1, Y1
+	VMULPD     Y0, Y2, Y0
 	VMULPD     Y0, Y1, Y0
 	VPERM2F128 $0x01, Y0, Y0, Y1
 	VMULPD     Y1, Y0, Y0
@@ -20705,22 +26521,31 @@ TEXT ·accumulateMulF64AVX2(SB), NOSPLIT, $0-40
 	MOVQ y+16(FP), DX
 	MOVQ n+32(FP), BX
 	XORQ SI, SI
-	CMPQ BX, $0x00000008
+	CMPQ BX, $0x00000010
 	JLT  done2
 
 loop1:
 	PREFETCHT0 2048(DX)(SI*8)
+	PREFETCHT0 2112(DX)(SI*8)
 	VMOVUPS    (CX)(SI*8), Y0
 	VMOVUPS    32(CX)(SI*8), Y1
-	VMOVUPS    (DX)(SI*8), Y2
-	VMOVUPS    32(DX)(SI*8), Y3
-	VMULPD     Y2, Y0, Y0
-	VMULPD     Y3, Y1, Y1
+	VMOVUPS    64(CX)(SI*8), Y2
+	VMOVUPS    96(CX)(SI*8), Y3
+	VMOVUPS    (DX)(SI*8), Y4
+	VMOVUPS    32(DX)(SI*8), Y5
+	VMOVUPS    64(DX)(SI*8), Y6
+	VMOVUPS    96(DX)(SI*8), Y7
+	VMULPD     Y4, Y0, Y0
+	VMULPD     Y5, Y1, Y1
+	VMULPD     Y6, Y2, Y2
+	VMULPD     Y7, Y3, Y3
 	VMOVUPS    Y0, (AX)(SI*8)
 	VMOVUPS    Y1, 32(AX)(SI*8)
-	ADDQ       $0x00000008, SI
-	SUBQ       $0x00000008, BX
-	CMPQ       BX, $0x00000008
+	VMOVUPS    Y2, 64(AX)(SI*8)
+	VMOVUPS    Y3, 96(AX)(SI*8)
+	ADDQ       $0x00000010, SI
+	SUBQ       $0x00000010, BX
+	CMPQ       BX, $0x00000010
 	JGE        loop1
 
 done2:
@@ -20748,8 +26573,32 @@ done4:
 	VMASKMOVPD (CX)(SI*8), Y0, Y1
 	VMASKMOVPD (DX)(SI*8), Y0, Y2
 	VMULPD     Y2, Y1, Y1
-	VMASKMOVPD Y1, Y0, (AX)(SI*8)
+	VMOVMSKPS  Y0, CX
+	TESTL      $0x00000080, CX
+	JZ         fewer7
+	VMOVUPS    Y1, (AX)(SI*8)
+	JMP        stored6
 
+fewer7:
+	LEAQ         (AX)(SI*8), AX
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, CX
+	JZ           fewer8
+	VMOVUPS      X0, (AX)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, CX
+	ADDQ         $0x10, AX
+
+fewer8:
+	TESTL    $0x00000002, CX
+	JZ       fewer9
+	VMOVSD   X0, (AX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, CX
+	ADDQ     $0x08, AX
+
+fewer9:
+stored6:
 absent5:
 	VZEROUPPER
 	RET
@@ -20889,8 +26738,32 @@ done4:
 	VMINPD     Y1, Y2, Y3
 	VMINPD     Y2, Y1, Y1
 	VORPD      Y1, Y3, Y1
-	VMASKMOVPD Y1, Y0, (AX)(SI*8)
+	VMOVMSKPS  Y0, CX
+	TESTL      $0x00000080, CX
+	JZ         fewer7
+	VMOVUPS    Y1, (AX)(SI*8)
+	JMP        stored6
 
+fewer7:
+	LEAQ         (AX)(SI*8), AX
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, CX
+	JZ           fewer8
+	VMOVUPS      X0, (AX)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, CX
+	ADDQ         $0x10, AX
+
+fewer8:
+	TESTL    $0x00000002, CX
+	JZ       fewer9
+	VMOVSD   X0, (AX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, CX
+	ADDQ     $0x08, AX
+
+fewer9:
+stored6:
 absent5:
 	VZEROUPPER
 	RET
@@ -21063,20 +26936,44 @@ done4:
 	VCMPPD     $0x03, Y2, Y1, Y4
 	VADDPD     Y2, Y1, Y1
 	VBLENDVPD  Y4, Y1, Y3, Y1
-	VMASKMOVPD Y1, Y0, (AX)(SI*8)
+	VMOVMSKPS  Y0, CX
+	TESTL      $0x00000080, CX
+	JZ         fewer7
+	VMOVUPS    Y1, (AX)(SI*8)
+	JMP        stored6
 
+fewer7:
+	LEAQ         (AX)(SI*8), AX
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, CX
+	JZ           fewer8
+	VMOVUPS      X0, (AX)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, CX
+	ADDQ         $0x10, AX
+
+fewer8:
+	TESTL    $0x00000002, CX
+	JZ       fewer9
+	VMOVSD   X0, (AX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, CX
+	ADDQ     $0x08, AX
+
+fewer9:
+stored6:
 absent5:
 	VZEROUPPER
 	RET
 
 // func softmaxF64AVX2(dst *byte, x *byte, bias *byte, n int, scale float64)
-// Requires: AVX, AVX2, FMA3, SSE2
+// Requires: AVX, AVX2, FMA3
 TEXT ·softmaxF64AVX2(SB), NOSPLIT, $0-40
 	MOVQ         dst+0(FP), AX
 	MOVQ         x+8(FP), CX
 	MOVQ         bias+16(FP), DX
 	MOVQ         n+24(FP), BX
-	MOVSD        scale+32(FP), X0
+	VMOVSD       scale+32(FP), X0
 	VBROADCASTSD X0, Y0
 	TESTQ        DX, DX
 	JZ           absent2
@@ -21135,10 +27032,35 @@ done6:
 	VMASKMOVPD  (DX)(SI*8), Y3, Y5
 	VMOVAPS     Y4, Y4
 	VFMADD213PD Y5, Y0, Y4
-	VMASKMOVPD  Y4, Y3, (AX)(SI*8)
-	VMAXPD      Y2, Y4, Y0
-	VBLENDVPD   Y3, Y0, Y2, Y0
-	VMOVAPS     Y0, Y2
+	VMOVMSKPS   Y3, CX
+	TESTL       $0x00000080, CX
+	JZ          fewer9
+	VMOVUPS     Y4, (AX)(SI*8)
+	JMP         stored8
+
+fewer9:
+	LEAQ         (AX)(SI*8), DX
+	VMOVAPS      X4, X0
+	TESTL        $0x00000008, CX
+	JZ           fewer10
+	VMOVUPS      X0, (DX)
+	VEXTRACTF128 $0x01, Y4, X0
+	SHRL         $0x04, CX
+	ADDQ         $0x10, DX
+
+fewer10:
+	TESTL    $0x00000002, CX
+	JZ       fewer11
+	VMOVSD   X0, (DX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, CX
+	ADDQ     $0x08, DX
+
+fewer11:
+stored8:
+	VMAXPD    Y2, Y4, Y0
+	VBLENDVPD Y3, Y0, Y2, Y0
+	VMOVAPS   Y0, Y2
 
 absent7:
 	VMAXPD     Y2, Y1, Y0
@@ -21156,9 +27078,9 @@ absent2:
 	XORQ         DX, DX
 	MOVQ         BX, SI
 	CMPQ         SI, $0x00000008
-	JLT          done9
+	JLT          done13
 
-loop8:
+loop12:
 	VMOVUPS (CX)(DX*8), Y3
 	VMOVUPS 32(CX)(DX*8), Y4
 	VMULPD  Y0, Y3, Y3
@@ -21172,13 +27094,13 @@ loop8:
 	ADDQ    $0x00000008, DX
 	SUBQ    $0x00000008, SI
 	CMPQ    SI, $0x00000008
-	JGE     loop8
+	JGE     loop12
 
-done9:
+done13:
 	CMPQ SI, $0x00000004
-	JLT  done11
+	JLT  done15
 
-loop10:
+loop14:
 	VMOVUPS (CX)(DX*8), Y3
 	VMULPD  Y0, Y3, Y3
 	VMOVUPS Y3, (AX)(DX*8)
@@ -21187,22 +27109,47 @@ loop10:
 	ADDQ    $0x00000004, DX
 	SUBQ    $0x00000004, SI
 	CMPQ    SI, $0x00000004
-	JGE     loop10
+	JGE     loop14
 
-done11:
+done15:
 	TESTQ      SI, SI
-	JZ         absent12
+	JZ         absent16
 	LEAQ       onesThenZeros<>+32(SB), DI
 	NEGQ       SI
 	VMOVUPS    (DI)(SI*8), Y3
 	VMASKMOVPD (CX)(DX*8), Y3, Y4
 	VMULPD     Y0, Y4, Y0
-	VMASKMOVPD Y0, Y3, (AX)(DX*8)
-	VMAXPD     Y2, Y0, Y0
-	VBLENDVPD  Y3, Y0, Y2, Y0
-	VMOVAPS    Y0, Y2
+	VMOVMSKPS  Y3, CX
+	TESTL      $0x00000080, CX
+	JZ         fewer18
+	VMOVUPS    Y0, (AX)(DX*8)
+	JMP        stored17
 
-absent12:
+fewer18:
+	LEAQ         (AX)(DX*8), DX
+	VMOVAPS      X0, X4
+	TESTL        $0x00000008, CX
+	JZ           fewer19
+	VMOVUPS      X4, (DX)
+	VEXTRACTF128 $0x01, Y0, X4
+	SHRL         $0x04, CX
+	ADDQ         $0x10, DX
+
+fewer19:
+	TESTL    $0x00000002, CX
+	JZ       fewer20
+	VMOVSD   X4, (DX)
+	VMOVHLPS X4, X4, X4
+	SHRL     $0x02, CX
+	ADDQ     $0x08, DX
+
+fewer20:
+stored17:
+	VMAXPD    Y2, Y0, Y0
+	VBLENDVPD Y3, Y0, Y2, Y0
+	VMOVAPS   Y0, Y2
+
+absent16:
 	VMAXPD     Y2, Y1, Y0
 	VPERM2F128 $0x01, Y0, Y0, Y1
 	VMAXPD     Y0, Y1, Y0
@@ -21217,9 +27164,9 @@ found1:
 	XORQ         CX, CX
 	MOVQ         BX, DX
 	CMPQ         DX, $0x00000008
-	JLT          done14
+	JLT          done22
 
-loop13:
+loop21:
 	VMOVUPS      (AX)(CX*8), Y3
 	VMOVUPS      32(AX)(CX*8), Y4
 	VSUBPD       Y0, Y3, Y3
@@ -21320,13 +27267,13 @@ loop13:
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x00000008, DX
 	CMPQ         DX, $0x00000008
-	JGE          loop13
+	JGE          loop21
 
-done14:
+done22:
 	CMPQ DX, $0x00000004
-	JLT  done16
+	JLT  done24
 
-loop15:
+loop23:
 	VMOVUPS      (AX)(CX*8), Y3
 	VSUBPD       Y0, Y3, Y3
 	VBROADCASTSD f64_c087700000000000<>+0(SB), Y4
@@ -21389,11 +27336,11 @@ loop15:
 	ADDQ         $0x00000004, CX
 	SUBQ         $0x00000004, DX
 	CMPQ         DX, $0x00000004
-	JGE          loop15
+	JGE          loop23
 
-done16:
+done24:
 	TESTQ        DX, DX
-	JZ           absent17
+	JZ           absent25
 	LEAQ         onesThenZeros<>+32(SB), SI
 	NEGQ         DX
 	VMOVUPS      (SI)(DX*8), Y3
@@ -21453,12 +27400,37 @@ done16:
 	VADDPD       Y5, Y4, Y4
 	VPSLLQ       $0x34, Y4, Y4
 	VMULPD       Y4, Y0, Y0
-	VMASKMOVPD   Y0, Y3, (AX)(CX*8)
-	VADDPD       Y0, Y2, Y0
-	VBLENDVPD    Y3, Y0, Y2, Y0
-	VMOVAPS      Y0, Y2
+	VMOVMSKPS    Y3, DX
+	TESTL        $0x00000080, DX
+	JZ           fewer27
+	VMOVUPS      Y0, (AX)(CX*8)
+	JMP          stored26
 
-absent17:
+fewer27:
+	LEAQ         (AX)(CX*8), CX
+	VMOVAPS      X0, X4
+	TESTL        $0x00000008, DX
+	JZ           fewer28
+	VMOVUPS      X4, (CX)
+	VEXTRACTF128 $0x01, Y0, X4
+	SHRL         $0x04, DX
+	ADDQ         $0x10, CX
+
+fewer28:
+	TESTL    $0x00000002, DX
+	JZ       fewer29
+	VMOVSD   X4, (CX)
+	VMOVHLPS X4, X4, X4
+	SHRL     $0x02, DX
+	ADDQ     $0x08, CX
+
+fewer29:
+stored26:
+	VADDPD    Y0, Y2, Y0
+	VBLENDVPD Y3, Y0, Y2, Y0
+	VMOVAPS   Y0, Y2
+
+absent25:
 	VADDPD       Y1, Y2, Y0
 	VPERM2F128   $0x01, Y0, Y0, Y1
 	VADDPD       Y1, Y0, Y0
@@ -21469,9 +27441,9 @@ absent17:
 	XORQ         CX, CX
 	MOVQ         BX, DX
 	CMPQ         DX, $0x00000008
-	JLT          done19
+	JLT          done31
 
-loop18:
+loop30:
 	VMOVUPS (AX)(CX*8), Y1
 	VMOVUPS 32(AX)(CX*8), Y2
 	VMULPD  Y0, Y1, Y1
@@ -21481,37 +27453,61 @@ loop18:
 	ADDQ    $0x00000008, CX
 	SUBQ    $0x00000008, DX
 	CMPQ    DX, $0x00000008
-	JGE     loop18
+	JGE     loop30
 
-done19:
+done31:
 	CMPQ DX, $0x00000004
-	JLT  done21
+	JLT  done33
 
-loop20:
+loop32:
 	VMOVUPS (AX)(CX*8), Y1
 	VMULPD  Y0, Y1, Y1
 	VMOVUPS Y1, (AX)(CX*8)
 	ADDQ    $0x00000004, CX
 	SUBQ    $0x00000004, DX
 	CMPQ    DX, $0x00000004
-	JGE     loop20
+	JGE     loop32
 
-done21:
+done33:
 	TESTQ      DX, DX
-	JZ         absent22
+	JZ         absent34
 	LEAQ       onesThenZeros<>+32(SB), BX
 	NEGQ       DX
 	VMOVUPS    (BX)(DX*8), Y1
 	VMASKMOVPD (AX)(CX*8), Y1, Y2
 	VMULPD     Y0, Y2, Y0
-	VMASKMOVPD Y0, Y1, (AX)(CX*8)
+	VMOVMSKPS  Y1, DX
+	TESTL      $0x00000080, DX
+	JZ         fewer36
+	VMOVUPS    Y0, (AX)(CX*8)
+	JMP        stored35
 
-absent22:
+fewer36:
+	LEAQ         (AX)(CX*8), AX
+	VMOVAPS      X0, X1
+	TESTL        $0x00000008, DX
+	JZ           fewer37
+	VMOVUPS      X1, (AX)
+	VEXTRACTF128 $0x01, Y0, X1
+	SHRL         $0x04, DX
+	ADDQ         $0x10, AX
+
+fewer37:
+	TESTL    $0x00000002, DX
+	JZ       fewer38
+	VMOVSD   X1, (AX)
+	VMOVHLPS X1, X1, X1
+	SHRL     $0x02, DX
+	ADDQ     $0x08, AX
+
+fewer38:
+stored35:
+absent34:
 	VZEROUPPER
 	RET
 
 // func layerNormF64AVX2(dst *byte, x *byte, scale *byte, bias *byte, n int, epsilon float64)
-// Requires: AVX, AVX2, FMA3, SSE2
+// Requires: AVX, AVX2, FMA3
 TEXT ·layerNormF64AVX2(SB), NOSPLIT, $0-48
 	MOVQ         dst+0(FP), AX
 	MOVQ         x+8(FP), CX
@@ -21523,22 +27519,30 @@ TEXT ·layerNormF64AVX2(SB), NOSPLIT, $0-48
 	VBROADCASTSD X0, Y0
 	VBROADCASTSD f64_0000000000000000<>+0(SB), Y1
 	VMOVAPS      Y1, Y2
+	VMOVAPS      Y1, Y3
+	VMOVAPS      Y1, Y4
 	VMOVAPS      Y1, Y1
 	XORQ         DI, DI
 	MOVQ         SI, R8
-	CMPQ         R8, $0x00000008
+	CMPQ         R8, $0x00000010
 	JLT          done2
 
 loop1:
-	VMOVUPS (CX)(DI*8), Y3
-	VMOVUPS 32(CX)(DI*8), Y4
-	VADDPD  Y3, Y2, Y2
-	VADDPD  Y4, Y1, Y1
+	VMOVUPS (CX)(DI*8), Y5
+	VMOVUPS 32(CX)(DI*8), Y6
+	VMOVUPS 64(CX)(DI*8), Y7
+	VMOVUPS 96(CX)(DI*8), Y8
+	VADDPD  Y5, Y2, Y2
+	VADDPD  Y6, Y3, Y3
+	VADDPD  Y7, Y4, Y4
+	VADDPD  Y8, Y1, Y1
 	VMOVAPS Y2, Y2
+	VMOVAPS Y3, Y3
+	VMOVAPS Y4, Y4
 	VMOVAPS Y1, Y1
-	ADDQ    $0x00000008, DI
-	SUBQ    $0x00000008, R8
-	CMPQ    R8, $0x00000008
+	ADDQ    $0x00000010, DI
+	SUBQ    $0x00000010, R8
+	CMPQ    R8, $0x00000010
 	JGE     loop1
 
 done2:
@@ -21546,8 +27550,8 @@ done2:
 	JLT  done4
 
 loop3:
-	VMOVUPS (CX)(DI*8), Y3
-	VADDPD  Y3, Y2, Y2
+	VMOVUPS (CX)(DI*8), Y5
+	VADDPD  Y5, Y2, Y2
 	VMOVAPS Y2, Y2
 	ADDQ    $0x00000004, DI
 	SUBQ    $0x00000004, R8
@@ -21559,13 +27563,15 @@ done4:
 	JZ         absent5
 	LEAQ       onesThenZeros<>+32(SB), R9
 	NEGQ       R8
-	VMOVUPS    (R9)(R8*8), Y3
-	VMASKMOVPD (CX)(DI*8), Y3, Y4
-	VADDPD     Y4, Y2, Y4
-	VBLENDVPD  Y3, Y4, Y2, Y2
+	VMOVUPS    (R9)(R8*8), Y5
+	VMASKMOVPD (CX)(DI*8), Y5, Y6
+	VADDPD     Y6, Y2, Y6
+	VBLENDVPD  Y5, Y6, Y2, Y2
 	VMOVAPS    Y2, Y2
 
 absent5:
+	VADDPD       Y4, Y2, Y2
+	VADDPD       Y1, Y3, Y1
 	VADDPD       Y1, Y2, Y1
 	VPERM2F128   $0x01, Y1, Y1, Y2
 	VADDPD       Y2, Y1, Y1
@@ -21574,26 +27580,38 @@ absent5:
 	VDIVPD       Y0, Y1, Y1
 	VBROADCASTSD f64_0000000000000000<>+0(SB), Y2
 	VMOVAPS      Y2, Y3
+	VMOVAPS      Y2, Y4
+	VMOVAPS      Y2, Y5
 	VMOVAPS      Y2, Y2
 	XORQ         DI, DI
 	MOVQ         SI, R8
-	CMPQ         R8, $0x00000008
+	CMPQ         R8, $0x00000010
 	JLT          done7
 
 loop6:
-	VMOVUPS (CX)(DI*8), Y4
-	VMOVUPS 32(CX)(DI*8), Y5
-	VSUBPD  Y1, Y4, Y4
-	VSUBPD  Y1, Y5, Y5
-	VMULPD  Y4, Y4, Y4
-	VMULPD  Y5, Y5, Y5
-	VADDPD  Y4, Y3, Y3
-	VADDPD  Y5, Y2, Y2
+	VMOVUPS (CX)(DI*8), Y6
+	VMOVUPS 32(CX)(DI*8), Y7
+	VMOVUPS 64(CX)(DI*8), Y8
+	VMOVUPS 96(CX)(DI*8), Y9
+	VSUBPD  Y1, Y6, Y6
+	VSUBPD  Y1, Y7, Y7
+	VSUBPD  Y1, Y8, Y8
+	VSUBPD  Y1, Y9, Y9
+	VMULPD  Y6, Y6, Y6
+	VMULPD  Y7, Y7, Y7
+	VMULPD  Y8, Y8, Y8
+	VMULPD  Y9, Y9, Y9
+	VADDPD  Y6, Y3, Y3
+	VADDPD  Y7, Y4, Y4
+	VADDPD  Y8, Y5, Y5
+	VADDPD  Y9, Y2, Y2
 	VMOVAPS Y3, Y3
+	VMOVAPS Y4, Y4
+	VMOVAPS Y5, Y5
 	VMOVAPS Y2, Y2
-	ADDQ    $0x00000008, DI
-	SUBQ    $0x00000008, R8
-	CMPQ    R8, $0x00000008
+	ADDQ    $0x00000010, DI
+	SUBQ    $0x00000010, R8
+	CMPQ    R8, $0x00000010
 	JGE     loop6
 
 done7:
@@ -21601,10 +27619,10 @@ done7:
 	JLT  done9
 
 loop8:
-	VMOVUPS (CX)(DI*8), Y4
-	VSUBPD  Y1, Y4, Y4
-	VMULPD  Y4, Y4, Y4
-	VADDPD  Y4, Y3, Y3
+	VMOVUPS (CX)(DI*8), Y6
+	VSUBPD  Y1, Y6, Y6
+	VMULPD  Y6, Y6, Y6
+	VADDPD  Y6, Y3, Y3
 	VMOVAPS Y3, Y3
 	ADDQ    $0x00000004, DI
 	SUBQ    $0x00000004, R8
@@ -21616,15 +27634,17 @@ done9:
 	JZ         absent10
 	LEAQ       onesThenZeros<>+32(SB), R9
 	NEGQ       R8
-	VMOVUPS    (R9)(R8*8), Y4
-	VMASKMOVPD (CX)(DI*8), Y4, Y5
-	VSUBPD     Y1, Y5, Y5
-	VMULPD     Y5, Y5, Y5
-	VADDPD     Y5, Y3, Y5
-	VBLENDVPD  Y4, Y5, Y3, Y3
+	VMOVUPS    (R9)(R8*8), Y6
+	VMASKMOVPD (CX)(DI*8), Y6, Y7
+	VSUBPD     Y1, Y7, Y7
+	VMULPD     Y7, Y7, Y7
+	VADDPD     Y7, Y3, Y7
+	VBLENDVPD  Y6, Y7, Y3, Y3
 	VMOVAPS    Y3, Y3
 
 absent10:
+	VADDPD       Y5, Y3, Y3
+	VADDPD       Y2, Y4, Y2
 	VADDPD       Y2, Y3, Y2
 	VPERM2F128   $0x01, Y2, Y2, Y3
 	VADDPD       Y3, Y2, Y2
@@ -21632,35 +27652,51 @@ absent10:
 	VADDPD       Y3, Y2, Y2
 	VBROADCASTSD f64_3ff0000000000000<>+0(SB), Y3
 	VDIVPD       Y0, Y2, Y0
-	MOVSD        epsilon+40(FP), X2
+	VMOVSD       epsilon+40(FP), X2
 	VBROADCASTSD X2, Y2
 	VADDPD       Y2, Y0, Y0
 	VSQRTPD      Y0, Y0
 	VDIVPD       Y0, Y3, Y0
 	XORQ         DI, DI
-	CMPQ         SI, $0x00000008
+	CMPQ         SI, $0x00000010
 	JLT          done12
 
 loop11:
 	VMOVUPS     (CX)(DI*8), Y2
 	VMOVUPS     32(CX)(DI*8), Y3
+	VMOVUPS     64(CX)(DI*8), Y4
+	VMOVUPS     96(CX)(DI*8), Y5
 	VSUBPD      Y1, Y2, Y2
 	VSUBPD      Y1, Y3, Y3
+	VSUBPD      Y1, Y4, Y4
+	VSUBPD      Y1, Y5, Y5
 	VMULPD      Y0, Y2, Y2
 	VMULPD      Y0, Y3, Y3
-	VMOVUPS     (DX)(DI*8), Y4
-	VMOVUPS     32(DX)(DI*8), Y5
-	VMOVUPS     (BX)(DI*8), Y6
-	VMOVUPS     32(BX)(DI*8), Y7
+	VMULPD      Y0, Y4, Y4
+	VMULPD      Y0, Y5, Y5
+	VMOVUPS     (DX)(DI*8), Y6
+	VMOVUPS     32(DX)(DI*8), Y7
+	VMOVUPS     64(DX)(DI*8), Y8
+	VMOVUPS     96(DX)(DI*8), Y9
+	VMOVUPS     (BX)(DI*8), Y10
+	VMOVUPS     32(BX)(DI*8), Y11
+	VMOVUPS     64(BX)(DI*8), Y12
+	VMOVUPS     96(BX)(DI*8), Y13
 	VMOVAPS     Y2, Y2
-	VFMADD213PD Y6, Y4, Y2
+	VFMADD213PD Y10, Y6, Y2
 	VMOVAPS     Y3, Y3
-	VFMADD213PD Y7, Y5, Y3
+	VFMADD213PD Y11, Y7, Y3
+	VMOVAPS     Y4, Y4
+	VFMADD213PD Y12, Y8, Y4
+	VMOVAPS     Y5, Y5
+	VFMADD213PD Y13, Y9, Y5
 	VMOVUPS     Y2, (AX)(DI*8)
 	VMOVUPS     Y3, 32(AX)(DI*8)
-	ADDQ        $0x00000008, DI
-	SUBQ        $0x00000008, SI
-	CMPQ        SI, $0x00000008
+	VMOVUPS     Y4, 64(AX)(DI*8)
+	VMOVUPS     Y5, 96(AX)(DI*8)
+	ADDQ        $0x00000010, DI
+	SUBQ        $0x00000010, SI
+	CMPQ        SI, $0x00000010
 	JGE         loop11
 
 done12:
@@ -21694,8 +27730,32 @@ done14:
 	VMASKMOVPD  (BX)(DI*8), Y2, Y3
 	VMOVAPS     Y0, Y0
 	VFMADD213PD Y3, Y1, Y0
-	VMASKMOVPD  Y0, Y2, (AX)(DI*8)
+	VMOVMSKPS   Y2, CX
+	TESTL       $0x00000080, CX
+	JZ          fewer17
+	VMOVUPS     Y0, (AX)(DI*8)
+	JMP         stored16
 
+fewer17:
+	LEAQ         (AX)(DI*8), AX
+	VMOVAPS      X0, X1
+	TESTL        $0x00000008, CX
+	JZ           fewer18
+	VMOVUPS      X1, (AX)
+	VEXTRACTF128 $0x01, Y0, X1
+	SHRL         $0x04, CX
+	ADDQ         $0x10, AX
+
+fewer18:
+	TESTL    $0x00000002, CX
+	JZ       fewer19
+	VMOVSD   X1, (AX)
+	VMOVHLPS X1, X1, X1
+	SHRL     $0x02, CX
+	ADDQ     $0x08, AX
+
+fewer19:
+stored16:
 absent15:
 	VZEROUPPER
 	RET
@@ -21787,23 +27847,48 @@ row2:
 	VADDPD       Y4, Y3, Y3
 	VDIVPD       Y3, Y2, Y2
 	VMULPD       Y2, Y1, Y1
-	VMASKMOVPD   Y1, Y0, (AX)
-	ADDQ         SI, AX
-	ADDQ         SI, CX
-	DECQ         DX
-	JNZ          row2
+	VMOVMSKPS    Y0, BX
+	TESTL        $0x00000080, BX
+	JZ           fewer4
+	VMOVUPS      Y1, (AX)
+	JMP          stored3
+
+fewer4:
+	LEAQ         (AX), DI
+	VMOVAPS      X1, X2
+	TESTL        $0x00000008, BX
+	JZ           fewer5
+	VMOVUPS      X2, (DI)
+	VEXTRACTF128 $0x01, Y1, X2
+	SHRL         $0x04, BX
+	ADDQ         $0x10, DI
+
+fewer5:
+	TESTL    $0x00000002, BX
+	JZ       fewer6
+	VMOVSD   X2, (DI)
+	VMOVHLPS X2, X2, X2
+	SHRL     $0x02, BX
+	ADDQ     $0x08, DI
+
+fewer6:
+stored3:
+	ADDQ SI, AX
+	ADDQ SI, CX
+	DECQ DX
+	JNZ  row2
 	VZEROUPPER
 	RET
 
 wider1:
 	SUBQ    $0x04, BX
 	CMPQ    BX, $0x04
-	JGT     wider3
+	JGT     wider7
 	LEAQ    onesThenZeros<>+32(SB), DI
 	NEGQ    BX
 	VMOVUPS (DI)(BX*8), Y0
 
-row4:
+row8:
 	VMOVUPS      (CX), Y1
 	VMASKMOVPD   32(CX), Y0, Y2
 	VBROADCASTSD f64_fff0000000000000<>+0(SB), Y3
@@ -21914,21 +27999,509 @@ row4:
 	VMULPD       Y2, Y3, Y3
 	VMULPD       Y2, Y1, Y1
 	VMOVUPS      Y3, (AX)
-	VMASKMOVPD   Y1, Y0, 32(AX)
-	ADDQ         SI, AX
-	ADDQ         SI, CX
-	DECQ         DX
-	JNZ          row4
+	VMOVMSKPS    Y0, BX
+	TESTL        $0x00000080, BX
+	JZ           fewer10
+	VMOVUPS      Y1, 32(AX)
+	JMP          stored9
+
+fewer10:
+	LEAQ         32(AX), DI
+	VMOVAPS      X1, X2
+	TESTL        $0x00000008, BX
+	JZ           fewer11
+	VMOVUPS      X2, (DI)
+	VEXTRACTF128 $0x01, Y1, X2
+	SHRL         $0x04, BX
+	ADDQ         $0x10, DI
+
+fewer11:
+	TESTL    $0x00000002, BX
+	JZ       fewer12
+	VMOVSD   X2, (DI)
+	VMOVHLPS X2, X2, X2
+	SHRL     $0x02, BX
+	ADDQ     $0x08, DI
+
+fewer12:
+stored9:
+	ADDQ SI, AX
+	ADDQ SI, CX
+	DECQ DX
+	JNZ  row8
 	VZEROUPPER
 	RET
 
-wider3:
+wider7:
+	SUBQ    $0x04, BX
+	CMPQ    BX, $0x04
+	JGT     wider13
+	LEAQ    onesThenZeros<>+32(SB), DI
+	NEGQ    BX
+	VMOVUPS (DI)(BX*8), Y0
+
+row14:
+	VMOVUPS      (CX), Y1
+	VMOVUPS      32(CX), Y2
+	VMASKMOVPD   64(CX), Y0, Y3
+	VBROADCASTSD f64_fff0000000000000<>+0(SB), Y4
+	VBLENDVPD    Y0, Y3, Y4, Y4
+	VMAXPD       Y4, Y2, Y4
+	VMAXPD       Y4, Y1, Y4
+	VPERM2F128   $0x01, Y4, Y4, Y5
+	VMAXPD       Y4, Y5, Y4
+	VPERMILPS    $0x4e, Y4, Y5
+	VMAXPD       Y4, Y5, Y4
+	VSUBPD       Y4, Y1, Y1
+	VSUBPD       Y4, Y2, Y2
+	VSUBPD       Y4, Y3, Y3
+	VBROADCASTSD f64_c087700000000000<>+0(SB), Y4
+	VMAXPD       Y1, Y4, Y1
+	VMAXPD       Y2, Y4, Y2
+	VBROADCASTSD f64_4087700000000000<>+0(SB), Y4
+	VMINPD       Y1, Y4, Y1
+	VMINPD       Y2, Y4, Y2
+	VBROADCASTSD f64_3ff71547652b82fe<>+0(SB), Y4
+	VMULPD       Y4, Y1, Y5
+	VMULPD       Y4, Y2, Y4
+	VROUNDPD     $0x08, Y5, Y5
+	VROUNDPD     $0x08, Y4, Y4
+	VBROADCASTSD f64_bfe62e4000000000<>+0(SB), Y6
+	VMOVAPS      Y5, Y7
+	VFMADD213PD  Y1, Y6, Y7
+	VMOVAPS      Y4, Y1
+	VFMADD213PD  Y2, Y6, Y1
+	VBROADCASTSD f64_beb7f7d1cf79abca<>+0(SB), Y2
+	VMOVAPS      Y5, Y6
+	VFMADD213PD  Y7, Y2, Y6
+	VMOVAPS      Y4, Y7
+	VFMADD213PD  Y1, Y2, Y7
+	VBROADCASTSD f64_3de6124613a86d0a<>+0(SB), Y1
+	VBROADCASTSD f64_3e21eed8eff8d898<>+0(SB), Y2
+	VMOVAPS      Y1, Y8
+	VFMADD213PD  Y2, Y6, Y8
+	VMOVAPS      Y1, Y1
+	VFMADD213PD  Y2, Y7, Y1
+	VBROADCASTSD f64_3e5ae64567f544e4<>+0(SB), Y2
+	VFMADD213PD  Y2, Y6, Y8
+	VFMADD213PD  Y2, Y7, Y1
+	VBROADCASTSD f64_3e927e4fb7789f5d<>+0(SB), Y2
+	VFMADD213PD  Y2, Y6, Y8
+	VFMADD213PD  Y2, Y7, Y1
+	VBROADCASTSD f64_3ec71de3a556c734<>+0(SB), Y2
+	VFMADD213PD  Y2, Y6, Y8
+	VFMADD213PD  Y2, Y7, Y1
+	VBROADCASTSD f64_3efa01a01a01a01a<>+0(SB), Y2
+	VFMADD213PD  Y2, Y6, Y8
+	VFMADD213PD  Y2, Y7, Y1
+	VBROADCASTSD f64_3f2a01a01a01a01a<>+0(SB), Y2
+	VFMADD213PD  Y2, Y6, Y8
+	VFMADD213PD  Y2, Y7, Y1
+	VBROADCASTSD f64_3f56c16c16c16c17<>+0(SB), Y2
+	VFMADD213PD  Y2, Y6, Y8
+	VFMADD213PD  Y2, Y7, Y1
+	VBROADCASTSD f64_3f81111111111111<>+0(SB), Y2
+	VFMADD213PD  Y2, Y6, Y8
+	VFMADD213PD  Y2, Y7, Y1
+	VBROADCASTSD f64_3fa5555555555555<>+0(SB), Y2
+	VFMADD213PD  Y2, Y6, Y8
+	VFMADD213PD  Y2, Y7, Y1
+	VBROADCASTSD f64_3fc5555555555555<>+0(SB), Y2
+	VFMADD213PD  Y2, Y6, Y8
+	VFMADD213PD  Y2, Y7, Y1
+	VBROADCASTSD f64_3fe0000000000000<>+0(SB), Y2
+	VFMADD213PD  Y2, Y6, Y8
+	VFMADD213PD  Y2, Y7, Y1
+	VMULPD       Y6, Y6, Y2
+	VMULPD       Y7, Y7, Y9
+	VMOVAPS      Y8, Y8
+	VFMADD213PD  Y6, Y2, Y8
+	VMOVAPS      Y1, Y1
+	VFMADD213PD  Y7, Y9, Y1
+	VBROADCASTSD f64_3ff0000000000000<>+0(SB), Y2
+	VADDPD       Y2, Y8, Y6
+	VADDPD       Y2, Y1, Y1
+	VBROADCASTSD f64_3fe0000000000000<>+0(SB), Y2
+	VMULPD       Y2, Y5, Y7
+	VMULPD       Y2, Y4, Y2
+	VROUNDPD     $0x09, Y7, Y7
+	VROUNDPD     $0x09, Y2, Y2
+	VBROADCASTSD f64_43300000000003ff<>+0(SB), Y8
+	VADDPD       Y8, Y7, Y9
+	VADDPD       Y8, Y2, Y8
+	VPSLLQ       $0x34, Y9, Y9
+	VPSLLQ       $0x34, Y8, Y8
+	VMULPD       Y9, Y6, Y6
+	VMULPD       Y8, Y1, Y1
+	VSUBPD       Y7, Y5, Y5
+	VSUBPD       Y2, Y4, Y2
+	VBROADCASTSD f64_43300000000003ff<>+0(SB), Y4
+	VADDPD       Y4, Y5, Y5
+	VADDPD       Y4, Y2, Y2
+	VPSLLQ       $0x34, Y5, Y4
+	VPSLLQ       $0x34, Y2, Y2
+	VMULPD       Y4, Y6, Y4
+	VMULPD       Y2, Y1, Y1
+	VBROADCASTSD f64_c087700000000000<>+0(SB), Y2
+	VMAXPD       Y3, Y2, Y2
+	VBROADCASTSD f64_4087700000000000<>+0(SB), Y3
+	VMINPD       Y2, Y3, Y2
+	VBROADCASTSD f64_3ff71547652b82fe<>+0(SB), Y3
+	VMULPD       Y3, Y2, Y3
+	VROUNDPD     $0x08, Y3, Y3
+	VBROADCASTSD f64_bfe62e4000000000<>+0(SB), Y5
+	VMOVAPS      Y3, Y6
+	VFMADD213PD  Y2, Y5, Y6
+	VBROADCASTSD f64_beb7f7d1cf79abca<>+0(SB), Y2
+	VMOVAPS      Y3, Y5
+	VFMADD213PD  Y6, Y2, Y5
+	VBROADCASTSD f64_3de6124613a86d0a<>+0(SB), Y2
+	VBROADCASTSD f64_3e21eed8eff8d898<>+0(SB), Y6
+	VMOVAPS      Y2, Y2
+	VFMADD213PD  Y6, Y5, Y2
+	VBROADCASTSD f64_3e5ae64567f544e4<>+0(SB), Y6
+	VFMADD213PD  Y6, Y5, Y2
+	VBROADCASTSD f64_3e927e4fb7789f5d<>+0(SB), Y6
+	VFMADD213PD  Y6, Y5, Y2
+	VBROADCASTSD f64_3ec71de3a556c734<>+0(SB), Y6
+	VFMADD213PD  Y6, Y5, Y2
+	VBROADCASTSD f64_3efa01a01a01a01a<>+0(SB), Y6
+	VFMADD213PD  Y6, Y5, Y2
+	VBROADCASTSD f64_3f2a01a01a01a01a<>+0(SB), Y6
+	VFMADD213PD  Y6, Y5, Y2
+	VBROADCASTSD f64_3f56c16c16c16c17<>+0(SB), Y6
+	VFMADD213PD  Y6, Y5, Y2
+	VBROADCASTSD f64_3f81111111111111<>+0(SB), Y6
+	VFMADD213PD  Y6, Y5, Y2
+	VBROADCASTSD f64_3fa5555555555555<>+0(SB), Y6
+	VFMADD213PD  Y6, Y5, Y2
+	VBROADCASTSD f64_3fc5555555555555<>+0(SB), Y6
+	VFMADD213PD  Y6, Y5, Y2
+	VBROADCASTSD f64_3fe0000000000000<>+0(SB), Y6
+	VFMADD213PD  Y6, Y5, Y2
+	VMULPD       Y5, Y5, Y6
+	VMOVAPS      Y2, Y2
+	VFMADD213PD  Y5, Y6, Y2
+	VBROADCASTSD f64_3ff0000000000000<>+0(SB), Y5
+	VADDPD       Y5, Y2, Y2
+	VBROADCASTSD f64_3fe0000000000000<>+0(SB), Y5
+	VMULPD       Y5, Y3, Y5
+	VROUNDPD     $0x09, Y5, Y5
+	VBROADCASTSD f64_43300000000003ff<>+0(SB), Y6
+	VADDPD       Y6, Y5, Y6
+	VPSLLQ       $0x34, Y6, Y6
+	VMULPD       Y6, Y2, Y2
+	VSUBPD       Y5, Y3, Y3
+	VBROADCASTSD f64_43300000000003ff<>+0(SB), Y5
+	VADDPD       Y5, Y3, Y3
+	VPSLLQ       $0x34, Y3, Y3
+	VMULPD       Y3, Y2, Y2
+	VBROADCASTSD f64_3ff0000000000000<>+0(SB), Y3
+	VBROADCASTSD f64_0000000000000000<>+0(SB), Y5
+	VBLENDVPD    Y0, Y2, Y5, Y5
+	VADDPD       Y1, Y5, Y5
+	VADDPD       Y4, Y5, Y5
+	VPERM2F128   $0x01, Y5, Y5, Y6
+	VADDPD       Y6, Y5, Y5
+	VPERMILPS    $0x4e, Y5, Y6
+	VADDPD       Y6, Y5, Y5
+	VDIVPD       Y5, Y3, Y3
+	VMULPD       Y3, Y4, Y4
+	VMULPD       Y3, Y1, Y1
+	VMULPD       Y3, Y2, Y2
+	VMOVUPS      Y4, (AX)
+	VMOVUPS      Y1, 32(AX)
+	VMOVMSKPS    Y0, BX
+	TESTL        $0x00000080, BX
+	JZ           fewer16
+	VMOVUPS      Y2, 64(AX)
+	JMP          stored15
+
+fewer16:
+	LEAQ         64(AX), DI
+	VMOVAPS      X2, X1
+	TESTL        $0x00000008, BX
+	JZ           fewer17
+	VMOVUPS      X1, (DI)
+	VEXTRACTF128 $0x01, Y2, X1
+	SHRL         $0x04, BX
+	ADDQ         $0x10, DI
+
+fewer17:
+	TESTL    $0x00000002, BX
+	JZ       fewer18
+	VMOVSD   X1, (DI)
+	VMOVHLPS X1, X1, X1
+	SHRL     $0x02, BX
+	ADDQ     $0x08, DI
+
+fewer18:
+stored15:
+	ADDQ SI, AX
+	ADDQ SI, CX
+	DECQ DX
+	JNZ  row14
+	VZEROUPPER
+	RET
+
+wider13:
+	SUBQ    $0x04, BX
+	CMPQ    BX, $0x04
+	JGT     wider19
+	LEAQ    onesThenZeros<>+32(SB), DI
+	NEGQ    BX
+	VMOVUPS (DI)(BX*8), Y0
+
+row20:
+	VMOVUPS      (CX), Y1
+	VMOVUPS      32(CX), Y2
+	VMOVUPS      64(CX), Y3
+	VMASKMOVPD   96(CX), Y0, Y4
+	VBROADCASTSD f64_fff0000000000000<>+0(SB), Y5
+	VBLENDVPD    Y0, Y4, Y5, Y5
+	VMAXPD       Y5, Y3, Y5
+	VMAXPD       Y5, Y2, Y5
+	VMAXPD       Y5, Y1, Y5
+	VPERM2F128   $0x01, Y5, Y5, Y6
+	VMAXPD       Y5, Y6, Y5
+	VPERMILPS    $0x4e, Y5, Y6
+	VMAXPD       Y5, Y6, Y5
+	VSUBPD       Y5, Y1, Y1
+	VSUBPD       Y5, Y2, Y2
+	VSUBPD       Y5, Y3, Y3
+	VSUBPD       Y5, Y4, Y4
+	VBROADCASTSD f64_c087700000000000<>+0(SB), Y5
+	VMAXPD       Y1, Y5, Y1
+	VMAXPD       Y2, Y5, Y2
+	VBROADCASTSD f64_4087700000000000<>+0(SB), Y5
+	VMINPD       Y1, Y5, Y1
+	VMINPD       Y2, Y5, Y2
+	VBROADCASTSD f64_3ff71547652b82fe<>+0(SB), Y5
+	VMULPD       Y5, Y1, Y6
+	VMULPD       Y5, Y2, Y5
+	VROUNDPD     $0x08, Y6, Y6
+	VROUNDPD     $0x08, Y5, Y5
+	VBROADCASTSD f64_bfe62e4000000000<>+0(SB), Y7
+	VMOVAPS      Y6, Y8
+	VFMADD213PD  Y1, Y7, Y8
+	VMOVAPS      Y5, Y1
+	VFMADD213PD  Y2, Y7, Y1
+	VBROADCASTSD f64_beb7f7d1cf79abca<>+0(SB), Y2
+	VMOVAPS      Y6, Y7
+	VFMADD213PD  Y8, Y2, Y7
+	VMOVAPS      Y5, Y8
+	VFMADD213PD  Y1, Y2, Y8
+	VBROADCASTSD f64_3de6124613a86d0a<>+0(SB), Y1
+	VBROADCASTSD f64_3e21eed8eff8d898<>+0(SB), Y2
+	VMOVAPS      Y1, Y9
+	VFMADD213PD  Y2, Y7, Y9
+	VMOVAPS      Y1, Y1
+	VFMADD213PD  Y2, Y8, Y1
+	VBROADCASTSD f64_3e5ae64567f544e4<>+0(SB), Y2
+	VFMADD213PD  Y2, Y7, Y9
+	VFMADD213PD  Y2, Y8, Y1
+	VBROADCASTSD f64_3e927e4fb7789f5d<>+0(SB), Y2
+	VFMADD213PD  Y2, Y7, Y9
+	VFMADD213PD  Y2, Y8, Y1
+	VBROADCASTSD f64_3ec71de3a556c734<>+0(SB), Y2
+	VFMADD213PD  Y2, Y7, Y9
+	VFMADD213PD  Y2, Y8, Y1
+	VBROADCASTSD f64_3efa01a01a01a01a<>+0(SB), Y2
+	VFMADD213PD  Y2, Y7, Y9
+	VFMADD213PD  Y2, Y8, Y1
+	VBROADCASTSD f64_3f2a01a01a01a01a<>+0(SB), Y2
+	VFMADD213PD  Y2, Y7, Y9
+	VFMADD213PD  Y2, Y8, Y1
+	VBROADCASTSD f64_3f56c16c16c16c17<>+0(SB), Y2
+	VFMADD213PD  Y2, Y7, Y9
+	VFMADD213PD  Y2, Y8, Y1
+	VBROADCASTSD f64_3f81111111111111<>+0(SB), Y2
+	VFMADD213PD  Y2, Y7, Y9
+	VFMADD213PD  Y2, Y8, Y1
+	VBROADCASTSD f64_3fa5555555555555<>+0(SB), Y2
+	VFMADD213PD  Y2, Y7, Y9
+	VFMADD213PD  Y2, Y8, Y1
+	VBROADCASTSD f64_3fc5555555555555<>+0(SB), Y2
+	VFMADD213PD  Y2, Y7, Y9
+	VFMADD213PD  Y2, Y8, Y1
+	VBROADCASTSD f64_3fe0000000000000<>+0(SB), Y2
+	VFMADD213PD  Y2, Y7, Y9
+	VFMADD213PD  Y2, Y8, Y1
+	VMULPD       Y7, Y7, Y2
+	VMULPD       Y8, Y8, Y10
+	VMOVAPS      Y9, Y9
+	VFMADD213PD  Y7, Y2, Y9
+	VMOVAPS      Y1, Y1
+	VFMADD213PD  Y8, Y10, Y1
+	VBROADCASTSD f64_3ff0000000000000<>+0(SB), Y2
+	VADDPD       Y2, Y9, Y7
+	VADDPD       Y2, Y1, Y1
+	VBROADCASTSD f64_3fe0000000000000<>+0(SB), Y2
+	VMULPD       Y2, Y6, Y8
+	VMULPD       Y2, Y5, Y2
+	VROUNDPD     $0x09, Y8, Y8
+	VROUNDPD     $0x09, Y2, Y2
+	VBROADCASTSD f64_43300000000003ff<>+0(SB), Y9
+	VADDPD       Y9, Y8, Y10
+	VADDPD       Y9, Y2, Y9
+	VPSLLQ       $0x34, Y10, Y10
+	VPSLLQ       $0x34, Y9, Y9
+	VMULPD       Y10, Y7, Y7
+	VMULPD       Y9, Y1, Y1
+	VSUBPD       Y8, Y6, Y6
+	VSUBPD       Y2, Y5, Y2
+	VBROADCASTSD f64_43300000000003ff<>+0(SB), Y5
+	VADDPD       Y5, Y6, Y6
+	VADDPD       Y5, Y2, Y2
+	VPSLLQ       $0x34, Y6, Y5
+	VPSLLQ       $0x34, Y2, Y2
+	VMULPD       Y5, Y7, Y5
+	VMULPD       Y2, Y1, Y1
+	VBROADCASTSD f64_c087700000000000<>+0(SB), Y2
+	VMAXPD       Y3, Y2, Y3
+	VMAXPD       Y4, Y2, Y2
+	VBROADCASTSD f64_4087700000000000<>+0(SB), Y4
+	VMINPD       Y3, Y4, Y3
+	VMINPD       Y2, Y4, Y2
+	VBROADCASTSD f64_3ff71547652b82fe<>+0(SB), Y4
+	VMULPD       Y4, Y3, Y6
+	VMULPD       Y4, Y2, Y4
+	VROUNDPD     $0x08, Y6, Y6
+	VROUNDPD     $0x08, Y4, Y4
+	VBROADCASTSD f64_bfe62e4000000000<>+0(SB), Y7
+	VMOVAPS      Y6, Y8
+	VFMADD213PD  Y3, Y7, Y8
+	VMOVAPS      Y4, Y3
+	VFMADD213PD  Y2, Y7, Y3
+	VBROADCASTSD f64_beb7f7d1cf79abca<>+0(SB), Y2
+	VMOVAPS      Y6, Y7
+	VFMADD213PD  Y8, Y2, Y7
+	VMOVAPS      Y4, Y8
+	VFMADD213PD  Y3, Y2, Y8
+	VBROADCASTSD f64_3de6124613a86d0a<>+0(SB), Y2
+	VBROADCASTSD f64_3e21eed8eff8d898<>+0(SB), Y3
+	VMOVAPS      Y2, Y9
+	VFMADD213PD  Y3, Y7, Y9
+	VMOVAPS      Y2, Y2
+	VFMADD213PD  Y3, Y8, Y2
+	VBROADCASTSD f64_3e5ae64567f544e4<>+0(SB), Y3
+	VFMADD213PD  Y3, Y7, Y9
+	VFMADD213PD  Y3, Y8, Y2
+	VBROADCASTSD f64_3e927e4fb7789f5d<>+0(SB), Y3
+	VFMADD213PD  Y3, Y7, Y9
+	VFMADD213PD  Y3, Y8, Y2
+	VBROADCASTSD f64_3ec71de3a556c734<>+0(SB), Y3
+	VFMADD213PD  Y3, Y7, Y9
+	VFMADD213PD  Y3, Y8, Y2
+	VBROADCASTSD f64_3efa01a01a01a01a<>+0(SB), Y3
+	VFMADD213PD  Y3, Y7, Y9
+	VFMADD213PD  Y3, Y8, Y2
+	VBROADCASTSD f64_3f2a01a01a01a01a<>+0(SB), Y3
+	VFMADD213PD  Y3, Y7, Y9
+	VFMADD213PD  Y3, Y8, Y2
+	VBROADCASTSD f64_3f56c16c16c16c17<>+0(SB), Y3
+	VFMADD213PD  Y3, Y7, Y9
+	VFMADD213PD  Y3, Y8, Y2
+	VBROADCASTSD f64_3f81111111111111<>+0(SB), Y3
+	VFMADD213PD  Y3, Y7, Y9
+	VFMADD213PD  Y3, Y8, Y2
+	VBROADCASTSD f64_3fa5555555555555<>+0(SB), Y3
+	VFMADD213PD  Y3, Y7, Y9
+	VFMADD213PD  Y3, Y8, Y2
+	VBROADCASTSD f64_3fc5555555555555<>+0(SB), Y3
+	VFMADD213PD  Y3, Y7, Y9
+	VFMADD213PD  Y3, Y8, Y2
+	VBROADCASTSD f64_3fe0000000000000<>+0(SB), Y3
+	VFMADD213PD  Y3, Y7, Y9
+	VFMADD213PD  Y3, Y8, Y2
+	VMULPD       Y7, Y7, Y3
+	VMULPD       Y8, Y8, Y10
+	VMOVAPS      Y9, Y9
+	VFMADD213PD  Y7, Y3, Y9
+	VMOVAPS      Y2, Y2
+	VFMADD213PD  Y8, Y10, Y2
+	VBROADCASTSD f64_3ff0000000000000<>+0(SB), Y3
+	VADDPD       Y3, Y9, Y7
+	VADDPD       Y3, Y2, Y2
+	VBROADCASTSD f64_3fe0000000000000<>+0(SB), Y3
+	VMULPD       Y3, Y6, Y8
+	VMULPD       Y3, Y4, Y3
+	VROUNDPD     $0x09, Y8, Y8
+	VROUNDPD     $0x09, Y3, Y3
+	VBROADCASTSD f64_43300000000003ff<>+0(SB), Y9
+	VADDPD       Y9, Y8, Y10
+	VADDPD       Y9, Y3, Y9
+	VPSLLQ       $0x34, Y10, Y10
+	VPSLLQ       $0x34, Y9, Y9
+	VMULPD       Y10, Y7, Y7
+	VMULPD       Y9, Y2, Y2
+	VSUBPD       Y8, Y6, Y6
+	VSUBPD       Y3, Y4, Y3
+	VBROADCASTSD f64_43300000000003ff<>+0(SB), Y4
+	VADDPD       Y4, Y6, Y6
+	VADDPD       Y4, Y3, Y3
+	VPSLLQ       $0x34, Y6, Y4
+	VPSLLQ       $0x34, Y3, Y3
+	VMULPD       Y4, Y7, Y4
+	VMULPD       Y3, Y2, Y2
+	VBROADCASTSD f64_3ff0000000000000<>+0(SB), Y3
+	VBROADCASTSD f64_0000000000000000<>+0(SB), Y6
+	VBLENDVPD    Y0, Y2, Y6, Y6
+	VADDPD       Y4, Y6, Y6
+	VADDPD       Y1, Y6, Y6
+	VADDPD       Y5, Y6, Y6
+	VPERM2F128   $0x01, Y6, Y6, Y7
+	VADDPD       Y7, Y6, Y6
+	VPERMILPS    $0x4e, Y6, Y7
+	VADDPD       Y7, Y6, Y6
+	VDIVPD       Y6, Y3, Y3
+	VMULPD       Y3, Y5, Y5
+	VMULPD       Y3, Y1, Y1
+	VMULPD       Y3, Y4, Y4
+	VMULPD       Y3, Y2, Y2
+	VMOVUPS      Y5, (AX)
+	VMOVUPS      Y1, 32(AX)
+	VMOVUPS      Y4, 64(AX)
+	VMOVMSKPS    Y0, BX
+	TESTL        $0x00000080, BX
+	JZ           fewer22
+	VMOVUPS      Y2, 96(AX)
+	JMP          stored21
+
+fewer22:
+	LEAQ         96(AX), DI
+	VMOVAPS      X2, X1
+	TESTL        $0x00000008, BX
+	JZ           fewer23
+	VMOVUPS      X1, (DI)
+	VEXTRACTF128 $0x01, Y2, X1
+	SHRL         $0x04, BX
+	ADDQ         $0x10, DI
+
+fewer23:
+	TESTL    $0x00000002, BX
+	JZ       fewer24
+	VMOVSD   X1, (DI)
+	VMOVHLPS X1, X1, X1
+	SHRL     $0x02, BX
+	ADDQ     $0x08, DI
+
+fewer24:
+stored21:
+	ADDQ SI, AX
+	ADDQ SI, CX
+	DECQ DX
+	JNZ  row20
+	VZEROUPPER
+	RET
+
+wider19:
 	SUBQ $0x04, BX
 	VZEROUPPER
 	RET
 
 // func shortLayerNormF64AVX2(dst *byte, x *byte, scale *byte, bias *byte, n int, rows int, epsilon float64)
-// Requires: AVX, AVX2, FMA3, SSE2
+// Requires: AVX, AVX2, FMA3
 TEXT ·shortLayerNormF64AVX2(SB), NOSPLIT, $0-56
 	MOVQ         scale+16(FP), AX
 	MOVQ         bias+24(FP), CX
@@ -21936,7 +28509,7 @@ TEXT ·shortLayerNormF64AVX2(SB), NOSPLIT, $0-56
 	VXORPS       X0, X0, X0
 	VCVTSI2SDQ   DX, X0, X0
 	VBROADCASTSD X0, Y0
-	MOVSD        epsilon+48(FP), X1
+	VMOVSD       epsilon+48(FP), X1
 	VBROADCASTSD X1, Y1
 	VBROADCASTSD f64_3ff0000000000000<>+0(SB), Y2
 	VDIVPD       Y0, Y2, Y2
@@ -21979,23 +28552,48 @@ row2:
 	VMASKMOVPD   (CX), Y3, Y6
 	VMOVAPS      Y4, Y4
 	VFMADD213PD  Y6, Y5, Y4
-	VMASKMOVPD   Y4, Y3, (DX)
-	ADDQ         R8, DX
-	ADDQ         R8, BX
-	DECQ         SI
-	JNZ          row2
+	VMOVMSKPS    Y3, DI
+	TESTL        $0x00000080, DI
+	JZ           fewer4
+	VMOVUPS      Y4, (DX)
+	JMP          stored3
+
+fewer4:
+	LEAQ         (DX), R9
+	VMOVAPS      X4, X5
+	TESTL        $0x00000008, DI
+	JZ           fewer5
+	VMOVUPS      X5, (R9)
+	VEXTRACTF128 $0x01, Y4, X5
+	SHRL         $0x04, DI
+	ADDQ         $0x10, R9
+
+fewer5:
+	TESTL    $0x00000002, DI
+	JZ       fewer6
+	VMOVSD   X5, (R9)
+	VMOVHLPS X5, X5, X5
+	SHRL     $0x02, DI
+	ADDQ     $0x08, R9
+
+fewer6:
+stored3:
+	ADDQ R8, DX
+	ADDQ R8, BX
+	DECQ SI
+	JNZ  row2
 	VZEROUPPER
 	RET
 
 wider1:
 	SUBQ    $0x04, DI
 	CMPQ    DI, $0x04
-	JGT     wider3
+	JGT     wider7
 	LEAQ    onesThenZeros<>+32(SB), R9
 	NEGQ    DI
 	VMOVUPS (R9)(DI*8), Y3
 
-row4:
+row8:
 	VMOVUPS      (BX), Y4
 	VMASKMOVPD   32(BX), Y3, Y5
 	VBROADCASTSD f64_0000000000000000<>+0(SB), Y6
@@ -22033,15 +28631,231 @@ row4:
 	VMOVAPS      Y5, Y5
 	VFMADD213PD  Y9, Y7, Y5
 	VMOVUPS      Y4, (DX)
-	VMASKMOVPD   Y5, Y3, 32(DX)
-	ADDQ         R8, DX
-	ADDQ         R8, BX
-	DECQ         SI
-	JNZ          row4
+	VMOVMSKPS    Y3, DI
+	TESTL        $0x00000080, DI
+	JZ           fewer10
+	VMOVUPS      Y5, 32(DX)
+	JMP          stored9
+
+fewer10:
+	LEAQ         32(DX), R9
+	VMOVAPS      X5, X4
+	TESTL        $0x00000008, DI
+	JZ           fewer11
+	VMOVUPS      X4, (R9)
+	VEXTRACTF128 $0x01, Y5, X4
+	SHRL         $0x04, DI
+	ADDQ         $0x10, R9
+
+fewer11:
+	TESTL    $0x00000002, DI
+	JZ       fewer12
+	VMOVSD   X4, (R9)
+	VMOVHLPS X4, X4, X4
+	SHRL     $0x02, DI
+	ADDQ     $0x08, R9
+
+fewer12:
+stored9:
+	ADDQ R8, DX
+	ADDQ R8, BX
+	DECQ SI
+	JNZ  row8
 	VZEROUPPER
 	RET
 
-wider3:
+wider7:
+	SUBQ    $0x04, DI
+	CMPQ    DI, $0x04
+	JGT     wider13
+	LEAQ    onesThenZeros<>+32(SB), R9
+	NEGQ    DI
+	VMOVUPS (R9)(DI*8), Y3
+
+row14:
+	VMOVUPS      (BX), Y4
+	VMOVUPS      32(BX), Y5
+	VMASKMOVPD   64(BX), Y3, Y6
+	VBROADCASTSD f64_0000000000000000<>+0(SB), Y7
+	VBLENDVPD    Y3, Y6, Y7, Y7
+	VADDPD       Y5, Y7, Y7
+	VADDPD       Y4, Y7, Y7
+	VPERM2F128   $0x01, Y7, Y7, Y8
+	VADDPD       Y8, Y7, Y7
+	VPERMILPS    $0x4e, Y7, Y8
+	VADDPD       Y8, Y7, Y7
+	VDIVPD       Y0, Y7, Y7
+	VSUBPD       Y7, Y4, Y4
+	VSUBPD       Y7, Y5, Y5
+	VSUBPD       Y7, Y6, Y6
+	VBROADCASTSD f64_3ff0000000000000<>+0(SB), Y7
+	VMULPD       Y4, Y4, Y8
+	VMULPD       Y5, Y5, Y9
+	VMULPD       Y6, Y6, Y10
+	VBROADCASTSD f64_0000000000000000<>+0(SB), Y11
+	VBLENDVPD    Y3, Y10, Y11, Y10
+	VADDPD       Y9, Y10, Y9
+	VADDPD       Y8, Y9, Y8
+	VPERM2F128   $0x01, Y8, Y8, Y9
+	VADDPD       Y9, Y8, Y8
+	VPERMILPS    $0x4e, Y8, Y9
+	VADDPD       Y9, Y8, Y8
+	VMOVAPS      Y8, Y8
+	VFMADD213PD  Y1, Y2, Y8
+	VSQRTPD      Y8, Y8
+	VDIVPD       Y8, Y7, Y7
+	VMULPD       Y7, Y4, Y4
+	VMULPD       Y7, Y5, Y5
+	VMULPD       Y7, Y6, Y6
+	VMOVUPS      (AX), Y7
+	VMOVUPS      32(AX), Y8
+	VMASKMOVPD   64(AX), Y3, Y9
+	VMOVUPS      (CX), Y10
+	VMOVUPS      32(CX), Y11
+	VMASKMOVPD   64(CX), Y3, Y12
+	VMOVAPS      Y4, Y4
+	VFMADD213PD  Y10, Y7, Y4
+	VMOVAPS      Y5, Y5
+	VFMADD213PD  Y11, Y8, Y5
+	VMOVAPS      Y6, Y6
+	VFMADD213PD  Y12, Y9, Y6
+	VMOVUPS      Y4, (DX)
+	VMOVUPS      Y5, 32(DX)
+	VMOVMSKPS    Y3, DI
+	TESTL        $0x00000080, DI
+	JZ           fewer16
+	VMOVUPS      Y6, 64(DX)
+	JMP          stored15
+
+fewer16:
+	LEAQ         64(DX), R9
+	VMOVAPS      X6, X4
+	TESTL        $0x00000008, DI
+	JZ           fewer17
+	VMOVUPS      X4, (R9)
+	VEXTRACTF128 $0x01, Y6, X4
+	SHRL         $0x04, DI
+	ADDQ         $0x10, R9
+
+fewer17:
+	TESTL    $0x00000002, DI
+	JZ       fewer18
+	VMOVSD   X4, (R9)
+	VMOVHLPS X4, X4, X4
+	SHRL     $0x02, DI
+	ADDQ     $0x08, R9
+
+fewer18:
+stored15:
+	ADDQ R8, DX
+	ADDQ R8, BX
+	DECQ SI
+	JNZ  row14
+	VZEROUPPER
+	RET
+
+wider13:
+	SUBQ    $0x04, DI
+	CMPQ    DI, $0x04
+	JGT     wider19
+	LEAQ    onesThenZeros<>+32(SB), R9
+	NEGQ    DI
+	VMOVUPS (R9)(DI*8), Y3
+
+row20:
+	VMOVUPS      (BX), Y4
+	VMOVUPS      32(BX), Y5
+	VMOVUPS      64(BX), Y6
+	VMASKMOVPD   96(BX), Y3, Y7
+	VBROADCASTSD f64_0000000000000000<>+0(SB), Y8
+	VBLENDVPD    Y3, Y7, Y8, Y8
+	VADDPD       Y6, Y8, Y8
+	VADDPD       Y5, Y8, Y8
+	VADDPD       Y4, Y8, Y8
+	VPERM2F128   $0x01, Y8, Y8, Y9
+	VADDPD       Y9, Y8, Y8
+	VPERMILPS    $0x4e, Y8, Y9
+	VADDPD       Y9, Y8, Y8
+	VDIVPD       Y0, Y8, Y8
+	VSUBPD       Y8, Y4, Y4
+	VSUBPD       Y8, Y5, Y5
+	VSUBPD       Y8, Y6, Y6
+	VSUBPD       Y8, Y7, Y7
+	VBROADCASTSD f64_3ff0000000000000<>+0(SB), Y8
+	VMULPD       Y4, Y4, Y9
+	VMULPD       Y5, Y5, Y10
+	VMULPD       Y6, Y6, Y11
+	VMULPD       Y7, Y7, Y12
+	VBROADCASTSD f64_0000000000000000<>+0(SB), Y13
+	VBLENDVPD    Y3, Y12, Y13, Y12
+	VADDPD       Y11, Y12, Y11
+	VADDPD       Y10, Y11, Y10
+	VADDPD       Y9, Y10, Y9
+	VPERM2F128   $0x01, Y9, Y9, Y10
+	VADDPD       Y10, Y9, Y9
+	VPERMILPS    $0x4e, Y9, Y10
+	VADDPD       Y10, Y9, Y9
+	VMOVAPS      Y9, Y9
+	VFMADD213PD  Y1, Y2, Y9
+	VSQRTPD      Y9, Y9
+	VDIVPD       Y9, Y8, Y8
+	VMULPD       Y8, Y4, Y4
+	VMULPD       Y8, Y5, Y5
+	VMULPD       Y8, Y6, Y6
+	VMULPD       Y8, Y7, Y7
+	VMOVUPS      (AX), Y8
+	VMOVUPS      32(AX), Y9
+	VMOVUPS      64(AX), Y10
+	VMASKMOVPD   96(AX), Y3, Y11
+	VMOVUPS      (CX), Y12
+	VMOVUPS      32(CX), Y13
+	VMOVUPS      64(CX), Y14
+	VMASKMOVPD   96(CX), Y3, Y15
+	VMOVAPS      Y4, Y4
+	VFMADD213PD  Y12, Y8, Y4
+	VMOVAPS      Y5, Y5
+	VFMADD213PD  Y13, Y9, Y5
+	VMOVAPS      Y6, Y6
+	VFMADD213PD  Y14, Y10, Y6
+	VMOVAPS      Y7, Y7
+	VFMADD213PD  Y15, Y11, Y7
+	VMOVUPS      Y4, (DX)
+	VMOVUPS      Y5, 32(DX)
+	VMOVUPS      Y6, 64(DX)
+	VMOVMSKPS    Y3, DI
+	TESTL        $0x00000080, DI
+	JZ           fewer22
+	VMOVUPS      Y7, 96(DX)
+	JMP          stored21
+
+fewer22:
+	LEAQ         96(DX), R9
+	VMOVAPS      X7, X4
+	TESTL        $0x00000008, DI
+	JZ           fewer23
+	VMOVUPS      X4, (R9)
+	VEXTRACTF128 $0x01, Y7, X4
+	SHRL         $0x04, DI
+	ADDQ         $0x10, R9
+
+fewer23:
+	TESTL    $0x00000002, DI
+	JZ       fewer24
+	VMOVSD   X4, (R9)
+	VMOVHLPS X4, X4, X4
+	SHRL     $0x02, DI
+	ADDQ     $0x08, R9
+
+fewer24:
+stored21:
+	ADDQ R8, DX
+	ADDQ R8, BX
+	DECQ SI
+	JNZ  row20
+	VZEROUPPER
+	RET
+
+wider19:
 	SUBQ $0x04, DI
 	VZEROUPPER
 	RET
@@ -22172,14 +28986,39 @@ absent13:
 	VMINPD       Y0, Y3, Y0
 
 absent14:
-	MOVQ       TileArgs_C+0(AX), CX
-	VMASKMOVPD Y0, Y1, (CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
+	MOVQ      TileArgs_C+0(AX), CX
+	VMOVMSKPS Y1, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer16
+	VMOVUPS   Y0, (CX)
+	JMP       stored15
+
+fewer16:
+	LEAQ         (CX), BX
+	VMOVAPS      X0, X1
+	TESTL        $0x00000008, DX
+	JZ           fewer17
+	VMOVUPS      X1, (BX)
+	VEXTRACTF128 $0x01, Y0, X1
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer17:
+	TESTL    $0x00000002, DX
+	JZ       fewer18
+	VMOVSD   X1, (BX)
+	VMOVHLPS X1, X1, X1
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer18:
+stored15:
+	ADDQ TileArgs_CRow+0(AX), CX
 
 done8:
 	MOVQ  TileArgs_More+0(AX), CX
 	TESTQ CX, CX
-	JZ    absent15
+	JZ    absent19
 	DECQ  TileArgs_More+0(AX)
 	LEAQ  TileArgs_Next+0(AX), CX
 	MOVQ  TileSteps_A+0(CX), DX
@@ -22196,13 +29035,13 @@ done8:
 	ADDQ  CX, TileArgs_Ahead+0(AX)
 	JMP   tile2
 
-absent15:
+absent19:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent16
+	JZ       absent20
 	VLDMXCSR (SP)
 
-absent16:
+absent20:
 	VZEROUPPER
 	RET
 
@@ -22339,14 +29178,39 @@ absent14:
 	VMINPD       Y0, Y3, Y0
 
 absent15:
-	MOVQ       TileArgs_C+0(AX), CX
-	VMASKMOVPD Y0, Y1, (CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
+	MOVQ      TileArgs_C+0(AX), CX
+	VMOVMSKPS Y1, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer17
+	VMOVUPS   Y0, (CX)
+	JMP       stored16
+
+fewer17:
+	LEAQ         (CX), BX
+	VMOVAPS      X0, X1
+	TESTL        $0x00000008, DX
+	JZ           fewer18
+	VMOVUPS      X1, (BX)
+	VEXTRACTF128 $0x01, Y0, X1
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer18:
+	TESTL    $0x00000002, DX
+	JZ       fewer19
+	VMOVSD   X1, (BX)
+	VMOVHLPS X1, X1, X1
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer19:
+stored16:
+	ADDQ TileArgs_CRow+0(AX), CX
 
 done9:
 	MOVQ  TileArgs_More+0(AX), CX
 	TESTQ CX, CX
-	JZ    absent16
+	JZ    absent20
 	DECQ  TileArgs_More+0(AX)
 	LEAQ  TileArgs_Next+0(AX), CX
 	MOVQ  TileSteps_A+0(CX), DX
@@ -22363,13 +29227,13 @@ done9:
 	ADDQ  CX, TileArgs_Ahead+0(AX)
 	JMP   tile2
 
-absent16:
+absent20:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent17
+	JZ       absent21
 	VLDMXCSR (SP)
 
-absent17:
+absent21:
 	VZEROUPPER
 	RET
 
@@ -22535,15 +29399,40 @@ absent14:
 	VMINPD       Y1, Y4, Y1
 
 absent15:
-	MOVQ       TileArgs_C+0(AX), CX
-	VMOVUPS    Y0, (CX)
-	VMASKMOVPD Y1, Y2, 32(CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
+	MOVQ      TileArgs_C+0(AX), CX
+	VMOVUPS   Y0, (CX)
+	VMOVMSKPS Y2, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer17
+	VMOVUPS   Y1, 32(CX)
+	JMP       stored16
+
+fewer17:
+	LEAQ         32(CX), BX
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer18
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer18:
+	TESTL    $0x00000002, DX
+	JZ       fewer19
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer19:
+stored16:
+	ADDQ TileArgs_CRow+0(AX), CX
 
 done9:
 	MOVQ  TileArgs_More+0(AX), CX
 	TESTQ CX, CX
-	JZ    absent16
+	JZ    absent20
 	DECQ  TileArgs_More+0(AX)
 	LEAQ  TileArgs_Next+0(AX), CX
 	MOVQ  TileSteps_A+0(CX), DX
@@ -22560,13 +29449,13 @@ done9:
 	ADDQ  CX, TileArgs_Ahead+0(AX)
 	JMP   tile2
 
-absent16:
+absent20:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent17
+	JZ       absent21
 	VLDMXCSR (SP)
 
-absent17:
+absent21:
 	VZEROUPPER
 	RET
 
@@ -22739,15 +29628,40 @@ absent15:
 	VMINPD       Y1, Y4, Y1
 
 absent16:
-	MOVQ       TileArgs_C+0(AX), CX
-	VMOVUPS    Y0, (CX)
-	VMASKMOVPD Y1, Y2, 32(CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
+	MOVQ      TileArgs_C+0(AX), CX
+	VMOVUPS   Y0, (CX)
+	VMOVMSKPS Y2, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer18
+	VMOVUPS   Y1, 32(CX)
+	JMP       stored17
+
+fewer18:
+	LEAQ         32(CX), BX
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer19
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer19:
+	TESTL    $0x00000002, DX
+	JZ       fewer20
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer20:
+stored17:
+	ADDQ TileArgs_CRow+0(AX), CX
 
 done10:
 	MOVQ  TileArgs_More+0(AX), CX
 	TESTQ CX, CX
-	JZ    absent17
+	JZ    absent21
 	DECQ  TileArgs_More+0(AX)
 	LEAQ  TileArgs_Next+0(AX), CX
 	MOVQ  TileSteps_A+0(CX), DX
@@ -22764,13 +29678,13 @@ done10:
 	ADDQ  CX, TileArgs_Ahead+0(AX)
 	JMP   tile2
 
-absent17:
+absent21:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent18
+	JZ       absent22
 	VLDMXCSR (SP)
 
-absent18:
+absent22:
 	VZEROUPPER
 	RET
 
@@ -22927,16 +29841,66 @@ absent13:
 	VMINPD       Y1, Y4, Y1
 
 absent14:
-	MOVQ       TileArgs_C+0(AX), CX
-	VMASKMOVPD Y0, Y2, (CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMASKMOVPD Y1, Y2, (CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
+	MOVQ      TileArgs_C+0(AX), CX
+	VMOVMSKPS Y2, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer16
+	VMOVUPS   Y0, (CX)
+	JMP       stored15
+
+fewer16:
+	LEAQ         (CX), BX
+	VMOVAPS      X0, X3
+	TESTL        $0x00000008, DX
+	JZ           fewer17
+	VMOVUPS      X3, (BX)
+	VEXTRACTF128 $0x01, Y0, X3
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer17:
+	TESTL    $0x00000002, DX
+	JZ       fewer18
+	VMOVSD   X3, (BX)
+	VMOVHLPS X3, X3, X3
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer18:
+stored15:
+	ADDQ      TileArgs_CRow+0(AX), CX
+	VMOVMSKPS Y2, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer20
+	VMOVUPS   Y1, (CX)
+	JMP       stored19
+
+fewer20:
+	LEAQ         (CX), BX
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer21
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer21:
+	TESTL    $0x00000002, DX
+	JZ       fewer22
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer22:
+stored19:
+	ADDQ TileArgs_CRow+0(AX), CX
 
 done8:
 	MOVQ  TileArgs_More+0(AX), CX
 	TESTQ CX, CX
-	JZ    absent15
+	JZ    absent23
 	DECQ  TileArgs_More+0(AX)
 	LEAQ  TileArgs_Next+0(AX), CX
 	MOVQ  TileSteps_A+0(CX), DX
@@ -22953,13 +29917,13 @@ done8:
 	ADDQ  CX, TileArgs_Ahead+0(AX)
 	JMP   tile2
 
-absent15:
+absent23:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent16
+	JZ       absent24
 	VLDMXCSR (SP)
 
-absent16:
+absent24:
 	VZEROUPPER
 	RET
 
@@ -23124,16 +30088,66 @@ absent14:
 	VMINPD       Y1, Y4, Y1
 
 absent15:
-	MOVQ       TileArgs_C+0(AX), CX
-	VMASKMOVPD Y0, Y2, (CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMASKMOVPD Y1, Y2, (CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
+	MOVQ      TileArgs_C+0(AX), CX
+	VMOVMSKPS Y2, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer17
+	VMOVUPS   Y0, (CX)
+	JMP       stored16
+
+fewer17:
+	LEAQ         (CX), BX
+	VMOVAPS      X0, X3
+	TESTL        $0x00000008, DX
+	JZ           fewer18
+	VMOVUPS      X3, (BX)
+	VEXTRACTF128 $0x01, Y0, X3
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer18:
+	TESTL    $0x00000002, DX
+	JZ       fewer19
+	VMOVSD   X3, (BX)
+	VMOVHLPS X3, X3, X3
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer19:
+stored16:
+	ADDQ      TileArgs_CRow+0(AX), CX
+	VMOVMSKPS Y2, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer21
+	VMOVUPS   Y1, (CX)
+	JMP       stored20
+
+fewer21:
+	LEAQ         (CX), BX
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer22
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer22:
+	TESTL    $0x00000002, DX
+	JZ       fewer23
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer23:
+stored20:
+	ADDQ TileArgs_CRow+0(AX), CX
 
 done9:
 	MOVQ  TileArgs_More+0(AX), CX
 	TESTQ CX, CX
-	JZ    absent16
+	JZ    absent24
 	DECQ  TileArgs_More+0(AX)
 	LEAQ  TileArgs_Next+0(AX), CX
 	MOVQ  TileSteps_A+0(CX), DX
@@ -23150,13 +30164,13 @@ done9:
 	ADDQ  CX, TileArgs_Ahead+0(AX)
 	JMP   tile2
 
-absent16:
+absent24:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent17
+	JZ       absent25
 	VLDMXCSR (SP)
 
-absent17:
+absent25:
 	VZEROUPPER
 	RET
 
@@ -23367,18 +30381,68 @@ absent14:
 	VMINPD       Y3, Y6, Y3
 
 absent15:
-	MOVQ       TileArgs_C+0(AX), CX
-	VMOVUPS    Y0, (CX)
-	VMASKMOVPD Y1, Y4, 32(CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMOVUPS    Y2, (CX)
-	VMASKMOVPD Y3, Y4, 32(CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
+	MOVQ      TileArgs_C+0(AX), CX
+	VMOVUPS   Y0, (CX)
+	VMOVMSKPS Y4, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer17
+	VMOVUPS   Y1, 32(CX)
+	JMP       stored16
+
+fewer17:
+	LEAQ         32(CX), BX
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer18
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer18:
+	TESTL    $0x00000002, DX
+	JZ       fewer19
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer19:
+stored16:
+	ADDQ      TileArgs_CRow+0(AX), CX
+	VMOVUPS   Y2, (CX)
+	VMOVMSKPS Y4, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer21
+	VMOVUPS   Y3, 32(CX)
+	JMP       stored20
+
+fewer21:
+	LEAQ         32(CX), BX
+	VMOVAPS      X3, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer22
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y3, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer22:
+	TESTL    $0x00000002, DX
+	JZ       fewer23
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer23:
+stored20:
+	ADDQ TileArgs_CRow+0(AX), CX
 
 done9:
 	MOVQ  TileArgs_More+0(AX), CX
 	TESTQ CX, CX
-	JZ    absent16
+	JZ    absent24
 	DECQ  TileArgs_More+0(AX)
 	LEAQ  TileArgs_Next+0(AX), CX
 	MOVQ  TileSteps_A+0(CX), DX
@@ -23395,13 +30459,13 @@ done9:
 	ADDQ  CX, TileArgs_Ahead+0(AX)
 	JMP   tile2
 
-absent16:
+absent24:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent17
+	JZ       absent25
 	VLDMXCSR (SP)
 
-absent17:
+absent25:
 	VZEROUPPER
 	RET
 
@@ -23620,18 +30684,68 @@ absent15:
 	VMINPD       Y3, Y6, Y3
 
 absent16:
-	MOVQ       TileArgs_C+0(AX), CX
-	VMOVUPS    Y0, (CX)
-	VMASKMOVPD Y1, Y4, 32(CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMOVUPS    Y2, (CX)
-	VMASKMOVPD Y3, Y4, 32(CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
+	MOVQ      TileArgs_C+0(AX), CX
+	VMOVUPS   Y0, (CX)
+	VMOVMSKPS Y4, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer18
+	VMOVUPS   Y1, 32(CX)
+	JMP       stored17
+
+fewer18:
+	LEAQ         32(CX), BX
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer19
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer19:
+	TESTL    $0x00000002, DX
+	JZ       fewer20
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer20:
+stored17:
+	ADDQ      TileArgs_CRow+0(AX), CX
+	VMOVUPS   Y2, (CX)
+	VMOVMSKPS Y4, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer22
+	VMOVUPS   Y3, 32(CX)
+	JMP       stored21
+
+fewer22:
+	LEAQ         32(CX), BX
+	VMOVAPS      X3, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer23
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y3, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer23:
+	TESTL    $0x00000002, DX
+	JZ       fewer24
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer24:
+stored21:
+	ADDQ TileArgs_CRow+0(AX), CX
 
 done10:
 	MOVQ  TileArgs_More+0(AX), CX
 	TESTQ CX, CX
-	JZ    absent17
+	JZ    absent25
 	DECQ  TileArgs_More+0(AX)
 	LEAQ  TileArgs_Next+0(AX), CX
 	MOVQ  TileSteps_A+0(CX), DX
@@ -23648,13 +30762,13 @@ done10:
 	ADDQ  CX, TileArgs_Ahead+0(AX)
 	JMP   tile2
 
-absent17:
+absent25:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent18
+	JZ       absent26
 	VLDMXCSR (SP)
 
-absent18:
+absent26:
 	VZEROUPPER
 	RET
 
@@ -23838,18 +30952,93 @@ absent13:
 	VMINPD       Y2, Y5, Y2
 
 absent14:
-	MOVQ       TileArgs_C+0(AX), CX
-	VMASKMOVPD Y0, Y3, (CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMASKMOVPD Y1, Y3, (CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMASKMOVPD Y2, Y3, (CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
+	MOVQ      TileArgs_C+0(AX), CX
+	VMOVMSKPS Y3, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer16
+	VMOVUPS   Y0, (CX)
+	JMP       stored15
+
+fewer16:
+	LEAQ         (CX), BX
+	VMOVAPS      X0, X4
+	TESTL        $0x00000008, DX
+	JZ           fewer17
+	VMOVUPS      X4, (BX)
+	VEXTRACTF128 $0x01, Y0, X4
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer17:
+	TESTL    $0x00000002, DX
+	JZ       fewer18
+	VMOVSD   X4, (BX)
+	VMOVHLPS X4, X4, X4
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer18:
+stored15:
+	ADDQ      TileArgs_CRow+0(AX), CX
+	VMOVMSKPS Y3, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer20
+	VMOVUPS   Y1, (CX)
+	JMP       stored19
+
+fewer20:
+	LEAQ         (CX), BX
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer21
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer21:
+	TESTL    $0x00000002, DX
+	JZ       fewer22
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer22:
+stored19:
+	ADDQ      TileArgs_CRow+0(AX), CX
+	VMOVMSKPS Y3, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer24
+	VMOVUPS   Y2, (CX)
+	JMP       stored23
+
+fewer24:
+	LEAQ         (CX), BX
+	VMOVAPS      X2, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer25
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y2, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer25:
+	TESTL    $0x00000002, DX
+	JZ       fewer26
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer26:
+stored23:
+	ADDQ TileArgs_CRow+0(AX), CX
 
 done8:
 	MOVQ  TileArgs_More+0(AX), CX
 	TESTQ CX, CX
-	JZ    absent15
+	JZ    absent27
 	DECQ  TileArgs_More+0(AX)
 	LEAQ  TileArgs_Next+0(AX), CX
 	MOVQ  TileSteps_A+0(CX), DX
@@ -23866,13 +31055,13 @@ done8:
 	ADDQ  CX, TileArgs_Ahead+0(AX)
 	JMP   tile2
 
-absent15:
+absent27:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent16
+	JZ       absent28
 	VLDMXCSR (SP)
 
-absent16:
+absent28:
 	VZEROUPPER
 	RET
 
@@ -24065,18 +31254,93 @@ absent14:
 	VMINPD       Y2, Y5, Y2
 
 absent15:
-	MOVQ       TileArgs_C+0(AX), CX
-	VMASKMOVPD Y0, Y3, (CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMASKMOVPD Y1, Y3, (CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMASKMOVPD Y2, Y3, (CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
+	MOVQ      TileArgs_C+0(AX), CX
+	VMOVMSKPS Y3, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer17
+	VMOVUPS   Y0, (CX)
+	JMP       stored16
+
+fewer17:
+	LEAQ         (CX), BX
+	VMOVAPS      X0, X4
+	TESTL        $0x00000008, DX
+	JZ           fewer18
+	VMOVUPS      X4, (BX)
+	VEXTRACTF128 $0x01, Y0, X4
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer18:
+	TESTL    $0x00000002, DX
+	JZ       fewer19
+	VMOVSD   X4, (BX)
+	VMOVHLPS X4, X4, X4
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer19:
+stored16:
+	ADDQ      TileArgs_CRow+0(AX), CX
+	VMOVMSKPS Y3, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer21
+	VMOVUPS   Y1, (CX)
+	JMP       stored20
+
+fewer21:
+	LEAQ         (CX), BX
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer22
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer22:
+	TESTL    $0x00000002, DX
+	JZ       fewer23
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer23:
+stored20:
+	ADDQ      TileArgs_CRow+0(AX), CX
+	VMOVMSKPS Y3, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer25
+	VMOVUPS   Y2, (CX)
+	JMP       stored24
+
+fewer25:
+	LEAQ         (CX), BX
+	VMOVAPS      X2, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer26
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y2, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer26:
+	TESTL    $0x00000002, DX
+	JZ       fewer27
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer27:
+stored24:
+	ADDQ TileArgs_CRow+0(AX), CX
 
 done9:
 	MOVQ  TileArgs_More+0(AX), CX
 	TESTQ CX, CX
-	JZ    absent16
+	JZ    absent28
 	DECQ  TileArgs_More+0(AX)
 	LEAQ  TileArgs_Next+0(AX), CX
 	MOVQ  TileSteps_A+0(CX), DX
@@ -24093,13 +31357,13 @@ done9:
 	ADDQ  CX, TileArgs_Ahead+0(AX)
 	JMP   tile2
 
-absent16:
+absent28:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent17
+	JZ       absent29
 	VLDMXCSR (SP)
 
-absent17:
+absent29:
 	VZEROUPPER
 	RET
 
@@ -24348,21 +31612,96 @@ absent13:
 	VMINPD       Y5, Y8, Y5
 
 absent14:
-	MOVQ       TileArgs_C+0(AX), CX
-	VMOVUPS    Y0, (CX)
-	VMASKMOVPD Y1, Y6, 32(CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMOVUPS    Y2, (CX)
-	VMASKMOVPD Y3, Y6, 32(CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMOVUPS    Y4, (CX)
-	VMASKMOVPD Y5, Y6, 32(CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
+	MOVQ      TileArgs_C+0(AX), CX
+	VMOVUPS   Y0, (CX)
+	VMOVMSKPS Y6, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer16
+	VMOVUPS   Y1, 32(CX)
+	JMP       stored15
+
+fewer16:
+	LEAQ         32(CX), BX
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer17
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer17:
+	TESTL    $0x00000002, DX
+	JZ       fewer18
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer18:
+stored15:
+	ADDQ      TileArgs_CRow+0(AX), CX
+	VMOVUPS   Y2, (CX)
+	VMOVMSKPS Y6, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer20
+	VMOVUPS   Y3, 32(CX)
+	JMP       stored19
+
+fewer20:
+	LEAQ         32(CX), BX
+	VMOVAPS      X3, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer21
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y3, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer21:
+	TESTL    $0x00000002, DX
+	JZ       fewer22
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer22:
+stored19:
+	ADDQ      TileArgs_CRow+0(AX), CX
+	VMOVUPS   Y4, (CX)
+	VMOVMSKPS Y6, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer24
+	VMOVUPS   Y5, 32(CX)
+	JMP       stored23
+
+fewer24:
+	LEAQ         32(CX), BX
+	VMOVAPS      X5, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer25
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y5, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer25:
+	TESTL    $0x00000002, DX
+	JZ       fewer26
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer26:
+stored23:
+	ADDQ TileArgs_CRow+0(AX), CX
 
 done8:
 	MOVQ  TileArgs_More+0(AX), CX
 	TESTQ CX, CX
-	JZ    absent15
+	JZ    absent27
 	DECQ  TileArgs_More+0(AX)
 	LEAQ  TileArgs_Next+0(AX), CX
 	MOVQ  TileSteps_A+0(CX), DX
@@ -24379,13 +31718,13 @@ done8:
 	ADDQ  CX, TileArgs_Ahead+0(AX)
 	JMP   tile2
 
-absent15:
+absent27:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent16
+	JZ       absent28
 	VLDMXCSR (SP)
 
-absent16:
+absent28:
 	VZEROUPPER
 	RET
 
@@ -24643,21 +31982,96 @@ absent14:
 	VMINPD       Y5, Y8, Y5
 
 absent15:
-	MOVQ       TileArgs_C+0(AX), CX
-	VMOVUPS    Y0, (CX)
-	VMASKMOVPD Y1, Y6, 32(CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMOVUPS    Y2, (CX)
-	VMASKMOVPD Y3, Y6, 32(CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMOVUPS    Y4, (CX)
-	VMASKMOVPD Y5, Y6, 32(CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
+	MOVQ      TileArgs_C+0(AX), CX
+	VMOVUPS   Y0, (CX)
+	VMOVMSKPS Y6, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer17
+	VMOVUPS   Y1, 32(CX)
+	JMP       stored16
+
+fewer17:
+	LEAQ         32(CX), BX
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer18
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer18:
+	TESTL    $0x00000002, DX
+	JZ       fewer19
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer19:
+stored16:
+	ADDQ      TileArgs_CRow+0(AX), CX
+	VMOVUPS   Y2, (CX)
+	VMOVMSKPS Y6, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer21
+	VMOVUPS   Y3, 32(CX)
+	JMP       stored20
+
+fewer21:
+	LEAQ         32(CX), BX
+	VMOVAPS      X3, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer22
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y3, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer22:
+	TESTL    $0x00000002, DX
+	JZ       fewer23
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer23:
+stored20:
+	ADDQ      TileArgs_CRow+0(AX), CX
+	VMOVUPS   Y4, (CX)
+	VMOVMSKPS Y6, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer25
+	VMOVUPS   Y5, 32(CX)
+	JMP       stored24
+
+fewer25:
+	LEAQ         32(CX), BX
+	VMOVAPS      X5, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer26
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y5, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer26:
+	TESTL    $0x00000002, DX
+	JZ       fewer27
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer27:
+stored24:
+	ADDQ TileArgs_CRow+0(AX), CX
 
 done9:
 	MOVQ  TileArgs_More+0(AX), CX
 	TESTQ CX, CX
-	JZ    absent16
+	JZ    absent28
 	DECQ  TileArgs_More+0(AX)
 	LEAQ  TileArgs_Next+0(AX), CX
 	MOVQ  TileSteps_A+0(CX), DX
@@ -24674,13 +32088,13 @@ done9:
 	ADDQ  CX, TileArgs_Ahead+0(AX)
 	JMP   tile2
 
-absent16:
+absent28:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent17
+	JZ       absent29
 	VLDMXCSR (SP)
 
-absent17:
+absent29:
 	VZEROUPPER
 	RET
 
@@ -24895,20 +32309,120 @@ absent13:
 	VMINPD       Y3, Y6, Y3
 
 absent14:
-	MOVQ       TileArgs_C+0(AX), CX
-	VMASKMOVPD Y0, Y4, (CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMASKMOVPD Y1, Y4, (CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMASKMOVPD Y2, Y4, (CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMASKMOVPD Y3, Y4, (CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
+	MOVQ      TileArgs_C+0(AX), CX
+	VMOVMSKPS Y4, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer16
+	VMOVUPS   Y0, (CX)
+	JMP       stored15
+
+fewer16:
+	LEAQ         (CX), BX
+	VMOVAPS      X0, X5
+	TESTL        $0x00000008, DX
+	JZ           fewer17
+	VMOVUPS      X5, (BX)
+	VEXTRACTF128 $0x01, Y0, X5
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer17:
+	TESTL    $0x00000002, DX
+	JZ       fewer18
+	VMOVSD   X5, (BX)
+	VMOVHLPS X5, X5, X5
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer18:
+stored15:
+	ADDQ      TileArgs_CRow+0(AX), CX
+	VMOVMSKPS Y4, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer20
+	VMOVUPS   Y1, (CX)
+	JMP       stored19
+
+fewer20:
+	LEAQ         (CX), BX
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer21
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer21:
+	TESTL    $0x00000002, DX
+	JZ       fewer22
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer22:
+stored19:
+	ADDQ      TileArgs_CRow+0(AX), CX
+	VMOVMSKPS Y4, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer24
+	VMOVUPS   Y2, (CX)
+	JMP       stored23
+
+fewer24:
+	LEAQ         (CX), BX
+	VMOVAPS      X2, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer25
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y2, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer25:
+	TESTL    $0x00000002, DX
+	JZ       fewer26
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer26:
+stored23:
+	ADDQ      TileArgs_CRow+0(AX), CX
+	VMOVMSKPS Y4, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer28
+	VMOVUPS   Y3, (CX)
+	JMP       stored27
+
+fewer28:
+	LEAQ         (CX), BX
+	VMOVAPS      X3, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer29
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y3, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer29:
+	TESTL    $0x00000002, DX
+	JZ       fewer30
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer30:
+stored27:
+	ADDQ TileArgs_CRow+0(AX), CX
 
 done8:
 	MOVQ  TileArgs_More+0(AX), CX
 	TESTQ CX, CX
-	JZ    absent15
+	JZ    absent31
 	DECQ  TileArgs_More+0(AX)
 	LEAQ  TileArgs_Next+0(AX), CX
 	MOVQ  TileSteps_A+0(CX), DX
@@ -24925,13 +32439,13 @@ done8:
 	ADDQ  CX, TileArgs_Ahead+0(AX)
 	JMP   tile2
 
-absent15:
+absent31:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent16
+	JZ       absent32
 	VLDMXCSR (SP)
 
-absent16:
+absent32:
 	VZEROUPPER
 	RET
 
@@ -25152,20 +32666,120 @@ absent14:
 	VMINPD       Y3, Y6, Y3
 
 absent15:
-	MOVQ       TileArgs_C+0(AX), CX
-	VMASKMOVPD Y0, Y4, (CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMASKMOVPD Y1, Y4, (CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMASKMOVPD Y2, Y4, (CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMASKMOVPD Y3, Y4, (CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
+	MOVQ      TileArgs_C+0(AX), CX
+	VMOVMSKPS Y4, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer17
+	VMOVUPS   Y0, (CX)
+	JMP       stored16
+
+fewer17:
+	LEAQ         (CX), BX
+	VMOVAPS      X0, X5
+	TESTL        $0x00000008, DX
+	JZ           fewer18
+	VMOVUPS      X5, (BX)
+	VEXTRACTF128 $0x01, Y0, X5
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer18:
+	TESTL    $0x00000002, DX
+	JZ       fewer19
+	VMOVSD   X5, (BX)
+	VMOVHLPS X5, X5, X5
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer19:
+stored16:
+	ADDQ      TileArgs_CRow+0(AX), CX
+	VMOVMSKPS Y4, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer21
+	VMOVUPS   Y1, (CX)
+	JMP       stored20
+
+fewer21:
+	LEAQ         (CX), BX
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer22
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer22:
+	TESTL    $0x00000002, DX
+	JZ       fewer23
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer23:
+stored20:
+	ADDQ      TileArgs_CRow+0(AX), CX
+	VMOVMSKPS Y4, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer25
+	VMOVUPS   Y2, (CX)
+	JMP       stored24
+
+fewer25:
+	LEAQ         (CX), BX
+	VMOVAPS      X2, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer26
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y2, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer26:
+	TESTL    $0x00000002, DX
+	JZ       fewer27
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer27:
+stored24:
+	ADDQ      TileArgs_CRow+0(AX), CX
+	VMOVMSKPS Y4, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer29
+	VMOVUPS   Y3, (CX)
+	JMP       stored28
+
+fewer29:
+	LEAQ         (CX), BX
+	VMOVAPS      X3, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer30
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y3, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer30:
+	TESTL    $0x00000002, DX
+	JZ       fewer31
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer31:
+stored28:
+	ADDQ TileArgs_CRow+0(AX), CX
 
 done9:
 	MOVQ  TileArgs_More+0(AX), CX
 	TESTQ CX, CX
-	JZ    absent16
+	JZ    absent32
 	DECQ  TileArgs_More+0(AX)
 	LEAQ  TileArgs_Next+0(AX), CX
 	MOVQ  TileSteps_A+0(CX), DX
@@ -25182,13 +32796,13 @@ done9:
 	ADDQ  CX, TileArgs_Ahead+0(AX)
 	JMP   tile2
 
-absent16:
+absent32:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent17
+	JZ       absent33
 	VLDMXCSR (SP)
 
-absent17:
+absent33:
 	VZEROUPPER
 	RET
 
@@ -25486,24 +33100,124 @@ absent13:
 	VMINPD       Y7, Y10, Y7
 
 absent14:
-	MOVQ       TileArgs_C+0(AX), CX
-	VMOVUPS    Y0, (CX)
-	VMASKMOVPD Y1, Y8, 32(CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMOVUPS    Y2, (CX)
-	VMASKMOVPD Y3, Y8, 32(CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMOVUPS    Y4, (CX)
-	VMASKMOVPD Y5, Y8, 32(CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMOVUPS    Y6, (CX)
-	VMASKMOVPD Y7, Y8, 32(CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
+	MOVQ      TileArgs_C+0(AX), CX
+	VMOVUPS   Y0, (CX)
+	VMOVMSKPS Y8, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer16
+	VMOVUPS   Y1, 32(CX)
+	JMP       stored15
+
+fewer16:
+	LEAQ         32(CX), BX
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer17
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer17:
+	TESTL    $0x00000002, DX
+	JZ       fewer18
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer18:
+stored15:
+	ADDQ      TileArgs_CRow+0(AX), CX
+	VMOVUPS   Y2, (CX)
+	VMOVMSKPS Y8, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer20
+	VMOVUPS   Y3, 32(CX)
+	JMP       stored19
+
+fewer20:
+	LEAQ         32(CX), BX
+	VMOVAPS      X3, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer21
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y3, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer21:
+	TESTL    $0x00000002, DX
+	JZ       fewer22
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer22:
+stored19:
+	ADDQ      TileArgs_CRow+0(AX), CX
+	VMOVUPS   Y4, (CX)
+	VMOVMSKPS Y8, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer24
+	VMOVUPS   Y5, 32(CX)
+	JMP       stored23
+
+fewer24:
+	LEAQ         32(CX), BX
+	VMOVAPS      X5, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer25
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y5, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer25:
+	TESTL    $0x00000002, DX
+	JZ       fewer26
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer26:
+stored23:
+	ADDQ      TileArgs_CRow+0(AX), CX
+	VMOVUPS   Y6, (CX)
+	VMOVMSKPS Y8, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer28
+	VMOVUPS   Y7, 32(CX)
+	JMP       stored27
+
+fewer28:
+	LEAQ         32(CX), BX
+	VMOVAPS      X7, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer29
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y7, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer29:
+	TESTL    $0x00000002, DX
+	JZ       fewer30
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer30:
+stored27:
+	ADDQ TileArgs_CRow+0(AX), CX
 
 done8:
 	MOVQ  TileArgs_More+0(AX), CX
 	TESTQ CX, CX
-	JZ    absent15
+	JZ    absent31
 	DECQ  TileArgs_More+0(AX)
 	LEAQ  TileArgs_Next+0(AX), CX
 	MOVQ  TileSteps_A+0(CX), DX
@@ -25520,13 +33234,13 @@ done8:
 	ADDQ  CX, TileArgs_Ahead+0(AX)
 	JMP   tile2
 
-absent15:
+absent31:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent16
+	JZ       absent32
 	VLDMXCSR (SP)
 
-absent16:
+absent32:
 	VZEROUPPER
 	RET
 
@@ -25830,24 +33544,124 @@ absent14:
 	VMINPD       Y7, Y10, Y7
 
 absent15:
-	MOVQ       TileArgs_C+0(AX), CX
-	VMOVUPS    Y0, (CX)
-	VMASKMOVPD Y1, Y8, 32(CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMOVUPS    Y2, (CX)
-	VMASKMOVPD Y3, Y8, 32(CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMOVUPS    Y4, (CX)
-	VMASKMOVPD Y5, Y8, 32(CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMOVUPS    Y6, (CX)
-	VMASKMOVPD Y7, Y8, 32(CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
+	MOVQ      TileArgs_C+0(AX), CX
+	VMOVUPS   Y0, (CX)
+	VMOVMSKPS Y8, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer17
+	VMOVUPS   Y1, 32(CX)
+	JMP       stored16
+
+fewer17:
+	LEAQ         32(CX), BX
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer18
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer18:
+	TESTL    $0x00000002, DX
+	JZ       fewer19
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer19:
+stored16:
+	ADDQ      TileArgs_CRow+0(AX), CX
+	VMOVUPS   Y2, (CX)
+	VMOVMSKPS Y8, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer21
+	VMOVUPS   Y3, 32(CX)
+	JMP       stored20
+
+fewer21:
+	LEAQ         32(CX), BX
+	VMOVAPS      X3, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer22
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y3, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer22:
+	TESTL    $0x00000002, DX
+	JZ       fewer23
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer23:
+stored20:
+	ADDQ      TileArgs_CRow+0(AX), CX
+	VMOVUPS   Y4, (CX)
+	VMOVMSKPS Y8, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer25
+	VMOVUPS   Y5, 32(CX)
+	JMP       stored24
+
+fewer25:
+	LEAQ         32(CX), BX
+	VMOVAPS      X5, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer26
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y5, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer26:
+	TESTL    $0x00000002, DX
+	JZ       fewer27
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer27:
+stored24:
+	ADDQ      TileArgs_CRow+0(AX), CX
+	VMOVUPS   Y6, (CX)
+	VMOVMSKPS Y8, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer29
+	VMOVUPS   Y7, 32(CX)
+	JMP       stored28
+
+fewer29:
+	LEAQ         32(CX), BX
+	VMOVAPS      X7, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer30
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y7, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer30:
+	TESTL    $0x00000002, DX
+	JZ       fewer31
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer31:
+stored28:
+	ADDQ TileArgs_CRow+0(AX), CX
 
 done9:
 	MOVQ  TileArgs_More+0(AX), CX
 	TESTQ CX, CX
-	JZ    absent16
+	JZ    absent32
 	DECQ  TileArgs_More+0(AX)
 	LEAQ  TileArgs_Next+0(AX), CX
 	MOVQ  TileSteps_A+0(CX), DX
@@ -25864,13 +33678,13 @@ done9:
 	ADDQ  CX, TileArgs_Ahead+0(AX)
 	JMP   tile2
 
-absent16:
+absent32:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent17
+	JZ       absent33
 	VLDMXCSR (SP)
 
-absent17:
+absent33:
 	VZEROUPPER
 	RET
 
@@ -26112,22 +33926,147 @@ absent13:
 	VMINPD       Y4, Y7, Y4
 
 absent14:
-	MOVQ       TileArgs_C+0(AX), CX
-	VMASKMOVPD Y0, Y5, (CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMASKMOVPD Y1, Y5, (CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMASKMOVPD Y2, Y5, (CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMASKMOVPD Y3, Y5, (CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMASKMOVPD Y4, Y5, (CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
+	MOVQ      TileArgs_C+0(AX), CX
+	VMOVMSKPS Y5, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer16
+	VMOVUPS   Y0, (CX)
+	JMP       stored15
+
+fewer16:
+	LEAQ         (CX), BX
+	VMOVAPS      X0, X6
+	TESTL        $0x00000008, DX
+	JZ           fewer17
+	VMOVUPS      X6, (BX)
+	VEXTRACTF128 $0x01, Y0, X6
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer17:
+	TESTL    $0x00000002, DX
+	JZ       fewer18
+	VMOVSD   X6, (BX)
+	VMOVHLPS X6, X6, X6
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer18:
+stored15:
+	ADDQ      TileArgs_CRow+0(AX), CX
+	VMOVMSKPS Y5, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer20
+	VMOVUPS   Y1, (CX)
+	JMP       stored19
+
+fewer20:
+	LEAQ         (CX), BX
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer21
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer21:
+	TESTL    $0x00000002, DX
+	JZ       fewer22
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer22:
+stored19:
+	ADDQ      TileArgs_CRow+0(AX), CX
+	VMOVMSKPS Y5, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer24
+	VMOVUPS   Y2, (CX)
+	JMP       stored23
+
+fewer24:
+	LEAQ         (CX), BX
+	VMOVAPS      X2, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer25
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y2, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer25:
+	TESTL    $0x00000002, DX
+	JZ       fewer26
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer26:
+stored23:
+	ADDQ      TileArgs_CRow+0(AX), CX
+	VMOVMSKPS Y5, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer28
+	VMOVUPS   Y3, (CX)
+	JMP       stored27
+
+fewer28:
+	LEAQ         (CX), BX
+	VMOVAPS      X3, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer29
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y3, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer29:
+	TESTL    $0x00000002, DX
+	JZ       fewer30
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer30:
+stored27:
+	ADDQ      TileArgs_CRow+0(AX), CX
+	VMOVMSKPS Y5, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer32
+	VMOVUPS   Y4, (CX)
+	JMP       stored31
+
+fewer32:
+	LEAQ         (CX), BX
+	VMOVAPS      X4, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer33
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y4, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer33:
+	TESTL    $0x00000002, DX
+	JZ       fewer34
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer34:
+stored31:
+	ADDQ TileArgs_CRow+0(AX), CX
 
 done8:
 	MOVQ  TileArgs_More+0(AX), CX
 	TESTQ CX, CX
-	JZ    absent15
+	JZ    absent35
 	DECQ  TileArgs_More+0(AX)
 	LEAQ  TileArgs_Next+0(AX), CX
 	MOVQ  TileSteps_A+0(CX), DX
@@ -26144,13 +34083,13 @@ done8:
 	ADDQ  CX, TileArgs_Ahead+0(AX)
 	JMP   tile2
 
-absent15:
+absent35:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent16
+	JZ       absent36
 	VLDMXCSR (SP)
 
-absent16:
+absent36:
 	VZEROUPPER
 	RET
 
@@ -26399,22 +34338,147 @@ absent14:
 	VMINPD       Y4, Y7, Y4
 
 absent15:
-	MOVQ       TileArgs_C+0(AX), CX
-	VMASKMOVPD Y0, Y5, (CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMASKMOVPD Y1, Y5, (CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMASKMOVPD Y2, Y5, (CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMASKMOVPD Y3, Y5, (CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMASKMOVPD Y4, Y5, (CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
+	MOVQ      TileArgs_C+0(AX), CX
+	VMOVMSKPS Y5, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer17
+	VMOVUPS   Y0, (CX)
+	JMP       stored16
+
+fewer17:
+	LEAQ         (CX), BX
+	VMOVAPS      X0, X6
+	TESTL        $0x00000008, DX
+	JZ           fewer18
+	VMOVUPS      X6, (BX)
+	VEXTRACTF128 $0x01, Y0, X6
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer18:
+	TESTL    $0x00000002, DX
+	JZ       fewer19
+	VMOVSD   X6, (BX)
+	VMOVHLPS X6, X6, X6
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer19:
+stored16:
+	ADDQ      TileArgs_CRow+0(AX), CX
+	VMOVMSKPS Y5, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer21
+	VMOVUPS   Y1, (CX)
+	JMP       stored20
+
+fewer21:
+	LEAQ         (CX), BX
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer22
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer22:
+	TESTL    $0x00000002, DX
+	JZ       fewer23
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer23:
+stored20:
+	ADDQ      TileArgs_CRow+0(AX), CX
+	VMOVMSKPS Y5, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer25
+	VMOVUPS   Y2, (CX)
+	JMP       stored24
+
+fewer25:
+	LEAQ         (CX), BX
+	VMOVAPS      X2, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer26
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y2, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer26:
+	TESTL    $0x00000002, DX
+	JZ       fewer27
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer27:
+stored24:
+	ADDQ      TileArgs_CRow+0(AX), CX
+	VMOVMSKPS Y5, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer29
+	VMOVUPS   Y3, (CX)
+	JMP       stored28
+
+fewer29:
+	LEAQ         (CX), BX
+	VMOVAPS      X3, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer30
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y3, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer30:
+	TESTL    $0x00000002, DX
+	JZ       fewer31
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer31:
+stored28:
+	ADDQ      TileArgs_CRow+0(AX), CX
+	VMOVMSKPS Y5, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer33
+	VMOVUPS   Y4, (CX)
+	JMP       stored32
+
+fewer33:
+	LEAQ         (CX), BX
+	VMOVAPS      X4, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer34
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y4, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer34:
+	TESTL    $0x00000002, DX
+	JZ       fewer35
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer35:
+stored32:
+	ADDQ TileArgs_CRow+0(AX), CX
 
 done9:
 	MOVQ  TileArgs_More+0(AX), CX
 	TESTQ CX, CX
-	JZ    absent16
+	JZ    absent36
 	DECQ  TileArgs_More+0(AX)
 	LEAQ  TileArgs_Next+0(AX), CX
 	MOVQ  TileSteps_A+0(CX), DX
@@ -26431,13 +34495,13 @@ done9:
 	ADDQ  CX, TileArgs_Ahead+0(AX)
 	JMP   tile2
 
-absent16:
+absent36:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent17
+	JZ       absent37
 	VLDMXCSR (SP)
 
-absent17:
+absent37:
 	VZEROUPPER
 	RET
 
@@ -26871,27 +34935,152 @@ absent16:
 	VMINPD       Y9, Y12, Y9
 
 absent17:
-	MOVQ       TileArgs_C+0(AX), CX
-	VMOVUPS    Y0, (CX)
-	VMASKMOVPD Y1, Y10, 32(CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMOVUPS    Y2, (CX)
-	VMASKMOVPD Y3, Y10, 32(CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMOVUPS    Y4, (CX)
-	VMASKMOVPD Y5, Y10, 32(CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMOVUPS    Y6, (CX)
-	VMASKMOVPD Y7, Y10, 32(CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMOVUPS    Y8, (CX)
-	VMASKMOVPD Y9, Y10, 32(CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
+	MOVQ      TileArgs_C+0(AX), CX
+	VMOVUPS   Y0, (CX)
+	VMOVMSKPS Y10, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer19
+	VMOVUPS   Y1, 32(CX)
+	JMP       stored18
+
+fewer19:
+	LEAQ         32(CX), BX
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer20
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer20:
+	TESTL    $0x00000002, DX
+	JZ       fewer21
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer21:
+stored18:
+	ADDQ      TileArgs_CRow+0(AX), CX
+	VMOVUPS   Y2, (CX)
+	VMOVMSKPS Y10, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer23
+	VMOVUPS   Y3, 32(CX)
+	JMP       stored22
+
+fewer23:
+	LEAQ         32(CX), BX
+	VMOVAPS      X3, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer24
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y3, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer24:
+	TESTL    $0x00000002, DX
+	JZ       fewer25
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer25:
+stored22:
+	ADDQ      TileArgs_CRow+0(AX), CX
+	VMOVUPS   Y4, (CX)
+	VMOVMSKPS Y10, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer27
+	VMOVUPS   Y5, 32(CX)
+	JMP       stored26
+
+fewer27:
+	LEAQ         32(CX), BX
+	VMOVAPS      X5, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer28
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y5, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer28:
+	TESTL    $0x00000002, DX
+	JZ       fewer29
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer29:
+stored26:
+	ADDQ      TileArgs_CRow+0(AX), CX
+	VMOVUPS   Y6, (CX)
+	VMOVMSKPS Y10, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer31
+	VMOVUPS   Y7, 32(CX)
+	JMP       stored30
+
+fewer31:
+	LEAQ         32(CX), BX
+	VMOVAPS      X7, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer32
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y7, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer32:
+	TESTL    $0x00000002, DX
+	JZ       fewer33
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer33:
+stored30:
+	ADDQ      TileArgs_CRow+0(AX), CX
+	VMOVUPS   Y8, (CX)
+	VMOVMSKPS Y10, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer35
+	VMOVUPS   Y9, 32(CX)
+	JMP       stored34
+
+fewer35:
+	LEAQ         32(CX), BX
+	VMOVAPS      X9, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer36
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y9, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer36:
+	TESTL    $0x00000002, DX
+	JZ       fewer37
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer37:
+stored34:
+	ADDQ TileArgs_CRow+0(AX), CX
 
 done11:
 	MOVQ  TileArgs_More+0(AX), CX
 	TESTQ CX, CX
-	JZ    absent18
+	JZ    absent38
 	DECQ  TileArgs_More+0(AX)
 	LEAQ  TileArgs_Next+0(AX), CX
 	MOVQ  TileSteps_A+0(CX), DX
@@ -26908,13 +35097,13 @@ done11:
 	ADDQ  CX, TileArgs_Ahead+0(AX)
 	JMP   tile2
 
-absent18:
+absent38:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent19
+	JZ       absent39
 	VLDMXCSR (SP)
 
-absent19:
+absent39:
 	VZEROUPPER
 	RET
 
@@ -27354,27 +35543,152 @@ absent17:
 	VMINPD       Y9, Y12, Y9
 
 absent18:
-	MOVQ       TileArgs_C+0(AX), CX
-	VMOVUPS    Y0, (CX)
-	VMASKMOVPD Y1, Y10, 32(CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMOVUPS    Y2, (CX)
-	VMASKMOVPD Y3, Y10, 32(CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMOVUPS    Y4, (CX)
-	VMASKMOVPD Y5, Y10, 32(CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMOVUPS    Y6, (CX)
-	VMASKMOVPD Y7, Y10, 32(CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMOVUPS    Y8, (CX)
-	VMASKMOVPD Y9, Y10, 32(CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
+	MOVQ      TileArgs_C+0(AX), CX
+	VMOVUPS   Y0, (CX)
+	VMOVMSKPS Y10, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer20
+	VMOVUPS   Y1, 32(CX)
+	JMP       stored19
+
+fewer20:
+	LEAQ         32(CX), BX
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer21
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer21:
+	TESTL    $0x00000002, DX
+	JZ       fewer22
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer22:
+stored19:
+	ADDQ      TileArgs_CRow+0(AX), CX
+	VMOVUPS   Y2, (CX)
+	VMOVMSKPS Y10, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer24
+	VMOVUPS   Y3, 32(CX)
+	JMP       stored23
+
+fewer24:
+	LEAQ         32(CX), BX
+	VMOVAPS      X3, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer25
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y3, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer25:
+	TESTL    $0x00000002, DX
+	JZ       fewer26
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer26:
+stored23:
+	ADDQ      TileArgs_CRow+0(AX), CX
+	VMOVUPS   Y4, (CX)
+	VMOVMSKPS Y10, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer28
+	VMOVUPS   Y5, 32(CX)
+	JMP       stored27
+
+fewer28:
+	LEAQ         32(CX), BX
+	VMOVAPS      X5, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer29
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y5, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer29:
+	TESTL    $0x00000002, DX
+	JZ       fewer30
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer30:
+stored27:
+	ADDQ      TileArgs_CRow+0(AX), CX
+	VMOVUPS   Y6, (CX)
+	VMOVMSKPS Y10, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer32
+	VMOVUPS   Y7, 32(CX)
+	JMP       stored31
+
+fewer32:
+	LEAQ         32(CX), BX
+	VMOVAPS      X7, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer33
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y7, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer33:
+	TESTL    $0x00000002, DX
+	JZ       fewer34
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer34:
+stored31:
+	ADDQ      TileArgs_CRow+0(AX), CX
+	VMOVUPS   Y8, (CX)
+	VMOVMSKPS Y10, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer36
+	VMOVUPS   Y9, 32(CX)
+	JMP       stored35
+
+fewer36:
+	LEAQ         32(CX), BX
+	VMOVAPS      X9, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer37
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y9, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer37:
+	TESTL    $0x00000002, DX
+	JZ       fewer38
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer38:
+stored35:
+	ADDQ TileArgs_CRow+0(AX), CX
 
 done12:
 	MOVQ  TileArgs_More+0(AX), CX
 	TESTQ CX, CX
-	JZ    absent19
+	JZ    absent39
 	DECQ  TileArgs_More+0(AX)
 	LEAQ  TileArgs_Next+0(AX), CX
 	MOVQ  TileSteps_A+0(CX), DX
@@ -27391,13 +35705,13 @@ done12:
 	ADDQ  CX, TileArgs_Ahead+0(AX)
 	JMP   tile2
 
-absent19:
+absent39:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent20
+	JZ       absent40
 	VLDMXCSR (SP)
 
-absent20:
+absent40:
 	VZEROUPPER
 	RET
 
@@ -27666,24 +35980,174 @@ absent13:
 	VMINPD       Y5, Y8, Y5
 
 absent14:
-	MOVQ       TileArgs_C+0(AX), CX
-	VMASKMOVPD Y0, Y6, (CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMASKMOVPD Y1, Y6, (CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMASKMOVPD Y2, Y6, (CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMASKMOVPD Y3, Y6, (CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMASKMOVPD Y4, Y6, (CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMASKMOVPD Y5, Y6, (CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
+	MOVQ      TileArgs_C+0(AX), CX
+	VMOVMSKPS Y6, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer16
+	VMOVUPS   Y0, (CX)
+	JMP       stored15
+
+fewer16:
+	LEAQ         (CX), BX
+	VMOVAPS      X0, X7
+	TESTL        $0x00000008, DX
+	JZ           fewer17
+	VMOVUPS      X7, (BX)
+	VEXTRACTF128 $0x01, Y0, X7
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer17:
+	TESTL    $0x00000002, DX
+	JZ       fewer18
+	VMOVSD   X7, (BX)
+	VMOVHLPS X7, X7, X7
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer18:
+stored15:
+	ADDQ      TileArgs_CRow+0(AX), CX
+	VMOVMSKPS Y6, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer20
+	VMOVUPS   Y1, (CX)
+	JMP       stored19
+
+fewer20:
+	LEAQ         (CX), BX
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer21
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer21:
+	TESTL    $0x00000002, DX
+	JZ       fewer22
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer22:
+stored19:
+	ADDQ      TileArgs_CRow+0(AX), CX
+	VMOVMSKPS Y6, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer24
+	VMOVUPS   Y2, (CX)
+	JMP       stored23
+
+fewer24:
+	LEAQ         (CX), BX
+	VMOVAPS      X2, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer25
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y2, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer25:
+	TESTL    $0x00000002, DX
+	JZ       fewer26
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer26:
+stored23:
+	ADDQ      TileArgs_CRow+0(AX), CX
+	VMOVMSKPS Y6, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer28
+	VMOVUPS   Y3, (CX)
+	JMP       stored27
+
+fewer28:
+	LEAQ         (CX), BX
+	VMOVAPS      X3, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer29
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y3, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer29:
+	TESTL    $0x00000002, DX
+	JZ       fewer30
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer30:
+stored27:
+	ADDQ      TileArgs_CRow+0(AX), CX
+	VMOVMSKPS Y6, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer32
+	VMOVUPS   Y4, (CX)
+	JMP       stored31
+
+fewer32:
+	LEAQ         (CX), BX
+	VMOVAPS      X4, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer33
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y4, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer33:
+	TESTL    $0x00000002, DX
+	JZ       fewer34
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer34:
+stored31:
+	ADDQ      TileArgs_CRow+0(AX), CX
+	VMOVMSKPS Y6, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer36
+	VMOVUPS   Y5, (CX)
+	JMP       stored35
+
+fewer36:
+	LEAQ         (CX), BX
+	VMOVAPS      X5, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer37
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y5, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer37:
+	TESTL    $0x00000002, DX
+	JZ       fewer38
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer38:
+stored35:
+	ADDQ TileArgs_CRow+0(AX), CX
 
 done8:
 	MOVQ  TileArgs_More+0(AX), CX
 	TESTQ CX, CX
-	JZ    absent15
+	JZ    absent39
 	DECQ  TileArgs_More+0(AX)
 	LEAQ  TileArgs_Next+0(AX), CX
 	MOVQ  TileSteps_A+0(CX), DX
@@ -27700,13 +36164,13 @@ done8:
 	ADDQ  CX, TileArgs_Ahead+0(AX)
 	JMP   tile2
 
-absent15:
+absent39:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent16
+	JZ       absent40
 	VLDMXCSR (SP)
 
-absent16:
+absent40:
 	VZEROUPPER
 	RET
 
@@ -27983,24 +36447,174 @@ absent14:
 	VMINPD       Y5, Y8, Y5
 
 absent15:
-	MOVQ       TileArgs_C+0(AX), CX
-	VMASKMOVPD Y0, Y6, (CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMASKMOVPD Y1, Y6, (CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMASKMOVPD Y2, Y6, (CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMASKMOVPD Y3, Y6, (CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMASKMOVPD Y4, Y6, (CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMASKMOVPD Y5, Y6, (CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
+	MOVQ      TileArgs_C+0(AX), CX
+	VMOVMSKPS Y6, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer17
+	VMOVUPS   Y0, (CX)
+	JMP       stored16
+
+fewer17:
+	LEAQ         (CX), BX
+	VMOVAPS      X0, X7
+	TESTL        $0x00000008, DX
+	JZ           fewer18
+	VMOVUPS      X7, (BX)
+	VEXTRACTF128 $0x01, Y0, X7
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer18:
+	TESTL    $0x00000002, DX
+	JZ       fewer19
+	VMOVSD   X7, (BX)
+	VMOVHLPS X7, X7, X7
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer19:
+stored16:
+	ADDQ      TileArgs_CRow+0(AX), CX
+	VMOVMSKPS Y6, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer21
+	VMOVUPS   Y1, (CX)
+	JMP       stored20
+
+fewer21:
+	LEAQ         (CX), BX
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer22
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer22:
+	TESTL    $0x00000002, DX
+	JZ       fewer23
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer23:
+stored20:
+	ADDQ      TileArgs_CRow+0(AX), CX
+	VMOVMSKPS Y6, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer25
+	VMOVUPS   Y2, (CX)
+	JMP       stored24
+
+fewer25:
+	LEAQ         (CX), BX
+	VMOVAPS      X2, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer26
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y2, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer26:
+	TESTL    $0x00000002, DX
+	JZ       fewer27
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer27:
+stored24:
+	ADDQ      TileArgs_CRow+0(AX), CX
+	VMOVMSKPS Y6, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer29
+	VMOVUPS   Y3, (CX)
+	JMP       stored28
+
+fewer29:
+	LEAQ         (CX), BX
+	VMOVAPS      X3, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer30
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y3, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer30:
+	TESTL    $0x00000002, DX
+	JZ       fewer31
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer31:
+stored28:
+	ADDQ      TileArgs_CRow+0(AX), CX
+	VMOVMSKPS Y6, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer33
+	VMOVUPS   Y4, (CX)
+	JMP       stored32
+
+fewer33:
+	LEAQ         (CX), BX
+	VMOVAPS      X4, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer34
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y4, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer34:
+	TESTL    $0x00000002, DX
+	JZ       fewer35
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer35:
+stored32:
+	ADDQ      TileArgs_CRow+0(AX), CX
+	VMOVMSKPS Y6, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer37
+	VMOVUPS   Y5, (CX)
+	JMP       stored36
+
+fewer37:
+	LEAQ         (CX), BX
+	VMOVAPS      X5, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer38
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y5, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer38:
+	TESTL    $0x00000002, DX
+	JZ       fewer39
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer39:
+stored36:
+	ADDQ TileArgs_CRow+0(AX), CX
 
 done9:
 	MOVQ  TileArgs_More+0(AX), CX
 	TESTQ CX, CX
-	JZ    absent16
+	JZ    absent40
 	DECQ  TileArgs_More+0(AX)
 	LEAQ  TileArgs_Next+0(AX), CX
 	MOVQ  TileSteps_A+0(CX), DX
@@ -28017,13 +36631,13 @@ done9:
 	ADDQ  CX, TileArgs_Ahead+0(AX)
 	JMP   tile2
 
-absent16:
+absent40:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent17
+	JZ       absent41
 	VLDMXCSR (SP)
 
-absent17:
+absent41:
 	VZEROUPPER
 	RET
 
@@ -28514,30 +37128,180 @@ absent16:
 	VMINPD       Y11, Y14, Y11
 
 absent17:
-	MOVQ       TileArgs_C+0(AX), CX
-	VMOVUPS    Y0, (CX)
-	VMASKMOVPD Y1, Y12, 32(CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMOVUPS    Y2, (CX)
-	VMASKMOVPD Y3, Y12, 32(CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMOVUPS    Y4, (CX)
-	VMASKMOVPD Y5, Y12, 32(CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMOVUPS    Y6, (CX)
-	VMASKMOVPD Y7, Y12, 32(CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMOVUPS    Y8, (CX)
-	VMASKMOVPD Y9, Y12, 32(CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMOVUPS    Y10, (CX)
-	VMASKMOVPD Y11, Y12, 32(CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
+	MOVQ      TileArgs_C+0(AX), CX
+	VMOVUPS   Y0, (CX)
+	VMOVMSKPS Y12, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer19
+	VMOVUPS   Y1, 32(CX)
+	JMP       stored18
+
+fewer19:
+	LEAQ         32(CX), BX
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer20
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer20:
+	TESTL    $0x00000002, DX
+	JZ       fewer21
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer21:
+stored18:
+	ADDQ      TileArgs_CRow+0(AX), CX
+	VMOVUPS   Y2, (CX)
+	VMOVMSKPS Y12, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer23
+	VMOVUPS   Y3, 32(CX)
+	JMP       stored22
+
+fewer23:
+	LEAQ         32(CX), BX
+	VMOVAPS      X3, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer24
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y3, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer24:
+	TESTL    $0x00000002, DX
+	JZ       fewer25
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer25:
+stored22:
+	ADDQ      TileArgs_CRow+0(AX), CX
+	VMOVUPS   Y4, (CX)
+	VMOVMSKPS Y12, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer27
+	VMOVUPS   Y5, 32(CX)
+	JMP       stored26
+
+fewer27:
+	LEAQ         32(CX), BX
+	VMOVAPS      X5, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer28
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y5, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer28:
+	TESTL    $0x00000002, DX
+	JZ       fewer29
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer29:
+stored26:
+	ADDQ      TileArgs_CRow+0(AX), CX
+	VMOVUPS   Y6, (CX)
+	VMOVMSKPS Y12, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer31
+	VMOVUPS   Y7, 32(CX)
+	JMP       stored30
+
+fewer31:
+	LEAQ         32(CX), BX
+	VMOVAPS      X7, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer32
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y7, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer32:
+	TESTL    $0x00000002, DX
+	JZ       fewer33
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer33:
+stored30:
+	ADDQ      TileArgs_CRow+0(AX), CX
+	VMOVUPS   Y8, (CX)
+	VMOVMSKPS Y12, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer35
+	VMOVUPS   Y9, 32(CX)
+	JMP       stored34
+
+fewer35:
+	LEAQ         32(CX), BX
+	VMOVAPS      X9, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer36
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y9, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer36:
+	TESTL    $0x00000002, DX
+	JZ       fewer37
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer37:
+stored34:
+	ADDQ      TileArgs_CRow+0(AX), CX
+	VMOVUPS   Y10, (CX)
+	VMOVMSKPS Y12, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer39
+	VMOVUPS   Y11, 32(CX)
+	JMP       stored38
+
+fewer39:
+	LEAQ         32(CX), BX
+	VMOVAPS      X11, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer40
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y11, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer40:
+	TESTL    $0x00000002, DX
+	JZ       fewer41
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer41:
+stored38:
+	ADDQ TileArgs_CRow+0(AX), CX
 
 done11:
 	MOVQ  TileArgs_More+0(AX), CX
 	TESTQ CX, CX
-	JZ    absent18
+	JZ    absent42
 	DECQ  TileArgs_More+0(AX)
 	LEAQ  TileArgs_Next+0(AX), CX
 	MOVQ  TileSteps_A+0(CX), DX
@@ -28554,13 +37318,13 @@ done11:
 	ADDQ  CX, TileArgs_Ahead+0(AX)
 	JMP   tile2
 
-absent18:
+absent42:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent19
+	JZ       absent43
 	VLDMXCSR (SP)
 
-absent19:
+absent43:
 	VZEROUPPER
 	RET
 
@@ -29058,30 +37822,180 @@ absent17:
 	VMINPD       Y11, Y14, Y11
 
 absent18:
-	MOVQ       TileArgs_C+0(AX), CX
-	VMOVUPS    Y0, (CX)
-	VMASKMOVPD Y1, Y12, 32(CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMOVUPS    Y2, (CX)
-	VMASKMOVPD Y3, Y12, 32(CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMOVUPS    Y4, (CX)
-	VMASKMOVPD Y5, Y12, 32(CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMOVUPS    Y6, (CX)
-	VMASKMOVPD Y7, Y12, 32(CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMOVUPS    Y8, (CX)
-	VMASKMOVPD Y9, Y12, 32(CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
-	VMOVUPS    Y10, (CX)
-	VMASKMOVPD Y11, Y12, 32(CX)
-	ADDQ       TileArgs_CRow+0(AX), CX
+	MOVQ      TileArgs_C+0(AX), CX
+	VMOVUPS   Y0, (CX)
+	VMOVMSKPS Y12, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer20
+	VMOVUPS   Y1, 32(CX)
+	JMP       stored19
+
+fewer20:
+	LEAQ         32(CX), BX
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer21
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer21:
+	TESTL    $0x00000002, DX
+	JZ       fewer22
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer22:
+stored19:
+	ADDQ      TileArgs_CRow+0(AX), CX
+	VMOVUPS   Y2, (CX)
+	VMOVMSKPS Y12, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer24
+	VMOVUPS   Y3, 32(CX)
+	JMP       stored23
+
+fewer24:
+	LEAQ         32(CX), BX
+	VMOVAPS      X3, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer25
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y3, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer25:
+	TESTL    $0x00000002, DX
+	JZ       fewer26
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer26:
+stored23:
+	ADDQ      TileArgs_CRow+0(AX), CX
+	VMOVUPS   Y4, (CX)
+	VMOVMSKPS Y12, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer28
+	VMOVUPS   Y5, 32(CX)
+	JMP       stored27
+
+fewer28:
+	LEAQ         32(CX), BX
+	VMOVAPS      X5, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer29
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y5, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer29:
+	TESTL    $0x00000002, DX
+	JZ       fewer30
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer30:
+stored27:
+	ADDQ      TileArgs_CRow+0(AX), CX
+	VMOVUPS   Y6, (CX)
+	VMOVMSKPS Y12, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer32
+	VMOVUPS   Y7, 32(CX)
+	JMP       stored31
+
+fewer32:
+	LEAQ         32(CX), BX
+	VMOVAPS      X7, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer33
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y7, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer33:
+	TESTL    $0x00000002, DX
+	JZ       fewer34
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer34:
+stored31:
+	ADDQ      TileArgs_CRow+0(AX), CX
+	VMOVUPS   Y8, (CX)
+	VMOVMSKPS Y12, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer36
+	VMOVUPS   Y9, 32(CX)
+	JMP       stored35
+
+fewer36:
+	LEAQ         32(CX), BX
+	VMOVAPS      X9, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer37
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y9, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer37:
+	TESTL    $0x00000002, DX
+	JZ       fewer38
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer38:
+stored35:
+	ADDQ      TileArgs_CRow+0(AX), CX
+	VMOVUPS   Y10, (CX)
+	VMOVMSKPS Y12, DX
+	TESTL     $0x00000080, DX
+	JZ        fewer40
+	VMOVUPS   Y11, 32(CX)
+	JMP       stored39
+
+fewer40:
+	LEAQ         32(CX), BX
+	VMOVAPS      X11, X0
+	TESTL        $0x00000008, DX
+	JZ           fewer41
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y11, X0
+	SHRL         $0x04, DX
+	ADDQ         $0x10, BX
+
+fewer41:
+	TESTL    $0x00000002, DX
+	JZ       fewer42
+	VMOVSD   X0, (BX)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DX
+	ADDQ     $0x08, BX
+
+fewer42:
+stored39:
+	ADDQ TileArgs_CRow+0(AX), CX
 
 done12:
 	MOVQ  TileArgs_More+0(AX), CX
 	TESTQ CX, CX
-	JZ    absent19
+	JZ    absent43
 	DECQ  TileArgs_More+0(AX)
 	LEAQ  TileArgs_Next+0(AX), CX
 	MOVQ  TileSteps_A+0(CX), DX
@@ -29098,13 +38012,13 @@ done12:
 	ADDQ  CX, TileArgs_Ahead+0(AX)
 	JMP   tile2
 
-absent19:
+absent43:
 	MOVQ     TileArgs_Flush+0(AX), AX
 	TESTQ    AX, AX
-	JZ       absent20
+	JZ       absent44
 	VLDMXCSR (SP)
 
-absent20:
+absent44:
 	VZEROUPPER
 	RET
 
@@ -29170,11 +38084,60 @@ done5:
 	VMOVUPS    (R12)(R11*8), Y1
 	PREFETCHT0 (R9)(R10*8)
 	VMASKMOVPD (DX)(R10*8), Y1, Y2
-	VMASKMOVPD Y2, Y1, (AX)(R10*8)
-	VPERMILPD  $0x55, Y2, Y2
-	VXORPD     Y0, Y2, Y2
-	VMASKMOVPD Y2, Y1, (R8)(R10*8)
+	VMOVMSKPS  Y1, R9
+	TESTL      $0x00000080, R9
+	JZ         fewer8
+	VMOVUPS    Y2, (AX)(R10*8)
+	JMP        stored7
 
+fewer8:
+	LEAQ         (AX)(R10*8), R11
+	VMOVAPS      X2, X3
+	TESTL        $0x00000008, R9
+	JZ           fewer9
+	VMOVUPS      X3, (R11)
+	VEXTRACTF128 $0x01, Y2, X3
+	SHRL         $0x04, R9
+	ADDQ         $0x10, R11
+
+fewer9:
+	TESTL    $0x00000002, R9
+	JZ       fewer10
+	VMOVSD   X3, (R11)
+	VMOVHLPS X3, X3, X3
+	SHRL     $0x02, R9
+	ADDQ     $0x08, R11
+
+fewer10:
+stored7:
+	VPERMILPD $0x55, Y2, Y2
+	VXORPD    Y0, Y2, Y2
+	VMOVMSKPS Y1, R9
+	TESTL     $0x00000080, R9
+	JZ        fewer12
+	VMOVUPS   Y2, (R8)(R10*8)
+	JMP       stored11
+
+fewer12:
+	LEAQ         (R8)(R10*8), R8
+	VMOVAPS      X2, X1
+	TESTL        $0x00000008, R9
+	JZ           fewer13
+	VMOVUPS      X1, (R8)
+	VEXTRACTF128 $0x01, Y2, X1
+	SHRL         $0x04, R9
+	ADDQ         $0x10, R8
+
+fewer13:
+	TESTL    $0x00000002, R9
+	JZ       fewer14
+	VMOVSD   X1, (R8)
+	VMOVHLPS X1, X1, X1
+	SHRL     $0x02, R9
+	ADDQ     $0x08, R8
+
+fewer14:
+stored11:
 absent6:
 	LEAQ (AX)(CX*2), AX
 	ADDQ BX, DX
@@ -29190,23 +38153,32 @@ TEXT ·dotF64AVX2(SB), NOSPLIT, $0-32
 	MOVQ    y+16(FP), CX
 	VXORPS  Y0, Y0, Y0
 	VMOVAPS Y0, Y1
+	VMOVAPS Y0, Y2
+	VMOVAPS Y0, Y3
 	VMOVAPS Y0, Y0
 	MOVQ    n+24(FP), DX
 	XORQ    BX, BX
-	CMPQ    DX, $0x00000008
+	CMPQ    DX, $0x00000010
 	JLT     done2
 
 loop1:
 	PREFETCHT0  4096(AX)(BX*8)
-	VMOVUPS     (AX)(BX*8), Y2
-	VMOVUPS     32(AX)(BX*8), Y3
-	VMOVUPS     (CX)(BX*8), Y4
-	VMOVUPS     32(CX)(BX*8), Y5
-	VFMADD231PD Y2, Y4, Y1
-	VFMADD231PD Y3, Y5, Y0
-	ADDQ        $0x00000008, BX
-	SUBQ        $0x00000008, DX
-	CMPQ        DX, $0x00000008
+	PREFETCHT0  4160(AX)(BX*8)
+	VMOVUPS     (AX)(BX*8), Y4
+	VMOVUPS     32(AX)(BX*8), Y5
+	VMOVUPS     64(AX)(BX*8), Y6
+	VMOVUPS     96(AX)(BX*8), Y7
+	VMOVUPS     (CX)(BX*8), Y8
+	VMOVUPS     32(CX)(BX*8), Y9
+	VMOVUPS     64(CX)(BX*8), Y10
+	VMOVUPS     96(CX)(BX*8), Y11
+	VFMADD231PD Y4, Y8, Y1
+	VFMADD231PD Y5, Y9, Y2
+	VFMADD231PD Y6, Y10, Y3
+	VFMADD231PD Y7, Y11, Y0
+	ADDQ        $0x00000010, BX
+	SUBQ        $0x00000010, DX
+	CMPQ        DX, $0x00000010
 	JGE         loop1
 
 done2:
@@ -29215,9 +38187,9 @@ done2:
 
 loop3:
 	PREFETCHT0  4096(AX)(BX*8)
-	VMOVUPS     (AX)(BX*8), Y2
-	VMOVUPS     (CX)(BX*8), Y3
-	VFMADD231PD Y2, Y3, Y1
+	VMOVUPS     (AX)(BX*8), Y4
+	VMOVUPS     (CX)(BX*8), Y5
+	VFMADD231PD Y4, Y5, Y1
 	ADDQ        $0x00000004, BX
 	SUBQ        $0x00000004, DX
 	CMPQ        DX, $0x00000004
@@ -29228,13 +38200,15 @@ done4:
 	JZ          absent5
 	LEAQ        onesThenZeros<>+32(SB), SI
 	NEGQ        DX
-	VMOVUPS     (SI)(DX*8), Y2
+	VMOVUPS     (SI)(DX*8), Y4
 	PREFETCHT0  4096(AX)(BX*8)
-	VMASKMOVPD  (AX)(BX*8), Y2, Y3
-	VMASKMOVPD  (CX)(BX*8), Y2, Y2
-	VFMADD231PD Y3, Y2, Y1
+	VMASKMOVPD  (AX)(BX*8), Y4, Y5
+	VMASKMOVPD  (CX)(BX*8), Y4, Y4
+	VFMADD231PD Y5, Y4, Y1
 
 absent5:
+	VADDPD     Y3, Y1, Y1
+	VADDPD     Y0, Y2, Y0
 	VADDPD     Y0, Y1, Y0
 	VPERM2F128 $0x01, Y0, Y0, Y1
 	VADDPD     Y1, Y0, Y0
@@ -29501,16 +38475,116 @@ absent17:
 	VMINPD       Y4, Y6, Y4
 
 absent19:
-	MOVQ       dstStep+8(FP), R8
-	MOVQ       AX, SI
-	VMASKMOVPD Y1, Y0, (SI)(DI*8)
-	ADDQ       R8, SI
-	VMASKMOVPD Y2, Y0, (SI)(DI*8)
-	ADDQ       R8, SI
-	VMASKMOVPD Y3, Y0, (SI)(DI*8)
-	ADDQ       R8, SI
-	VMASKMOVPD Y4, Y0, (SI)(DI*8)
-	ADDQ       R8, SI
+	MOVQ      dstStep+8(FP), R8
+	MOVQ      AX, SI
+	VMOVMSKPS Y0, R9
+	TESTL     $0x00000080, R9
+	JZ        fewer21
+	VMOVUPS   Y1, (SI)(DI*8)
+	JMP       stored20
+
+fewer21:
+	LEAQ         (SI)(DI*8), R10
+	VMOVAPS      X1, X5
+	TESTL        $0x00000008, R9
+	JZ           fewer22
+	VMOVUPS      X5, (R10)
+	VEXTRACTF128 $0x01, Y1, X5
+	SHRL         $0x04, R9
+	ADDQ         $0x10, R10
+
+fewer22:
+	TESTL    $0x00000002, R9
+	JZ       fewer23
+	VMOVSD   X5, (R10)
+	VMOVHLPS X5, X5, X5
+	SHRL     $0x02, R9
+	ADDQ     $0x08, R10
+
+fewer23:
+stored20:
+	ADDQ      R8, SI
+	VMOVMSKPS Y0, R9
+	TESTL     $0x00000080, R9
+	JZ        fewer25
+	VMOVUPS   Y2, (SI)(DI*8)
+	JMP       stored24
+
+fewer25:
+	LEAQ         (SI)(DI*8), R10
+	VMOVAPS      X2, X1
+	TESTL        $0x00000008, R9
+	JZ           fewer26
+	VMOVUPS      X1, (R10)
+	VEXTRACTF128 $0x01, Y2, X1
+	SHRL         $0x04, R9
+	ADDQ         $0x10, R10
+
+fewer26:
+	TESTL    $0x00000002, R9
+	JZ       fewer27
+	VMOVSD   X1, (R10)
+	VMOVHLPS X1, X1, X1
+	SHRL     $0x02, R9
+	ADDQ     $0x08, R10
+
+fewer27:
+stored24:
+	ADDQ      R8, SI
+	VMOVMSKPS Y0, R9
+	TESTL     $0x00000080, R9
+	JZ        fewer29
+	VMOVUPS   Y3, (SI)(DI*8)
+	JMP       stored28
+
+fewer29:
+	LEAQ         (SI)(DI*8), R10
+	VMOVAPS      X3, X1
+	TESTL        $0x00000008, R9
+	JZ           fewer30
+	VMOVUPS      X1, (R10)
+	VEXTRACTF128 $0x01, Y3, X1
+	SHRL         $0x04, R9
+	ADDQ         $0x10, R10
+
+fewer30:
+	TESTL    $0x00000002, R9
+	JZ       fewer31
+	VMOVSD   X1, (R10)
+	VMOVHLPS X1, X1, X1
+	SHRL     $0x02, R9
+	ADDQ     $0x08, R10
+
+fewer31:
+stored28:
+	ADDQ      R8, SI
+	VMOVMSKPS Y0, R9
+	TESTL     $0x00000080, R9
+	JZ        fewer33
+	VMOVUPS   Y4, (SI)(DI*8)
+	JMP       stored32
+
+fewer33:
+	LEAQ         (SI)(DI*8), DI
+	VMOVAPS      X4, X0
+	TESTL        $0x00000008, R9
+	JZ           fewer34
+	VMOVUPS      X0, (DI)
+	VEXTRACTF128 $0x01, Y4, X0
+	SHRL         $0x04, R9
+	ADDQ         $0x10, DI
+
+fewer34:
+	TESTL    $0x00000002, R9
+	JZ       fewer35
+	VMOVSD   X0, (DI)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, R9
+	ADDQ     $0x08, DI
+
+fewer35:
+stored32:
+	ADDQ R8, SI
 
 absent15:
 	MOVQ dstStep+8(FP), SI
@@ -29526,32 +38600,32 @@ absent15:
 	JMP  pixel1
 
 done2:
-pixel20:
+pixel36:
 	CMPQ BX, $0x01
-	JLT  done21
+	JLT  done37
 	MOVQ channels+80(FP), SI
 	XORQ DI, DI
 	CMPQ SI, $0x00000008
-	JLT  done23
+	JLT  done39
 
-loop22:
+loop38:
 	MOVQ    bias+64(FP), R8
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	TESTQ   R8, R8
-	JZ      absent24
+	JZ      absent40
 	VMOVUPS (R8)(DI*8), Y0
 	VMOVUPS 32(R8)(DI*8), Y1
 	VMOVAPS Y0, Y0
 	VMOVAPS Y1, Y1
 
-absent24:
+absent40:
 	MOVQ  taps+48(FP), R8
 	MOVQ  count+56(FP), R9
 	TESTQ R9, R9
-	JZ    absent25
+	JZ    absent41
 
-tap26:
+tap42:
 	MOVQ        weights+40(FP), R11
 	MOVQ        (R8), R10
 	ADDQ        CX, R10
@@ -29564,12 +38638,12 @@ tap26:
 	VFMADD231PD Y5, Y3, Y1
 	ADDQ        $0x10, R8
 	DECQ        R9
-	JNZ         tap26
+	JNZ         tap42
 
-absent25:
+absent41:
 	MOVQ         limits+72(FP), R8
 	TESTQ        R8, R8
-	JZ           absent27
+	JZ           absent43
 	VBROADCASTSD (R8), Y2
 	VBROADCASTSD 8(R8), Y3
 	VMAXPD       Y0, Y2, Y0
@@ -29577,7 +38651,7 @@ absent25:
 	VMAXPD       Y1, Y2, Y1
 	VMINPD       Y1, Y3, Y1
 
-absent27:
+absent43:
 	MOVQ    dstStep+8(FP), R9
 	MOVQ    AX, R8
 	VMOVUPS Y0, (R8)(DI*8)
@@ -29586,27 +38660,27 @@ absent27:
 	ADDQ    $0x00000008, DI
 	SUBQ    $0x00000008, SI
 	CMPQ    SI, $0x00000008
-	JGE     loop22
+	JGE     loop38
 
-done23:
+done39:
 	CMPQ SI, $0x00000004
-	JLT  done29
+	JLT  done45
 
-loop28:
+loop44:
 	MOVQ    bias+64(FP), R8
 	VXORPS  Y0, Y0, Y0
 	TESTQ   R8, R8
-	JZ      absent30
+	JZ      absent46
 	VMOVUPS (R8)(DI*8), Y0
 	VMOVAPS Y0, Y0
 
-absent30:
+absent46:
 	MOVQ  taps+48(FP), R8
 	MOVQ  count+56(FP), R9
 	TESTQ R9, R9
-	JZ    absent31
+	JZ    absent47
 
-tap32:
+tap48:
 	MOVQ        weights+40(FP), R11
 	MOVQ        (R8), R10
 	ADDQ        CX, R10
@@ -29616,18 +38690,18 @@ tap32:
 	VFMADD231PD Y2, Y1, Y0
 	ADDQ        $0x10, R8
 	DECQ        R9
-	JNZ         tap32
+	JNZ         tap48
 
-absent31:
+absent47:
 	MOVQ         limits+72(FP), R8
 	TESTQ        R8, R8
-	JZ           absent33
+	JZ           absent49
 	VBROADCASTSD (R8), Y1
 	VBROADCASTSD 8(R8), Y2
 	VMAXPD       Y0, Y1, Y0
 	VMINPD       Y0, Y2, Y0
 
-absent33:
+absent49:
 	MOVQ    dstStep+8(FP), R9
 	MOVQ    AX, R8
 	VMOVUPS Y0, (R8)(DI*8)
@@ -29635,28 +38709,28 @@ absent33:
 	ADDQ    $0x00000004, DI
 	SUBQ    $0x00000004, SI
 	CMPQ    SI, $0x00000004
-	JGE     loop28
+	JGE     loop44
 
-done29:
+done45:
 	TESTQ      SI, SI
-	JZ         absent34
+	JZ         absent50
 	LEAQ       onesThenZeros<>+32(SB), R8
 	NEGQ       SI
 	VMOVUPS    (R8)(SI*8), Y0
 	MOVQ       bias+64(FP), SI
 	VXORPS     Y1, Y1, Y1
 	TESTQ      SI, SI
-	JZ         absent35
+	JZ         absent51
 	VMASKMOVPD (SI)(DI*8), Y0, Y1
 	VMOVAPS    Y1, Y1
 
-absent35:
+absent51:
 	MOVQ  taps+48(FP), SI
 	MOVQ  count+56(FP), R8
 	TESTQ R8, R8
-	JZ    absent36
+	JZ    absent52
 
-tap37:
+tap53:
 	MOVQ        weights+40(FP), R10
 	MOVQ        (SI), R9
 	ADDQ        CX, R9
@@ -29666,31 +38740,56 @@ tap37:
 	VFMADD231PD Y3, Y2, Y1
 	ADDQ        $0x10, SI
 	DECQ        R8
-	JNZ         tap37
+	JNZ         tap53
 
-absent36:
+absent52:
 	MOVQ         limits+72(FP), SI
 	TESTQ        SI, SI
-	JZ           absent38
+	JZ           absent54
 	VBROADCASTSD (SI), Y2
 	VBROADCASTSD 8(SI), Y3
 	VMAXPD       Y1, Y2, Y1
 	VMINPD       Y1, Y3, Y1
 
-absent38:
-	MOVQ       dstStep+8(FP), R8
-	MOVQ       AX, SI
-	VMASKMOVPD Y1, Y0, (SI)(DI*8)
-	ADDQ       R8, SI
+absent54:
+	MOVQ      dstStep+8(FP), R8
+	MOVQ      AX, SI
+	VMOVMSKPS Y0, R9
+	TESTL     $0x00000080, R9
+	JZ        fewer56
+	VMOVUPS   Y1, (SI)(DI*8)
+	JMP       stored55
 
-absent34:
+fewer56:
+	LEAQ         (SI)(DI*8), DI
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, R9
+	JZ           fewer57
+	VMOVUPS      X0, (DI)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, R9
+	ADDQ         $0x10, DI
+
+fewer57:
+	TESTL    $0x00000002, R9
+	JZ       fewer58
+	VMOVSD   X0, (DI)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, R9
+	ADDQ     $0x08, DI
+
+fewer58:
+stored55:
+	ADDQ R8, SI
+
+absent50:
 	MOVQ dstStep+8(FP), SI
 	ADDQ SI, AX
 	ADDQ DX, CX
 	SUBQ $0x01, BX
-	JMP  pixel20
+	JMP  pixel36
 
-done21:
+done37:
 	VZEROUPPER
 	RET
 
@@ -30815,15 +39914,17 @@ TEXT ·fillF64AVX2(SB), NOSPLIT, $0-24
 	VBROADCASTSD (CX), Y0
 	MOVQ         n+16(FP), CX
 	XORQ         DX, DX
-	CMPQ         CX, $0x00000008
+	CMPQ         CX, $0x00000010
 	JLT          done2
 
 loop1:
 	VMOVUPS Y0, (AX)(DX*8)
 	VMOVUPS Y0, 32(AX)(DX*8)
-	ADDQ    $0x00000008, DX
-	SUBQ    $0x00000008, CX
-	CMPQ    CX, $0x00000008
+	VMOVUPS Y0, 64(AX)(DX*8)
+	VMOVUPS Y0, 96(AX)(DX*8)
+	ADDQ    $0x00000010, DX
+	SUBQ    $0x00000010, CX
+	CMPQ    CX, $0x00000010
 	JGE     loop1
 
 done2:
@@ -30838,13 +39939,37 @@ loop3:
 	JGE     loop3
 
 done4:
-	TESTQ      CX, CX
-	JZ         absent5
-	LEAQ       onesThenZeros<>+32(SB), BX
-	NEGQ       CX
-	VMOVUPS    (BX)(CX*8), Y1
-	VMASKMOVPD Y0, Y1, (AX)(DX*8)
+	TESTQ     CX, CX
+	JZ        absent5
+	LEAQ      onesThenZeros<>+32(SB), BX
+	NEGQ      CX
+	VMOVUPS   (BX)(CX*8), Y1
+	VMOVMSKPS Y1, CX
+	TESTL     $0x00000080, CX
+	JZ        fewer7
+	VMOVUPS   Y0, (AX)(DX*8)
+	JMP       stored6
 
+fewer7:
+	LEAQ         (AX)(DX*8), AX
+	VMOVAPS      X0, X1
+	TESTL        $0x00000008, CX
+	JZ           fewer8
+	VMOVUPS      X1, (AX)
+	VEXTRACTF128 $0x01, Y0, X1
+	SHRL         $0x04, CX
+	ADDQ         $0x10, AX
+
+fewer8:
+	TESTL    $0x00000002, CX
+	JZ       fewer9
+	VMOVSD   X1, (AX)
+	VMOVHLPS X1, X1, X1
+	SHRL     $0x02, CX
+	ADDQ     $0x08, AX
+
+fewer9:
+stored6:
 absent5:
 	VZEROUPPER
 	RET
@@ -30904,8 +40029,32 @@ done5:
 	VMOVUPS    (R11)(R10*8), Y0
 	PREFETCHT0 (R8)(R9*8)
 	VMASKMOVPD (DI)(R9*8), Y0, Y1
-	VMASKMOVPD Y1, Y0, (SI)(R9*8)
+	VMOVMSKPS  Y0, DI
+	TESTL      $0x00000080, DI
+	JZ         fewer8
+	VMOVUPS    Y1, (SI)(R9*8)
+	JMP        stored7
 
+fewer8:
+	LEAQ         (SI)(R9*8), SI
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, DI
+	JZ           fewer9
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, DI
+	ADDQ         $0x10, SI
+
+fewer9:
+	TESTL    $0x00000002, DI
+	JZ       fewer10
+	VMOVSD   X0, (SI)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DI
+	ADDQ     $0x08, SI
+
+fewer10:
+stored7:
 absent6:
 	ADDQ $0x08, AX
 	ADDQ $0x08, CX
@@ -30977,8 +40126,32 @@ done5:
 	VMASKMOVPD (DI)(R9*8), Y0, Y1
 	VMASKMOVPD (SI)(R9*8), Y0, Y2
 	VADDPD     Y1, Y2, Y1
-	VMASKMOVPD Y1, Y0, (SI)(R9*8)
+	VMOVMSKPS  Y0, DI
+	TESTL      $0x00000080, DI
+	JZ         fewer8
+	VMOVUPS    Y1, (SI)(R9*8)
+	JMP        stored7
 
+fewer8:
+	LEAQ         (SI)(R9*8), SI
+	VMOVAPS      X1, X0
+	TESTL        $0x00000008, DI
+	JZ           fewer9
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y1, X0
+	SHRL         $0x04, DI
+	ADDQ         $0x10, SI
+
+fewer9:
+	TESTL    $0x00000002, DI
+	JZ       fewer10
+	VMOVSD   X0, (SI)
+	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, DI
+	ADDQ     $0x08, SI
+
+fewer10:
+stored7:
 absent6:
 	ADDQ $0x08, AX
 	ADDQ $0x08, CX

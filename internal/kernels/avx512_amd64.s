@@ -6615,13 +6615,13 @@ absent5:
 	RET
 
 // func softmaxF32AVX512(dst *byte, x *byte, bias *byte, n int, scale float64)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2, SSE2
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·softmaxF32AVX512(SB), NOSPLIT, $0-40
 	MOVQ         dst+0(FP), AX
 	MOVQ         x+8(FP), CX
 	MOVQ         bias+16(FP), DX
 	MOVQ         n+24(FP), BX
-	MOVSD        scale+32(FP), X0
+	VMOVSD       scale+32(FP), X0
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Z0
 	TESTQ        DX, DX
@@ -7013,7 +7013,7 @@ absent22:
 	RET
 
 // func layerNormF32AVX512(dst *byte, x *byte, scale *byte, bias *byte, n int, epsilon float64)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2, SSE2
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·layerNormF32AVX512(SB), NOSPLIT, $0-48
 	MOVQ         dst+0(FP), AX
 	MOVQ         x+8(FP), CX
@@ -7168,7 +7168,7 @@ absent10:
 	VADDPS       Z3, Z2, Z2
 	VBROADCASTSS f32_3f800000<>+0(SB), Z3
 	VDIVPS       Z0, Z2, Z0
-	MOVSD        epsilon+40(FP), X2
+	VMOVSD       epsilon+40(FP), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Z2
 	VADDPS       Z2, Z0, Z0
@@ -7610,7 +7610,7 @@ wider7:
 	RET
 
 // func shortLayerNormF32AVX512(dst *byte, x *byte, scale *byte, bias *byte, n int, rows int, epsilon float64)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2, SSE2
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·shortLayerNormF32AVX512(SB), NOSPLIT, $0-56
 	MOVQ         scale+16(FP), AX
 	MOVQ         bias+24(FP), CX
@@ -7618,7 +7618,7 @@ TEXT ·shortLayerNormF32AVX512(SB), NOSPLIT, $0-56
 	VXORPS       X0, X0, X0
 	VCVTSI2SSQ   DX, X0, X0
 	VBROADCASTSS X0, Z0
-	MOVSD        epsilon+48(FP), X1
+	VMOVSD       epsilon+48(FP), X1
 	VCVTSD2SS    X1, X1, X1
 	VBROADCASTSS X1, Z1
 	VBROADCASTSS f32_3f800000<>+0(SB), Z2
@@ -33113,13 +33113,13 @@ absent5:
 	RET
 
 // func softmaxF64AVX512(dst *byte, x *byte, bias *byte, n int, scale float64)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2, SSE2
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·softmaxF64AVX512(SB), NOSPLIT, $0-40
 	MOVQ         dst+0(FP), AX
 	MOVQ         x+8(FP), CX
 	MOVQ         bias+16(FP), DX
 	MOVQ         n+24(FP), BX
-	MOVSD        scale+32(FP), X0
+	VMOVSD       scale+32(FP), X0
 	VBROADCASTSD X0, Z0
 	TESTQ        DX, DX
 	JZ           absent2
@@ -33624,7 +33624,7 @@ absent22:
 	RET
 
 // func layerNormF64AVX512(dst *byte, x *byte, scale *byte, bias *byte, n int, epsilon float64)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2, SSE2
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·layerNormF64AVX512(SB), NOSPLIT, $0-48
 	MOVQ         dst+0(FP), AX
 	MOVQ         x+8(FP), CX
@@ -33775,7 +33775,7 @@ absent10:
 	VADDPD       Z3, Z2, Z2
 	VBROADCASTSD f64_3ff0000000000000<>+0(SB), Z3
 	VDIVPD       Z0, Z2, Z0
-	MOVSD        epsilon+40(FP), X2
+	VMOVSD       epsilon+40(FP), X2
 	VBROADCASTSD X2, Z2
 	VADDPD       Z2, Z0, Z0
 	VSQRTPD      Z0, Z0
@@ -34390,7 +34390,7 @@ wider7:
 	RET
 
 // func shortLayerNormF64AVX512(dst *byte, x *byte, scale *byte, bias *byte, n int, rows int, epsilon float64)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2, SSE2
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·shortLayerNormF64AVX512(SB), NOSPLIT, $0-56
 	MOVQ         scale+16(FP), AX
 	MOVQ         bias+24(FP), CX
@@ -34398,7 +34398,7 @@ TEXT ·shortLayerNormF64AVX512(SB), NOSPLIT, $0-56
 	VXORPS       X0, X0, X0
 	VCVTSI2SDQ   DX, X0, X0
 	VBROADCASTSD X0, Z0
-	MOVSD        epsilon+48(FP), X1
+	VMOVSD       epsilon+48(FP), X1
 	VBROADCASTSD X1, Z1
 	VBROADCASTSD f64_3ff0000000000000<>+0(SB), Z2
 	VDIVPD       Z0, Z2, Z2

@@ -116,15 +116,13 @@ func (m *Mover) Copy(dst, src Matrix, rows, columns int) {
 		repeat(Bytes(dst.Data, rows*dst.Row), dst.Row)
 	case dst.Column == m.Size && src.Column == m.Size && m.Size >= wordBytes && columns*m.Size <= len(shortRows)*wordBytes && columns > 0:
 		shortRows[columns*m.Size/wordBytes-1](dst.Transposed(), src.Transposed(), 1, rows)
-	case dst.Column == m.Size && src.Column == m.Size && m.Size >= wordBytes && columns*m.Size == lineBytes:
-		copyLines(dst, src, rows)
+	case dst.Column == m.Size && src.Column == m.Size && m.rows != nil && rows > 1 && columns > 0 && columns*m.Size <= longestRows && m.Size >= wordBytes:
+		m.rows(dst.Data, dst.Row, src.Data, src.Row, rows, columns*m.Size/wordBytes)
 	case dst.Column != m.Size || columns < shortRow:
 		if columns < rows {
 			dst, src, rows, columns = dst.Transposed(), src.Transposed(), columns, rows
 		}
 		m.elements(dst, src, rows, columns)
-	case src.Column == m.Size && m.rows != nil && rows > 1 && columns*m.Size <= longestRows && m.Size >= wordBytes:
-		m.rows(dst.Data, dst.Row, src.Data, src.Row, rows, columns*m.Size/wordBytes)
 	case src.Column == m.Size:
 		for i := range rows {
 			copy(Bytes(dst.At(i, 0), columns*m.Size), Bytes(src.At(i, 0), columns*m.Size))

@@ -21,7 +21,7 @@ func (m *machine) sweep(n reg.Register, body func(span)) {
 	index, left := m.GP64(), m.GP64()
 	m.XORQ(index, index)
 	m.MOVQ(n, left)
-	for _, width := range []int{m.isa.unroll, 1} {
+	for _, width := range []int{m.unroll, 1} {
 		step := operand.U32(width * m.lanes())
 		loop, done := m.newLabel("loop"), m.newLabel("done")
 		m.CMPQ(left, step)
@@ -79,8 +79,41 @@ func (m *machine) storeVector(from, mask reg.Register, to operand.Mem) {
 	case m.isa == avx512:
 		byType(m, m.VMOVUPS, m.VMOVUPD)(from, mask, to)
 	default:
-		byType(m, m.VMASKMOVPS, m.VMASKMOVPD)(from, mask, to)
+		m.storeInPieces(from, mask, to)
 	}
+}
+
+// storeInPieces takes the place of AVX2's masked store, which AMD's processors run as some forty steps of microcode.
+func (m *machine) storeInPieces(from, mask reg.Register, to operand.Mem) {
+	words, at, rest, done := m.GP32(), m.GP64(), m.XMM(), m.newLabel("stored")
+	ifAtLeast := func(count int, then func()) {
+		fewer := m.newLabel("fewer")
+		m.TESTL(operand.U32(1<<(count-1)), words)
+		m.JZ(fewer)
+		then()
+		m.here(fewer)
+	}
+	piece := func(count int, store instruction, bringDown func()) {
+		ifAtLeast(count, func() {
+			store(rest, operand.Mem{Base: at})
+			bringDown()
+			m.SHRL(operand.U8(count), words)
+			m.ADDQ(operand.U8(count*f32.size), at)
+		})
+	}
+	m.VMOVMSKPS(mask, words)
+	ifAtLeast(8, func() {
+		m.VMOVUPS(from, to)
+		m.JMP(done)
+	})
+	m.LEAQ(to, at)
+	m.VMOVAPS(from.(reg.Vec).AsX(), rest)
+	piece(4, m.VMOVUPS, func() { m.VEXTRACTF128(operand.U8(1), from, rest) })
+	piece(2, m.VMOVSD, func() { m.VMOVHLPS(rest, rest, rest) })
+	if m.dtype == f32 {
+		ifAtLeast(1, func() { m.VMOVSS(rest, operand.Mem{Base: at}) })
+	}
+	m.here(done)
 }
 
 func (s span) load(array reg.Register) vec {

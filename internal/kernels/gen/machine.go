@@ -13,12 +13,11 @@ import (
 type isa struct {
 	name, file string
 	bytes      int // in a vector
-	unroll     int // vectors that a loop works on at once, as many as the registers allow
 }
 
 var (
-	avx2   = isa{"AVX2", "avx2", 32, 2}
-	avx512 = isa{"AVX512", "avx512", 64, 4}
+	avx2   = isa{"AVX2", "avx2", 32}
+	avx512 = isa{"AVX512", "avx512", 64}
 )
 
 type dtype struct {
@@ -38,6 +37,15 @@ type machine struct {
 	*output
 	isa   isa
 	dtype dtype
+	// unroll is the vectors that a loop works on at once: as many as the registers allow a long formula.
+	unroll int
+}
+
+// simple returns the machine for a loop whose body needs few registers.
+func (m *machine) simple() *machine {
+	wider := *m
+	wider.unroll = 4
+	return &wider
 }
 
 type symbol = operand.Mem
@@ -80,7 +88,12 @@ func (m *machine) param(name string) reg.Register { return m.Load(m.Param(name),
 
 // floatParam returns a float64 parameter in every lane.
 func (m *machine) floatParam(name string) vec {
-	scalar, v := m.Load(m.Param(name), m.XMM()), m.register()
+	parameter, err := m.Param(name).Resolve()
+	if err != nil {
+		panic(err)
+	}
+	scalar, v := m.XMM(), m.register()
+	m.VMOVSD(parameter.Addr, scalar) // avo would load it by SSE, which among AVX can take hundreds of cycles
 	if m.dtype == f32 {
 		m.VCVTSD2SS(scalar, scalar, scalar)
 	}

@@ -40,7 +40,7 @@ func generate(target isa, folder string) error {
 	out.ConstraintExpr("!purego")
 	for _, element := range []dtype{f32, f64} {
 		for _, family := range families {
-			family(&machine{output: out, isa: target, dtype: element})
+			family(&machine{output: out, isa: target, dtype: element, unroll: target.bytes / 16})
 		}
 	}
 	file, err := out.Result()

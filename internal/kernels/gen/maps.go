@@ -33,16 +33,16 @@ func maps(m *machine) {
 		m.unaryMap("GELU", m.gelu)
 		m.unaryMap("TanhGELU", m.tanhGELU)
 	}
-	m.binaryMap("Add", m.add)
-	m.binaryMap("Sub", m.sub)
-	m.binaryMap("Mul", m.mul)
+	m.simple().binaryMap("Add", m.add)
+	m.simple().binaryMap("Sub", m.sub)
+	m.simple().binaryMap("Mul", m.mul)
 	m.binaryMap("Div", m.div)
 	m.binaryMap("Min", m.minimum)
 	m.binaryMap("Max", m.maximum)
 
 	m.beginMap("MulAdd")
 	dst, x, y, z := m.param("dst"), m.param("x"), m.param("y"), m.param("z")
-	m.sweep(m.param("n"), func(s span) { s.store(dst, m.fma(s.load(x), s.load(y), s.load(z))) })
+	m.simple().sweep(m.param("n"), func(s span) { s.store(dst, m.fma(s.load(x), s.load(y), s.load(z))) })
 	m.ret()
 }
 
@@ -112,8 +112,8 @@ func (m *machine) binaryMap(fn string, f func(a, b vec) vec) {
 
 // reductions emits the kernels that reduce a row to one element, and those that combine a row into another.
 func reductions(m *machine) {
-	m.reduction("Add", m.add, math.Copysign(0, -1))
-	m.reduction("Mul", m.mul, 1)
+	m.simple().reduction("Add", m.add, math.Copysign(0, -1))
+	m.simple().reduction("Mul", m.mul, 1)
 	m.reduction("Min", m.minimum, math.Inf(1))
 	m.reduction("Max", m.maximum, math.Inf(-1))
 }
@@ -149,6 +149,7 @@ func (m *machine) fold(n reg.Register, combine func(a, b vec) vec, identity floa
 
 // dot emits the kernel of matrix-vector products.
 func dot(m *machine) {
+	m = m.simple()
 	m.row("Dot: %s", m.function("dot", "dst, x, y unsafe.Pointer, n int"))
 	x, y, sums := m.param("x"), m.param("y"), m.variable(m.zero())
 	m.sweep(m.param("n"), func(s span) {

@@ -8,7 +8,7 @@ import (
 func fill(m *machine) {
 	m.row("Fill: %s", m.function("fill", "dst, value unsafe.Pointer, n int"))
 	dst, value := m.param("dst"), m.broadcast(operand.Mem{Base: m.param("value")})
-	m.sweep(m.param("n"), func(s span) { s.store(dst, value) })
+	m.simple().sweep(m.param("n"), func(s span) { s.store(dst, value) })
 	m.ret()
 }
 

@@ -37,6 +37,7 @@ func softmax(m *machine) {
 }
 
 func layerNorm(m *machine) {
+	m = m.simple()
 	m.row("LayerNorm: %s", m.function("layerNorm", "dst, x, scale, bias unsafe.Pointer, n int, epsilon float64"))
 	dst, x, scale, bias, n := m.param("dst"), m.param("x"), m.param("scale"), m.param("bias"), m.param("n")
 

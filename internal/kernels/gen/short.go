@@ -41,7 +41,7 @@ func (r shortRow) fold(combine func(a, b vec) vec, identity float64, v vec) vec 
 func (m *machine) eachShortRow(compute func(r shortRow, x vec) vec) {
 	dst, x, rows, rest, step := m.param("dst"), m.param("x"), m.param("rows"), m.param("n"), m.param("n")
 	m.IMUL3Q(operand.U32(m.dtype.size), step, step)
-	for width := 1; width <= m.isa.unroll; width++ {
+	for width := 1; width <= m.unroll; width++ {
 		wider, loop := m.newLabel("wider"), m.newLabel("row")
 		m.CMPQ(rest, operand.U8(m.lanes()))
 		m.JGT(wider)
@@ -63,9 +63,14 @@ func (m *machine) eachShortRow(compute func(r shortRow, x vec) vec) {
 
 // shortRows emits softmax and layer norm for rows that stay in registers, so that the processor works on several at once.
 func shortRows(m *machine) {
+	longFormula := m.unroll
+	m = m.simple()
 	softmax := m.function("shortSoftmax", "dst, x unsafe.Pointer, n, rows int")
 	m.eachShortRow(func(r shortRow, x vec) vec {
-		e := m.expOfNegative(m.sub(x, r.fold(m.atLeast, math.Inf(-1), x)))
+		var e vec
+		for part := range slices.Chunk(m.sub(x, r.fold(m.atLeast, math.Inf(-1), x)), longFormula) {
+			e = append(e, m.expOfNegative(part)...)
+		}
 		return m.mul(e, m.div(m.constant(1), r.fold(m.add, 0, e)))
 	})
 
@@ -77,5 +82,5 @@ func shortRows(m *machine) {
 		factor := m.div(m.constant(1), m.sqrt(m.fma(r.fold(m.add, 0, m.mul(centred, centred)), share, epsilon)))
 		return m.fma(m.mul(centred, factor), r.load(scale), r.load(bias))
 	})
-	m.row("ShortRows: &ShortRows{Longest: %d, Softmax: %s, LayerNorm: %s}", m.isa.unroll*m.lanes(), softmax, layerNorm)
+	m.row("ShortRows: &ShortRows{Longest: %d, Softmax: %s, LayerNorm: %s}", m.unroll*m.lanes(), softmax, layerNorm)
 }

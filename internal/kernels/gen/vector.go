@@ -97,7 +97,7 @@ func (m *machine) assign(variable, value vec) {
 
 // variable returns enough copies of a value for an unrolled loop to update independently.
 func (m *machine) variable(initial vec) vec {
-	return m.each(func(_ int, r reg.Register) { m.VMOVAPS(initial[0], r) }, make(vec, m.isa.unroll))
+	return m.each(func(_ int, r reg.Register) { m.VMOVAPS(initial[0], r) }, make(vec, m.unroll))
 }
 
 // polynomial evaluates coefficients, lowest degree first, by Horner's rule.
