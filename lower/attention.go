@@ -90,10 +90,8 @@ func (b *builder) attendInPlace(h *heads, queries int, dot kernels.Dot) {
 		scores := strided.Matrix{Data: unsafe.Add(space.Scratch, biasAt+row), Row: row, Column: h.size}
 		for head := start; head < end; head++ {
 			q, k := h.q.item(w, head), h.k.item(w, head)
-			for key := range h.keys {
-				for i := range queries {
-					dot(scores.At(i, key), k.At(0, key), q.At(i, 0), h.depth)
-				}
+			for i := range queries {
+				dot(scores.At(i, 0), h.size, k.Data, k.Column, h.keys, q.At(i, 0), h.depth)
 			}
 			h.weigh(w, scores, head, 0, queries, unsafe.Add(space.Scratch, biasAt))
 			h.engine.Multiply(&gemm.Block{M: queries, N: h.width, K: h.keys, A: scores, B: h.v.item(w, head), C: h.out.item(w, head)}, space)

@@ -8,7 +8,6 @@ import (
 	"github.com/plait-go/plait/internal/gemm"
 	"github.com/plait-go/plait/internal/prim"
 	"github.com/plait-go/plait/internal/sched"
-	"github.com/plait-go/plait/internal/shape"
 	"github.com/plait-go/plait/internal/strided"
 )
 
@@ -145,9 +144,7 @@ func (b *builder) fusedConv(op prim.FusedConv, dst view, in []view) {
 		}
 		engine := gemm.New(b.set, dst.DType)
 		if features := op.Features / op.Groups; !op.Packed {
-			grouped, width := b.reshaped(c.weights, taps*c.channels, op.Groups, features).pick(1, 0, 2), engine.PanelWidth(features)
-			c.weights = b.temp(dst.DType, op.Groups, shape.CeilDiv(features, width), taps*c.channels, width)
-			b.pack(c.weights, grouped)
+			c.weights = b.packedCopy(engine, b.reshaped(c.weights, taps*c.channels, op.Groups, features).pick(1, 0, 2))
 		}
 		b.convByProducts(c, engine)
 	})

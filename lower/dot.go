@@ -7,7 +7,6 @@ import (
 
 	"github.com/plait-go/plait/internal/blas"
 	"github.com/plait-go/plait/internal/elem"
-	"github.com/plait-go/plait/internal/fold"
 	"github.com/plait-go/plait/internal/prim"
 	"github.com/plait-go/plait/internal/sched"
 	"github.com/plait-go/plait/internal/shape"
@@ -203,19 +202,4 @@ func (b *builder) linear(op prim.Linear, dst view, in []view) {
 			b.addBlocks(b.product(p))
 		}
 	})
-}
-
-func (b *builder) pack(dst, src view) {
-	last := src.Rank() - 1
-	batch, n, width := shape.Range(0, last-1), src.Dims[last], dst.Dims[last+1]
-	whole := n / width
-	if whole > 0 {
-		panels, _ := src.slice(last, 0, whole*width, 1).reshape(slices.Concat(src.Dims[:last], []int{whole, width})...) // splitting an axis is always a view
-		b.copy(dst.slice(last-1, 0, whole, 1), panels.pick(slices.Concat(batch, []int{last, last - 1, last + 1})...))
-	}
-	if rest := n - whole*width; rest > 0 {
-		ragged := dst.slice(last-1, whole, 1, 1).without(last - 1)
-		b.fill(ragged, fold.Identity(elem.Add, dst.DType))
-		b.copy(ragged.slice(last, 0, rest, 1), src.slice(last, whole*width, rest, 1))
-	}
 }

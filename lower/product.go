@@ -1,7 +1,6 @@
 package lower
 
 import (
-	"slices"
 	"unsafe"
 
 	"github.com/plait-go/plait/internal/elem"
@@ -15,9 +14,6 @@ import (
 
 // thin is the most rows or columns for which dot products beat tiles.
 const thin = 3
-
-// mostPackedBytes bounds the temporary memory of a right operand that is packed beforehand.
-const mostPackedBytes = 64 << 20
 
 // streamedWidth is the bytes of each row that a streamed block reads: a page.
 const streamedWidth = 4096
@@ -45,34 +41,20 @@ func (p *product) right() matrices {
 	return matrices{p.b.address, p.b.pick(shape.Range(0, panels)...).walk(), p.b.Strides[panels+1] * size, p.b.Strides[panels] * size}
 }
 
-// repaysPacking reports whether b is better packed once, beforehand, than a read from memory for each of its panels.
-func repaysPacking(p product) bool {
-	const manyRows, manyColumns = 512, 256
-	return p.b.Rank() == 2 && p.a.hasAdjacentRows() && p.a.ByteSize() > 4*residentBytes && p.a.Dims[0] >= manyRows &&
-		p.b.Dims[1] >= manyColumns && p.b.ByteSize() <= mostPackedBytes
-}
-
-// isTinyOncePacked reports whether only ragged rows of b keep many items from one microkernel call each.
-func isTinyOncePacked(p product, work *blocked, engine *gemm.Engine) bool {
-	const manyItems = 16
-	unpacked, _ := engine.Tiny(work.m, work.n, work.k, false)
-	packed, _ := engine.Tiny(work.m, work.n, work.k, true)
-	return unpacked == nil && packed != nil && p.a.hasAdjacentRows() && work.n > 1 &&
-		work.items >= manyItems && work.items <= mostPackedBytes/engine.PackedBytes(work.k, work.n)
+// suitsDots reports whether a thin product has sums that are adjacent on both sides, and either long or too few to
+// fill a tile's lanes.
+func suitsDots(p product, work *blocked, engine *gemm.Engine) bool {
+	return !p.packed && p.describe() == "" && p.a.hasAdjacentRows() && p.b.transposed().hasAdjacentRows() &&
+		min(work.m, work.n) <= thin && (work.k >= 2*engine.Lanes || (work.n == 1 && work.k > 1))
 }
 
 func (b *builder) product(p product) *blocked {
 	engine, size, work := gemm.New(b.set, p.dst.DType), p.dst.size(), newBlocked(p.dst, p.a)
-	if !p.packed && (repaysPacking(p) || isTinyOncePacked(p, work, engine)) {
-		width, batch := engine.PanelWidth(work.n), p.b.Dims[:p.b.Rank()-2]
-		panels := b.temp(p.b.DType, slices.Concat(batch, []int{shape.CeilDiv(work.n, width), work.k, width})...)
-		b.pack(panels, p.b)
-		p.b, p.packed = panels, true
-	}
+	p = b.rearranged(p, work, engine)
 	if p.a.hasAdjacentRows() && p.b.hasAdjacentRows() && b.asTiny(work, engine, p) {
 		return work
 	}
-	if !p.packed && p.describe() == "" && min(work.m, work.n) <= thin && work.k >= 2*engine.Lanes && p.a.hasAdjacentRows() && p.b.transposed().hasAdjacentRows() {
+	if suitsDots(p, work, engine) {
 		b.asDots(work, p)
 		return work
 	}
@@ -182,16 +164,18 @@ func (b *builder) asDots(work *blocked, p product) {
 		if work.n > work.m {
 			a, b, c, height, width = b.Transposed(), a.Transposed(), c.Transposed(), width, height
 		}
+		if stretches.count == 1 {
+			for column := range width {
+				kernel(c.At(0, column), c.Row, a.Data, a.Row, height, b.At(0, column), work.k)
+			}
+			return
+		}
 		partial := w.Scratch(stretches.count * size)
 		for row := range height {
 			for column := range width {
-				if stretches.count == 1 {
-					kernel(c.At(row, column), a.At(row, 0), b.At(0, column), work.k)
-					continue
-				}
 				for s := range stretches.count {
 					first, n := stretches.block(s)
-					kernel(unsafe.Add(partial, s*size), a.At(row, first), b.At(first, column), n)
+					kernel(unsafe.Add(partial, s*size), 0, a.At(row, first), 0, 1, b.At(first, column), n)
 				}
 				sum(c.At(row, column), partial, stretches.count)
 			}

@@ -522,7 +522,7 @@ func conv6x16F32AVX2(args *TileArgs)
 func expandF32AVX2(dst unsafe.Pointer, dstRow int, src unsafe.Pointer, srcRow, rows, n int)
 
 //go:noescape
-func dotF32AVX2(dst, x, y unsafe.Pointer, n int)
+func dotF32AVX2(dst unsafe.Pointer, dstStep int, x unsafe.Pointer, xRow, rows int, y unsafe.Pointer, n int)
 
 //go:noescape
 func depthwiseF32AVX2(dst unsafe.Pointer, dstStep int, x unsafe.Pointer, xStep, pixels int, weights, taps unsafe.Pointer, count int, bias, limits unsafe.Pointer, channels int)
@@ -843,7 +843,7 @@ func conv6x8F64AVX2(args *TileArgs)
 func expandF64AVX2(dst unsafe.Pointer, dstRow int, src unsafe.Pointer, srcRow, rows, n int)
 
 //go:noescape
-func dotF64AVX2(dst, x, y unsafe.Pointer, n int)
+func dotF64AVX2(dst unsafe.Pointer, dstStep int, x unsafe.Pointer, xRow, rows int, y unsafe.Pointer, n int)
 
 //go:noescape
 func depthwiseF64AVX2(dst unsafe.Pointer, dstStep int, x unsafe.Pointer, xStep, pixels int, weights, taps unsafe.Pointer, count int, bias, limits unsafe.Pointer, channels int)

@@ -18051,67 +18051,74 @@ absent6:
 	VZEROUPPER
 	RET
 
-// func dotF32AVX2(dst *byte, x *byte, y *byte, n int)
+// func dotF32AVX2(dst *byte, dstStep int, x *byte, xRow int, rows int, y *byte, n int)
 // Requires: AVX, FMA3, MMX+
-TEXT ·dotF32AVX2(SB), NOSPLIT, $0-32
-	MOVQ    x+8(FP), AX
-	MOVQ    y+16(FP), CX
+TEXT ·dotF32AVX2(SB), NOSPLIT, $0-56
+	MOVQ dst+0(FP), AX
+	MOVQ dstStep+8(FP), CX
+	MOVQ x+16(FP), DX
+	MOVQ xRow+24(FP), BX
+	MOVQ rows+32(FP), SI
+	MOVQ y+40(FP), DI
+	MOVQ n+48(FP), R8
+
+row1:
 	VXORPS  Y0, Y0, Y0
 	VMOVAPS Y0, Y1
 	VMOVAPS Y0, Y2
 	VMOVAPS Y0, Y3
 	VMOVAPS Y0, Y0
-	MOVQ    n+24(FP), DX
-	XORQ    BX, BX
-	CMPQ    DX, $0x00000020
-	JLT     done2
+	XORQ    R9, R9
+	MOVQ    R8, R10
+	CMPQ    R10, $0x00000020
+	JLT     done3
 
-loop1:
-	PREFETCHT0  4096(AX)(BX*4)
-	PREFETCHT0  4160(AX)(BX*4)
-	VMOVUPS     (AX)(BX*4), Y4
-	VMOVUPS     32(AX)(BX*4), Y5
-	VMOVUPS     64(AX)(BX*4), Y6
-	VMOVUPS     96(AX)(BX*4), Y7
-	VMOVUPS     (CX)(BX*4), Y8
-	VMOVUPS     32(CX)(BX*4), Y9
-	VMOVUPS     64(CX)(BX*4), Y10
-	VMOVUPS     96(CX)(BX*4), Y11
+loop2:
+	PREFETCHT0  4096(DX)(R9*4)
+	PREFETCHT0  4160(DX)(R9*4)
+	VMOVUPS     (DX)(R9*4), Y4
+	VMOVUPS     32(DX)(R9*4), Y5
+	VMOVUPS     64(DX)(R9*4), Y6
+	VMOVUPS     96(DX)(R9*4), Y7
+	VMOVUPS     (DI)(R9*4), Y8
+	VMOVUPS     32(DI)(R9*4), Y9
+	VMOVUPS     64(DI)(R9*4), Y10
+	VMOVUPS     96(DI)(R9*4), Y11
 	VFMADD231PS Y4, Y8, Y1
 	VFMADD231PS Y5, Y9, Y2
 	VFMADD231PS Y6, Y10, Y3
 	VFMADD231PS Y7, Y11, Y0
-	ADDQ        $0x00000020, BX
-	SUBQ        $0x00000020, DX
-	CMPQ        DX, $0x00000020
-	JGE         loop1
+	ADDQ        $0x00000020, R9
+	SUBQ        $0x00000020, R10
+	CMPQ        R10, $0x00000020
+	JGE         loop2
 
-done2:
-	CMPQ DX, $0x00000008
-	JLT  done4
+done3:
+	CMPQ R10, $0x00000008
+	JLT  done5
 
-loop3:
-	PREFETCHT0  4096(AX)(BX*4)
-	VMOVUPS     (AX)(BX*4), Y4
-	VMOVUPS     (CX)(BX*4), Y5
+loop4:
+	PREFETCHT0  4096(DX)(R9*4)
+	VMOVUPS     (DX)(R9*4), Y4
+	VMOVUPS     (DI)(R9*4), Y5
 	VFMADD231PS Y4, Y5, Y1
-	ADDQ        $0x00000008, BX
-	SUBQ        $0x00000008, DX
-	CMPQ        DX, $0x00000008
-	JGE         loop3
+	ADDQ        $0x00000008, R9
+	SUBQ        $0x00000008, R10
+	CMPQ        R10, $0x00000008
+	JGE         loop4
 
-done4:
-	TESTQ       DX, DX
-	JZ          absent5
-	LEAQ        onesThenZeros<>+32(SB), SI
-	NEGQ        DX
-	VMOVUPS     (SI)(DX*4), Y4
-	PREFETCHT0  4096(AX)(BX*4)
-	VMASKMOVPS  (AX)(BX*4), Y4, Y5
-	VMASKMOVPS  (CX)(BX*4), Y4, Y4
+done5:
+	TESTQ       R10, R10
+	JZ          absent6
+	LEAQ        onesThenZeros<>+32(SB), R11
+	NEGQ        R10
+	VMOVUPS     (R11)(R10*4), Y4
+	PREFETCHT0  4096(DX)(R9*4)
+	VMASKMOVPS  (DX)(R9*4), Y4, Y5
+	VMASKMOVPS  (DI)(R9*4), Y4, Y4
 	VFMADD231PS Y5, Y4, Y1
 
-absent5:
+absent6:
 	VADDPS     Y3, Y1, Y1
 	VADDPS     Y0, Y2, Y0
 	VADDPS     Y0, Y1, Y0
@@ -18121,8 +18128,11 @@ absent5:
 	VADDPS     Y1, Y0, Y0
 	VPERMILPS  $0xb1, Y0, Y1
 	VADDPS     Y1, Y0, Y0
-	MOVQ       dst+0(FP), AX
 	VMOVSS     X0, (AX)
+	ADDQ       CX, AX
+	ADDQ       BX, DX
+	DECQ       SI
+	JNZ        row1
 	VZEROUPPER
 	RET
 
@@ -38146,67 +38156,74 @@ absent6:
 	VZEROUPPER
 	RET
 
-// func dotF64AVX2(dst *byte, x *byte, y *byte, n int)
+// func dotF64AVX2(dst *byte, dstStep int, x *byte, xRow int, rows int, y *byte, n int)
 // Requires: AVX, FMA3, MMX+
-TEXT ·dotF64AVX2(SB), NOSPLIT, $0-32
-	MOVQ    x+8(FP), AX
-	MOVQ    y+16(FP), CX
+TEXT ·dotF64AVX2(SB), NOSPLIT, $0-56
+	MOVQ dst+0(FP), AX
+	MOVQ dstStep+8(FP), CX
+	MOVQ x+16(FP), DX
+	MOVQ xRow+24(FP), BX
+	MOVQ rows+32(FP), SI
+	MOVQ y+40(FP), DI
+	MOVQ n+48(FP), R8
+
+row1:
 	VXORPS  Y0, Y0, Y0
 	VMOVAPS Y0, Y1
 	VMOVAPS Y0, Y2
 	VMOVAPS Y0, Y3
 	VMOVAPS Y0, Y0
-	MOVQ    n+24(FP), DX
-	XORQ    BX, BX
-	CMPQ    DX, $0x00000010
-	JLT     done2
+	XORQ    R9, R9
+	MOVQ    R8, R10
+	CMPQ    R10, $0x00000010
+	JLT     done3
 
-loop1:
-	PREFETCHT0  4096(AX)(BX*8)
-	PREFETCHT0  4160(AX)(BX*8)
-	VMOVUPS     (AX)(BX*8), Y4
-	VMOVUPS     32(AX)(BX*8), Y5
-	VMOVUPS     64(AX)(BX*8), Y6
-	VMOVUPS     96(AX)(BX*8), Y7
-	VMOVUPS     (CX)(BX*8), Y8
-	VMOVUPS     32(CX)(BX*8), Y9
-	VMOVUPS     64(CX)(BX*8), Y10
-	VMOVUPS     96(CX)(BX*8), Y11
+loop2:
+	PREFETCHT0  4096(DX)(R9*8)
+	PREFETCHT0  4160(DX)(R9*8)
+	VMOVUPS     (DX)(R9*8), Y4
+	VMOVUPS     32(DX)(R9*8), Y5
+	VMOVUPS     64(DX)(R9*8), Y6
+	VMOVUPS     96(DX)(R9*8), Y7
+	VMOVUPS     (DI)(R9*8), Y8
+	VMOVUPS     32(DI)(R9*8), Y9
+	VMOVUPS     64(DI)(R9*8), Y10
+	VMOVUPS     96(DI)(R9*8), Y11
 	VFMADD231PD Y4, Y8, Y1
 	VFMADD231PD Y5, Y9, Y2
 	VFMADD231PD Y6, Y10, Y3
 	VFMADD231PD Y7, Y11, Y0
-	ADDQ        $0x00000010, BX
-	SUBQ        $0x00000010, DX
-	CMPQ        DX, $0x00000010
-	JGE         loop1
+	ADDQ        $0x00000010, R9
+	SUBQ        $0x00000010, R10
+	CMPQ        R10, $0x00000010
+	JGE         loop2
 
-done2:
-	CMPQ DX, $0x00000004
-	JLT  done4
+done3:
+	CMPQ R10, $0x00000004
+	JLT  done5
 
-loop3:
-	PREFETCHT0  4096(AX)(BX*8)
-	VMOVUPS     (AX)(BX*8), Y4
-	VMOVUPS     (CX)(BX*8), Y5
+loop4:
+	PREFETCHT0  4096(DX)(R9*8)
+	VMOVUPS     (DX)(R9*8), Y4
+	VMOVUPS     (DI)(R9*8), Y5
 	VFMADD231PD Y4, Y5, Y1
-	ADDQ        $0x00000004, BX
-	SUBQ        $0x00000004, DX
-	CMPQ        DX, $0x00000004
-	JGE         loop3
+	ADDQ        $0x00000004, R9
+	SUBQ        $0x00000004, R10
+	CMPQ        R10, $0x00000004
+	JGE         loop4
 
-done4:
-	TESTQ       DX, DX
-	JZ          absent5
-	LEAQ        onesThenZeros<>+32(SB), SI
-	NEGQ        DX
-	VMOVUPS     (SI)(DX*8), Y4
-	PREFETCHT0  4096(AX)(BX*8)
-	VMASKMOVPD  (AX)(BX*8), Y4, Y5
-	VMASKMOVPD  (CX)(BX*8), Y4, Y4
+done5:
+	TESTQ       R10, R10
+	JZ          absent6
+	LEAQ        onesThenZeros<>+32(SB), R11
+	NEGQ        R10
+	VMOVUPS     (R11)(R10*8), Y4
+	PREFETCHT0  4096(DX)(R9*8)
+	VMASKMOVPD  (DX)(R9*8), Y4, Y5
+	VMASKMOVPD  (DI)(R9*8), Y4, Y4
 	VFMADD231PD Y5, Y4, Y1
 
-absent5:
+absent6:
 	VADDPD     Y3, Y1, Y1
 	VADDPD     Y0, Y2, Y0
 	VADDPD     Y0, Y1, Y0
@@ -38214,8 +38231,11 @@ absent5:
 	VADDPD     Y1, Y0, Y0
 	VPERMILPS  $0x4e, Y0, Y1
 	VADDPD     Y1, Y0, Y0
-	MOVQ       dst+0(FP), AX
 	VMOVSD     X0, (AX)
+	ADDQ       CX, AX
+	ADDQ       BX, DX
+	DECQ       SI
+	JNZ        row1
 	VZEROUPPER
 	RET
 

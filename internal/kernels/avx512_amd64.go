@@ -594,7 +594,7 @@ func conv6x64F32AVX512(args *TileArgs)
 func expandF32AVX512(dst unsafe.Pointer, dstRow int, src unsafe.Pointer, srcRow, rows, n int)
 
 //go:noescape
-func dotF32AVX512(dst, x, y unsafe.Pointer, n int)
+func dotF32AVX512(dst unsafe.Pointer, dstStep int, x unsafe.Pointer, xRow, rows int, y unsafe.Pointer, n int)
 
 //go:noescape
 func depthwiseF32AVX512(dst unsafe.Pointer, dstStep int, x unsafe.Pointer, xStep, pixels int, weights, taps unsafe.Pointer, count int, bias, limits unsafe.Pointer, channels int)
@@ -1005,7 +1005,7 @@ func conv6x32F64AVX512(args *TileArgs)
 func expandF64AVX512(dst unsafe.Pointer, dstRow int, src unsafe.Pointer, srcRow, rows, n int)
 
 //go:noescape
-func dotF64AVX512(dst, x, y unsafe.Pointer, n int)
+func dotF64AVX512(dst unsafe.Pointer, dstStep int, x unsafe.Pointer, xRow, rows int, y unsafe.Pointer, n int)
 
 //go:noescape
 func depthwiseF64AVX512(dst unsafe.Pointer, dstStep int, x unsafe.Pointer, xStep, pixels int, weights, taps unsafe.Pointer, count int, bias, limits unsafe.Pointer, channels int)

@@ -22662,69 +22662,76 @@ absent6:
 	VZEROUPPER
 	RET
 
-// func dotF32AVX512(dst *byte, x *byte, y *byte, n int)
+// func dotF32AVX512(dst *byte, dstStep int, x *byte, xRow int, rows int, y *byte, n int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
-TEXT ·dotF32AVX512(SB), NOSPLIT, $0-32
-	MOVQ    x+8(FP), AX
-	MOVQ    y+16(FP), CX
+TEXT ·dotF32AVX512(SB), NOSPLIT, $0-56
+	MOVQ dst+0(FP), AX
+	MOVQ dstStep+8(FP), CX
+	MOVQ x+16(FP), DX
+	MOVQ xRow+24(FP), BX
+	MOVQ rows+32(FP), SI
+	MOVQ y+40(FP), DI
+	MOVQ n+48(FP), R8
+
+row1:
 	VXORPS  Z0, Z0, Z0
 	VMOVAPS Z0, Z1
 	VMOVAPS Z0, Z2
 	VMOVAPS Z0, Z3
 	VMOVAPS Z0, Z0
-	MOVQ    n+24(FP), DX
-	XORQ    BX, BX
-	CMPQ    DX, $0x00000040
-	JLT     done2
+	XORQ    R9, R9
+	MOVQ    R8, R10
+	CMPQ    R10, $0x00000040
+	JLT     done3
 
-loop1:
-	PREFETCHT0  4096(AX)(BX*4)
-	PREFETCHT0  4160(AX)(BX*4)
-	PREFETCHT0  4224(AX)(BX*4)
-	PREFETCHT0  4288(AX)(BX*4)
-	VMOVUPS     (AX)(BX*4), Z4
-	VMOVUPS     64(AX)(BX*4), Z5
-	VMOVUPS     128(AX)(BX*4), Z6
-	VMOVUPS     192(AX)(BX*4), Z7
-	VMOVUPS     (CX)(BX*4), Z8
-	VMOVUPS     64(CX)(BX*4), Z9
-	VMOVUPS     128(CX)(BX*4), Z10
-	VMOVUPS     192(CX)(BX*4), Z11
+loop2:
+	PREFETCHT0  4096(DX)(R9*4)
+	PREFETCHT0  4160(DX)(R9*4)
+	PREFETCHT0  4224(DX)(R9*4)
+	PREFETCHT0  4288(DX)(R9*4)
+	VMOVUPS     (DX)(R9*4), Z4
+	VMOVUPS     64(DX)(R9*4), Z5
+	VMOVUPS     128(DX)(R9*4), Z6
+	VMOVUPS     192(DX)(R9*4), Z7
+	VMOVUPS     (DI)(R9*4), Z8
+	VMOVUPS     64(DI)(R9*4), Z9
+	VMOVUPS     128(DI)(R9*4), Z10
+	VMOVUPS     192(DI)(R9*4), Z11
 	VFMADD231PS Z4, Z8, Z1
 	VFMADD231PS Z5, Z9, Z2
 	VFMADD231PS Z6, Z10, Z3
 	VFMADD231PS Z7, Z11, Z0
-	ADDQ        $0x00000040, BX
-	SUBQ        $0x00000040, DX
-	CMPQ        DX, $0x00000040
-	JGE         loop1
+	ADDQ        $0x00000040, R9
+	SUBQ        $0x00000040, R10
+	CMPQ        R10, $0x00000040
+	JGE         loop2
 
-done2:
-	CMPQ DX, $0x00000010
-	JLT  done4
+done3:
+	CMPQ R10, $0x00000010
+	JLT  done5
 
-loop3:
-	PREFETCHT0  4096(AX)(BX*4)
-	VMOVUPS     (AX)(BX*4), Z4
-	VMOVUPS     (CX)(BX*4), Z5
+loop4:
+	PREFETCHT0  4096(DX)(R9*4)
+	VMOVUPS     (DX)(R9*4), Z4
+	VMOVUPS     (DI)(R9*4), Z5
 	VFMADD231PS Z4, Z5, Z1
-	ADDQ        $0x00000010, BX
-	SUBQ        $0x00000010, DX
-	CMPQ        DX, $0x00000010
-	JGE         loop3
+	ADDQ        $0x00000010, R9
+	SUBQ        $0x00000010, R10
+	CMPQ        R10, $0x00000010
+	JGE         loop4
 
-done4:
-	TESTQ       DX, DX
-	JZ          absent5
-	MOVQ        $-1, SI
-	BZHIQ       DX, SI, SI
-	KMOVW       SI, K1
-	PREFETCHT0  4096(AX)(BX*4)
-	VMOVUPS.Z   (AX)(BX*4), K1, Z4
-	VMOVUPS.Z   (CX)(BX*4), K1, Z5
+done5:
+	TESTQ       R10, R10
+	JZ          absent6
+	MOVQ        $-1, R11
+	BZHIQ       R10, R11, R11
+	KMOVW       R11, K1
+	PREFETCHT0  4096(DX)(R9*4)
+	VMOVUPS.Z   (DX)(R9*4), K1, Z4
+	VMOVUPS.Z   (DI)(R9*4), K1, Z5
 	VFMADD231PS Z4, Z5, Z1
 
-absent5:
+absent6:
 	VADDPS     Z3, Z1, Z1
 	VADDPS     Z0, Z2, Z0
 	VADDPS     Z0, Z1, Z0
@@ -22736,8 +22743,11 @@ absent5:
 	VADDPS     Z1, Z0, Z0
 	VPERMILPS  $0xb1, Z0, Z1
 	VADDPS     Z1, Z0, Z0
-	MOVQ       dst+0(FP), AX
 	VMOVSS     X0, (AX)
+	ADDQ       CX, AX
+	ADDQ       BX, DX
+	DECQ       SI
+	JNZ        row1
 	VZEROUPPER
 	RET
 
@@ -49425,69 +49435,76 @@ absent6:
 	VZEROUPPER
 	RET
 
-// func dotF64AVX512(dst *byte, x *byte, y *byte, n int)
+// func dotF64AVX512(dst *byte, dstStep int, x *byte, xRow int, rows int, y *byte, n int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
-TEXT ·dotF64AVX512(SB), NOSPLIT, $0-32
-	MOVQ    x+8(FP), AX
-	MOVQ    y+16(FP), CX
+TEXT ·dotF64AVX512(SB), NOSPLIT, $0-56
+	MOVQ dst+0(FP), AX
+	MOVQ dstStep+8(FP), CX
+	MOVQ x+16(FP), DX
+	MOVQ xRow+24(FP), BX
+	MOVQ rows+32(FP), SI
+	MOVQ y+40(FP), DI
+	MOVQ n+48(FP), R8
+
+row1:
 	VXORPS  Z0, Z0, Z0
 	VMOVAPS Z0, Z1
 	VMOVAPS Z0, Z2
 	VMOVAPS Z0, Z3
 	VMOVAPS Z0, Z0
-	MOVQ    n+24(FP), DX
-	XORQ    BX, BX
-	CMPQ    DX, $0x00000020
-	JLT     done2
+	XORQ    R9, R9
+	MOVQ    R8, R10
+	CMPQ    R10, $0x00000020
+	JLT     done3
 
-loop1:
-	PREFETCHT0  4096(AX)(BX*8)
-	PREFETCHT0  4160(AX)(BX*8)
-	PREFETCHT0  4224(AX)(BX*8)
-	PREFETCHT0  4288(AX)(BX*8)
-	VMOVUPS     (AX)(BX*8), Z4
-	VMOVUPS     64(AX)(BX*8), Z5
-	VMOVUPS     128(AX)(BX*8), Z6
-	VMOVUPS     192(AX)(BX*8), Z7
-	VMOVUPS     (CX)(BX*8), Z8
-	VMOVUPS     64(CX)(BX*8), Z9
-	VMOVUPS     128(CX)(BX*8), Z10
-	VMOVUPS     192(CX)(BX*8), Z11
+loop2:
+	PREFETCHT0  4096(DX)(R9*8)
+	PREFETCHT0  4160(DX)(R9*8)
+	PREFETCHT0  4224(DX)(R9*8)
+	PREFETCHT0  4288(DX)(R9*8)
+	VMOVUPS     (DX)(R9*8), Z4
+	VMOVUPS     64(DX)(R9*8), Z5
+	VMOVUPS     128(DX)(R9*8), Z6
+	VMOVUPS     192(DX)(R9*8), Z7
+	VMOVUPS     (DI)(R9*8), Z8
+	VMOVUPS     64(DI)(R9*8), Z9
+	VMOVUPS     128(DI)(R9*8), Z10
+	VMOVUPS     192(DI)(R9*8), Z11
 	VFMADD231PD Z4, Z8, Z1
 	VFMADD231PD Z5, Z9, Z2
 	VFMADD231PD Z6, Z10, Z3
 	VFMADD231PD Z7, Z11, Z0
-	ADDQ        $0x00000020, BX
-	SUBQ        $0x00000020, DX
-	CMPQ        DX, $0x00000020
-	JGE         loop1
+	ADDQ        $0x00000020, R9
+	SUBQ        $0x00000020, R10
+	CMPQ        R10, $0x00000020
+	JGE         loop2
 
-done2:
-	CMPQ DX, $0x00000008
-	JLT  done4
+done3:
+	CMPQ R10, $0x00000008
+	JLT  done5
 
-loop3:
-	PREFETCHT0  4096(AX)(BX*8)
-	VMOVUPS     (AX)(BX*8), Z4
-	VMOVUPS     (CX)(BX*8), Z5
+loop4:
+	PREFETCHT0  4096(DX)(R9*8)
+	VMOVUPS     (DX)(R9*8), Z4
+	VMOVUPS     (DI)(R9*8), Z5
 	VFMADD231PD Z4, Z5, Z1
-	ADDQ        $0x00000008, BX
-	SUBQ        $0x00000008, DX
-	CMPQ        DX, $0x00000008
-	JGE         loop3
+	ADDQ        $0x00000008, R9
+	SUBQ        $0x00000008, R10
+	CMPQ        R10, $0x00000008
+	JGE         loop4
 
-done4:
-	TESTQ       DX, DX
-	JZ          absent5
-	MOVQ        $-1, SI
-	BZHIQ       DX, SI, SI
-	KMOVW       SI, K1
-	PREFETCHT0  4096(AX)(BX*8)
-	VMOVUPD.Z   (AX)(BX*8), K1, Z4
-	VMOVUPD.Z   (CX)(BX*8), K1, Z5
+done5:
+	TESTQ       R10, R10
+	JZ          absent6
+	MOVQ        $-1, R11
+	BZHIQ       R10, R11, R11
+	KMOVW       R11, K1
+	PREFETCHT0  4096(DX)(R9*8)
+	VMOVUPD.Z   (DX)(R9*8), K1, Z4
+	VMOVUPD.Z   (DI)(R9*8), K1, Z5
 	VFMADD231PD Z4, Z5, Z1
 
-absent5:
+absent6:
 	VADDPD     Z3, Z1, Z1
 	VADDPD     Z0, Z2, Z0
 	VADDPD     Z0, Z1, Z0
@@ -49497,8 +49514,11 @@ absent5:
 	VADDPD     Z1, Z0, Z0
 	VPERMILPS  $0x4e, Z0, Z1
 	VADDPD     Z1, Z0, Z0
-	MOVQ       dst+0(FP), AX
 	VMOVSD     X0, (AX)
+	ADDQ       CX, AX
+	ADDQ       BX, DX
+	DECQ       SI
+	JNZ        row1
 	VZEROUPPER
 	RET
 

@@ -35,8 +35,9 @@ type ShortRows struct {
 	LayerNorm func(dst, x, scale, bias unsafe.Pointer, n, rows int, epsilon float64)
 }
 
-// Dot sums the products of n ≥ 1 pairs of adjacent elements into the one at dst. It prefetches what follows x.
-type Dot func(dst, x, y unsafe.Pointer, n int)
+// Dot sums the products of n ≥ 1 adjacent elements of y with those of each of rows ≥ 1 rows of x, into results that
+// lie dstStep bytes apart. It prefetches what follows a row.
+type Dot func(dst unsafe.Pointer, dstStep int, x unsafe.Pointer, xRow, rows int, y unsafe.Pointer, n int)
 
 // Expand writes two rows for each of rows ≥ 1 rows of n elements, where n is even: each pair [x, y] becomes [[x, y], [-y, x]].
 type Expand func(dst unsafe.Pointer, dstRow int, src unsafe.Pointer, srcRow, rows, n int)

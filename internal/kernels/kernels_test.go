@@ -359,8 +359,9 @@ func testRuns(t *testing.T, r testkit.Rand, e kernels.Entry) {
 
 func testDot(t *testing.T, r testkit.Rand, e kernels.Entry) {
 	for _, n := range lengths {
-		x, y, got := r.Tensor(e.DType, 1, n), r.Tensor(e.DType, n), guarded(t, e.DType, 1)
-		e.Dot(strided.Address(got), strided.Address(x), strided.Address(y), n)
+		rows := r.Between(1, 3)
+		x, y, got := testkit.Must(r.Tensor(e.DType, rows, 1+n).Slice(1, 1, 1+n)), r.Tensor(e.DType, n), guarded(t, e.DType, rows)
+		e.Dot(strided.Address(got), e.DType.Size(), strided.Address(x), rowBytes(x), rows, strided.Address(y), n)
 		testkit.Close(t, got, reference(func(in []graph.Value) graph.Value { return ops.MatMul(in[0], in[1]) }, x, y), 32)
 	}
 }

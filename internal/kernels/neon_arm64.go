@@ -323,7 +323,7 @@ func conv6x12F32NEON(args *TileArgs)
 func conv6x16F32NEON(args *TileArgs)
 
 //go:noescape
-func dotF32NEON(dst, x, y unsafe.Pointer, n int)
+func dotF32NEON(dst unsafe.Pointer, dstStep int, x unsafe.Pointer, xRow, rows int, y unsafe.Pointer, n int)
 
 //go:noescape
 func depthwiseF32NEON(dst unsafe.Pointer, dstStep int, x unsafe.Pointer, xStep, pixels int, weights, taps unsafe.Pointer, count int, bias, limits unsafe.Pointer, channels int)
@@ -545,7 +545,7 @@ func conv6x6F64NEON(args *TileArgs)
 func conv6x8F64NEON(args *TileArgs)
 
 //go:noescape
-func dotF64NEON(dst, x, y unsafe.Pointer, n int)
+func dotF64NEON(dst unsafe.Pointer, dstStep int, x unsafe.Pointer, xRow, rows int, y unsafe.Pointer, n int)
 
 //go:noescape
 func depthwiseF64NEON(dst unsafe.Pointer, dstStep int, x unsafe.Pointer, xStep, pixels int, weights, taps unsafe.Pointer, count int, bias, limits unsafe.Pointer, channels int)

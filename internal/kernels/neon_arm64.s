@@ -18812,61 +18812,66 @@ moved25:
 	ADD R13, R12
 	RET
 
-TEXT ·dotF32NEON(SB), NOSPLIT, $0-32
-	MOVD x+8(FP), R0
-	MOVD y+16(FP), R1
+TEXT ·dotF32NEON(SB), NOSPLIT, $0-56
+	MOVD dst+0(FP), R0
+	MOVD x+16(FP), R1
+	MOVD y+40(FP), R2
+	MOVD rows+32(FP), R3
+	CMP $1, R3
+	BLT done2
+loop1:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
-	MOVD n+24(FP), R2
-	MOVD R2, R3
-	MOVD ZR, R4
-	CMP $16, R3
-	BLT done2
-loop1:
-	WORD $0x3ce46804 // ldr q4, [x0, x4]
-	WORD $0x3ce46825 // ldr q5, [x1, x4]
-	VFMLA V5.S4, V4.S4, V0.S4
-	ADD $16, R4
-	WORD $0x3ce46804 // ldr q4, [x0, x4]
-	WORD $0x3ce46825 // ldr q5, [x1, x4]
-	VFMLA V5.S4, V4.S4, V1.S4
-	ADD $16, R4
-	WORD $0x3ce46804 // ldr q4, [x0, x4]
-	WORD $0x3ce46825 // ldr q5, [x1, x4]
-	VFMLA V5.S4, V4.S4, V2.S4
-	ADD $16, R4
-	WORD $0x3ce46804 // ldr q4, [x0, x4]
-	WORD $0x3ce46825 // ldr q5, [x1, x4]
-	VFMLA V5.S4, V4.S4, V3.S4
-	ADD $16, R4
-	SUB $16, R3
-	CMP $16, R3
-	BGE loop1
-done2:
-	CMP $4, R3
+	MOVD n+48(FP), R4
+	MOVD R4, R5
+	MOVD ZR, R6
+	CMP $16, R5
 	BLT done4
 loop3:
-	WORD $0x3ce46804 // ldr q4, [x0, x4]
-	WORD $0x3ce46825 // ldr q5, [x1, x4]
+	WORD $0x3ce66824 // ldr q4, [x1, x6]
+	WORD $0x3ce66845 // ldr q5, [x2, x6]
 	VFMLA V5.S4, V4.S4, V0.S4
-	ADD $16, R4
-	SUB $4, R3
-	CMP $4, R3
+	ADD $16, R6
+	WORD $0x3ce66824 // ldr q4, [x1, x6]
+	WORD $0x3ce66845 // ldr q5, [x2, x6]
+	VFMLA V5.S4, V4.S4, V1.S4
+	ADD $16, R6
+	WORD $0x3ce66824 // ldr q4, [x1, x6]
+	WORD $0x3ce66845 // ldr q5, [x2, x6]
+	VFMLA V5.S4, V4.S4, V2.S4
+	ADD $16, R6
+	WORD $0x3ce66824 // ldr q4, [x1, x6]
+	WORD $0x3ce66845 // ldr q5, [x2, x6]
+	VFMLA V5.S4, V4.S4, V3.S4
+	ADD $16, R6
+	SUB $16, R5
+	CMP $16, R5
 	BGE loop3
 done4:
-	CMP $1, R3
+	CMP $4, R5
 	BLT done6
 loop5:
-	FMOVS (R0)(R4), F4
-	FMOVS (R1)(R4), F5
+	WORD $0x3ce66824 // ldr q4, [x1, x6]
+	WORD $0x3ce66845 // ldr q5, [x2, x6]
 	VFMLA V5.S4, V4.S4, V0.S4
-	ADD $4, R4
-	SUB $1, R3
-	CMP $1, R3
+	ADD $16, R6
+	SUB $4, R5
+	CMP $4, R5
 	BGE loop5
 done6:
+	CMP $1, R5
+	BLT done8
+loop7:
+	FMOVS (R1)(R6), F4
+	FMOVS (R2)(R6), F5
+	VFMLA V5.S4, V4.S4, V0.S4
+	ADD $4, R6
+	SUB $1, R5
+	CMP $1, R5
+	BGE loop7
+done8:
 	WORD $0x4e21d404 // fadd v4.4s, v0.4s, v1.4s
 	WORD $0x4e23d440 // fadd v0.4s, v2.4s, v3.4s
 	WORD $0x4e20d481 // fadd v1.4s, v4.4s, v0.4s
@@ -18874,8 +18879,15 @@ done6:
 	WORD $0x4e20d422 // fadd v2.4s, v1.4s, v0.4s
 	VEXT $4, V2.B16, V2.B16, V0.B16
 	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
-	MOVD dst+0(FP), R3
-	FMOVS F1, (R3)
+	FMOVS F1, (R0)
+	MOVD dstStep+8(FP), R5
+	ADD R5, R0
+	MOVD xRow+24(FP), R6
+	ADD R6, R1
+	SUB $1, R3
+	CMP $1, R3
+	BGE loop1
+done2:
 	RET
 
 TEXT ·depthwiseF32NEON(SB), NOSPLIT, $0-88
@@ -34152,68 +34164,80 @@ moved25:
 	ADD R13, R12
 	RET
 
-TEXT ·dotF64NEON(SB), NOSPLIT, $0-32
-	MOVD x+8(FP), R0
-	MOVD y+16(FP), R1
+TEXT ·dotF64NEON(SB), NOSPLIT, $0-56
+	MOVD dst+0(FP), R0
+	MOVD x+16(FP), R1
+	MOVD y+40(FP), R2
+	MOVD rows+32(FP), R3
+	CMP $1, R3
+	BLT done2
+loop1:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
-	MOVD n+24(FP), R2
-	MOVD R2, R3
-	MOVD ZR, R4
-	CMP $8, R3
-	BLT done2
-loop1:
-	WORD $0x3ce46804 // ldr q4, [x0, x4]
-	WORD $0x3ce46825 // ldr q5, [x1, x4]
-	VFMLA V5.D2, V4.D2, V0.D2
-	ADD $16, R4
-	WORD $0x3ce46804 // ldr q4, [x0, x4]
-	WORD $0x3ce46825 // ldr q5, [x1, x4]
-	VFMLA V5.D2, V4.D2, V1.D2
-	ADD $16, R4
-	WORD $0x3ce46804 // ldr q4, [x0, x4]
-	WORD $0x3ce46825 // ldr q5, [x1, x4]
-	VFMLA V5.D2, V4.D2, V2.D2
-	ADD $16, R4
-	WORD $0x3ce46804 // ldr q4, [x0, x4]
-	WORD $0x3ce46825 // ldr q5, [x1, x4]
-	VFMLA V5.D2, V4.D2, V3.D2
-	ADD $16, R4
-	SUB $8, R3
-	CMP $8, R3
-	BGE loop1
-done2:
-	CMP $2, R3
+	MOVD n+48(FP), R4
+	MOVD R4, R5
+	MOVD ZR, R6
+	CMP $8, R5
 	BLT done4
 loop3:
-	WORD $0x3ce46804 // ldr q4, [x0, x4]
-	WORD $0x3ce46825 // ldr q5, [x1, x4]
+	WORD $0x3ce66824 // ldr q4, [x1, x6]
+	WORD $0x3ce66845 // ldr q5, [x2, x6]
 	VFMLA V5.D2, V4.D2, V0.D2
-	ADD $16, R4
-	SUB $2, R3
-	CMP $2, R3
+	ADD $16, R6
+	WORD $0x3ce66824 // ldr q4, [x1, x6]
+	WORD $0x3ce66845 // ldr q5, [x2, x6]
+	VFMLA V5.D2, V4.D2, V1.D2
+	ADD $16, R6
+	WORD $0x3ce66824 // ldr q4, [x1, x6]
+	WORD $0x3ce66845 // ldr q5, [x2, x6]
+	VFMLA V5.D2, V4.D2, V2.D2
+	ADD $16, R6
+	WORD $0x3ce66824 // ldr q4, [x1, x6]
+	WORD $0x3ce66845 // ldr q5, [x2, x6]
+	VFMLA V5.D2, V4.D2, V3.D2
+	ADD $16, R6
+	SUB $8, R5
+	CMP $8, R5
 	BGE loop3
 done4:
-	CMP $1, R3
+	CMP $2, R5
 	BLT done6
 loop5:
-	FMOVD (R0)(R4), F4
-	FMOVD (R1)(R4), F5
+	WORD $0x3ce66824 // ldr q4, [x1, x6]
+	WORD $0x3ce66845 // ldr q5, [x2, x6]
 	VFMLA V5.D2, V4.D2, V0.D2
-	ADD $8, R4
-	SUB $1, R3
-	CMP $1, R3
+	ADD $16, R6
+	SUB $2, R5
+	CMP $2, R5
 	BGE loop5
 done6:
+	CMP $1, R5
+	BLT done8
+loop7:
+	FMOVD (R1)(R6), F4
+	FMOVD (R2)(R6), F5
+	VFMLA V5.D2, V4.D2, V0.D2
+	ADD $8, R6
+	SUB $1, R5
+	CMP $1, R5
+	BGE loop7
+done8:
 	WORD $0x4e61d404 // fadd v4.2d, v0.2d, v1.2d
 	WORD $0x4e63d440 // fadd v0.2d, v2.2d, v3.2d
 	WORD $0x4e60d481 // fadd v1.2d, v4.2d, v0.2d
 	VEXT $8, V1.B16, V1.B16, V0.B16
 	WORD $0x4e60d422 // fadd v2.2d, v1.2d, v0.2d
-	MOVD dst+0(FP), R3
-	FMOVD F2, (R3)
+	FMOVD F2, (R0)
+	MOVD dstStep+8(FP), R5
+	ADD R5, R0
+	MOVD xRow+24(FP), R6
+	ADD R6, R1
+	SUB $1, R3
+	CMP $1, R3
+	BGE loop1
+done2:
 	RET
 
 TEXT ·depthwiseF64NEON(SB), NOSPLIT, $0-88

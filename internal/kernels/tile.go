@@ -71,13 +71,15 @@ func clamp[T Ordered](v T, limits unsafe.Pointer) T {
 	return min(max(v, (*[2]T)(limits)[0]), (*[2]T)(limits)[1])
 }
 
-func dot[T Ordered](dst, x, y unsafe.Pointer, n int) {
-	var sums [plainLanes]T
+func dot[T Ordered](dst unsafe.Pointer, dstStep int, x unsafe.Pointer, xRow, rows int, y unsafe.Pointer, n int) {
 	b := slice[T](y, n)
-	for i, a := range slice[T](x, n) {
-		sums[i%plainLanes] += a * b[i]
+	for row := range rows {
+		var sums [plainLanes]T
+		for i, a := range slice[T](unsafe.Add(x, row*xRow), n) {
+			sums[i%plainLanes] += a * b[i]
+		}
+		*(*T)(unsafe.Add(dst, row*dstStep)) = pairwiseSum(sums[:])
 	}
-	*(*T)(dst) = pairwiseSum(sums[:])
 }
 
 func expand[P Float](dst unsafe.Pointer, dstRow int, src unsafe.Pointer, srcRow, rows, n int) {

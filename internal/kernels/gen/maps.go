@@ -150,16 +150,23 @@ func (m *machine) fold(n reg.Register, combine func(a, b vec) vec, identity floa
 // dot emits the kernel of matrix-vector products.
 func dot(m *machine) {
 	m = m.simple()
-	m.row("Dot: %s", m.function("dot", "dst, x, y unsafe.Pointer, n int"))
-	x, y, sums := m.param("x"), m.param("y"), m.variable(m.zero())
-	m.sweep(m.param("n"), func(s span) {
+	m.row("Dot: %s", m.function("dot", "dst unsafe.Pointer, dstStep int, x unsafe.Pointer, xRow, rows int, y unsafe.Pointer, n int"))
+	dst, dstStep, x, xRow, rows, y, n := m.param("dst"), m.param("dstStep"), m.param("x"), m.param("xRow"), m.param("rows"), m.param("y"), m.param("n")
+	loop := m.newLabel("row")
+	m.here(loop)
+	sums := m.variable(m.zero())
+	m.sweep(n, func(s span) {
 		s.prefetch(x, page)
 		a, b := s.load(x), s.load(y)
 		for i := range a {
 			m.accumulate(sums[i], a[i], b[i])
 		}
 	})
-	m.storeFirst(m.across(m.add, sums), m.param("dst"))
+	m.storeFirst(m.across(m.add, sums), dst)
+	m.ADDQ(dstStep, dst)
+	m.ADDQ(xRow, x)
+	m.DECQ(rows)
+	m.JNZ(loop)
 	m.ret()
 }
 

@@ -66,19 +66,25 @@ func reductions(m *machine) {
 func (m *machine) reduction(fn string, combine opcode, identity float64) {
 	m.row("Func: elem.%s, Reduce: %s", fn, m.function("reduce"+fn, "dst, x unsafe.Pointer, n int", func() {
 		x := m.param("x")
-		m.storeResult(m.fold(m.param("n"), combine, identity, func(s span) *vec { return s.load(x) }))
+		m.storeResult(m.fold(m.param("n"), combine, identity, func(s span) *vec { return s.load(x) }), m.param("dst"))
 	}))
 }
 
 // dot emits the kernel of matrix-vector products.
 func dot(m *machine) {
-	m.row("Dot: %s", m.function("dot", "dst, x, y unsafe.Pointer, n int", func() {
-		x, y, sums := m.param("x"), m.param("y"), m.partials(0)
-		m.sweep(m.param("n"), func(s span) { m.accumulate(sums[s.slot], s.load(x), s.load(y)) })
-		m.storeResult(m.across(fadd, sums))
+	const parameters = "dst unsafe.Pointer, dstStep int, x unsafe.Pointer, xRow, rows int, y unsafe.Pointer, n int"
+	m.row("Dot: %s", m.function("dot", parameters, func() {
+		dst, x, y := m.param("dst"), m.param("x"), m.param("y")
+		m.countDown(m.param("rows"), 1, func() {
+			sums := m.partials(0)
+			m.sweep(m.param("n"), func(s span) { m.accumulate(sums[s.slot], s.load(x), s.load(y)) })
+			m.storeResult(m.across(fadd, sums), dst)
+			m.emit("ADD %v, %v", m.param("dstStep"), dst)
+			m.emit("ADD %v, %v", m.param("xRow"), x)
+		})
 	}))
 }
 
-func (m *machine) storeResult(v *vec) {
-	m.emit("FMOV%s F%v, (%v)", m.dtype.letter, v, m.param("dst"))
+func (m *machine) storeResult(v *vec, dst gp) {
+	m.emit("FMOV%s F%v, (%v)", m.dtype.letter, v, dst)
 }
