@@ -34,6 +34,7 @@ func (b *builder) evaluateInOrder(t *tape, views []view) {
 	run := e.run
 	if e.findLines() {
 		run = e.runLines
+		e.findSingles(b.set)
 		traffic := 0
 		for _, s := range slices.Concat(e.out, e.in) {
 			traffic += s.walk[0].Size * s.walk[0].Stride
@@ -55,6 +56,7 @@ type evaluation struct {
 	out, in []stream
 	stream  kernels.Stream // for a result that could not stay in the cache anyway
 	lines   []strided.Walk // over the rows of each operand, and then of the result
+	singles []bool         // of each operand: its rows are one element, which kernels read where it lies
 	periods []int          // of each operand that repeats: a tile of it is read once, and entered anywhere
 	tile    int
 	row     int // tiles end with rows, so that a broadcast row is read where it lies
@@ -79,6 +81,15 @@ func (e *evaluation) findLines() bool {
 	return true
 }
 
+func (e *evaluation) findSingles(set *kernels.Set) {
+	e.singles = make([]bool, len(e.in))
+	for i, s := range e.in {
+		if s.walk[0].Stride == 0 {
+			e.tape, e.singles[i] = e.tape.readingOne(set, i)
+		}
+	}
+}
+
 // runLines is run without its bookkeeping, which would outweigh the work on small tensors and on rows.
 func (e *evaluation) runLines(w *sched.Worker, start, end int) {
 	t, out, line, column := e.tape, &e.out[0], 0, start
@@ -91,7 +102,7 @@ func (e *evaluation) runLines(w *sched.Worker, start, end int) {
 		n := min(e.tile, left, e.row-column)
 		for i := range e.in {
 			switch s := &e.in[i]; {
-			case s.walk[0].Stride != 0:
+			case s.walk[0].Stride != 0 || e.singles[i]:
 				values[i] = unsafe.Add(s.at(w), e.lines[i].Offset(line)+column*s.walk[0].Stride)
 			case isFirst || (column == 0 && len(s.walk) > 1):
 				s.mover.Fill(values[i], e.lines[i].At(s.at(w), line), min(e.tile, left, e.row))

@@ -25,6 +25,8 @@ type tape struct {
 type call struct {
 	kernel kernels.Map
 	args   [3]int
+	f      elem.Func
+	hasOne bool // its second argument is one element
 }
 
 func newTape(set *kernels.Set, expr prim.Expr, operands []tensor.DType) *tape {
@@ -114,7 +116,7 @@ func (t *tape) convert(set *kernels.Set, value int, to tensor.DType) int {
 }
 
 func (t *tape) call(kernel kernels.Map, f elem.Func, result tensor.DType, args [3]int) int {
-	t.calls, t.dtypes = append(t.calls, call{kernel, args}), append(t.dtypes, result)
+	t.calls, t.dtypes = append(t.calls, call{kernel: kernel, args: args, f: f}), append(t.dtypes, result)
 	t.cost += float64(f.Cost()*max(t.dtypes[args[2]].Size(), 4)) * perByte / 2
 	return len(t.dtypes) - 1
 }
@@ -147,6 +149,25 @@ func (t *tape) assignBuffers(operands int) {
 			}
 		}
 	}
+}
+
+// readingOne returns a tape that reads only the first element of an operand, if each call that reads it has a kernel for that.
+func (t *tape) readingOne(set *kernels.Set, operand int) (*tape, bool) {
+	changed := *t
+	changed.calls = slices.Clone(t.calls)
+	for i := range changed.calls {
+		c := &changed.calls[i]
+		if !slices.Contains(c.args[:], operand) {
+			continue
+		}
+		if c.args[0] == operand && !c.hasOne && (c.f == elem.Add || c.f == elem.Mul) {
+			c.args = [3]int{c.args[1], operand, operand}
+		}
+		if c.kernel, c.hasOne = set.MapWithOne(c.f, t.dtypes[operand]), true; c.kernel == nil || c.args[0] == operand {
+			return t, false
+		}
+	}
+	return &changed, true
 }
 
 // tile returns how many elements to work on at once, which is a multiple of tileGranule.

@@ -33,11 +33,17 @@ func avx2Entries() []Entry {
 		{ISA: AVX2, DType: tensor.F32, Func: elem.GELU, Map: geluF32AVX2},
 		{ISA: AVX2, DType: tensor.F32, Func: elem.TanhGELU, Map: tanhgeluF32AVX2},
 		{ISA: AVX2, DType: tensor.F32, Func: elem.Add, Map: addF32AVX2},
+		{ISA: AVX2, DType: tensor.F32, Func: elem.Add, Map: addOneF32AVX2, OneY: true},
 		{ISA: AVX2, DType: tensor.F32, Func: elem.Sub, Map: subF32AVX2},
+		{ISA: AVX2, DType: tensor.F32, Func: elem.Sub, Map: subOneF32AVX2, OneY: true},
 		{ISA: AVX2, DType: tensor.F32, Func: elem.Mul, Map: mulF32AVX2},
+		{ISA: AVX2, DType: tensor.F32, Func: elem.Mul, Map: mulOneF32AVX2, OneY: true},
 		{ISA: AVX2, DType: tensor.F32, Func: elem.Div, Map: divF32AVX2},
+		{ISA: AVX2, DType: tensor.F32, Func: elem.Div, Map: divOneF32AVX2, OneY: true},
 		{ISA: AVX2, DType: tensor.F32, Func: elem.Min, Map: minF32AVX2},
+		{ISA: AVX2, DType: tensor.F32, Func: elem.Min, Map: minOneF32AVX2, OneY: true},
 		{ISA: AVX2, DType: tensor.F32, Func: elem.Max, Map: maxF32AVX2},
+		{ISA: AVX2, DType: tensor.F32, Func: elem.Max, Map: maxOneF32AVX2, OneY: true},
 		{ISA: AVX2, DType: tensor.F32, Func: elem.MulAdd, Map: muladdF32AVX2},
 		{ISA: AVX2, DType: tensor.F32, Func: elem.Equal, Map: wholeEqualF32ByF32AVX2, Multiple: 8},
 		{ISA: AVX2, DType: tensor.F32, Func: elem.NotEqual, Map: wholeNotEqualF32ByF32AVX2, Multiple: 8},
@@ -142,11 +148,17 @@ func avx2Entries() []Entry {
 		{ISA: AVX2, DType: tensor.F64, Func: elem.ReLU, Map: reluF64AVX2},
 		{ISA: AVX2, DType: tensor.F64, Func: elem.Erf, Map: erfF64AVX2},
 		{ISA: AVX2, DType: tensor.F64, Func: elem.Add, Map: addF64AVX2},
+		{ISA: AVX2, DType: tensor.F64, Func: elem.Add, Map: addOneF64AVX2, OneY: true},
 		{ISA: AVX2, DType: tensor.F64, Func: elem.Sub, Map: subF64AVX2},
+		{ISA: AVX2, DType: tensor.F64, Func: elem.Sub, Map: subOneF64AVX2, OneY: true},
 		{ISA: AVX2, DType: tensor.F64, Func: elem.Mul, Map: mulF64AVX2},
+		{ISA: AVX2, DType: tensor.F64, Func: elem.Mul, Map: mulOneF64AVX2, OneY: true},
 		{ISA: AVX2, DType: tensor.F64, Func: elem.Div, Map: divF64AVX2},
+		{ISA: AVX2, DType: tensor.F64, Func: elem.Div, Map: divOneF64AVX2, OneY: true},
 		{ISA: AVX2, DType: tensor.F64, Func: elem.Min, Map: minF64AVX2},
+		{ISA: AVX2, DType: tensor.F64, Func: elem.Min, Map: minOneF64AVX2, OneY: true},
 		{ISA: AVX2, DType: tensor.F64, Func: elem.Max, Map: maxF64AVX2},
+		{ISA: AVX2, DType: tensor.F64, Func: elem.Max, Map: maxOneF64AVX2, OneY: true},
 		{ISA: AVX2, DType: tensor.F64, Func: elem.MulAdd, Map: muladdF64AVX2},
 		{ISA: AVX2, DType: tensor.F32, Func: elem.Pow, Map: narrowPowF64AVX2, Multiple: 4},
 		{ISA: AVX2, DType: tensor.F64, Func: elem.Equal, Map: wholeEqualF64ByF64AVX2, Multiple: 4},
@@ -285,19 +297,37 @@ func tanhgeluF32AVX2(dst, x, y, z unsafe.Pointer, n int)
 func addF32AVX2(dst, x, y, z unsafe.Pointer, n int)
 
 //go:noescape
+func addOneF32AVX2(dst, x, y, z unsafe.Pointer, n int)
+
+//go:noescape
 func subF32AVX2(dst, x, y, z unsafe.Pointer, n int)
+
+//go:noescape
+func subOneF32AVX2(dst, x, y, z unsafe.Pointer, n int)
 
 //go:noescape
 func mulF32AVX2(dst, x, y, z unsafe.Pointer, n int)
 
 //go:noescape
+func mulOneF32AVX2(dst, x, y, z unsafe.Pointer, n int)
+
+//go:noescape
 func divF32AVX2(dst, x, y, z unsafe.Pointer, n int)
+
+//go:noescape
+func divOneF32AVX2(dst, x, y, z unsafe.Pointer, n int)
 
 //go:noescape
 func minF32AVX2(dst, x, y, z unsafe.Pointer, n int)
 
 //go:noescape
+func minOneF32AVX2(dst, x, y, z unsafe.Pointer, n int)
+
+//go:noescape
 func maxF32AVX2(dst, x, y, z unsafe.Pointer, n int)
+
+//go:noescape
+func maxOneF32AVX2(dst, x, y, z unsafe.Pointer, n int)
 
 //go:noescape
 func muladdF32AVX2(dst, x, y, z unsafe.Pointer, n int)
@@ -627,19 +657,37 @@ func erfF64AVX2(dst, x, y, z unsafe.Pointer, n int)
 func addF64AVX2(dst, x, y, z unsafe.Pointer, n int)
 
 //go:noescape
+func addOneF64AVX2(dst, x, y, z unsafe.Pointer, n int)
+
+//go:noescape
 func subF64AVX2(dst, x, y, z unsafe.Pointer, n int)
+
+//go:noescape
+func subOneF64AVX2(dst, x, y, z unsafe.Pointer, n int)
 
 //go:noescape
 func mulF64AVX2(dst, x, y, z unsafe.Pointer, n int)
 
 //go:noescape
+func mulOneF64AVX2(dst, x, y, z unsafe.Pointer, n int)
+
+//go:noescape
 func divF64AVX2(dst, x, y, z unsafe.Pointer, n int)
+
+//go:noescape
+func divOneF64AVX2(dst, x, y, z unsafe.Pointer, n int)
 
 //go:noescape
 func minF64AVX2(dst, x, y, z unsafe.Pointer, n int)
 
 //go:noescape
+func minOneF64AVX2(dst, x, y, z unsafe.Pointer, n int)
+
+//go:noescape
 func maxF64AVX2(dst, x, y, z unsafe.Pointer, n int)
+
+//go:noescape
+func maxOneF64AVX2(dst, x, y, z unsafe.Pointer, n int)
 
 //go:noescape
 func muladdF64AVX2(dst, x, y, z unsafe.Pointer, n int)

@@ -3914,6 +3914,92 @@ absent5:
 	VZEROUPPER
 	RET
 
+// func addOneF32AVX2(dst *byte, x *byte, y *byte, z *byte, n int)
+// Requires: AVX
+TEXT ·addOneF32AVX2(SB), NOSPLIT, $0-40
+	MOVQ         dst+0(FP), AX
+	MOVQ         x+8(FP), CX
+	MOVQ         y+16(FP), DX
+	VBROADCASTSS (DX), Y0
+	MOVQ         n+32(FP), DX
+	XORQ         BX, BX
+	CMPQ         DX, $0x00000020
+	JLT          done2
+
+loop1:
+	VMOVUPS (CX)(BX*4), Y1
+	VMOVUPS 32(CX)(BX*4), Y2
+	VMOVUPS 64(CX)(BX*4), Y3
+	VMOVUPS 96(CX)(BX*4), Y4
+	VADDPS  Y0, Y1, Y1
+	VADDPS  Y0, Y2, Y2
+	VADDPS  Y0, Y3, Y3
+	VADDPS  Y0, Y4, Y4
+	VMOVUPS Y1, (AX)(BX*4)
+	VMOVUPS Y2, 32(AX)(BX*4)
+	VMOVUPS Y3, 64(AX)(BX*4)
+	VMOVUPS Y4, 96(AX)(BX*4)
+	ADDQ    $0x00000020, BX
+	SUBQ    $0x00000020, DX
+	CMPQ    DX, $0x00000020
+	JGE     loop1
+
+done2:
+	CMPQ DX, $0x00000008
+	JLT  done4
+
+loop3:
+	VMOVUPS (CX)(BX*4), Y1
+	VADDPS  Y0, Y1, Y1
+	VMOVUPS Y1, (AX)(BX*4)
+	ADDQ    $0x00000008, BX
+	SUBQ    $0x00000008, DX
+	CMPQ    DX, $0x00000008
+	JGE     loop3
+
+done4:
+	TESTQ      DX, DX
+	JZ         absent5
+	LEAQ       onesThenZeros<>+32(SB), SI
+	NEGQ       DX
+	VMOVUPS    (SI)(DX*4), Y1
+	VMASKMOVPS (CX)(BX*4), Y1, Y2
+	VADDPS     Y0, Y2, Y0
+	VMOVMSKPS  Y1, CX
+	TESTL      $0x00000080, CX
+	JZ         fewer7
+	VMOVUPS    Y0, (AX)(BX*4)
+	JMP        stored6
+
+fewer7:
+	LEAQ         (AX)(BX*4), AX
+	VMOVAPS      X0, X1
+	TESTL        $0x00000008, CX
+	JZ           fewer8
+	VMOVUPS      X1, (AX)
+	VEXTRACTF128 $0x01, Y0, X1
+	SHRL         $0x04, CX
+	ADDQ         $0x10, AX
+
+fewer8:
+	TESTL    $0x00000002, CX
+	JZ       fewer9
+	VMOVSD   X1, (AX)
+	VMOVHLPS X1, X1, X1
+	SHRL     $0x02, CX
+	ADDQ     $0x08, AX
+
+fewer9:
+	TESTL  $0x00000001, CX
+	JZ     fewer10
+	VMOVSS X1, (AX)
+
+fewer10:
+stored6:
+absent5:
+	VZEROUPPER
+	RET
+
 // func subF32AVX2(dst *byte, x *byte, y *byte, z *byte, n int)
 // Requires: AVX
 TEXT ·subF32AVX2(SB), NOSPLIT, $0-40
@@ -3998,6 +4084,92 @@ fewer9:
 	TESTL  $0x00000001, CX
 	JZ     fewer10
 	VMOVSS X0, (AX)
+
+fewer10:
+stored6:
+absent5:
+	VZEROUPPER
+	RET
+
+// func subOneF32AVX2(dst *byte, x *byte, y *byte, z *byte, n int)
+// Requires: AVX
+TEXT ·subOneF32AVX2(SB), NOSPLIT, $0-40
+	MOVQ         dst+0(FP), AX
+	MOVQ         x+8(FP), CX
+	MOVQ         y+16(FP), DX
+	VBROADCASTSS (DX), Y0
+	MOVQ         n+32(FP), DX
+	XORQ         BX, BX
+	CMPQ         DX, $0x00000020
+	JLT          done2
+
+loop1:
+	VMOVUPS (CX)(BX*4), Y1
+	VMOVUPS 32(CX)(BX*4), Y2
+	VMOVUPS 64(CX)(BX*4), Y3
+	VMOVUPS 96(CX)(BX*4), Y4
+	VSUBPS  Y0, Y1, Y1
+	VSUBPS  Y0, Y2, Y2
+	VSUBPS  Y0, Y3, Y3
+	VSUBPS  Y0, Y4, Y4
+	VMOVUPS Y1, (AX)(BX*4)
+	VMOVUPS Y2, 32(AX)(BX*4)
+	VMOVUPS Y3, 64(AX)(BX*4)
+	VMOVUPS Y4, 96(AX)(BX*4)
+	ADDQ    $0x00000020, BX
+	SUBQ    $0x00000020, DX
+	CMPQ    DX, $0x00000020
+	JGE     loop1
+
+done2:
+	CMPQ DX, $0x00000008
+	JLT  done4
+
+loop3:
+	VMOVUPS (CX)(BX*4), Y1
+	VSUBPS  Y0, Y1, Y1
+	VMOVUPS Y1, (AX)(BX*4)
+	ADDQ    $0x00000008, BX
+	SUBQ    $0x00000008, DX
+	CMPQ    DX, $0x00000008
+	JGE     loop3
+
+done4:
+	TESTQ      DX, DX
+	JZ         absent5
+	LEAQ       onesThenZeros<>+32(SB), SI
+	NEGQ       DX
+	VMOVUPS    (SI)(DX*4), Y1
+	VMASKMOVPS (CX)(BX*4), Y1, Y2
+	VSUBPS     Y0, Y2, Y0
+	VMOVMSKPS  Y1, CX
+	TESTL      $0x00000080, CX
+	JZ         fewer7
+	VMOVUPS    Y0, (AX)(BX*4)
+	JMP        stored6
+
+fewer7:
+	LEAQ         (AX)(BX*4), AX
+	VMOVAPS      X0, X1
+	TESTL        $0x00000008, CX
+	JZ           fewer8
+	VMOVUPS      X1, (AX)
+	VEXTRACTF128 $0x01, Y0, X1
+	SHRL         $0x04, CX
+	ADDQ         $0x10, AX
+
+fewer8:
+	TESTL    $0x00000002, CX
+	JZ       fewer9
+	VMOVSD   X1, (AX)
+	VMOVHLPS X1, X1, X1
+	SHRL     $0x02, CX
+	ADDQ     $0x08, AX
+
+fewer9:
+	TESTL  $0x00000001, CX
+	JZ     fewer10
+	VMOVSS X1, (AX)
 
 fewer10:
 stored6:
@@ -4096,6 +4268,92 @@ absent5:
 	VZEROUPPER
 	RET
 
+// func mulOneF32AVX2(dst *byte, x *byte, y *byte, z *byte, n int)
+// Requires: AVX
+TEXT ·mulOneF32AVX2(SB), NOSPLIT, $0-40
+	MOVQ         dst+0(FP), AX
+	MOVQ         x+8(FP), CX
+	MOVQ         y+16(FP), DX
+	VBROADCASTSS (DX), Y0
+	MOVQ         n+32(FP), DX
+	XORQ         BX, BX
+	CMPQ         DX, $0x00000020
+	JLT          done2
+
+loop1:
+	VMOVUPS (CX)(BX*4), Y1
+	VMOVUPS 32(CX)(BX*4), Y2
+	VMOVUPS 64(CX)(BX*4), Y3
+	VMOVUPS 96(CX)(BX*4), Y4
+	VMULPS  Y0, Y1, Y1
+	VMULPS  Y0, Y2, Y2
+	VMULPS  Y0, Y3, Y3
+	VMULPS  Y0, Y4, Y4
+	VMOVUPS Y1, (AX)(BX*4)
+	VMOVUPS Y2, 32(AX)(BX*4)
+	VMOVUPS Y3, 64(AX)(BX*4)
+	VMOVUPS Y4, 96(AX)(BX*4)
+	ADDQ    $0x00000020, BX
+	SUBQ    $0x00000020, DX
+	CMPQ    DX, $0x00000020
+	JGE     loop1
+
+done2:
+	CMPQ DX, $0x00000008
+	JLT  done4
+
+loop3:
+	VMOVUPS (CX)(BX*4), Y1
+	VMULPS  Y0, Y1, Y1
+	VMOVUPS Y1, (AX)(BX*4)
+	ADDQ    $0x00000008, BX
+	SUBQ    $0x00000008, DX
+	CMPQ    DX, $0x00000008
+	JGE     loop3
+
+done4:
+	TESTQ      DX, DX
+	JZ         absent5
+	LEAQ       onesThenZeros<>+32(SB), SI
+	NEGQ       DX
+	VMOVUPS    (SI)(DX*4), Y1
+	VMASKMOVPS (CX)(BX*4), Y1, Y2
+	VMULPS     Y0, Y2, Y0
+	VMOVMSKPS  Y1, CX
+	TESTL      $0x00000080, CX
+	JZ         fewer7
+	VMOVUPS    Y0, (AX)(BX*4)
+	JMP        stored6
+
+fewer7:
+	LEAQ         (AX)(BX*4), AX
+	VMOVAPS      X0, X1
+	TESTL        $0x00000008, CX
+	JZ           fewer8
+	VMOVUPS      X1, (AX)
+	VEXTRACTF128 $0x01, Y0, X1
+	SHRL         $0x04, CX
+	ADDQ         $0x10, AX
+
+fewer8:
+	TESTL    $0x00000002, CX
+	JZ       fewer9
+	VMOVSD   X1, (AX)
+	VMOVHLPS X1, X1, X1
+	SHRL     $0x02, CX
+	ADDQ     $0x08, AX
+
+fewer9:
+	TESTL  $0x00000001, CX
+	JZ     fewer10
+	VMOVSS X1, (AX)
+
+fewer10:
+stored6:
+absent5:
+	VZEROUPPER
+	RET
+
 // func divF32AVX2(dst *byte, x *byte, y *byte, z *byte, n int)
 // Requires: AVX
 TEXT ·divF32AVX2(SB), NOSPLIT, $0-40
@@ -4172,6 +4430,86 @@ fewer9:
 	TESTL  $0x00000001, CX
 	JZ     fewer10
 	VMOVSS X0, (AX)
+
+fewer10:
+stored6:
+absent5:
+	VZEROUPPER
+	RET
+
+// func divOneF32AVX2(dst *byte, x *byte, y *byte, z *byte, n int)
+// Requires: AVX
+TEXT ·divOneF32AVX2(SB), NOSPLIT, $0-40
+	MOVQ         dst+0(FP), AX
+	MOVQ         x+8(FP), CX
+	MOVQ         y+16(FP), DX
+	VBROADCASTSS (DX), Y0
+	MOVQ         n+32(FP), DX
+	XORQ         BX, BX
+	CMPQ         DX, $0x00000010
+	JLT          done2
+
+loop1:
+	VMOVUPS (CX)(BX*4), Y1
+	VMOVUPS 32(CX)(BX*4), Y2
+	VDIVPS  Y0, Y1, Y1
+	VDIVPS  Y0, Y2, Y2
+	VMOVUPS Y1, (AX)(BX*4)
+	VMOVUPS Y2, 32(AX)(BX*4)
+	ADDQ    $0x00000010, BX
+	SUBQ    $0x00000010, DX
+	CMPQ    DX, $0x00000010
+	JGE     loop1
+
+done2:
+	CMPQ DX, $0x00000008
+	JLT  done4
+
+loop3:
+	VMOVUPS (CX)(BX*4), Y1
+	VDIVPS  Y0, Y1, Y1
+	VMOVUPS Y1, (AX)(BX*4)
+	ADDQ    $0x00000008, BX
+	SUBQ    $0x00000008, DX
+	CMPQ    DX, $0x00000008
+	JGE     loop3
+
+done4:
+	TESTQ      DX, DX
+	JZ         absent5
+	LEAQ       onesThenZeros<>+32(SB), SI
+	NEGQ       DX
+	VMOVUPS    (SI)(DX*4), Y1
+	VMASKMOVPS (CX)(BX*4), Y1, Y2
+	VDIVPS     Y0, Y2, Y0
+	VMOVMSKPS  Y1, CX
+	TESTL      $0x00000080, CX
+	JZ         fewer7
+	VMOVUPS    Y0, (AX)(BX*4)
+	JMP        stored6
+
+fewer7:
+	LEAQ         (AX)(BX*4), AX
+	VMOVAPS      X0, X1
+	TESTL        $0x00000008, CX
+	JZ           fewer8
+	VMOVUPS      X1, (AX)
+	VEXTRACTF128 $0x01, Y0, X1
+	SHRL         $0x04, CX
+	ADDQ         $0x10, AX
+
+fewer8:
+	TESTL    $0x00000002, CX
+	JZ       fewer9
+	VMOVSD   X1, (AX)
+	VMOVHLPS X1, X1, X1
+	SHRL     $0x02, CX
+	ADDQ     $0x08, AX
+
+fewer9:
+	TESTL  $0x00000001, CX
+	JZ     fewer10
+	VMOVSS X1, (AX)
 
 fewer10:
 stored6:
@@ -4263,6 +4601,94 @@ fewer9:
 	TESTL  $0x00000001, CX
 	JZ     fewer10
 	VMOVSS X0, (AX)
+
+fewer10:
+stored6:
+absent5:
+	VZEROUPPER
+	RET
+
+// func minOneF32AVX2(dst *byte, x *byte, y *byte, z *byte, n int)
+// Requires: AVX
+TEXT ·minOneF32AVX2(SB), NOSPLIT, $0-40
+	MOVQ         dst+0(FP), AX
+	MOVQ         x+8(FP), CX
+	MOVQ         y+16(FP), DX
+	VBROADCASTSS (DX), Y0
+	MOVQ         n+32(FP), DX
+	XORQ         BX, BX
+	CMPQ         DX, $0x00000010
+	JLT          done2
+
+loop1:
+	VMOVUPS (CX)(BX*4), Y1
+	VMOVUPS 32(CX)(BX*4), Y2
+	VMINPS  Y1, Y0, Y3
+	VMINPS  Y2, Y0, Y4
+	VMINPS  Y0, Y1, Y1
+	VMINPS  Y0, Y2, Y2
+	VORPS   Y1, Y3, Y1
+	VORPS   Y2, Y4, Y2
+	VMOVUPS Y1, (AX)(BX*4)
+	VMOVUPS Y2, 32(AX)(BX*4)
+	ADDQ    $0x00000010, BX
+	SUBQ    $0x00000010, DX
+	CMPQ    DX, $0x00000010
+	JGE     loop1
+
+done2:
+	CMPQ DX, $0x00000008
+	JLT  done4
+
+loop3:
+	VMOVUPS (CX)(BX*4), Y1
+	VMINPS  Y1, Y0, Y2
+	VMINPS  Y0, Y1, Y1
+	VORPS   Y1, Y2, Y1
+	VMOVUPS Y1, (AX)(BX*4)
+	ADDQ    $0x00000008, BX
+	SUBQ    $0x00000008, DX
+	CMPQ    DX, $0x00000008
+	JGE     loop3
+
+done4:
+	TESTQ      DX, DX
+	JZ         absent5
+	LEAQ       onesThenZeros<>+32(SB), SI
+	NEGQ       DX
+	VMOVUPS    (SI)(DX*4), Y1
+	VMASKMOVPS (CX)(BX*4), Y1, Y2
+	VMINPS     Y2, Y0, Y3
+	VMINPS     Y0, Y2, Y0
+	VORPS      Y0, Y3, Y0
+	VMOVMSKPS  Y1, CX
+	TESTL      $0x00000080, CX
+	JZ         fewer7
+	VMOVUPS    Y0, (AX)(BX*4)
+	JMP        stored6
+
+fewer7:
+	LEAQ         (AX)(BX*4), AX
+	VMOVAPS      X0, X1
+	TESTL        $0x00000008, CX
+	JZ           fewer8
+	VMOVUPS      X1, (AX)
+	VEXTRACTF128 $0x01, Y0, X1
+	SHRL         $0x04, CX
+	ADDQ         $0x10, AX
+
+fewer8:
+	TESTL    $0x00000002, CX
+	JZ       fewer9
+	VMOVSD   X1, (AX)
+	VMOVHLPS X1, X1, X1
+	SHRL     $0x02, CX
+	ADDQ     $0x08, AX
+
+fewer9:
+	TESTL  $0x00000001, CX
+	JZ     fewer10
+	VMOVSS X1, (AX)
 
 fewer10:
 stored6:
@@ -4366,6 +4792,106 @@ fewer9:
 	TESTL  $0x00000001, CX
 	JZ     fewer10
 	VMOVSS X0, (AX)
+
+fewer10:
+stored6:
+absent5:
+	VZEROUPPER
+	RET
+
+// func maxOneF32AVX2(dst *byte, x *byte, y *byte, z *byte, n int)
+// Requires: AVX
+TEXT ·maxOneF32AVX2(SB), NOSPLIT, $0-40
+	MOVQ         dst+0(FP), AX
+	MOVQ         x+8(FP), CX
+	MOVQ         y+16(FP), DX
+	VBROADCASTSS (DX), Y0
+	MOVQ         n+32(FP), DX
+	XORQ         BX, BX
+	CMPQ         DX, $0x00000010
+	JLT          done2
+
+loop1:
+	VMOVUPS   (CX)(BX*4), Y1
+	VMOVUPS   32(CX)(BX*4), Y2
+	VMAXPS    Y1, Y0, Y3
+	VMAXPS    Y2, Y0, Y4
+	VMAXPS    Y0, Y1, Y5
+	VMAXPS    Y0, Y2, Y6
+	VANDPS    Y5, Y3, Y3
+	VANDPS    Y6, Y4, Y4
+	VCMPPS    $0x03, Y0, Y1, Y5
+	VCMPPS    $0x03, Y0, Y2, Y6
+	VADDPS    Y0, Y1, Y1
+	VADDPS    Y0, Y2, Y2
+	VBLENDVPS Y5, Y1, Y3, Y1
+	VBLENDVPS Y6, Y2, Y4, Y2
+	VMOVUPS   Y1, (AX)(BX*4)
+	VMOVUPS   Y2, 32(AX)(BX*4)
+	ADDQ      $0x00000010, BX
+	SUBQ      $0x00000010, DX
+	CMPQ      DX, $0x00000010
+	JGE       loop1
+
+done2:
+	CMPQ DX, $0x00000008
+	JLT  done4
+
+loop3:
+	VMOVUPS   (CX)(BX*4), Y1
+	VMAXPS    Y1, Y0, Y2
+	VMAXPS    Y0, Y1, Y3
+	VANDPS    Y3, Y2, Y2
+	VCMPPS    $0x03, Y0, Y1, Y3
+	VADDPS    Y0, Y1, Y1
+	VBLENDVPS Y3, Y1, Y2, Y1
+	VMOVUPS   Y1, (AX)(BX*4)
+	ADDQ      $0x00000008, BX
+	SUBQ      $0x00000008, DX
+	CMPQ      DX, $0x00000008
+	JGE       loop3
+
+done4:
+	TESTQ      DX, DX
+	JZ         absent5
+	LEAQ       onesThenZeros<>+32(SB), SI
+	NEGQ       DX
+	VMOVUPS    (SI)(DX*4), Y1
+	VMASKMOVPS (CX)(BX*4), Y1, Y2
+	VMAXPS     Y2, Y0, Y3
+	VMAXPS     Y0, Y2, Y4
+	VANDPS     Y4, Y3, Y3
+	VCMPPS     $0x03, Y0, Y2, Y4
+	VADDPS     Y0, Y2, Y0
+	VBLENDVPS  Y4, Y0, Y3, Y0
+	VMOVMSKPS  Y1, CX
+	TESTL      $0x00000080, CX
+	JZ         fewer7
+	VMOVUPS    Y0, (AX)(BX*4)
+	JMP        stored6
+
+fewer7:
+	LEAQ         (AX)(BX*4), AX
+	VMOVAPS      X0, X1
+	TESTL        $0x00000008, CX
+	JZ           fewer8
+	VMOVUPS      X1, (AX)
+	VEXTRACTF128 $0x01, Y0, X1
+	SHRL         $0x04, CX
+	ADDQ         $0x10, AX
+
+fewer8:
+	TESTL    $0x00000002, CX
+	JZ       fewer9
+	VMOVSD   X1, (AX)
+	VMOVHLPS X1, X1, X1
+	SHRL     $0x02, CX
+	ADDQ     $0x08, AX
+
+fewer9:
+	TESTL  $0x00000001, CX
+	JZ     fewer10
+	VMOVSS X1, (AX)
 
 fewer10:
 stored6:
@@ -24375,6 +24901,87 @@ absent5:
 	VZEROUPPER
 	RET
 
+// func addOneF64AVX2(dst *byte, x *byte, y *byte, z *byte, n int)
+// Requires: AVX
+TEXT ·addOneF64AVX2(SB), NOSPLIT, $0-40
+	MOVQ         dst+0(FP), AX
+	MOVQ         x+8(FP), CX
+	MOVQ         y+16(FP), DX
+	VBROADCASTSD (DX), Y0
+	MOVQ         n+32(FP), DX
+	XORQ         BX, BX
+	CMPQ         DX, $0x00000010
+	JLT          done2
+
+loop1:
+	VMOVUPS (CX)(BX*8), Y1
+	VMOVUPS 32(CX)(BX*8), Y2
+	VMOVUPS 64(CX)(BX*8), Y3
+	VMOVUPS 96(CX)(BX*8), Y4
+	VADDPD  Y0, Y1, Y1
+	VADDPD  Y0, Y2, Y2
+	VADDPD  Y0, Y3, Y3
+	VADDPD  Y0, Y4, Y4
+	VMOVUPS Y1, (AX)(BX*8)
+	VMOVUPS Y2, 32(AX)(BX*8)
+	VMOVUPS Y3, 64(AX)(BX*8)
+	VMOVUPS Y4, 96(AX)(BX*8)
+	ADDQ    $0x00000010, BX
+	SUBQ    $0x00000010, DX
+	CMPQ    DX, $0x00000010
+	JGE     loop1
+
+done2:
+	CMPQ DX, $0x00000004
+	JLT  done4
+
+loop3:
+	VMOVUPS (CX)(BX*8), Y1
+	VADDPD  Y0, Y1, Y1
+	VMOVUPS Y1, (AX)(BX*8)
+	ADDQ    $0x00000004, BX
+	SUBQ    $0x00000004, DX
+	CMPQ    DX, $0x00000004
+	JGE     loop3
+
+done4:
+	TESTQ      DX, DX
+	JZ         absent5
+	LEAQ       onesThenZeros<>+32(SB), SI
+	NEGQ       DX
+	VMOVUPS    (SI)(DX*8), Y1
+	VMASKMOVPD (CX)(BX*8), Y1, Y2
+	VADDPD     Y0, Y2, Y0
+	VMOVMSKPS  Y1, CX
+	TESTL      $0x00000080, CX
+	JZ         fewer7
+	VMOVUPS    Y0, (AX)(BX*8)
+	JMP        stored6
+
+fewer7:
+	LEAQ         (AX)(BX*8), AX
+	VMOVAPS      X0, X1
+	TESTL        $0x00000008, CX
+	JZ           fewer8
+	VMOVUPS      X1, (AX)
+	VEXTRACTF128 $0x01, Y0, X1
+	SHRL         $0x04, CX
+	ADDQ         $0x10, AX
+
+fewer8:
+	TESTL    $0x00000002, CX
+	JZ       fewer9
+	VMOVSD   X1, (AX)
+	VMOVHLPS X1, X1, X1
+	SHRL     $0x02, CX
+	ADDQ     $0x08, AX
+
+fewer9:
+stored6:
+absent5:
+	VZEROUPPER
+	RET
+
 // func subF64AVX2(dst *byte, x *byte, y *byte, z *byte, n int)
 // Requires: AVX
 TEXT ·subF64AVX2(SB), NOSPLIT, $0-40
@@ -24452,6 +25059,87 @@ fewer8:
 	JZ       fewer9
 	VMOVSD   X0, (AX)
 	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, CX
+	ADDQ     $0x08, AX
+
+fewer9:
+stored6:
+absent5:
+	VZEROUPPER
+	RET
+
+// func subOneF64AVX2(dst *byte, x *byte, y *byte, z *byte, n int)
+// Requires: AVX
+TEXT ·subOneF64AVX2(SB), NOSPLIT, $0-40
+	MOVQ         dst+0(FP), AX
+	MOVQ         x+8(FP), CX
+	MOVQ         y+16(FP), DX
+	VBROADCASTSD (DX), Y0
+	MOVQ         n+32(FP), DX
+	XORQ         BX, BX
+	CMPQ         DX, $0x00000010
+	JLT          done2
+
+loop1:
+	VMOVUPS (CX)(BX*8), Y1
+	VMOVUPS 32(CX)(BX*8), Y2
+	VMOVUPS 64(CX)(BX*8), Y3
+	VMOVUPS 96(CX)(BX*8), Y4
+	VSUBPD  Y0, Y1, Y1
+	VSUBPD  Y0, Y2, Y2
+	VSUBPD  Y0, Y3, Y3
+	VSUBPD  Y0, Y4, Y4
+	VMOVUPS Y1, (AX)(BX*8)
+	VMOVUPS Y2, 32(AX)(BX*8)
+	VMOVUPS Y3, 64(AX)(BX*8)
+	VMOVUPS Y4, 96(AX)(BX*8)
+	ADDQ    $0x00000010, BX
+	SUBQ    $0x00000010, DX
+	CMPQ    DX, $0x00000010
+	JGE     loop1
+
+done2:
+	CMPQ DX, $0x00000004
+	JLT  done4
+
+loop3:
+	VMOVUPS (CX)(BX*8), Y1
+	VSUBPD  Y0, Y1, Y1
+	VMOVUPS Y1, (AX)(BX*8)
+	ADDQ    $0x00000004, BX
+	SUBQ    $0x00000004, DX
+	CMPQ    DX, $0x00000004
+	JGE     loop3
+
+done4:
+	TESTQ      DX, DX
+	JZ         absent5
+	LEAQ       onesThenZeros<>+32(SB), SI
+	NEGQ       DX
+	VMOVUPS    (SI)(DX*8), Y1
+	VMASKMOVPD (CX)(BX*8), Y1, Y2
+	VSUBPD     Y0, Y2, Y0
+	VMOVMSKPS  Y1, CX
+	TESTL      $0x00000080, CX
+	JZ         fewer7
+	VMOVUPS    Y0, (AX)(BX*8)
+	JMP        stored6
+
+fewer7:
+	LEAQ         (AX)(BX*8), AX
+	VMOVAPS      X0, X1
+	TESTL        $0x00000008, CX
+	JZ           fewer8
+	VMOVUPS      X1, (AX)
+	VEXTRACTF128 $0x01, Y0, X1
+	SHRL         $0x04, CX
+	ADDQ         $0x10, AX
+
+fewer8:
+	TESTL    $0x00000002, CX
+	JZ       fewer9
+	VMOVSD   X1, (AX)
+	VMOVHLPS X1, X1, X1
 	SHRL     $0x02, CX
 	ADDQ     $0x08, AX
 
@@ -24547,6 +25235,87 @@ absent5:
 	VZEROUPPER
 	RET
 
+// func mulOneF64AVX2(dst *byte, x *byte, y *byte, z *byte, n int)
+// Requires: AVX
+TEXT ·mulOneF64AVX2(SB), NOSPLIT, $0-40
+	MOVQ         dst+0(FP), AX
+	MOVQ         x+8(FP), CX
+	MOVQ         y+16(FP), DX
+	VBROADCASTSD (DX), Y0
+	MOVQ         n+32(FP), DX
+	XORQ         BX, BX
+	CMPQ         DX, $0x00000010
+	JLT          done2
+
+loop1:
+	VMOVUPS (CX)(BX*8), Y1
+	VMOVUPS 32(CX)(BX*8), Y2
+	VMOVUPS 64(CX)(BX*8), Y3
+	VMOVUPS 96(CX)(BX*8), Y4
+	VMULPD  Y0, Y1, Y1
+	VMULPD  Y0, Y2, Y2
+	VMULPD  Y0, Y3, Y3
+	VMULPD  Y0, Y4, Y4
+	VMOVUPS Y1, (AX)(BX*8)
+	VMOVUPS Y2, 32(AX)(BX*8)
+	VMOVUPS Y3, 64(AX)(BX*8)
+	VMOVUPS Y4, 96(AX)(BX*8)
+	ADDQ    $0x00000010, BX
+	SUBQ    $0x00000010, DX
+	CMPQ    DX, $0x00000010
+	JGE     loop1
+
+done2:
+	CMPQ DX, $0x00000004
+	JLT  done4
+
+loop3:
+	VMOVUPS (CX)(BX*8), Y1
+	VMULPD  Y0, Y1, Y1
+	VMOVUPS Y1, (AX)(BX*8)
+	ADDQ    $0x00000004, BX
+	SUBQ    $0x00000004, DX
+	CMPQ    DX, $0x00000004
+	JGE     loop3
+
+done4:
+	TESTQ      DX, DX
+	JZ         absent5
+	LEAQ       onesThenZeros<>+32(SB), SI
+	NEGQ       DX
+	VMOVUPS    (SI)(DX*8), Y1
+	VMASKMOVPD (CX)(BX*8), Y1, Y2
+	VMULPD     Y0, Y2, Y0
+	VMOVMSKPS  Y1, CX
+	TESTL      $0x00000080, CX
+	JZ         fewer7
+	VMOVUPS    Y0, (AX)(BX*8)
+	JMP        stored6
+
+fewer7:
+	LEAQ         (AX)(BX*8), AX
+	VMOVAPS      X0, X1
+	TESTL        $0x00000008, CX
+	JZ           fewer8
+	VMOVUPS      X1, (AX)
+	VEXTRACTF128 $0x01, Y0, X1
+	SHRL         $0x04, CX
+	ADDQ         $0x10, AX
+
+fewer8:
+	TESTL    $0x00000002, CX
+	JZ       fewer9
+	VMOVSD   X1, (AX)
+	VMOVHLPS X1, X1, X1
+	SHRL     $0x02, CX
+	ADDQ     $0x08, AX
+
+fewer9:
+stored6:
+absent5:
+	VZEROUPPER
+	RET
+
 // func divF64AVX2(dst *byte, x *byte, y *byte, z *byte, n int)
 // Requires: AVX
 TEXT ·divF64AVX2(SB), NOSPLIT, $0-40
@@ -24616,6 +25385,81 @@ fewer8:
 	JZ       fewer9
 	VMOVSD   X0, (AX)
 	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, CX
+	ADDQ     $0x08, AX
+
+fewer9:
+stored6:
+absent5:
+	VZEROUPPER
+	RET
+
+// func divOneF64AVX2(dst *byte, x *byte, y *byte, z *byte, n int)
+// Requires: AVX
+TEXT ·divOneF64AVX2(SB), NOSPLIT, $0-40
+	MOVQ         dst+0(FP), AX
+	MOVQ         x+8(FP), CX
+	MOVQ         y+16(FP), DX
+	VBROADCASTSD (DX), Y0
+	MOVQ         n+32(FP), DX
+	XORQ         BX, BX
+	CMPQ         DX, $0x00000008
+	JLT          done2
+
+loop1:
+	VMOVUPS (CX)(BX*8), Y1
+	VMOVUPS 32(CX)(BX*8), Y2
+	VDIVPD  Y0, Y1, Y1
+	VDIVPD  Y0, Y2, Y2
+	VMOVUPS Y1, (AX)(BX*8)
+	VMOVUPS Y2, 32(AX)(BX*8)
+	ADDQ    $0x00000008, BX
+	SUBQ    $0x00000008, DX
+	CMPQ    DX, $0x00000008
+	JGE     loop1
+
+done2:
+	CMPQ DX, $0x00000004
+	JLT  done4
+
+loop3:
+	VMOVUPS (CX)(BX*8), Y1
+	VDIVPD  Y0, Y1, Y1
+	VMOVUPS Y1, (AX)(BX*8)
+	ADDQ    $0x00000004, BX
+	SUBQ    $0x00000004, DX
+	CMPQ    DX, $0x00000004
+	JGE     loop3
+
+done4:
+	TESTQ      DX, DX
+	JZ         absent5
+	LEAQ       onesThenZeros<>+32(SB), SI
+	NEGQ       DX
+	VMOVUPS    (SI)(DX*8), Y1
+	VMASKMOVPD (CX)(BX*8), Y1, Y2
+	VDIVPD     Y0, Y2, Y0
+	VMOVMSKPS  Y1, CX
+	TESTL      $0x00000080, CX
+	JZ         fewer7
+	VMOVUPS    Y0, (AX)(BX*8)
+	JMP        stored6
+
+fewer7:
+	LEAQ         (AX)(BX*8), AX
+	VMOVAPS      X0, X1
+	TESTL        $0x00000008, CX
+	JZ           fewer8
+	VMOVUPS      X1, (AX)
+	VEXTRACTF128 $0x01, Y0, X1
+	SHRL         $0x04, CX
+	ADDQ         $0x10, AX
+
+fewer8:
+	TESTL    $0x00000002, CX
+	JZ       fewer9
+	VMOVSD   X1, (AX)
+	VMOVHLPS X1, X1, X1
 	SHRL     $0x02, CX
 	ADDQ     $0x08, AX
 
@@ -24702,6 +25546,89 @@ fewer8:
 	JZ       fewer9
 	VMOVSD   X0, (AX)
 	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, CX
+	ADDQ     $0x08, AX
+
+fewer9:
+stored6:
+absent5:
+	VZEROUPPER
+	RET
+
+// func minOneF64AVX2(dst *byte, x *byte, y *byte, z *byte, n int)
+// Requires: AVX
+TEXT ·minOneF64AVX2(SB), NOSPLIT, $0-40
+	MOVQ         dst+0(FP), AX
+	MOVQ         x+8(FP), CX
+	MOVQ         y+16(FP), DX
+	VBROADCASTSD (DX), Y0
+	MOVQ         n+32(FP), DX
+	XORQ         BX, BX
+	CMPQ         DX, $0x00000008
+	JLT          done2
+
+loop1:
+	VMOVUPS (CX)(BX*8), Y1
+	VMOVUPS 32(CX)(BX*8), Y2
+	VMINPD  Y1, Y0, Y3
+	VMINPD  Y2, Y0, Y4
+	VMINPD  Y0, Y1, Y1
+	VMINPD  Y0, Y2, Y2
+	VORPD   Y1, Y3, Y1
+	VORPD   Y2, Y4, Y2
+	VMOVUPS Y1, (AX)(BX*8)
+	VMOVUPS Y2, 32(AX)(BX*8)
+	ADDQ    $0x00000008, BX
+	SUBQ    $0x00000008, DX
+	CMPQ    DX, $0x00000008
+	JGE     loop1
+
+done2:
+	CMPQ DX, $0x00000004
+	JLT  done4
+
+loop3:
+	VMOVUPS (CX)(BX*8), Y1
+	VMINPD  Y1, Y0, Y2
+	VMINPD  Y0, Y1, Y1
+	VORPD   Y1, Y2, Y1
+	VMOVUPS Y1, (AX)(BX*8)
+	ADDQ    $0x00000004, BX
+	SUBQ    $0x00000004, DX
+	CMPQ    DX, $0x00000004
+	JGE     loop3
+
+done4:
+	TESTQ      DX, DX
+	JZ         absent5
+	LEAQ       onesThenZeros<>+32(SB), SI
+	NEGQ       DX
+	VMOVUPS    (SI)(DX*8), Y1
+	VMASKMOVPD (CX)(BX*8), Y1, Y2
+	VMINPD     Y2, Y0, Y3
+	VMINPD     Y0, Y2, Y0
+	VORPD      Y0, Y3, Y0
+	VMOVMSKPS  Y1, CX
+	TESTL      $0x00000080, CX
+	JZ         fewer7
+	VMOVUPS    Y0, (AX)(BX*8)
+	JMP        stored6
+
+fewer7:
+	LEAQ         (AX)(BX*8), AX
+	VMOVAPS      X0, X1
+	TESTL        $0x00000008, CX
+	JZ           fewer8
+	VMOVUPS      X1, (AX)
+	VEXTRACTF128 $0x01, Y0, X1
+	SHRL         $0x04, CX
+	ADDQ         $0x10, AX
+
+fewer8:
+	TESTL    $0x00000002, CX
+	JZ       fewer9
+	VMOVSD   X1, (AX)
+	VMOVHLPS X1, X1, X1
 	SHRL     $0x02, CX
 	ADDQ     $0x08, AX
 
@@ -24800,6 +25727,101 @@ fewer8:
 	JZ       fewer9
 	VMOVSD   X0, (AX)
 	VMOVHLPS X0, X0, X0
+	SHRL     $0x02, CX
+	ADDQ     $0x08, AX
+
+fewer9:
+stored6:
+absent5:
+	VZEROUPPER
+	RET
+
+// func maxOneF64AVX2(dst *byte, x *byte, y *byte, z *byte, n int)
+// Requires: AVX
+TEXT ·maxOneF64AVX2(SB), NOSPLIT, $0-40
+	MOVQ         dst+0(FP), AX
+	MOVQ         x+8(FP), CX
+	MOVQ         y+16(FP), DX
+	VBROADCASTSD (DX), Y0
+	MOVQ         n+32(FP), DX
+	XORQ         BX, BX
+	CMPQ         DX, $0x00000008
+	JLT          done2
+
+loop1:
+	VMOVUPS   (CX)(BX*8), Y1
+	VMOVUPS   32(CX)(BX*8), Y2
+	VMAXPD    Y1, Y0, Y3
+	VMAXPD    Y2, Y0, Y4
+	VMAXPD    Y0, Y1, Y5
+	VMAXPD    Y0, Y2, Y6
+	VANDPD    Y5, Y3, Y3
+	VANDPD    Y6, Y4, Y4
+	VCMPPD    $0x03, Y0, Y1, Y5
+	VCMPPD    $0x03, Y0, Y2, Y6
+	VADDPD    Y0, Y1, Y1
+	VADDPD    Y0, Y2, Y2
+	VBLENDVPD Y5, Y1, Y3, Y1
+	VBLENDVPD Y6, Y2, Y4, Y2
+	VMOVUPS   Y1, (AX)(BX*8)
+	VMOVUPS   Y2, 32(AX)(BX*8)
+	ADDQ      $0x00000008, BX
+	SUBQ      $0x00000008, DX
+	CMPQ      DX, $0x00000008
+	JGE       loop1
+
+done2:
+	CMPQ DX, $0x00000004
+	JLT  done4
+
+loop3:
+	VMOVUPS   (CX)(BX*8), Y1
+	VMAXPD    Y1, Y0, Y2
+	VMAXPD    Y0, Y1, Y3
+	VANDPD    Y3, Y2, Y2
+	VCMPPD    $0x03, Y0, Y1, Y3
+	VADDPD    Y0, Y1, Y1
+	VBLENDVPD Y3, Y1, Y2, Y1
+	VMOVUPS   Y1, (AX)(BX*8)
+	ADDQ      $0x00000004, BX
+	SUBQ      $0x00000004, DX
+	CMPQ      DX, $0x00000004
+	JGE       loop3
+
+done4:
+	TESTQ      DX, DX
+	JZ         absent5
+	LEAQ       onesThenZeros<>+32(SB), SI
+	NEGQ       DX
+	VMOVUPS    (SI)(DX*8), Y1
+	VMASKMOVPD (CX)(BX*8), Y1, Y2
+	VMAXPD     Y2, Y0, Y3
+	VMAXPD     Y0, Y2, Y4
+	VANDPD     Y4, Y3, Y3
+	VCMPPD     $0x03, Y0, Y2, Y4
+	VADDPD     Y0, Y2, Y0
+	VBLENDVPD  Y4, Y0, Y3, Y0
+	VMOVMSKPS  Y1, CX
+	TESTL      $0x00000080, CX
+	JZ         fewer7
+	VMOVUPS    Y0, (AX)(BX*8)
+	JMP        stored6
+
+fewer7:
+	LEAQ         (AX)(BX*8), AX
+	VMOVAPS      X0, X1
+	TESTL        $0x00000008, CX
+	JZ           fewer8
+	VMOVUPS      X1, (AX)
+	VEXTRACTF128 $0x01, Y0, X1
+	SHRL         $0x04, CX
+	ADDQ         $0x10, AX
+
+fewer8:
+	TESTL    $0x00000002, CX
+	JZ       fewer9
+	VMOVSD   X1, (AX)
+	VMOVHLPS X1, X1, X1
 	SHRL     $0x02, CX
 	ADDQ     $0x08, AX
 

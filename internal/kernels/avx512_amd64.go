@@ -33,11 +33,17 @@ func avx512Entries() []Entry {
 		{ISA: AVX512, DType: tensor.F32, Func: elem.GELU, Map: geluF32AVX512},
 		{ISA: AVX512, DType: tensor.F32, Func: elem.TanhGELU, Map: tanhgeluF32AVX512},
 		{ISA: AVX512, DType: tensor.F32, Func: elem.Add, Map: addF32AVX512},
+		{ISA: AVX512, DType: tensor.F32, Func: elem.Add, Map: addOneF32AVX512, OneY: true},
 		{ISA: AVX512, DType: tensor.F32, Func: elem.Sub, Map: subF32AVX512},
+		{ISA: AVX512, DType: tensor.F32, Func: elem.Sub, Map: subOneF32AVX512, OneY: true},
 		{ISA: AVX512, DType: tensor.F32, Func: elem.Mul, Map: mulF32AVX512},
+		{ISA: AVX512, DType: tensor.F32, Func: elem.Mul, Map: mulOneF32AVX512, OneY: true},
 		{ISA: AVX512, DType: tensor.F32, Func: elem.Div, Map: divF32AVX512},
+		{ISA: AVX512, DType: tensor.F32, Func: elem.Div, Map: divOneF32AVX512, OneY: true},
 		{ISA: AVX512, DType: tensor.F32, Func: elem.Min, Map: minF32AVX512},
+		{ISA: AVX512, DType: tensor.F32, Func: elem.Min, Map: minOneF32AVX512, OneY: true},
 		{ISA: AVX512, DType: tensor.F32, Func: elem.Max, Map: maxF32AVX512},
+		{ISA: AVX512, DType: tensor.F32, Func: elem.Max, Map: maxOneF32AVX512, OneY: true},
 		{ISA: AVX512, DType: tensor.F32, Func: elem.MulAdd, Map: muladdF32AVX512},
 		{ISA: AVX512, DType: tensor.F32, Func: elem.Equal, Map: wholeEqualF32ByF32AVX512, Multiple: 16},
 		{ISA: AVX512, DType: tensor.F32, Func: elem.NotEqual, Map: wholeNotEqualF32ByF32AVX512, Multiple: 16},
@@ -141,11 +147,17 @@ func avx512Entries() []Entry {
 		{ISA: AVX512, DType: tensor.F64, Func: elem.ReLU, Map: reluF64AVX512},
 		{ISA: AVX512, DType: tensor.F64, Func: elem.Erf, Map: erfF64AVX512},
 		{ISA: AVX512, DType: tensor.F64, Func: elem.Add, Map: addF64AVX512},
+		{ISA: AVX512, DType: tensor.F64, Func: elem.Add, Map: addOneF64AVX512, OneY: true},
 		{ISA: AVX512, DType: tensor.F64, Func: elem.Sub, Map: subF64AVX512},
+		{ISA: AVX512, DType: tensor.F64, Func: elem.Sub, Map: subOneF64AVX512, OneY: true},
 		{ISA: AVX512, DType: tensor.F64, Func: elem.Mul, Map: mulF64AVX512},
+		{ISA: AVX512, DType: tensor.F64, Func: elem.Mul, Map: mulOneF64AVX512, OneY: true},
 		{ISA: AVX512, DType: tensor.F64, Func: elem.Div, Map: divF64AVX512},
+		{ISA: AVX512, DType: tensor.F64, Func: elem.Div, Map: divOneF64AVX512, OneY: true},
 		{ISA: AVX512, DType: tensor.F64, Func: elem.Min, Map: minF64AVX512},
+		{ISA: AVX512, DType: tensor.F64, Func: elem.Min, Map: minOneF64AVX512, OneY: true},
 		{ISA: AVX512, DType: tensor.F64, Func: elem.Max, Map: maxF64AVX512},
+		{ISA: AVX512, DType: tensor.F64, Func: elem.Max, Map: maxOneF64AVX512, OneY: true},
 		{ISA: AVX512, DType: tensor.F64, Func: elem.MulAdd, Map: muladdF64AVX512},
 		{ISA: AVX512, DType: tensor.F32, Func: elem.Pow, Map: narrowPowF64AVX512, Multiple: 16},
 		{ISA: AVX512, DType: tensor.F64, Func: elem.Equal, Map: wholeEqualF64ByF64AVX512, Multiple: 8},
@@ -285,19 +297,37 @@ func tanhgeluF32AVX512(dst, x, y, z unsafe.Pointer, n int)
 func addF32AVX512(dst, x, y, z unsafe.Pointer, n int)
 
 //go:noescape
+func addOneF32AVX512(dst, x, y, z unsafe.Pointer, n int)
+
+//go:noescape
 func subF32AVX512(dst, x, y, z unsafe.Pointer, n int)
+
+//go:noescape
+func subOneF32AVX512(dst, x, y, z unsafe.Pointer, n int)
 
 //go:noescape
 func mulF32AVX512(dst, x, y, z unsafe.Pointer, n int)
 
 //go:noescape
+func mulOneF32AVX512(dst, x, y, z unsafe.Pointer, n int)
+
+//go:noescape
 func divF32AVX512(dst, x, y, z unsafe.Pointer, n int)
+
+//go:noescape
+func divOneF32AVX512(dst, x, y, z unsafe.Pointer, n int)
 
 //go:noescape
 func minF32AVX512(dst, x, y, z unsafe.Pointer, n int)
 
 //go:noescape
+func minOneF32AVX512(dst, x, y, z unsafe.Pointer, n int)
+
+//go:noescape
 func maxF32AVX512(dst, x, y, z unsafe.Pointer, n int)
+
+//go:noescape
+func maxOneF32AVX512(dst, x, y, z unsafe.Pointer, n int)
 
 //go:noescape
 func muladdF32AVX512(dst, x, y, z unsafe.Pointer, n int)
@@ -714,19 +744,37 @@ func erfF64AVX512(dst, x, y, z unsafe.Pointer, n int)
 func addF64AVX512(dst, x, y, z unsafe.Pointer, n int)
 
 //go:noescape
+func addOneF64AVX512(dst, x, y, z unsafe.Pointer, n int)
+
+//go:noescape
 func subF64AVX512(dst, x, y, z unsafe.Pointer, n int)
+
+//go:noescape
+func subOneF64AVX512(dst, x, y, z unsafe.Pointer, n int)
 
 //go:noescape
 func mulF64AVX512(dst, x, y, z unsafe.Pointer, n int)
 
 //go:noescape
+func mulOneF64AVX512(dst, x, y, z unsafe.Pointer, n int)
+
+//go:noescape
 func divF64AVX512(dst, x, y, z unsafe.Pointer, n int)
+
+//go:noescape
+func divOneF64AVX512(dst, x, y, z unsafe.Pointer, n int)
 
 //go:noescape
 func minF64AVX512(dst, x, y, z unsafe.Pointer, n int)
 
 //go:noescape
+func minOneF64AVX512(dst, x, y, z unsafe.Pointer, n int)
+
+//go:noescape
 func maxF64AVX512(dst, x, y, z unsafe.Pointer, n int)
+
+//go:noescape
+func maxOneF64AVX512(dst, x, y, z unsafe.Pointer, n int)
 
 //go:noescape
 func muladdF64AVX512(dst, x, y, z unsafe.Pointer, n int)

@@ -4142,6 +4142,63 @@ absent5:
 	VZEROUPPER
 	RET
 
+// func addOneF32AVX512(dst *byte, x *byte, y *byte, z *byte, n int)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·addOneF32AVX512(SB), NOSPLIT, $0-40
+	MOVQ         dst+0(FP), AX
+	MOVQ         x+8(FP), CX
+	MOVQ         y+16(FP), DX
+	VBROADCASTSS (DX), Z0
+	MOVQ         n+32(FP), DX
+	XORQ         BX, BX
+	CMPQ         DX, $0x00000040
+	JLT          done2
+
+loop1:
+	VMOVUPS (CX)(BX*4), Z1
+	VMOVUPS 64(CX)(BX*4), Z2
+	VMOVUPS 128(CX)(BX*4), Z3
+	VMOVUPS 192(CX)(BX*4), Z4
+	VADDPS  Z0, Z1, Z1
+	VADDPS  Z0, Z2, Z2
+	VADDPS  Z0, Z3, Z3
+	VADDPS  Z0, Z4, Z4
+	VMOVUPS Z1, (AX)(BX*4)
+	VMOVUPS Z2, 64(AX)(BX*4)
+	VMOVUPS Z3, 128(AX)(BX*4)
+	VMOVUPS Z4, 192(AX)(BX*4)
+	ADDQ    $0x00000040, BX
+	SUBQ    $0x00000040, DX
+	CMPQ    DX, $0x00000040
+	JGE     loop1
+
+done2:
+	CMPQ DX, $0x00000010
+	JLT  done4
+
+loop3:
+	VMOVUPS (CX)(BX*4), Z1
+	VADDPS  Z0, Z1, Z1
+	VMOVUPS Z1, (AX)(BX*4)
+	ADDQ    $0x00000010, BX
+	SUBQ    $0x00000010, DX
+	CMPQ    DX, $0x00000010
+	JGE     loop3
+
+done4:
+	TESTQ     DX, DX
+	JZ        absent5
+	MOVQ      $-1, SI
+	BZHIQ     DX, SI, SI
+	KMOVW     SI, K1
+	VMOVUPS.Z (CX)(BX*4), K1, Z1
+	VADDPS    Z0, Z1, Z0
+	VMOVUPS   Z0, K1, (AX)(BX*4)
+
+absent5:
+	VZEROUPPER
+	RET
+
 // func subF32AVX512(dst *byte, x *byte, y *byte, z *byte, n int)
 // Requires: AVX, AVX512F, BMI2
 TEXT ·subF32AVX512(SB), NOSPLIT, $0-40
@@ -4199,6 +4256,63 @@ done4:
 	VMOVUPS.Z (DX)(SI*4), K1, Z1
 	VSUBPS    Z1, Z0, Z0
 	VMOVUPS   Z0, K1, (AX)(SI*4)
+
+absent5:
+	VZEROUPPER
+	RET
+
+// func subOneF32AVX512(dst *byte, x *byte, y *byte, z *byte, n int)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·subOneF32AVX512(SB), NOSPLIT, $0-40
+	MOVQ         dst+0(FP), AX
+	MOVQ         x+8(FP), CX
+	MOVQ         y+16(FP), DX
+	VBROADCASTSS (DX), Z0
+	MOVQ         n+32(FP), DX
+	XORQ         BX, BX
+	CMPQ         DX, $0x00000040
+	JLT          done2
+
+loop1:
+	VMOVUPS (CX)(BX*4), Z1
+	VMOVUPS 64(CX)(BX*4), Z2
+	VMOVUPS 128(CX)(BX*4), Z3
+	VMOVUPS 192(CX)(BX*4), Z4
+	VSUBPS  Z0, Z1, Z1
+	VSUBPS  Z0, Z2, Z2
+	VSUBPS  Z0, Z3, Z3
+	VSUBPS  Z0, Z4, Z4
+	VMOVUPS Z1, (AX)(BX*4)
+	VMOVUPS Z2, 64(AX)(BX*4)
+	VMOVUPS Z3, 128(AX)(BX*4)
+	VMOVUPS Z4, 192(AX)(BX*4)
+	ADDQ    $0x00000040, BX
+	SUBQ    $0x00000040, DX
+	CMPQ    DX, $0x00000040
+	JGE     loop1
+
+done2:
+	CMPQ DX, $0x00000010
+	JLT  done4
+
+loop3:
+	VMOVUPS (CX)(BX*4), Z1
+	VSUBPS  Z0, Z1, Z1
+	VMOVUPS Z1, (AX)(BX*4)
+	ADDQ    $0x00000010, BX
+	SUBQ    $0x00000010, DX
+	CMPQ    DX, $0x00000010
+	JGE     loop3
+
+done4:
+	TESTQ     DX, DX
+	JZ        absent5
+	MOVQ      $-1, SI
+	BZHIQ     DX, SI, SI
+	KMOVW     SI, K1
+	VMOVUPS.Z (CX)(BX*4), K1, Z1
+	VSUBPS    Z0, Z1, Z0
+	VMOVUPS   Z0, K1, (AX)(BX*4)
 
 absent5:
 	VZEROUPPER
@@ -4266,6 +4380,63 @@ absent5:
 	VZEROUPPER
 	RET
 
+// func mulOneF32AVX512(dst *byte, x *byte, y *byte, z *byte, n int)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·mulOneF32AVX512(SB), NOSPLIT, $0-40
+	MOVQ         dst+0(FP), AX
+	MOVQ         x+8(FP), CX
+	MOVQ         y+16(FP), DX
+	VBROADCASTSS (DX), Z0
+	MOVQ         n+32(FP), DX
+	XORQ         BX, BX
+	CMPQ         DX, $0x00000040
+	JLT          done2
+
+loop1:
+	VMOVUPS (CX)(BX*4), Z1
+	VMOVUPS 64(CX)(BX*4), Z2
+	VMOVUPS 128(CX)(BX*4), Z3
+	VMOVUPS 192(CX)(BX*4), Z4
+	VMULPS  Z0, Z1, Z1
+	VMULPS  Z0, Z2, Z2
+	VMULPS  Z0, Z3, Z3
+	VMULPS  Z0, Z4, Z4
+	VMOVUPS Z1, (AX)(BX*4)
+	VMOVUPS Z2, 64(AX)(BX*4)
+	VMOVUPS Z3, 128(AX)(BX*4)
+	VMOVUPS Z4, 192(AX)(BX*4)
+	ADDQ    $0x00000040, BX
+	SUBQ    $0x00000040, DX
+	CMPQ    DX, $0x00000040
+	JGE     loop1
+
+done2:
+	CMPQ DX, $0x00000010
+	JLT  done4
+
+loop3:
+	VMOVUPS (CX)(BX*4), Z1
+	VMULPS  Z0, Z1, Z1
+	VMOVUPS Z1, (AX)(BX*4)
+	ADDQ    $0x00000010, BX
+	SUBQ    $0x00000010, DX
+	CMPQ    DX, $0x00000010
+	JGE     loop3
+
+done4:
+	TESTQ     DX, DX
+	JZ        absent5
+	MOVQ      $-1, SI
+	BZHIQ     DX, SI, SI
+	KMOVW     SI, K1
+	VMOVUPS.Z (CX)(BX*4), K1, Z1
+	VMULPS    Z0, Z1, Z0
+	VMOVUPS   Z0, K1, (AX)(BX*4)
+
+absent5:
+	VZEROUPPER
+	RET
+
 // func divF32AVX512(dst *byte, x *byte, y *byte, z *byte, n int)
 // Requires: AVX, AVX512F, BMI2
 TEXT ·divF32AVX512(SB), NOSPLIT, $0-40
@@ -4323,6 +4494,63 @@ done4:
 	VMOVUPS.Z (DX)(SI*4), K1, Z1
 	VDIVPS    Z1, Z0, Z0
 	VMOVUPS   Z0, K1, (AX)(SI*4)
+
+absent5:
+	VZEROUPPER
+	RET
+
+// func divOneF32AVX512(dst *byte, x *byte, y *byte, z *byte, n int)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·divOneF32AVX512(SB), NOSPLIT, $0-40
+	MOVQ         dst+0(FP), AX
+	MOVQ         x+8(FP), CX
+	MOVQ         y+16(FP), DX
+	VBROADCASTSS (DX), Z0
+	MOVQ         n+32(FP), DX
+	XORQ         BX, BX
+	CMPQ         DX, $0x00000040
+	JLT          done2
+
+loop1:
+	VMOVUPS (CX)(BX*4), Z1
+	VMOVUPS 64(CX)(BX*4), Z2
+	VMOVUPS 128(CX)(BX*4), Z3
+	VMOVUPS 192(CX)(BX*4), Z4
+	VDIVPS  Z0, Z1, Z1
+	VDIVPS  Z0, Z2, Z2
+	VDIVPS  Z0, Z3, Z3
+	VDIVPS  Z0, Z4, Z4
+	VMOVUPS Z1, (AX)(BX*4)
+	VMOVUPS Z2, 64(AX)(BX*4)
+	VMOVUPS Z3, 128(AX)(BX*4)
+	VMOVUPS Z4, 192(AX)(BX*4)
+	ADDQ    $0x00000040, BX
+	SUBQ    $0x00000040, DX
+	CMPQ    DX, $0x00000040
+	JGE     loop1
+
+done2:
+	CMPQ DX, $0x00000010
+	JLT  done4
+
+loop3:
+	VMOVUPS (CX)(BX*4), Z1
+	VDIVPS  Z0, Z1, Z1
+	VMOVUPS Z1, (AX)(BX*4)
+	ADDQ    $0x00000010, BX
+	SUBQ    $0x00000010, DX
+	CMPQ    DX, $0x00000010
+	JGE     loop3
+
+done4:
+	TESTQ     DX, DX
+	JZ        absent5
+	MOVQ      $-1, SI
+	BZHIQ     DX, SI, SI
+	KMOVW     SI, K1
+	VMOVUPS.Z (CX)(BX*4), K1, Z1
+	VDIVPS    Z0, Z1, Z0
+	VMOVUPS   Z0, K1, (AX)(BX*4)
 
 absent5:
 	VZEROUPPER
@@ -4397,6 +4625,75 @@ done4:
 	VMINPS    Z1, Z0, Z0
 	VORPS     Z0, Z2, Z0
 	VMOVUPS   Z0, K1, (AX)(SI*4)
+
+absent5:
+	VZEROUPPER
+	RET
+
+// func minOneF32AVX512(dst *byte, x *byte, y *byte, z *byte, n int)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·minOneF32AVX512(SB), NOSPLIT, $0-40
+	MOVQ         dst+0(FP), AX
+	MOVQ         x+8(FP), CX
+	MOVQ         y+16(FP), DX
+	VBROADCASTSS (DX), Z0
+	MOVQ         n+32(FP), DX
+	XORQ         BX, BX
+	CMPQ         DX, $0x00000040
+	JLT          done2
+
+loop1:
+	VMOVUPS (CX)(BX*4), Z1
+	VMOVUPS 64(CX)(BX*4), Z2
+	VMOVUPS 128(CX)(BX*4), Z3
+	VMOVUPS 192(CX)(BX*4), Z4
+	VMINPS  Z1, Z0, Z5
+	VMINPS  Z2, Z0, Z6
+	VMINPS  Z3, Z0, Z7
+	VMINPS  Z4, Z0, Z8
+	VMINPS  Z0, Z1, Z1
+	VMINPS  Z0, Z2, Z2
+	VMINPS  Z0, Z3, Z3
+	VMINPS  Z0, Z4, Z4
+	VORPS   Z1, Z5, Z1
+	VORPS   Z2, Z6, Z2
+	VORPS   Z3, Z7, Z3
+	VORPS   Z4, Z8, Z4
+	VMOVUPS Z1, (AX)(BX*4)
+	VMOVUPS Z2, 64(AX)(BX*4)
+	VMOVUPS Z3, 128(AX)(BX*4)
+	VMOVUPS Z4, 192(AX)(BX*4)
+	ADDQ    $0x00000040, BX
+	SUBQ    $0x00000040, DX
+	CMPQ    DX, $0x00000040
+	JGE     loop1
+
+done2:
+	CMPQ DX, $0x00000010
+	JLT  done4
+
+loop3:
+	VMOVUPS (CX)(BX*4), Z1
+	VMINPS  Z1, Z0, Z2
+	VMINPS  Z0, Z1, Z1
+	VORPS   Z1, Z2, Z1
+	VMOVUPS Z1, (AX)(BX*4)
+	ADDQ    $0x00000010, BX
+	SUBQ    $0x00000010, DX
+	CMPQ    DX, $0x00000010
+	JGE     loop3
+
+done4:
+	TESTQ     DX, DX
+	JZ        absent5
+	MOVQ      $-1, SI
+	BZHIQ     DX, SI, SI
+	KMOVW     SI, K1
+	VMOVUPS.Z (CX)(BX*4), K1, Z1
+	VMINPS    Z1, Z0, Z2
+	VMINPS    Z0, Z1, Z0
+	VORPS     Z0, Z2, Z0
+	VMOVUPS   Z0, K1, (AX)(BX*4)
 
 absent5:
 	VZEROUPPER
@@ -4495,6 +4792,99 @@ done4:
 	VXORPS    Z1, Z1, Z1
 	VBLENDMPS Z0, Z2, K2, Z1
 	VMOVUPS   Z1, K1, (AX)(SI*4)
+
+absent5:
+	VZEROUPPER
+	RET
+
+// func maxOneF32AVX512(dst *byte, x *byte, y *byte, z *byte, n int)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·maxOneF32AVX512(SB), NOSPLIT, $0-40
+	MOVQ         dst+0(FP), AX
+	MOVQ         x+8(FP), CX
+	MOVQ         y+16(FP), DX
+	VBROADCASTSS (DX), Z0
+	MOVQ         n+32(FP), DX
+	XORQ         BX, BX
+	CMPQ         DX, $0x00000040
+	JLT          done2
+
+loop1:
+	VMOVUPS   (CX)(BX*4), Z1
+	VMOVUPS   64(CX)(BX*4), Z2
+	VMOVUPS   128(CX)(BX*4), Z3
+	VMOVUPS   192(CX)(BX*4), Z4
+	VMAXPS    Z1, Z0, Z5
+	VMAXPS    Z2, Z0, Z6
+	VMAXPS    Z3, Z0, Z7
+	VMAXPS    Z4, Z0, Z8
+	VMAXPS    Z0, Z1, Z9
+	VMAXPS    Z0, Z2, Z10
+	VMAXPS    Z0, Z3, Z11
+	VMAXPS    Z0, Z4, Z12
+	VANDPS    Z9, Z5, Z5
+	VANDPS    Z10, Z6, Z6
+	VANDPS    Z11, Z7, Z7
+	VANDPS    Z12, Z8, Z8
+	VCMPPS    $0x03, Z0, Z1, K1
+	VCMPPS    $0x03, Z0, Z2, K2
+	VCMPPS    $0x03, Z0, Z3, K3
+	VCMPPS    $0x03, Z0, Z4, K4
+	VADDPS    Z0, Z1, Z1
+	VADDPS    Z0, Z2, Z2
+	VADDPS    Z0, Z3, Z3
+	VADDPS    Z0, Z4, Z4
+	VXORPS    Z9, Z9, Z9
+	VBLENDMPS Z1, Z5, K1, Z9
+	VXORPS    Z1, Z1, Z1
+	VBLENDMPS Z2, Z6, K2, Z1
+	VXORPS    Z2, Z2, Z2
+	VBLENDMPS Z3, Z7, K3, Z2
+	VXORPS    Z3, Z3, Z3
+	VBLENDMPS Z4, Z8, K4, Z3
+	VMOVUPS   Z9, (AX)(BX*4)
+	VMOVUPS   Z1, 64(AX)(BX*4)
+	VMOVUPS   Z2, 128(AX)(BX*4)
+	VMOVUPS   Z3, 192(AX)(BX*4)
+	ADDQ      $0x00000040, BX
+	SUBQ      $0x00000040, DX
+	CMPQ      DX, $0x00000040
+	JGE       loop1
+
+done2:
+	CMPQ DX, $0x00000010
+	JLT  done4
+
+loop3:
+	VMOVUPS   (CX)(BX*4), Z1
+	VMAXPS    Z1, Z0, Z2
+	VMAXPS    Z0, Z1, Z3
+	VANDPS    Z3, Z2, Z2
+	VCMPPS    $0x03, Z0, Z1, K1
+	VADDPS    Z0, Z1, Z1
+	VXORPS    Z3, Z3, Z3
+	VBLENDMPS Z1, Z2, K1, Z3
+	VMOVUPS   Z3, (AX)(BX*4)
+	ADDQ      $0x00000010, BX
+	SUBQ      $0x00000010, DX
+	CMPQ      DX, $0x00000010
+	JGE       loop3
+
+done4:
+	TESTQ     DX, DX
+	JZ        absent5
+	MOVQ      $-1, SI
+	BZHIQ     DX, SI, SI
+	KMOVW     SI, K1
+	VMOVUPS.Z (CX)(BX*4), K1, Z1
+	VMAXPS    Z1, Z0, Z2
+	VMAXPS    Z0, Z1, Z3
+	VANDPS    Z3, Z2, Z2
+	VCMPPS    $0x03, Z0, Z1, K2
+	VADDPS    Z0, Z1, Z0
+	VXORPS    Z1, Z1, Z1
+	VBLENDMPS Z0, Z2, K2, Z1
+	VMOVUPS   Z1, K1, (AX)(BX*4)
 
 absent5:
 	VZEROUPPER
@@ -30564,6 +30954,63 @@ absent5:
 	VZEROUPPER
 	RET
 
+// func addOneF64AVX512(dst *byte, x *byte, y *byte, z *byte, n int)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·addOneF64AVX512(SB), NOSPLIT, $0-40
+	MOVQ         dst+0(FP), AX
+	MOVQ         x+8(FP), CX
+	MOVQ         y+16(FP), DX
+	VBROADCASTSD (DX), Z0
+	MOVQ         n+32(FP), DX
+	XORQ         BX, BX
+	CMPQ         DX, $0x00000020
+	JLT          done2
+
+loop1:
+	VMOVUPS (CX)(BX*8), Z1
+	VMOVUPS 64(CX)(BX*8), Z2
+	VMOVUPS 128(CX)(BX*8), Z3
+	VMOVUPS 192(CX)(BX*8), Z4
+	VADDPD  Z0, Z1, Z1
+	VADDPD  Z0, Z2, Z2
+	VADDPD  Z0, Z3, Z3
+	VADDPD  Z0, Z4, Z4
+	VMOVUPS Z1, (AX)(BX*8)
+	VMOVUPS Z2, 64(AX)(BX*8)
+	VMOVUPS Z3, 128(AX)(BX*8)
+	VMOVUPS Z4, 192(AX)(BX*8)
+	ADDQ    $0x00000020, BX
+	SUBQ    $0x00000020, DX
+	CMPQ    DX, $0x00000020
+	JGE     loop1
+
+done2:
+	CMPQ DX, $0x00000008
+	JLT  done4
+
+loop3:
+	VMOVUPS (CX)(BX*8), Z1
+	VADDPD  Z0, Z1, Z1
+	VMOVUPS Z1, (AX)(BX*8)
+	ADDQ    $0x00000008, BX
+	SUBQ    $0x00000008, DX
+	CMPQ    DX, $0x00000008
+	JGE     loop3
+
+done4:
+	TESTQ     DX, DX
+	JZ        absent5
+	MOVQ      $-1, SI
+	BZHIQ     DX, SI, SI
+	KMOVW     SI, K1
+	VMOVUPD.Z (CX)(BX*8), K1, Z1
+	VADDPD    Z0, Z1, Z0
+	VMOVUPD   Z0, K1, (AX)(BX*8)
+
+absent5:
+	VZEROUPPER
+	RET
+
 // func subF64AVX512(dst *byte, x *byte, y *byte, z *byte, n int)
 // Requires: AVX, AVX512F, BMI2
 TEXT ·subF64AVX512(SB), NOSPLIT, $0-40
@@ -30621,6 +31068,63 @@ done4:
 	VMOVUPD.Z (DX)(SI*8), K1, Z1
 	VSUBPD    Z1, Z0, Z0
 	VMOVUPD   Z0, K1, (AX)(SI*8)
+
+absent5:
+	VZEROUPPER
+	RET
+
+// func subOneF64AVX512(dst *byte, x *byte, y *byte, z *byte, n int)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·subOneF64AVX512(SB), NOSPLIT, $0-40
+	MOVQ         dst+0(FP), AX
+	MOVQ         x+8(FP), CX
+	MOVQ         y+16(FP), DX
+	VBROADCASTSD (DX), Z0
+	MOVQ         n+32(FP), DX
+	XORQ         BX, BX
+	CMPQ         DX, $0x00000020
+	JLT          done2
+
+loop1:
+	VMOVUPS (CX)(BX*8), Z1
+	VMOVUPS 64(CX)(BX*8), Z2
+	VMOVUPS 128(CX)(BX*8), Z3
+	VMOVUPS 192(CX)(BX*8), Z4
+	VSUBPD  Z0, Z1, Z1
+	VSUBPD  Z0, Z2, Z2
+	VSUBPD  Z0, Z3, Z3
+	VSUBPD  Z0, Z4, Z4
+	VMOVUPS Z1, (AX)(BX*8)
+	VMOVUPS Z2, 64(AX)(BX*8)
+	VMOVUPS Z3, 128(AX)(BX*8)
+	VMOVUPS Z4, 192(AX)(BX*8)
+	ADDQ    $0x00000020, BX
+	SUBQ    $0x00000020, DX
+	CMPQ    DX, $0x00000020
+	JGE     loop1
+
+done2:
+	CMPQ DX, $0x00000008
+	JLT  done4
+
+loop3:
+	VMOVUPS (CX)(BX*8), Z1
+	VSUBPD  Z0, Z1, Z1
+	VMOVUPS Z1, (AX)(BX*8)
+	ADDQ    $0x00000008, BX
+	SUBQ    $0x00000008, DX
+	CMPQ    DX, $0x00000008
+	JGE     loop3
+
+done4:
+	TESTQ     DX, DX
+	JZ        absent5
+	MOVQ      $-1, SI
+	BZHIQ     DX, SI, SI
+	KMOVW     SI, K1
+	VMOVUPD.Z (CX)(BX*8), K1, Z1
+	VSUBPD    Z0, Z1, Z0
+	VMOVUPD   Z0, K1, (AX)(BX*8)
 
 absent5:
 	VZEROUPPER
@@ -30688,6 +31192,63 @@ absent5:
 	VZEROUPPER
 	RET
 
+// func mulOneF64AVX512(dst *byte, x *byte, y *byte, z *byte, n int)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·mulOneF64AVX512(SB), NOSPLIT, $0-40
+	MOVQ         dst+0(FP), AX
+	MOVQ         x+8(FP), CX
+	MOVQ         y+16(FP), DX
+	VBROADCASTSD (DX), Z0
+	MOVQ         n+32(FP), DX
+	XORQ         BX, BX
+	CMPQ         DX, $0x00000020
+	JLT          done2
+
+loop1:
+	VMOVUPS (CX)(BX*8), Z1
+	VMOVUPS 64(CX)(BX*8), Z2
+	VMOVUPS 128(CX)(BX*8), Z3
+	VMOVUPS 192(CX)(BX*8), Z4
+	VMULPD  Z0, Z1, Z1
+	VMULPD  Z0, Z2, Z2
+	VMULPD  Z0, Z3, Z3
+	VMULPD  Z0, Z4, Z4
+	VMOVUPS Z1, (AX)(BX*8)
+	VMOVUPS Z2, 64(AX)(BX*8)
+	VMOVUPS Z3, 128(AX)(BX*8)
+	VMOVUPS Z4, 192(AX)(BX*8)
+	ADDQ    $0x00000020, BX
+	SUBQ    $0x00000020, DX
+	CMPQ    DX, $0x00000020
+	JGE     loop1
+
+done2:
+	CMPQ DX, $0x00000008
+	JLT  done4
+
+loop3:
+	VMOVUPS (CX)(BX*8), Z1
+	VMULPD  Z0, Z1, Z1
+	VMOVUPS Z1, (AX)(BX*8)
+	ADDQ    $0x00000008, BX
+	SUBQ    $0x00000008, DX
+	CMPQ    DX, $0x00000008
+	JGE     loop3
+
+done4:
+	TESTQ     DX, DX
+	JZ        absent5
+	MOVQ      $-1, SI
+	BZHIQ     DX, SI, SI
+	KMOVW     SI, K1
+	VMOVUPD.Z (CX)(BX*8), K1, Z1
+	VMULPD    Z0, Z1, Z0
+	VMOVUPD   Z0, K1, (AX)(BX*8)
+
+absent5:
+	VZEROUPPER
+	RET
+
 // func divF64AVX512(dst *byte, x *byte, y *byte, z *byte, n int)
 // Requires: AVX, AVX512F, BMI2
 TEXT ·divF64AVX512(SB), NOSPLIT, $0-40
@@ -30745,6 +31306,63 @@ done4:
 	VMOVUPD.Z (DX)(SI*8), K1, Z1
 	VDIVPD    Z1, Z0, Z0
 	VMOVUPD   Z0, K1, (AX)(SI*8)
+
+absent5:
+	VZEROUPPER
+	RET
+
+// func divOneF64AVX512(dst *byte, x *byte, y *byte, z *byte, n int)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·divOneF64AVX512(SB), NOSPLIT, $0-40
+	MOVQ         dst+0(FP), AX
+	MOVQ         x+8(FP), CX
+	MOVQ         y+16(FP), DX
+	VBROADCASTSD (DX), Z0
+	MOVQ         n+32(FP), DX
+	XORQ         BX, BX
+	CMPQ         DX, $0x00000020
+	JLT          done2
+
+loop1:
+	VMOVUPS (CX)(BX*8), Z1
+	VMOVUPS 64(CX)(BX*8), Z2
+	VMOVUPS 128(CX)(BX*8), Z3
+	VMOVUPS 192(CX)(BX*8), Z4
+	VDIVPD  Z0, Z1, Z1
+	VDIVPD  Z0, Z2, Z2
+	VDIVPD  Z0, Z3, Z3
+	VDIVPD  Z0, Z4, Z4
+	VMOVUPS Z1, (AX)(BX*8)
+	VMOVUPS Z2, 64(AX)(BX*8)
+	VMOVUPS Z3, 128(AX)(BX*8)
+	VMOVUPS Z4, 192(AX)(BX*8)
+	ADDQ    $0x00000020, BX
+	SUBQ    $0x00000020, DX
+	CMPQ    DX, $0x00000020
+	JGE     loop1
+
+done2:
+	CMPQ DX, $0x00000008
+	JLT  done4
+
+loop3:
+	VMOVUPS (CX)(BX*8), Z1
+	VDIVPD  Z0, Z1, Z1
+	VMOVUPS Z1, (AX)(BX*8)
+	ADDQ    $0x00000008, BX
+	SUBQ    $0x00000008, DX
+	CMPQ    DX, $0x00000008
+	JGE     loop3
+
+done4:
+	TESTQ     DX, DX
+	JZ        absent5
+	MOVQ      $-1, SI
+	BZHIQ     DX, SI, SI
+	KMOVW     SI, K1
+	VMOVUPD.Z (CX)(BX*8), K1, Z1
+	VDIVPD    Z0, Z1, Z0
+	VMOVUPD   Z0, K1, (AX)(BX*8)
 
 absent5:
 	VZEROUPPER
@@ -30819,6 +31437,75 @@ done4:
 	VMINPD    Z1, Z0, Z0
 	VORPD     Z0, Z2, Z0
 	VMOVUPD   Z0, K1, (AX)(SI*8)
+
+absent5:
+	VZEROUPPER
+	RET
+
+// func minOneF64AVX512(dst *byte, x *byte, y *byte, z *byte, n int)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·minOneF64AVX512(SB), NOSPLIT, $0-40
+	MOVQ         dst+0(FP), AX
+	MOVQ         x+8(FP), CX
+	MOVQ         y+16(FP), DX
+	VBROADCASTSD (DX), Z0
+	MOVQ         n+32(FP), DX
+	XORQ         BX, BX
+	CMPQ         DX, $0x00000020
+	JLT          done2
+
+loop1:
+	VMOVUPS (CX)(BX*8), Z1
+	VMOVUPS 64(CX)(BX*8), Z2
+	VMOVUPS 128(CX)(BX*8), Z3
+	VMOVUPS 192(CX)(BX*8), Z4
+	VMINPD  Z1, Z0, Z5
+	VMINPD  Z2, Z0, Z6
+	VMINPD  Z3, Z0, Z7
+	VMINPD  Z4, Z0, Z8
+	VMINPD  Z0, Z1, Z1
+	VMINPD  Z0, Z2, Z2
+	VMINPD  Z0, Z3, Z3
+	VMINPD  Z0, Z4, Z4
+	VORPD   Z1, Z5, Z1
+	VORPD   Z2, Z6, Z2
+	VORPD   Z3, Z7, Z3
+	VORPD   Z4, Z8, Z4
+	VMOVUPS Z1, (AX)(BX*8)
+	VMOVUPS Z2, 64(AX)(BX*8)
+	VMOVUPS Z3, 128(AX)(BX*8)
+	VMOVUPS Z4, 192(AX)(BX*8)
+	ADDQ    $0x00000020, BX
+	SUBQ    $0x00000020, DX
+	CMPQ    DX, $0x00000020
+	JGE     loop1
+
+done2:
+	CMPQ DX, $0x00000008
+	JLT  done4
+
+loop3:
+	VMOVUPS (CX)(BX*8), Z1
+	VMINPD  Z1, Z0, Z2
+	VMINPD  Z0, Z1, Z1
+	VORPD   Z1, Z2, Z1
+	VMOVUPS Z1, (AX)(BX*8)
+	ADDQ    $0x00000008, BX
+	SUBQ    $0x00000008, DX
+	CMPQ    DX, $0x00000008
+	JGE     loop3
+
+done4:
+	TESTQ     DX, DX
+	JZ        absent5
+	MOVQ      $-1, SI
+	BZHIQ     DX, SI, SI
+	KMOVW     SI, K1
+	VMOVUPD.Z (CX)(BX*8), K1, Z1
+	VMINPD    Z1, Z0, Z2
+	VMINPD    Z0, Z1, Z0
+	VORPD     Z0, Z2, Z0
+	VMOVUPD   Z0, K1, (AX)(BX*8)
 
 absent5:
 	VZEROUPPER
@@ -30917,6 +31604,99 @@ done4:
 	VXORPS    Z1, Z1, Z1
 	VBLENDMPD Z0, Z2, K2, Z1
 	VMOVUPD   Z1, K1, (AX)(SI*8)
+
+absent5:
+	VZEROUPPER
+	RET
+
+// func maxOneF64AVX512(dst *byte, x *byte, y *byte, z *byte, n int)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·maxOneF64AVX512(SB), NOSPLIT, $0-40
+	MOVQ         dst+0(FP), AX
+	MOVQ         x+8(FP), CX
+	MOVQ         y+16(FP), DX
+	VBROADCASTSD (DX), Z0
+	MOVQ         n+32(FP), DX
+	XORQ         BX, BX
+	CMPQ         DX, $0x00000020
+	JLT          done2
+
+loop1:
+	VMOVUPS   (CX)(BX*8), Z1
+	VMOVUPS   64(CX)(BX*8), Z2
+	VMOVUPS   128(CX)(BX*8), Z3
+	VMOVUPS   192(CX)(BX*8), Z4
+	VMAXPD    Z1, Z0, Z5
+	VMAXPD    Z2, Z0, Z6
+	VMAXPD    Z3, Z0, Z7
+	VMAXPD    Z4, Z0, Z8
+	VMAXPD    Z0, Z1, Z9
+	VMAXPD    Z0, Z2, Z10
+	VMAXPD    Z0, Z3, Z11
+	VMAXPD    Z0, Z4, Z12
+	VANDPD    Z9, Z5, Z5
+	VANDPD    Z10, Z6, Z6
+	VANDPD    Z11, Z7, Z7
+	VANDPD    Z12, Z8, Z8
+	VCMPPD    $0x03, Z0, Z1, K1
+	VCMPPD    $0x03, Z0, Z2, K2
+	VCMPPD    $0x03, Z0, Z3, K3
+	VCMPPD    $0x03, Z0, Z4, K4
+	VADDPD    Z0, Z1, Z1
+	VADDPD    Z0, Z2, Z2
+	VADDPD    Z0, Z3, Z3
+	VADDPD    Z0, Z4, Z4
+	VXORPS    Z9, Z9, Z9
+	VBLENDMPD Z1, Z5, K1, Z9
+	VXORPS    Z1, Z1, Z1
+	VBLENDMPD Z2, Z6, K2, Z1
+	VXORPS    Z2, Z2, Z2
+	VBLENDMPD Z3, Z7, K3, Z2
+	VXORPS    Z3, Z3, Z3
+	VBLENDMPD Z4, Z8, K4, Z3
+	VMOVUPS   Z9, (AX)(BX*8)
+	VMOVUPS   Z1, 64(AX)(BX*8)
+	VMOVUPS   Z2, 128(AX)(BX*8)
+	VMOVUPS   Z3, 192(AX)(BX*8)
+	ADDQ      $0x00000020, BX
+	SUBQ      $0x00000020, DX
+	CMPQ      DX, $0x00000020
+	JGE       loop1
+
+done2:
+	CMPQ DX, $0x00000008
+	JLT  done4
+
+loop3:
+	VMOVUPS   (CX)(BX*8), Z1
+	VMAXPD    Z1, Z0, Z2
+	VMAXPD    Z0, Z1, Z3
+	VANDPD    Z3, Z2, Z2
+	VCMPPD    $0x03, Z0, Z1, K1
+	VADDPD    Z0, Z1, Z1
+	VXORPS    Z3, Z3, Z3
+	VBLENDMPD Z1, Z2, K1, Z3
+	VMOVUPS   Z3, (AX)(BX*8)
+	ADDQ      $0x00000008, BX
+	SUBQ      $0x00000008, DX
+	CMPQ      DX, $0x00000008
+	JGE       loop3
+
+done4:
+	TESTQ     DX, DX
+	JZ        absent5
+	MOVQ      $-1, SI
+	BZHIQ     DX, SI, SI
+	KMOVW     SI, K1
+	VMOVUPD.Z (CX)(BX*8), K1, Z1
+	VMAXPD    Z1, Z0, Z2
+	VMAXPD    Z0, Z1, Z3
+	VANDPD    Z3, Z2, Z2
+	VCMPPD    $0x03, Z0, Z1, K2
+	VADDPD    Z0, Z1, Z0
+	VXORPS    Z1, Z1, Z1
+	VBLENDMPD Z0, Z2, K2, Z1
+	VMOVUPD   Z1, K1, (AX)(BX*8)
 
 absent5:
 	VZEROUPPER

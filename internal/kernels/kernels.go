@@ -161,6 +161,8 @@ type Entry struct {
 	Multiple int
 	// FetchesY marks a second Map of its function, which prefetches what follows y. That slows work within L1.
 	FetchesY bool
+	// OneY marks another, whose y is one element that meets all of x.
+	OneY bool
 	// Reach, if set, is the largest magnitude that a Map is right for. [Table] has plain Go do a call in which Largest finds more.
 	Reach   float64
 	Largest func(x unsafe.Pointer, n int) float64

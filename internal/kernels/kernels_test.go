@@ -129,6 +129,9 @@ func testMap(t *testing.T, r testkit.Rand, e kernels.Entry) {
 			}
 			addresses[i] = strided.Address(operands[i])
 		}
+		if e.OneY {
+			operands[1] = ref.Generate(operands[1].Type(), func([]int) ref.Scalar { return ref.FromTensor(operands[1]).Elements[0] }).Tensor()
+		}
 		want := testkit.Must(ref.Apply(prim.Elementwise{Func: e.Func, To: e.To}, operands...))[0]
 		got := guarded(t, want.DType(), n)
 		e.Map(strided.Address(got), addresses[0], addresses[1], addresses[2], n)

@@ -37,6 +37,7 @@ type Set struct {
 	runs      [elem.Count][dtypeCount]Runs
 	maps      [elem.Count][dtypeCount]Map
 	fetching  [elem.Count][dtypeCount]Map
+	withOne   [elem.Count][dtypeCount]Map
 	reduces   [elem.Count][dtypeCount]Reduce
 	converts  [dtypeCount][dtypeCount]Map
 	softmax   [dtypeCount]Softmax
@@ -95,6 +96,8 @@ func (s *Set) add(e Entry) {
 		s.converts[e.DType][e.To] = e.Map
 	case e.FetchesY:
 		s.fetching[e.Func][e.DType] = e.Map
+	case e.OneY:
+		s.withOne[e.Func][e.DType] = e.Map
 	case e.Map != nil:
 		s.maps[e.Func][e.DType] = e.Map
 	case e.Reduce != nil:
@@ -140,6 +143,9 @@ func (s *Set) FetchingMap(f elem.Func, d tensor.DType) Map {
 	}
 	return s.maps[f][d]
 }
+
+// MapWithOne is [Set.Map] for a second operand of one element, or nil if there is no such kernel.
+func (s *Set) MapWithOne(f elem.Func, d tensor.DType) Map { return s.withOne[f][d] }
 
 // ConvertTowards returns the first step of a conversion, and the dtype that it gives.
 // Half precision goes by way of f32, and a complex number that becomes real by way of its real part.

@@ -88,21 +88,8 @@ var shortRows = [...]func(dst, src Matrix, rows, columns int){
 	copyElements[[5]uint32], copyElements[[6]uint32], copyElements[[7]uint32], copyElements[[8]uint32],
 }
 
-const lineBytes = 64
-
 // longestRows is the bytes beyond which the processor fetches a row early by itself.
 const longestRows = 2048
-
-// copyLines moves rows of one cache line by quarters, since Go calls memmove for any larger value.
-func copyLines(dst, src Matrix, rows int) {
-	for i := range rows {
-		to, from := (*[4][4]uint32)(dst.At(i, 0)), (*[4][4]uint32)(src.At(i, 0))
-		to[0] = from[0]
-		to[1] = from[1]
-		to[2] = from[2]
-		to[3] = from[3]
-	}
-}
 
 // Copy copies a matrix. Transposing copies should be of blocks that fit the cache.
 func (m *Mover) Copy(dst, src Matrix, rows, columns int) {

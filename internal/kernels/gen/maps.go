@@ -108,6 +108,11 @@ func (m *machine) binaryMap(fn string, f func(a, b vec) vec) {
 	dst, x, y := m.param("dst"), m.param("x"), m.param("y")
 	m.sweep(m.param("n"), func(s span) { s.store(dst, f(s.load(x), s.load(y))) })
 	m.ret()
+
+	m.row("Func: elem.%s, Map: %s, OneY: true", fn, m.function(strings.ToLower(fn)+"One", mapParameters))
+	dst, x, one := m.param("dst"), m.param("x"), m.broadcast(operand.Mem{Base: m.param("y")})
+	m.sweep(m.param("n"), func(s span) { s.store(dst, f(s.load(x), one)) })
+	m.ret()
 }
 
 // reductions emits the kernels that reduce a row to one element, and those that combine a row into another.
