@@ -103,7 +103,9 @@ func (b *builder) asTiny(work *blocked, engine *gemm.Engine, p product) bool {
 		sizes.AddendRow, sizes.Next.Addend = p.addend.row, p.addend.batch[0].Stride
 	}
 	if isWide {
-		sizes.Next = p.stepsAcross(engine)
+		if sizes.Next = engine.Across(p.addend != nil, p.bias != nil); p.packed {
+			sizes.Next.B = rhs.column
+		}
 	}
 	work.rows, work.columns = cutInto(work.m, work.m), cutInto(work.n, work.n)
 	work.blockCost = 2*perCall + perMultiplyAdd(engine)*float64(work.m*work.k*max(work.n, engine.Lanes))
@@ -131,22 +133,6 @@ func (b *builder) asTiny(work *blocked, engine *gemm.Engine, p product) bool {
 		return nil
 	}
 	return true
-}
-
-// stepsAcross returns the steps from a tile to the one on its right.
-func (p *product) stepsAcross(engine *gemm.Engine) kernels.TileSteps {
-	step := engine.Columns * p.dst.size()
-	next := kernels.TileSteps{B: step, C: step}
-	if p.packed {
-		next.B = p.right().column
-	}
-	if p.addend != nil {
-		next.Addend = step
-	}
-	if p.bias != nil {
-		next.Bias = step
-	}
-	return next
 }
 
 // asDots makes each element a dot product. With a vector on either side, tiles would leave most lanes idle.

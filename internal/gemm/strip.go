@@ -76,21 +76,23 @@ func (e *Engine) multiplyStrip(s *strip, t *kernels.TileArgs) {
 		}
 		t.Next = kernels.TileSteps{A: rows * s.a.Row, C: rows * s.c.Row, Addend: rows * s.addend.Row, Ahead: share}
 		if s.panels > 1 {
-			e.repeatAcross(s, t)
+			t.More, t.Next = s.panels-1, e.Across(t.Addend != nil, t.Bias != nil)
+			t.Next.Ahead = s.b.Row
 		}
 		s.tiles[rows-1][vectors-1](t)
 		i, ahead = i+count*rows, ahead+uintptr(count*share)
 	}
 }
 
-// repeatAcross has a strip of one tile go on over its other panels.
-func (e *Engine) repeatAcross(s *strip, t *kernels.TileArgs) {
+// Across returns the steps from a tile to the one on its right, where B is not packed.
+func (e *Engine) Across(hasAddend, hasBias bool) kernels.TileSteps {
 	step := e.Columns * e.mover.Size
-	t.More, t.Next = s.panels-1, kernels.TileSteps{B: step, C: step, Ahead: s.b.Row}
-	if t.Addend != nil {
-		t.Next.Addend = step
+	next := kernels.TileSteps{B: step, C: step}
+	if hasAddend {
+		next.Addend = step
 	}
-	if t.Bias != nil {
-		t.Next.Bias = step
+	if hasBias {
+		next.Bias = step
 	}
+	return next
 }
