@@ -122,11 +122,26 @@ type linePass[Index int32 | int64] func(operand, holder unsafe.Pointer, indices 
 
 func pickLine[T any, Index int32 | int64](operand, holder unsafe.Pointer, indices []Index, step, stride, last int) int {
 	held := unsafe.Slice((*T)(holder), len(indices))
+	if step == 0 && stride == int(unsafe.Sizeof(held[0])) {
+		return pickFrom(held, unsafe.Slice((*T)(operand), last+1), indices)
+	}
 	for i, index := range indices {
 		if uint64(index) > uint64(last) {
 			return i
 		}
 		held[i] = *(*T)(unsafe.Add(operand, i*step+int(index)*stride))
+	}
+	return len(indices)
+}
+
+// pickFrom is pickLine for one table of adjacent entries, which needs no multiplication.
+func pickFrom[T any, Index int32 | int64](held, table []T, indices []Index) int {
+	held = held[:len(indices)]
+	for i, index := range indices {
+		if uint64(index) >= uint64(len(table)) {
+			return i
+		}
+		held[i] = table[index]
 	}
 	return len(indices)
 }
