@@ -1,8 +1,9 @@
 // Package exec runs graphs and models.
 //
 // An [Executor] compiles nothing until it meets inputs. It then builds a program for their types and layouts, and keeps
-// it for the next inputs like them. Independent nodes run side by side, and large ones are split, within a thread
-// context. One executor can serve any number of goroutines.
+// it for the next inputs like them. If they grow steadily from run to run, it compiles a few steps ahead.
+// Independent nodes run side by side, and large ones are split, within a thread context. One executor can serve any
+// number of goroutines.
 //
 // A source whose shapes depend on data runs in stages, as [graph.Graph.Evaluate] describes.
 package exec
@@ -45,6 +46,7 @@ type Executor struct {
 	latest          atomic.Pointer[program.Program] // found without making a key
 	staged          atomic.Bool                     // the source has been seen to need stages
 	heavy           atomic.Bool                     // a program has had many megabytes of constants
+	growth          growth
 	compilations    atomic.Uint64
 	runs            atomic.Uint64
 	waited          atomic.Int64 // nanoseconds

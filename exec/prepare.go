@@ -36,7 +36,7 @@ func (e *Executor) Prepare(inputs map[string]tensor.Type) (Prepared, error) {
 		}
 		layouts[i] = inputs[port.Name].RowMajor()
 	}
-	p, err := e.program(layouts)
+	p, err := e.keepLatest(e.program(layouts))
 	if err != nil {
 		return Prepared{}, err
 	}

@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"context"
 	"fmt"
 	"slices"
 
@@ -9,6 +10,7 @@ import (
 	"github.com/plait-go/plait/internal/backstage"
 	"github.com/plait-go/plait/internal/key"
 	"github.com/plait-go/plait/internal/program"
+	"github.com/plait-go/plait/internal/sched"
 	"github.com/plait-go/plait/internal/stage"
 	"github.com/plait-go/plait/tensor"
 )
@@ -20,11 +22,22 @@ type compiled struct {
 }
 
 // programFor returns the program for the layouts of some inputs.
-func (e *Executor) programFor(inputs []*tensor.Tensor) (*program.Program, error) {
+func (e *Executor) programFor(ctx context.Context, seat sched.Seat, inputs []*tensor.Tensor) (*program.Program, error) {
 	if p := e.latest.Load(); p != nil && slices.EqualFunc(inputs, p.Inputs, (*tensor.Tensor).HasLayout) {
 		return p, nil
 	}
-	return e.program(layoutsOf(inputs))
+	layouts := layoutsOf(inputs)
+	if found, ok := e.programs.Lookup(keyOf(layouts)); ok {
+		return e.keepLatest(found.Program, nil)
+	}
+	return e.keepLatest(e.compileAhead(ctx, seat, layouts))
+}
+
+func (e *Executor) keepLatest(p *program.Program, err error) (*program.Program, error) {
+	if limits := e.programs.Limits(); err == nil && limits.Entries > 0 && limits.Bytes > 0 {
+		e.latest.Store(p)
+	}
+	return p, err
 }
 
 func layoutsOf(tensors []*tensor.Tensor) []tensor.Layout {
@@ -48,8 +61,12 @@ func appendLayouts(k []byte, layouts []tensor.Layout) []byte {
 	return k
 }
 
+func keyOf(layouts []tensor.Layout) string {
+	return string(appendLayouts(make([]byte, 0, 128), layouts))
+}
+
 func (e *Executor) program(layouts []tensor.Layout) (*program.Program, error) {
-	found, err := e.programs.Get(string(appendLayouts(make([]byte, 0, 128), layouts)), func() (*compiled, int, error) {
+	found, err := e.programs.Get(keyOf(layouts), func() (*compiled, int, error) {
 		g, err := build(e.source, nil, layouts)
 		if err != nil {
 			return nil, 0, err
@@ -62,9 +79,6 @@ func (e *Executor) program(layouts []tensor.Layout) (*program.Program, error) {
 	})
 	if err != nil {
 		return nil, err
-	}
-	if limits := e.programs.Limits(); limits.Entries > 0 && limits.Bytes > 0 {
-		e.latest.Store(found.Program)
 	}
 	return found.Program, nil
 }

@@ -184,7 +184,7 @@ func (e *Executor) run(ctx context.Context, c *call, options []RunOption) error 
 
 	c.profile = settings.profile
 	if !e.staged.Load() && len(c.optional) == 0 {
-		p, err := e.programFor(c.in)
+		p, err := e.programFor(ctx, seat, c.in)
 		if err == nil {
 			return e.runLast(ctx, seat, c, p)
 		} else if !errors.Is(err, graph.ErrStaged) {

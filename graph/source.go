@@ -26,7 +26,8 @@ type function struct {
 }
 
 // Func returns the source whose graph body builds. It gets a value for each input and returns one for each output.
-// It is called for each new set of input types, possibly from several goroutines at once.
+// It is called for each new set of input types, possibly from several goroutines at once, and for types that an executor
+// only expects, when the inputs grow steadily.
 func Func(inputs, outputs []Port, body func(g *Graph, args []Value) []Value) Source {
 	return &function{clonePorts(inputs), clonePorts(outputs), body}
 }

@@ -10,7 +10,7 @@ import (
 	"sync"
 )
 
-// Tokenizer encodes text. It never changes, and any number of goroutines may use it.
+// Tokenizer encodes text. It never changes, and any number of goroutines may use it. The zero value is not usable.
 type Tokenizer struct {
 	verbatim, normalized addedTokens // looked for before and after normalising
 	normalizer           normalizer
