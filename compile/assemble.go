@@ -124,7 +124,7 @@ func (a *assembler) placeResults(n *graph.Node) []placement {
 	for _, v := range n.Results() {
 		results = append(results, newPlacement(a.chooseLayout(v)))
 	}
-	for _, v := range n.Operands() {
+	for _, v := range operandsOf(n) {
 		operands = append(operands, a.placeOf(v))
 	}
 	a.addStep(n.Op(), n.Place(), results, operands)
@@ -132,7 +132,7 @@ func (a *assembler) placeResults(n *graph.Node) []placement {
 }
 
 func (a *assembler) view(op prim.View, n *graph.Node) placement {
-	typ, operand := n.Result(0).Type(), a.placeOf(n.Operand(0))
+	typ, operand := typeOf(n.Result(0)), a.placeOf(n.Operand(0))
 	if typ.Len() == 0 {
 		return newPlacement(typ.RowMajor())
 	}
@@ -147,7 +147,7 @@ func (a *assembler) view(op prim.View, n *graph.Node) placement {
 func (a *assembler) barrier(n *graph.Node) []placement {
 	var places []placement
 	var gates []int
-	for _, v := range n.Operands() {
+	for _, v := range operandsOf(n) {
 		p := a.placeOf(v)
 		if places, gates = append(places, p), append(gates, p.gates...); !p.buffer.given && len(p.buffer.users) > 0 {
 			gates = append(gates, p.buffer.users[0])
@@ -170,7 +170,7 @@ func (a *assembler) copy(from placement, place graph.Place) placement {
 // chooseLayout stores a value that is only read transposed in that order, if its rows stay rows.
 // The reshape that joins the heads of attention then needs no copy.
 func (a *assembler) chooseLayout(v graph.Value) tensor.Layout {
-	layout := v.Type().RowMajor()
+	layout := typeOf(v).RowMajor()
 	switch v.Node().Op().(type) {
 	case prim.While, prim.Switch:
 		return layout // their bodies write contiguous results

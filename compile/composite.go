@@ -49,6 +49,12 @@ func tanhOfCubic(r *rewriter, x *graph.Value) pattern {
 	return applied(elem.Tanh, r.scaled(applied(elem.Add, capture(x), r.scaled(cube, 0.044715)), math.Sqrt(2/math.Pi)))
 }
 
+// layerNorm is one without a bias, in the new graph. It may lack a scale too.
+type layerNorm struct {
+	x, scale graph.Value
+	epsilon  float64
+}
+
 func recogniseLayerNorm(r *rewriter) rule {
 	var x, centred, scale, bias graph.Value
 	var epsilon float64
@@ -68,15 +74,23 @@ func recogniseLayerNorm(r *rewriter) rule {
 		applied(elem.Div, centring, perRow(applied(elem.Sqrt, variance))),
 		applied(elem.Mul, centring, perRow(applied(elem.Rsqrt, variance))),
 	)
-	scaled := applied(elem.Mul, all(r.private, normal), all(sameInEachRow, capture(&scale)))
-	shifted := applied(elem.Add, all(r.private, scaled), all(sameInEachRow, capture(&bias)))
+	// The nodes come in order, so what a scale or a bias applies to has been recognised already.
+	var norm layerNorm
+	found := map[graph.Value]layerNorm{}
+	normed := func(v graph.Value) (ok bool) { norm, ok = found[v]; return ok && r.private(v) }
+	isScaled := func(want bool) pattern { return func(graph.Value) bool { return (norm.scale.Node() != nil) == want } }
+	scaled := applied(elem.Mul, all(normed, isScaled(false)), all(sameInEachRow, capture(&scale)))
+	shifted := applied(elem.Add, all(normed, isScaled(true)), all(sameInEachRow, capture(&bias)))
 	return func(n *graph.Node) graph.Value {
 		switch v := n.Result(0); {
 		case shifted(v):
-			return ops.LayerNorm(r.value(x), firstRow(r.value(scale)), firstRow(r.value(bias)), epsilon)
+			return ops.LayerNorm(norm.x, norm.scale, firstRow(r.value(bias)), norm.epsilon)
 		case scaled(v):
-			return ops.LayerNorm(r.value(x), firstRow(r.value(scale)), 0, epsilon)
+			norm.scale = firstRow(r.value(scale))
+			found[v] = norm
+			return ops.LayerNorm(norm.x, norm.scale, 0, norm.epsilon)
 		case normal(v):
+			found[v] = layerNorm{x: r.value(x), epsilon: epsilon}
 			return ops.LayerNorm(r.value(x), 1, 0, epsilon)
 		default:
 			return graph.Value{}

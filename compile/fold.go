@@ -38,14 +38,14 @@ func worthFolding(n *graph.Node) bool {
 		return false
 	}
 	largest, total := 0, 0
-	for _, v := range n.Operands() {
+	for _, v := range operandsOf(n) {
 		stored := storedElements(v)
 		if v.Len()-stored > mostRepeats {
 			return false
 		}
 		largest, total = max(largest, stored), total+stored
 	}
-	if result.Type().ByteSize() <= smallConstant {
+	if typeOf(result).ByteSize() <= smallConstant {
 		return true
 	}
 	growth := 2

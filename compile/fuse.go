@@ -93,7 +93,7 @@ func expressionOf(nodes []*graph.Node, results []graph.Value) (expr prim.Expr, o
 	computed := make([]graph.Value, len(nodes))
 	for i, n := range nodes {
 		computed[i] = n.Result(0)
-		for _, v := range n.Operands() {
+		for _, v := range operandsOf(n) {
 			if !slices.Contains(computed, v) && !slices.Contains(operands, v) {
 				operands = append(operands, v)
 			}
@@ -102,7 +102,7 @@ func expressionOf(nodes []*graph.Node, results []graph.Value) (expr prim.Expr, o
 	values := slices.Concat(operands, computed)
 	for _, n := range nodes {
 		step := prim.Step{Func: elementwiseFunc(n), DType: n.Result(0).DType()}
-		for i, v := range n.Operands() {
+		for i, v := range operandsOf(n) {
 			step.Args[i] = slices.Index(values, v)
 		}
 		expr.Steps = append(expr.Steps, step)

@@ -89,14 +89,14 @@ func (r *rewriter) scaled(x pattern, factor float64) pattern {
 func origin(v graph.Value) (graph.Value, tensor.Layout) {
 	op, ok := opOf[prim.View](v)
 	if !ok {
-		return v, v.Type().RowMajor()
+		return v, typeOf(v).RowMajor()
 	}
 	root, layout := origin(v.Node().Operand(0))
 	strides, offset, ok := op.Strides(layout)
 	if !ok || offset != 0 {
-		return v, v.Type().RowMajor()
+		return v, typeOf(v).RowMajor()
 	}
-	return root, tensor.Layout{Type: v.Type(), Strides: strides}
+	return root, tensor.Layout{Type: typeOf(v), Strides: strides}
 }
 
 // reshaped matches a value that is x under any dims.

@@ -14,25 +14,28 @@ import (
 // A step that takes over memory waits for its earlier users, so any order that the scheduler picks is safe.
 func planMemory(p *program.Program, steps []step) error {
 	var space arena
+	var after []int
+	p.Steps = make([]program.Step, 0, len(steps))
 	for i, s := range steps {
-		linked := program.Step{Routine: s.routine, Place: s.place, After: s.after}
+		linked := program.Step{Routine: s.routine, Place: s.place, Args: make([]program.Arg, 0, len(s.args))}
+		after = append(after[:0], s.after...)
 		if operands := s.args[len(s.routine.Results) : len(s.args)-1]; len(operands) > 0 {
 			linked.Reads = operands[len(operands)-1].buffer.input
 		}
 		for _, arg := range s.args {
 			b := arg.buffer
-			linked.After = append(linked.After, arg.gates...)
+			after = append(after, arg.gates...)
 			switch {
 			case b.given || (b.bytes == 0 && arg.Len() == 0):
 			case b.users[0] != i:
-				linked.After = append(linked.After, b.users[0])
+				after = append(after, b.users[0])
 			case !b.bound && b.bytes > 0:
 				if b.bytes > math.MaxInt/2-space.size {
 					return tensor.ErrOverflow
 				}
 				var previous []int
 				b.at.Offset, previous = space.take(b.bytes)
-				linked.After = append(linked.After, previous...)
+				after = append(after, previous...)
 			}
 			at := b.at
 			at.Offset += arg.offset
@@ -44,8 +47,8 @@ func planMemory(p *program.Program, steps []step) error {
 				b.bytes = 0 // the step may read it twice
 			}
 		}
-		slices.Sort(linked.After)
-		linked.After = slices.Compact(linked.After)
+		slices.Sort(after)
+		linked.After = slices.Clone(slices.Compact(after))
 		p.Steps = append(p.Steps, linked)
 	}
 	p.ArenaBytes = space.size

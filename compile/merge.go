@@ -39,7 +39,7 @@ func mergeDuplicates(r *rewriter) rule {
 				firstReaders[read] = v.Node()
 				return v
 			} else if first != nil {
-				setKey(first.Op(), first.Operands())
+				setKey(first.Op(), operandsOf(first))
 				seen[string(k)], firstReaders[read] = first.Result(0), nil
 			}
 		}

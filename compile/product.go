@@ -109,7 +109,7 @@ func fuseProducts(r *rewriter) rule {
 			p.Clamps, p.Low, p.High = true, math.Inf(-1), bound
 		case (f == elem.GELU || f == elem.TanhGELU || f == elem.Tanh || f == elem.Logistic) && open(n.Operand(0)):
 			p.Activation = f
-		case slices.ContainsFunc(n.Operands(), shared):
+		case slices.ContainsFunc(operandsOf(n), shared):
 			return r.decline(n, "it is not fused into the product before it, because something else reads that too")
 		default:
 			return graph.Value{}
@@ -120,6 +120,9 @@ func fuseProducts(r *rewriter) rule {
 
 // isStored matches a value whose rows lie in memory as they are.
 func isStored(v graph.Value) bool {
+	if !is[prim.View](v.Node()) {
+		return true
+	}
 	_, layout := origin(v)
 	return layout.IsContiguous()
 }

@@ -31,7 +31,6 @@ type rewriter struct {
 	options Options
 	known   fold.Folder
 	to      *graph.Graph
-	copies  []graph.Value // the first result of what each old node became
 	buffer  []graph.Value
 	others  map[*graph.Node][]graph.Value
 }
@@ -75,7 +74,7 @@ func (r *rewriter) operands(n *graph.Node) []graph.Value {
 func rewrite(g *graph.Graph, options Options, newRules ...func(*rewriter) rule) (*graph.Graph, error) {
 	r := &rewriter{usage: findUsage(g), options: options, to: graph.New(), others: map[*graph.Node][]graph.Value{}}
 	defer r.recycle()
-	r.copies = make([]graph.Value, len(r.readers))
+	r.copies = zeroed(r.copies, len(r.readers))
 	backstage.Of(r.to).Reserve(len(r.live) + len(r.live)/4)
 	var rules []rule
 	for _, newRule := range newRules {

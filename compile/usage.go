@@ -6,12 +6,15 @@ import (
 
 	"github.com/plait-go/plait/graph"
 	"github.com/plait-go/plait/internal/backstage"
+	"github.com/plait-go/plait/tensor"
 )
 
 // usage says which nodes of a graph an output needs, and who reads each.
 type usage struct {
 	live    []*graph.Node
 	readers [][]*graph.Node // by node, once for each read; nil stands for an output
+
+	copies []graph.Value // by node, for a rewriter: the first result of what it became
 
 	reads []int
 	room  []*graph.Node // that the lists of readers lie in
@@ -61,9 +64,15 @@ func findUsage(g *graph.Graph) *usage {
 func (u *usage) recycle() {
 	clear(u.live)
 	clear(u.room)
+	clear(u.copies)
 	u.live = u.live[:0]
 	usages.Put(u)
 }
+
+// typeOf and operandsOf return what the graph holds, which must not be changed.
+func typeOf(v graph.Value) tensor.Type { return backstage.Of(v.Graph()).Type(v) }
+
+func operandsOf(n *graph.Node) []graph.Value { return backstage.Of(n.Result(0).Graph()).Operands(n) }
 
 // onlyReader returns the node that reads v, if nothing else does.
 func (u *usage) onlyReader(v graph.Value) *graph.Node {

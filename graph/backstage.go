@@ -22,6 +22,12 @@ func (in *inside) graph() *Graph { return (*Graph)(in) }
 // Nodes is [Graph.Nodes] without the copy.
 func (in *inside) Nodes() []*Node { return slices.Clip(in.nodes) }
 
+// Type is [Value.Type] without the copy.
+func (*inside) Type(v Value) tensor.Type { return v.sharedType() }
+
+// Operands is [Node.Operands] without the copy.
+func (*inside) Operands(n *Node) []Value { return slices.Clip(n.operands) }
+
 // Names returns those of the inputs and the outputs, which the caller must not change.
 func (in *inside) Names() (inputs, outputs []string) { return in.inputNames, in.outputNames }
 

@@ -127,7 +127,7 @@ func (g *Graph) Apply(op Op, operands ...Value) Value {
 }
 
 func (g *Graph) own(operands []Value) []Value {
-	own := g.valueSlabs.take(len(operands), len(g.nodes), &spareValues)
+	own := g.valueSlabs.take(len(operands), cap(g.nodes), &spareValues)
 	for i, v := range operands {
 		own[i] = g.local(v)
 	}
@@ -155,7 +155,7 @@ func (g *Graph) add(op Op, operands []Value) Value {
 }
 
 func (g *Graph) addTyped(op Op, operands []Value, types []tensor.Type) Value {
-	n := &g.nodeSlabs.take(1, len(g.nodes), &spareNodes)[0]
+	n := &g.nodeSlabs.take(1, cap(g.nodes), &spareNodes)[0]
 	*n = Node{graph: g, id: len(g.nodes), op: op, operands: operands, types: types, place: g.here()}
 	g.nodes = append(g.nodes, n)
 	return n.Result(0)

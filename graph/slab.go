@@ -17,7 +17,7 @@ type slabs[T any] struct {
 	full []*[slabSize]T
 }
 
-// take returns n zero elements. A graph of few nodes gets small slabs.
+// take returns n zero elements. A graph with room for few nodes gets small slabs.
 func (s *slabs[T]) take(n, nodes int, spare *sync.Pool) []T {
 	switch {
 	case n <= len(s.rest):

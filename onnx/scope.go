@@ -3,8 +3,10 @@ package onnx
 import (
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/plait-go/plait/graph"
+	"github.com/plait-go/plait/internal/backstage"
 	"github.com/plait-go/plait/internal/fold"
 	"github.com/plait-go/plait/internal/printable"
 	"github.com/plait-go/plait/tensor"
@@ -39,6 +41,8 @@ func (m *model) emit(g *graph.Graph, args map[string]graph.Value, outputs []stri
 		needed = needed.only(outputs)
 	}
 	s := (&builder{model: m, g: g, known: &fold.Folder{}}).newScope(needed, nil)
+	defer s.recycle()
+	backstage.Of(g).Reserve(len(needed.nodes))
 	for name, v := range args {
 		s.values[name] = item{tensor: v}
 	}
@@ -49,8 +53,22 @@ func (m *model) emit(g *graph.Graph, args map[string]graph.Value, outputs []stri
 	return results
 }
 
+// A model is built for each input shape, so the map of its values is handed on.
+var spareValues sync.Pool
+
+func (s *scope) recycle() {
+	clear(s.values)
+	spareValues.Put(s.values)
+}
+
 func (b *builder) newScope(of *body, around *scope) *scope {
-	s := &scope{builder: b, body: of, around: around, values: make(map[string]item, len(of.nodes))}
+	s := &scope{builder: b, body: of, around: around}
+	if len(b.scopes) == 0 {
+		s.values, _ = spareValues.Get().(map[string]item)
+	}
+	if s.values == nil {
+		s.values = make(map[string]item, len(of.nodes))
+	}
 	if around != nil {
 		s.caller = around.caller
 	}
