@@ -47,7 +47,7 @@ func generate(target isa, folder string) error {
 	if err != nil {
 		return err
 	}
-	if err := pass.Compile.Execute(file); err != nil {
+	if err := pass.Concat(pass.FunctionPass(foldLoads), pass.Compile, pass.FunctionPass(dropIdleMoves)).Execute(file); err != nil {
 		return err
 	}
 	file.Includes = append(file.Includes, "go_asm.h")
