@@ -98,9 +98,7 @@ func (w *weave) try(dst, src Matrix, rows, columns int) bool {
 	case columns == w.columns && rows >= w.rows && src.Row == w.row && src.Column == w.column && dst.Row == w.rowBytes:
 		w.copy(dst.Data, src.Data, rows)
 	case w.columns == 1 && columns >= w.rows && src.Column == w.row:
-		for i := range rows {
-			w.copy(dst.At(i, 0), src.At(i, 0), columns)
-		}
+		w.copyLines(dst, src, rows, columns)
 	default:
 		return false
 	}
@@ -127,6 +125,17 @@ func (w *weave) copy(dst, src unsafe.Pointer, rows int) {
 	// The last repeat overlaps the one before, which is faster than a ragged edge.
 	if last := rows - w.rows; whole*w.rows < rows {
 		w.repeat(unsafe.Add(dst, last*w.rowBytes), unsafe.Add(src, last*w.row), 1)
+	}
+}
+
+// copyLines is copy for each of some lines, whose pattern is one vector. One call does the last repeats of them all.
+func (w *weave) copyLines(dst, src Matrix, lines, length int) {
+	run, strands, whole := w.kernel.Run, w.vectors[0], Quotient(length, w.rows)
+	for i := range lines {
+		run(dst.At(i, 0), w.rows*w.rowBytes, src.At(i, 0), w.rows*w.row, whole, &strands[0], len(strands))
+	}
+	if last := length - w.rows; whole*w.rows < length && lines > 0 {
+		run(dst.At(0, last), dst.Row, src.At(0, last), src.Row, lines, &strands[0], len(strands))
 	}
 }
 
