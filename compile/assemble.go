@@ -47,7 +47,8 @@ type assembler struct {
 	places     [][]placement
 	steps      []step
 	results    []graph.Value
-	overwrites []func() // copies over donated inputs, which come last of all
+	operands   []placement // reused from node to node
+	overwrites []func()    // copies over donated inputs, which come last of all
 	err        error
 }
 
@@ -120,13 +121,14 @@ func (a *assembler) placeResults(n *graph.Node) []placement {
 		return a.barrier(n)
 	}
 	var results []placement
-	operands := make([]placement, 0, n.NumOperands())
+	operands := a.operands[:0]
 	for _, v := range n.Results() {
 		results = append(results, newPlacement(a.chooseLayout(v)))
 	}
 	for _, v := range operandsOf(n) {
 		operands = append(operands, a.placeOf(v))
 	}
+	a.operands = operands
 	a.addStep(n.Op(), n.Place(), results, operands)
 	return results
 }

@@ -104,10 +104,4 @@ func rewrite(g *graph.Graph, options Options, newRules ...func(*rewriter) rule) 
 	return r.to, r.to.Err()
 }
 
-func sameType(a, b graph.Value) bool {
-	same := a.DType() == b.DType() && a.Rank() == b.Rank()
-	for axis := 0; same && axis < a.Rank(); axis++ {
-		same = a.Dim(axis) == b.Dim(axis)
-	}
-	return same
-}
+func sameType(a, b graph.Value) bool { return typeOf(a).Equal(typeOf(b)) }

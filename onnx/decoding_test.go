@@ -38,7 +38,11 @@ func BenchmarkDecoding(b *testing.B) {
 			}
 		}
 		logits := testkit.Must(tensor.Data[float32](out["logits"]))
-		token = slices.Index(logits, slices.Max(logits))
+		for i, logit := range logits {
+			if logit > logits[token] {
+				token = i
+			}
+		}
 	}
 	step()
 	for b.Loop() {

@@ -12,10 +12,13 @@ import (
 
 // elementwise broadcasts the operands to the same dims and applies f.
 func elementwise(f elem.Func, operands ...graph.Value) graph.Value {
-	dims := operands[0].Dims()
+	dims := dimsOf(operands[0])
 	for _, v := range operands[1:] {
+		if hasDims(v, dims) {
+			continue
+		}
 		var ok bool
-		if dims, ok = shape.Broadcast(dims, v.Dims()); !ok {
+		if dims, ok = shape.Broadcast(dims, dimsOf(v)); !ok {
 			return fail(f.String(), fmt.Errorf("the operands %v do not broadcast together", operands), operands...)
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/plait-go/plait/graph"
+	"github.com/plait-go/plait/internal/backstage"
 	"github.com/plait-go/plait/internal/prim"
 	"github.com/plait-go/plait/internal/shape"
 )
@@ -27,6 +28,9 @@ func MoveAxis(x graph.Value, from, to int) graph.Value {
 	to, toOK := wrapAxis("transpose", x, to)
 	if !fromOK || !toOK {
 		return failed(x)
+	}
+	if from == to {
+		return x
 	}
 	return Transpose(x, slices.Insert(shape.Others(x.Rank(), []int{from}), to, from)...)
 }
@@ -88,7 +92,7 @@ func BroadcastTo(x graph.Value, dims ...int) graph.Value {
 	if x.Rank() > len(dims) {
 		return fail("broadcast_in_dim", fmt.Errorf("%v does not broadcast to %s", x, shape.Format(dims)), x)
 	}
-	return BroadcastInDim(x, dims, shape.Range(len(dims)-x.Rank(), len(dims)))
+	return apply(prim.Broadcast{Dims: slices.Clone(dims), Axes: shape.Range(len(dims)-x.Rank(), len(dims))}, x)
 }
 
 // Slice takes every step-th index from start up to, but not including, limit along each axis. A nil step is all ones.
@@ -121,11 +125,7 @@ func Reverse(x graph.Value, axes ...int) graph.Value {
 // Diagonal takes the elements (i, i + offset) of the last two axes, which become one.
 func Diagonal(x graph.Value, offset int) graph.Value { return apply(prim.Diagonal{Offset: offset}, x) }
 
-func hasDims(x graph.Value, dims []int) bool {
-	for axis, size := range dims {
-		if x.Dim(axis) != size {
-			return false
-		}
-	}
-	return x.Rank() == len(dims)
-}
+// dimsOf returns what the graph holds, which must not be changed.
+func dimsOf(x graph.Value) []int { return backstage.Of(x.Graph()).Type(x).Dims }
+
+func hasDims(x graph.Value, dims []int) bool { return slices.Equal(dimsOf(x), dims) }

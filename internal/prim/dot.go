@@ -85,7 +85,7 @@ func (op Linear) Infer(in []tensor.Type) ([]tensor.Type, error) {
 	if err := op.check(in); err != nil {
 		return nil, err
 	}
-	return one(in[0].DType, append(slices.Clone(in[0].Dims[:in[0].Rank()-1]), op.N))
+	return one(in[0].DType, append(slices.Clip(in[0].Dims[:in[0].Rank()-1]), op.N))
 }
 
 // Pack lays matrices of [..., K, N] out for the GEMM kernels, as [..., panels, K, Width]. Only the compiler makes it.
