@@ -58,9 +58,10 @@ func (b *builder) product(p product) *blocked {
 		b.asDots(work, p)
 		return work
 	}
-	streamed := !p.packed && isStreamed(p.a, p.b)
+	var streamed gemm.Streaming
 	switch {
-	case streamed:
+	case !p.packed && isStreamed(p.a, p.b):
+		streamed = gemm.StreamingFor(work.m)
 		work.cut(engine, 1, streamedWidth/size, work.n)
 	case p.a.hasAdjacentRows() && p.packed:
 		work.cutForCache(engine, size)

@@ -25,8 +25,8 @@ const (
 	MaxRows = 256
 	// flushDepth is the depth from which a tile takes long enough to pay for having subnormals flushed.
 	flushDepth = 64
-	// streamedRows is how many rows of a streamed B are read side by side.
-	streamedRows = 16
+	// Rows of B that the processor must fetch by itself go to L1, where they may all fall in one set.
+	prefetchedRows, unfetchedRows = 16, 8
 )
 
 // Engine multiplies matrices of one real dtype.
@@ -68,12 +68,23 @@ type Block struct {
 	Packed bool
 	// InCache says that a packed B was written just now, so that nothing need be prefetched.
 	InCache bool
-	// Streamed says that B is large, unpacked and read only once. It is then read along a few of its rows at a time,
-	// which the processor can fetch early, and the sums run in another order.
-	Streamed bool
+	// Streamed is for a B that is large, unpacked and read only once.
+	Streamed Streaming
 	// The elements of a row of C, Addend and Bias are adjacent. All but C may be nil, and Addend may be C.
 	C, Addend    strided.Matrix
 	Bias, Limits unsafe.Pointer
+}
+
+// Streaming is how many rows of B are read side by side, along their length, so that they can be fetched early.
+// The sums then run in another order. Zero means that B is read by panels.
+type Streaming int
+
+// StreamingFor returns the streaming for a product of m rows. One or two are too little work to hide prefetches behind.
+func StreamingFor(m int) Streaming {
+	if m > 2 {
+		return prefetchedRows
+	}
+	return unfetchedRows
 }
 
 // PanelWidth returns the width of the panels of a matrix with n columns.
@@ -148,8 +159,8 @@ func (e *Engine) Multiply(b *Block, w Workspace) {
 		total, unit, tiles = b.Taps, b.K, e.kernel.Indirect
 		stretch = evenly(total, max(2*DepthBytes/(b.K*size), 1))
 	}
-	if t.Flush = stretch * unit / flushDepth; b.Streamed {
-		stretch = streamedRows
+	if t.Flush = stretch * unit / flushDepth; b.Streamed > 0 {
+		stretch = int(b.Streamed)
 	}
 	for p := 0; p < total; p += stretch {
 		count := min(stretch, total-p)

@@ -32,14 +32,16 @@ func (e *Engine) findPanel(s *strip, b *Block, p, panel int, deepest bool, buffe
 			// After its last panel, a thread most often goes on to the block on the right.
 			s.next = uintptr(b.B.At(0, panel)) + uintptr(b.B.Column)
 		}
-	case b.Streamed && e.readsRowsOf(s.width):
-		// Each strip fetches a part of one row of the next stretch, unless it has too little work to hide that.
-		row := panel % streamedRows
-		if s.b = b.B.From(p, j); b.M > 2 {
-			s.next = uintptr(b.B.At(p, j-row*e.Columns)) + uintptr((streamedRows+row)*b.B.Row)
+	case b.Streamed > 0 && e.readsRowsOf(s.width):
+		panels := strided.Quotient(b.N-j, e.Columns)
+		if s.b = b.B.From(p, j); b.Streamed == prefetchedRows {
+			// Each strip fetches a part of one row of the next stretch.
+			row := panel % prefetchedRows
+			s.next = uintptr(b.B.At(p, j-row*e.Columns)) + uintptr((prefetchedRows+row)*b.B.Row)
+			panels = min(panels, prefetchedRows-row)
 		}
 		if b.M <= e.Rows {
-			s.panels = max(min(strided.Quotient(b.N-j, e.Columns), streamedRows-row), 1)
+			s.panels = max(panels, 1)
 		}
 	case b.B.Column == e.mover.Size && e.readsRowsOf(s.width) && (b.M <= 2*e.Rows || shape.Abs(b.B.Row) <= 2*e.Columns*e.mover.Size):
 		// Packing would not be repaid, or would change little.
