@@ -134,14 +134,27 @@ func pickLine[T any, Index int32 | int64](operand, holder unsafe.Pointer, indice
 	return len(indices)
 }
 
-// pickFrom is pickLine for one table of adjacent entries, which needs no multiplication.
+// pickFrom is pickLine for one table of adjacent entries, which needs no multiplication. Four entries in a turn keep
+// more loads under way.
 func pickFrom[T any, Index int32 | int64](held, table []T, indices []Index) int {
 	held = held[:len(indices)]
-	for i, index := range indices {
-		if uint64(index) >= uint64(len(table)) {
+	i, size := 0, uint64(len(table))
+	for ; i+4 <= len(indices); i += 4 {
+		from, to := indices[i:i+4:i+4], held[i:i+4:i+4]
+		a, b, c, d := uint64(from[0]), uint64(from[1]), uint64(from[2]), uint64(from[3])
+		if a >= size || b >= size || c >= size || d >= size {
+			break
+		}
+		to[0] = table[a]
+		to[1] = table[b]
+		to[2] = table[c]
+		to[3] = table[d]
+	}
+	for ; i < len(indices); i++ {
+		if uint64(indices[i]) >= size {
 			return i
 		}
-		held[i] = table[index]
+		held[i] = table[indices[i]]
 	}
 	return len(indices)
 }
