@@ -126,6 +126,7 @@ func TestBadInputsAreNamed(t *testing.T) {
 	for says, in := range map[string]exec.Inputs{
 		`"ids" is missing; the model takes table, ids`: {"table": table},
 		`"id" is unknown, "ids" is missing`:            {"table": table, "id": ids},
+		`"table" and "ids" are missing`:                {},
 		`"table" is missing`:                           {"table": nil, "ids": ids},
 		`"ids" is f32[4], but the model takes i64[1]`:  {"table": table, "ids": table},
 		`"ids" holds an index out of range: exec_test`: {"table": table, "ids": ids},

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -119,18 +120,31 @@ func names(ports []graph.Port) string {
 
 // misnamed lists every name that is given and unknown, or known and not given.
 func misnamed[M ~map[string]T, T any](ports []graph.Port, given M, has func(name string) bool) error {
-	var faults []string
+	var unknown, missing []string
 	for _, name := range slices.Sorted(maps.Keys(given)) {
 		if !slices.ContainsFunc(ports, func(p graph.Port) bool { return p.Name == name }) {
-			faults = append(faults, fmt.Sprintf("%q is unknown", name))
+			unknown = append(unknown, strconv.Quote(name))
 		}
 	}
 	for _, port := range ports {
 		if !has(port.Name) {
-			faults = append(faults, fmt.Sprintf("%q is missing", port.Name))
+			missing = append(missing, strconv.Quote(port.Name))
 		}
 	}
+	faults := slices.Concat(saidOf(unknown, "unknown"), saidOf(missing, "missing"))
 	return fmt.Errorf("%w: %s; the model takes %s", graph.ErrInput, strings.Join(faults, ", "), names(ports))
+}
+
+// saidOf returns the clause that says one thing of some names, or none if there are no names.
+func saidOf(names []string, thing string) []string {
+	switch last := len(names) - 1; last {
+	case -1:
+		return nil
+	case 0:
+		return []string{names[0] + " is " + thing}
+	default:
+		return []string{strings.Join(names[:last], ", ") + " and " + names[last] + " are " + thing}
+	}
 }
 
 // call is the state of one run, which is pooled so that a warm run allocates next to nothing.
