@@ -157,6 +157,10 @@ func indexedCases() []ruleCase {
 			for how := ops.UpdateSet; how <= ops.UpdateMax; how++ {
 				results = append(results, ops.Scatter(x[0], starts(x[0]), x[1], rows, how))
 			}
+			for _, f := range []elem.Func{elem.None, elem.Add, elem.Mul, elem.Max} {
+				whole := prim.Scatter{IndexMap: prim.IndexMap(rows), Body: prim.Combiner(f, x[0].DType()), WholeWindows: true}
+				results = append(results, x[0].Graph().Apply(whole, x[0], starts(x[0]), x[1]))
+			}
 			return results
 		}},
 		{"dynamic slices", both, []dims{{4, 3}, {2, 2}}, func(x values) values {

@@ -184,6 +184,11 @@ var families = map[string]func(r tk.Rand) example{
 		}
 		return e
 	},
+	"scatter of whole windows": func(r tk.Rand) example {
+		x, indices, m, _, dims := randomIndexing(r, tensor.I32)
+		op := prim.Scatter{IndexMap: prim.IndexMap(m), Body: prim.Combiner(tk.Pick(r, elem.None, elem.Add, elem.Max), tensor.I32), WholeWindows: true}
+		return exactly(func(in values) graph.Value { return in[0].Graph().Apply(op, in...) }, x, indices, r.Operand(tensor.I32, dims...))
+	},
 	"scatter with a body": func(r tk.Rand) example {
 		x, indices, m, _, dims := randomIndexing(r, tensor.I16)
 		body := func(v values) values {

@@ -19,13 +19,11 @@ func (b *builder) scatter(op prim.GuardedScatter, out, in []view) {
 	n := len(out)
 	operands, indices, updates := in[:n], in[n], slices.Clone(in[n+1:])
 	sizes := op.Sizes(out[0].Rank(), updates[0].Type)
-	// Windows may hang over the edge, and only those elements are dropped. With a margin around the operand, into
-	// which they fall, a window is either wholly inside or wholly outside.
-	margins, overhangs := make([]prim.Padding, len(sizes)), false
-	for _, axis := range op.IndexedAxes {
-		if sizes[axis] > 1 && !op.Checked {
-			margins[axis], overhangs = prim.Padding{Low: sizes[axis] - 1, High: sizes[axis] - 1}, true
-		}
+	// The kernels take a window whole or not at all, so elements that hang over the edge get a margin to fall into.
+	margins := op.Overhangs(out[0].Rank(), updates[0].Type)
+	overhangs := margins != nil
+	if !overhangs {
+		margins = make([]prim.Padding, len(sizes))
 	}
 	// Several operands must have the same strides, so that one offset serves them all.
 	targets := slices.Clone(out)

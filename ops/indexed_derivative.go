@@ -41,7 +41,7 @@ func transposeGather(op prim.Gather, c *derive.Backward) []graph.Value {
 	if !op.Checked { // a gather clamps what a scatter would drop
 		indices = Clamp(wideIndices(indices), 0, perEntry(op.IndexMap, indices, func(axis int) int { return x.Dim(axis) - max(op.Sizes[axis], 1) }))
 	}
-	sum := prim.Scatter{IndexMap: op.IndexMap, Body: prim.Combiner(elem.Add, x.DType()), Checked: op.Checked}
+	sum := prim.Scatter{IndexMap: op.IndexMap, Body: prim.Combiner(elem.Add, x.DType()), Checked: op.Checked, WholeWindows: true}
 	return list(apply(sum, derive.Zeros(c.Graph, x.Type()), indices, c.Cotangents[0]))
 }
 
@@ -63,7 +63,12 @@ func (t targets) read(x graph.Value, dropped int) graph.Value {
 		for _, axis := range m.IndexedAxes {
 			margins[axis] = Padding{Low: sizes[axis], High: sizes[axis]}
 		}
-		indices = Add(Min(wideIndices(indices), perEntry(m, indices, x.Dim)), perEntry(m, indices, func(axis int) int { return sizes[axis] }))
+		indices = wideIndices(indices)
+		beyond, window := perEntry(m, indices, x.Dim), perEntry(m, indices, func(axis int) int { return sizes[axis] })
+		if t.op.WholeWindows {
+			indices = Select(And(GreaterEqual(indices, 0), LessEqual(indices, Sub(beyond, window))), indices, beyond)
+		}
+		indices = Add(Min(indices, beyond), window)
 		x = padded(x, dropped, margins)
 	}
 	return apply(prim.Gather{IndexMap: m, Sizes: sizes, Checked: t.op.Checked}, x, indices)

@@ -75,6 +75,9 @@ func expansion(n *graph.Node) expander {
 		if op.Checked {
 			return withWrappedIndices(op, op.IndexMap, len(n.Results()))
 		}
+		if margins := op.Overhangs(len(dims), n.Operand(n.NumOperands()-1).Type()); margins != nil {
+			return func(in []graph.Value) []graph.Value { return expandOverhangs(op, margins, in) }
+		}
 	case prim.DynamicSlice:
 		return withUniformStarts(n, 1)
 	case prim.DynamicUpdateSlice:
@@ -205,17 +208,42 @@ func withWrappedIndices(op graph.Op, m prim.IndexMap, operand int) expander {
 		g, in := in[0].Graph(), slices.Clone(in)
 		if in[operand].DType().IsSigned() {
 			index := ops.Convert(in[operand], tensor.I64)
-			sizes := g.Constant(tensor.Vector(each(m.IndexedAxes, func(axis int) int64 { return int64(in[0].Dim(axis)) })...))
-			if m.IndexVectorAxis < index.Rank() {
-				sizes = ops.BroadcastInDim(sizes, index.Dims(), []int{m.IndexVectorAxis})
-			} else {
-				sizes = ops.Reshape(sizes)
-			}
-			wrapped := ops.Add(index, sizes)
+			wrapped := ops.Add(index, perEntry(m, index, in[0].Dim))
 			in[operand] = ops.Select(ops.And(ops.Less(index, 0), ops.GreaterEqual(wrapped, 0)), wrapped, index)
 		}
 		return g.Apply(verbatim{op}, in...).Node().Results()
 	}
+}
+
+// expandOverhangs scatters into a margin, so that XLA keeps the part of a window that is inside.
+func expandOverhangs(op prim.Scatter, margins []prim.Padding, in []graph.Value) []graph.Value {
+	n := len(in) / 2
+	operands := each(in[:n], func(v graph.Value) graph.Value {
+		return v.Graph().Apply(prim.Pad{Axes: margins}, v, ops.Scalar(v.Graph(), v.DType(), 0))
+	})
+	// A sum that overflows is negative, and so it is still dropped.
+	indices := ops.Add(wideIndices(in[n]), perEntry(op.IndexMap, in[n], func(axis int) int { return margins[axis].Low }))
+	op.WholeWindows = true
+	results := indices.Graph().Apply(op, slices.Concat(operands, []graph.Value{indices}, in[n+1:])...).Node().Results()
+	crop := each(margins, func(p prim.Padding) ops.Padding { return ops.Padding{Low: -p.Low, High: -p.High} })
+	return each(results, func(v graph.Value) graph.Value { return ops.Pad(v, 0, crop...) })
+}
+
+// perEntry returns a number for each entry of the index vectors, from the axis that it indexes.
+func perEntry(m prim.IndexMap, indices graph.Value, number func(axis int) int) graph.Value {
+	numbers := indices.Graph().Constant(tensor.Vector(each(m.IndexedAxes, func(axis int) int64 { return int64(number(axis)) })...))
+	if m.IndexVectorAxis == indices.Rank() {
+		return ops.Reshape(numbers)
+	}
+	return ops.BroadcastInDim(numbers, indices.Dims(), []int{m.IndexVectorAxis})
+}
+
+// wideIndices converts indices to i64, saturating.
+func wideIndices(indices graph.Value) graph.Value {
+	if indices.DType() == tensor.U64 {
+		indices = ops.Min(indices, uint64(math.MaxInt64))
+	}
+	return ops.Convert(indices, tensor.I64)
 }
 
 // withUniformStarts gives the operands from first on one dtype, as StableHLO demands.
@@ -224,11 +252,6 @@ func withUniformStarts(n *graph.Node, first int) expander {
 		return nil
 	}
 	return to(func(in []graph.Value) graph.Value {
-		return in[0].Graph().Apply(n.Op(), slices.Concat(in[:first], each(in[first:], func(v graph.Value) graph.Value {
-			if v.DType() == tensor.U64 {
-				v = ops.Min(v, uint64(math.MaxInt64))
-			}
-			return ops.Convert(v, tensor.I64)
-		}))...)
+		return in[0].Graph().Apply(n.Op(), slices.Concat(in[:first], each(in[first:], wideIndices))...)
 	})
 }

@@ -52,13 +52,11 @@ func scatter(c *call) []graph.Value {
 	in := c.atLeast(3)
 	n := len(in) / 2
 	results := ops.ScatterWith(c.promoted(in[:n]), in[n], c.promoted(in[n+1:]), c.indexMap(scatterNames), c.body())
-	if node := results[0].Node(); node != nil && c.flag(checked) {
-		if op, ok := node.Op().(prim.Scatter); ok {
-			op.Checked = true
-			return c.applyAll(op, node.Operands())
-		}
-	}
-	return results
+	c.stopIfFailed(c.op)
+	node := results[0].Node()
+	op, _ := node.Op().(prim.Scatter)
+	op.Checked, op.WholeWindows = c.flag(checked), !c.firstFormat
+	return c.applyAll(op, node.Operands())
 }
 
 func (c *call) applyAll(op graph.Op, operands []graph.Value) []graph.Value {

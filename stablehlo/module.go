@@ -25,6 +25,7 @@ const tensorsPerOp = 16
 type module struct {
 	*mlir.Module
 	path         string
+	firstFormat  bool // see [inFirstFormat]
 	main         *mlir.Region
 	translations map[string]translation
 	ops          map[string]int
@@ -53,7 +54,7 @@ func load(text, path string) (*module, error) {
 		return nil, err
 	}
 	m := &module{
-		Module: parsed, path: path, main: parsed.Functions["main"], translations: allTranslations(),
+		Module: parsed, path: path, firstFormat: inFirstFormat(decoded), main: parsed.Functions["main"], translations: allTranslations(),
 		ops: map[string]int{}, extents: map[*mlir.Region]*extent{},
 	}
 	if len(parsed.Functions) == 1 {

@@ -23,7 +23,7 @@ func Print(g *graph.Graph) (string, error) {
 	}
 	p := &printer{indent: "    "}
 	names, declarations := p.declare(graph.Types(g.Arguments()))
-	fmt.Fprintf(&p.text, "module {\n  func.func public @main(%s) -> (%s) {\n", declarations, typeList(g.Results()))
+	fmt.Fprintf(&p.text, "module @plait {\n  func.func public @main(%s) -> (%s) {\n", declarations, typeList(g.Results()))
 	p.ret("return", p.nodes(g, names), g.Results())
 	if p.err != nil {
 		return "", p.err

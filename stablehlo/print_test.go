@@ -67,6 +67,11 @@ var programs = map[string]program{
 			ops.Scatter(x, indices(x, 1, 1, 7, 0), x, rows, ops.UpdateAdd), ops.Scatter(x, indices(x, 3, 2, 1, 0), x, rows, ops.UpdateSet),
 			ops.DynamicUpdateSlice(ops.Neg(x), ops.DynamicSlice(x, starts, []int{2, 2}), starts)}
 	}},
+	"windows over the edge": {build: func(x graph.Value) values {
+		blocks := ops.IndexMap{WindowAxes: []int{1, 2}, IndexedAxes: []int{0, 1}, IndexVectorAxis: 1}
+		starts := ops.Reshape(indices(x, -1, 4, 3, -2, 127, 0, 1, 1), 4, 2)
+		return values{ops.Scatter(x, starts, ops.Reshape(x, 4, 2, 3), blocks, ops.UpdateAdd)}
+	}},
 	"sorts": {keeps: []string{"sort"}, build: func(x graph.Value) values {
 		top, at := ops.TopK(ops.Round(x), 3, 0)
 		return append(ops.Sort(ops.SortOptions{Axis: 1, Keys: 2}, ops.Sqrt(ops.Round(x)), x), top, at)

@@ -110,9 +110,26 @@ type Scatter struct {
 	Body Expr
 	// Checked counts a negative index from the end, and makes one out of range an error.
 	Checked bool
+	// WholeWindows drops all of a window that is partly outside, as XLA does.
+	WholeWindows bool
 }
 
 func (Scatter) Name() string { return "scatter" }
+
+// Overhangs returns how far a window can reach beyond each end of each axis and still be applied in part.
+// It is nil if no window can.
+func (op Scatter) Overhangs(operandRank int, updates tensor.Type) []Padding {
+	sizes := op.Sizes(operandRank, updates)
+	if op.Checked || op.WholeWindows || !slices.ContainsFunc(op.IndexedAxes, func(axis int) bool { return sizes[axis] > 1 }) {
+		return nil
+	}
+	margins := make([]Padding, operandRank)
+	for _, axis := range op.IndexedAxes {
+		reach := max(sizes[axis]-1, 0)
+		margins[axis] = Padding{Low: reach, High: reach}
+	}
+	return margins
+}
 
 // Sizes returns the size of a window along each axis of the operand.
 func (op Scatter) Sizes(operandRank int, updates tensor.Type) []int {

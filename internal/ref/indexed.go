@@ -66,11 +66,12 @@ func scatter(op prim.Scatter, in []Array) ([]Array, error) {
 			if op.Checked && first < 0 {
 				first += dims[axis]
 			}
-			if op.Checked && (first < 0 || first+sizes[axis] > dims[axis]) {
+			fits := first >= 0 && first+sizes[axis] <= dims[axis]
+			if op.Checked && !fits {
 				return nil, tensor.ErrOutOfBounds
 			}
 			target[axis] += first
-			inside = inside && target[axis] >= 0 && target[axis] < dims[axis]
+			inside = inside && target[axis] >= 0 && target[axis] < dims[axis] && (fits || !op.WholeWindows)
 		}
 		if !inside {
 			continue
