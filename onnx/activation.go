@@ -10,7 +10,7 @@ import (
 func activationOps() map[string]translation {
 	family := map[string]translation{
 		"Relu": unary(ops.ReLU), "Sigmoid": unary(ops.Logistic), "Tanh": unary(ops.Tanh),
-		"Gelu": gelu, "PRelu": prelu, "Selu": selu, "Shrink": shrink,
+		"Gelu": gelu, "PRelu": prelu, "Selu": selu, "Shrink": shrink, "SwiGLU": swiGLU,
 		"Softplus": formula(softplus), "Softsign": formula(softsign),
 		"Mish":      formula(func(x graph.Value) graph.Value { return ops.Mul(x, ops.Tanh(softplus(x))) }),
 		"HardSwish": formula(func(x graph.Value) graph.Value { return ops.Mul(x, hardSigmoid(x, 1.0/6, 0.5)) }),
@@ -82,6 +82,10 @@ func thresholded(x graph.Value, alpha float64) graph.Value {
 
 func swish(x graph.Value, alpha float64) graph.Value {
 	return ops.Mul(x, ops.Logistic(scaledBy(x, alpha)))
+}
+
+func swiGLU(c *call) graph.Value {
+	return c.narrow(ops.Mul(swish(c.wide(0), c.float("alpha", 1)), widen(c.shaped(1, c.in(0).Dims()...))))
 }
 
 func softsign(x graph.Value) graph.Value { return ops.Div(x, ops.Add(ops.Abs(x), 1)) }

@@ -18,7 +18,7 @@ var translations = sync.OnceValue(func() map[string]translation {
 	for _, family := range []map[string]translation{
 		elementwiseOps(), constantOps(), shapeOps(), indexedOps(), reduceOps(), dotOps(), normalizeOps(),
 		activationOps(), padOps(), convOps(), poolOps(), quantizeOps(), randomOps(),
-		resizeOps(), sampleOps(), roiOps(), recurrentOps(), attentionOps(), signalOps(), lossOps(), ngramOps(),
+		resizeOps(), sampleOps(), roiOps(), recurrentOps(), attentionOps(), statefulOps(), signalOps(), lossOps(), ngramOps(),
 		microsoftOps(), microsoftAttentionOps(),
 		controlOps(), sequenceOps(), selectionOps(),
 	} {

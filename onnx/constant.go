@@ -18,6 +18,7 @@ func constantOps() map[string]translation {
 
 func constantOp(c *call) graph.Value {
 	for _, a := range c.Attributes {
+		c.attribute(a.Name) // counts as read
 		switch {
 		case a.Tensor != nil:
 			return c.g.Apply(a.Tensor.Constant)
@@ -64,7 +65,7 @@ func clampIndex(index, size, lowest, highest int) int {
 }
 
 func rangeOp(c *call) graph.Value {
-	start, delta := ops.Reshape(c.in(0)), ops.Reshape(c.in(2))
+	start, delta := widen(c.scalar(0)), widen(c.scalar(2))
 	var count int
 	if start.DType().IsInteger() {
 		span, step := toInt(knownScalar[int64](c, 1)-knownScalar[int64](c, 0)), toInt(knownScalar[int64](c, 2))
@@ -81,7 +82,7 @@ func rangeOp(c *call) graph.Value {
 		}
 		count = int(max(steps, 0))
 	}
-	return ops.Add(start, ops.Mul(ops.Iota(c.g, start.DType(), 0, count), delta))
+	return c.narrow(ops.Add(start, ops.Mul(ops.Iota(c.g, start.DType(), 0, count), delta)))
 }
 
 // diagonalNumbers returns j - i for each element (i, j) of the last two axes of x.

@@ -100,12 +100,21 @@ func mod(c *call) graph.Value {
 	if c.flag("fmod") {
 		return ops.Rem(c.in(0), c.in(1))
 	}
-	return floorMod(c.in(0), c.in(1))
+	r := floorMod(c.in(0), c.in(1))
+	if !r.DType().IsFloat() {
+		return r
+	}
+	// A remainder of zero has the sign of the divisor too.
+	magnitude := ops.Abs(r)
+	return ops.Select(ops.Less(c.in(1), 0), ops.Neg(magnitude), magnitude)
 }
 
 func bitShift(c *call) graph.Value {
 	if c.required("direction"); c.choice("direction", "LEFT", "RIGHT") == "LEFT" {
 		return ops.ShiftLeft(c.in(0), c.in(1))
+	}
+	if c.in(0).DType().IsSigned() {
+		return ops.ShiftRightArithmetic(c.in(0), c.in(1))
 	}
 	return ops.ShiftRightLogical(c.in(0), c.in(1))
 }

@@ -27,7 +27,7 @@ func (c *call) sections(x graph.Value, sizes ...int) (q, k, v graph.Value) {
 
 // visibleKeys reads a mask in any of its forms: ends [batch], ends and then starts [2 × batch],
 // or flags [batch, keys] or [batch, queries, keys].
-func (c *call) visibleKeys(a attention, i int) graph.Value {
+func (c *call) visibleKeys(a *attention, i int) graph.Value {
 	mask, batch := ops.Convert(c.ranked(i, 1, 3), tensor.I64), a.q.Dim(0)
 	bounds := func(first int) graph.Value {
 		return ops.ExpandDims(ops.SliceAxis(mask, 0, first, first+batch), 1, 2, 3)
@@ -47,7 +47,7 @@ func (c *call) visibleKeys(a attention, i int) graph.Value {
 }
 
 // attendMasked finishes Attention and MultiHeadAttention, which differ in the numbers of these inputs.
-func (c *call) attendMasked(a attention, past, mask, bias int) graph.Value {
+func (c *call) attendMasked(a *attention, past, mask, bias int) graph.Value {
 	if a.scale = c.float("scale", 0); c.has(bias) {
 		a.bias = widen(c.ranked(bias, 4, 4))
 	}
@@ -55,7 +55,7 @@ func (c *call) attendMasked(a attention, past, mask, bias int) graph.Value {
 		a.bias = plus(a.bias, a.penalty(c.visibleKeys(a, mask), c.float("mask_filter_value", -10000)))
 	}
 	if c.flag("unidirectional") && a.q.Dim(2) > 1 {
-		a.bias = plus(a.bias, a.causal(past))
+		a.restrict(a.window(ops.Add(a.queryNumbers(), past), unbounded, 0))
 	}
 	return joinHeads(c.attend(a))
 }
@@ -69,10 +69,10 @@ func projectedAttention(c *call) graph.Value {
 		sizes = c.sizes("qkv_hidden_sizes", given, 3, 1)
 	}
 	q, k, v := c.sections(c.plusInput(ops.MatMul(widen(c.ranked(0, 3, 3)), weights), 2), sizes...)
-	a, past := attention{q: c.splitHeads(q, heads), k: c.splitHeads(k, heads), v: c.splitHeads(v, heads)}, 0
+	a, past := &attention{q: c.splitHeads(q, heads), k: c.splitHeads(k, heads), v: c.splitHeads(v, heads)}, 0
 	if c.has(4) {
-		both := widen(c.shaped(4, 2, anySize, heads, anySize, anySize))
-		a.k, a.v, past = ops.Concatenate(2, entry(both, 0, 0), a.k), ops.Concatenate(2, entry(both, 0, 1), a.v), both.Dim(3)
+		stacked := widen(c.shaped(4, 2, anySize, heads, anySize, anySize))
+		a.k, a.v, past = ops.Concatenate(2, entry(stacked, 0, 0), a.k), ops.Concatenate(2, entry(stacked, 0, 1), a.v), stacked.Dim(3)
 	}
 	if c.wants(1) {
 		c.also(c.narrow(stack(0, a.k, a.v)))
@@ -108,8 +108,8 @@ func multiHeadAttention(c *call) graph.Value {
 	if !cached {
 		k, v = c.splitHeads(k, heads), c.splitHeads(v, heads)
 	}
-	a := attention{q: c.splitHeads(q, heads), k: k, v: v}
-	past := c.afterPast(&a, 6)
+	a := &attention{q: c.splitHeads(q, heads), k: k, v: v}
+	past := c.afterPast(a, 6)
 	c.also(a.k, a.v)
 	return c.attendMasked(a, past, 4, 5)
 }
@@ -125,7 +125,7 @@ func groupQueryAttention(c *call) graph.Value {
 		size := q.Dim(2) / max(heads+2*shared, 1)
 		q, k, v = c.sections(q, heads*size, shared*size, shared*size)
 	}
-	a := attention{
+	a := &attention{
 		q: c.splitHeads(q, heads), k: c.splitHeads(k, shared), v: c.splitHeads(v, shared),
 		scale: c.float("scale", 0), softcap: c.float("softcap", 0),
 	}
@@ -151,8 +151,8 @@ func groupQueryAttention(c *call) graph.Value {
 	if window := c.int("local_window_size", -1); window > 0 {
 		visible = ops.And(visible, ops.Less(age, window))
 	}
-	if a.mask = a.penalty(visible, math.Inf(-1)); c.has(10) {
-		a.mask = ops.Add(a.mask, ops.SliceAxis(widen(c.ranked(10, 4, 4)), 3, 0, total))
+	if a.bias = a.penalty(visible, math.Inf(-1)); c.has(10) {
+		a.bias = ops.Add(a.bias, ops.SliceAxis(widen(c.ranked(10, 4, 4)), 3, 0, total))
 	}
 	if c.has(11) || c.int("smooth_softmax", 0) == 1 {
 		a.sink = c.wideOrZeros(11, heads)

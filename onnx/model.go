@@ -14,7 +14,7 @@ import (
 )
 
 // oldestOpset is the first in which binary ops broadcast as NumPy's do.
-const oldestOpset, newestOpset = 7, 26
+const oldestOpset, newestOpset = 7, 28
 
 // model is a file that has been checked and is ready to build. Once it is loaded it never changes.
 type model struct {

@@ -132,5 +132,8 @@ func depthToSpace(c *call) graph.Value {
 func spaceToDepth(c *call) graph.Value {
 	x, block := c.ranked(0, 4, 4), c.positive("blocksize", 0)
 	x = ops.Reshape(x, x.Dim(0), x.Dim(1), x.Dim(2)/block, block, x.Dim(3)/block, block)
+	if c.choice("mode", "DCR", "CRD") == "CRD" {
+		return joinAxes(ops.Transpose(x, 0, 1, 3, 5, 2, 4), 1, 4)
+	}
 	return joinAxes(ops.Transpose(x, 0, 3, 5, 1, 2, 4), 1, 4)
 }

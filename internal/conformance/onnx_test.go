@@ -21,22 +21,12 @@ var onnxDifferences = map[string]string{
 	"test_bernoulli_double":   drawnByNumPy,
 	"test_bernoulli_expanded": drawnByNumPy,
 	"test_bernoulli_seed":     drawnByNumPy,
-
-	"test_qlinearmatmul_2D_int8_float16": wrapsAround,
-	"test_qlinearmatmul_2D_int8_float32": wrapsAround,
-	"test_qlinearmatmul_3D_int8_float16": wrapsAround,
 }
 
-const (
-	drawnByNumPy = "the case holds one draw of NumPy's generator"
-	wrapsAround  = "the case wraps around where the specification saturates"
-)
+const drawnByNumPy = "the case holds one draw of NumPy's generator"
 
 // inONNXScope reports whether a case is on plain numeric tensors, and is not of an op that inference has no use for.
-func inONNXScope(t *testing.T, folder string) bool {
-	t.Helper()
-	summary, err := onnx.Inspect(filepath.Join(folder, "model.onnx"))
-	testkit.NoError(t, err)
+func inONNXScope(summary onnx.Summary) bool {
 	for op := range summary.Ops {
 		if op == "Bernoulli" || op == "ImageDecoder" || strings.HasPrefix(op, "ai.onnx.preview.training.") {
 			return false
@@ -45,6 +35,16 @@ func inONNXScope(t *testing.T, folder string) bool {
 	return !slices.ContainsFunc(slices.Concat(summary.Inputs, summary.Outputs), func(p graph.Port) bool {
 		return p.DType == 0 || p.DType == tensor.BF16
 	})
+}
+
+// mayBeRefused reports whether a case in scope has an op that docs/onnx.md lists as refused, in all or some of its modes.
+func mayBeRefused(summary onnx.Summary) bool {
+	for op := range summary.Ops {
+		if op == "Dropout" || strings.HasPrefix(op, "ai.onnx.ml.") {
+			return true
+		}
+	}
+	return false
 }
 
 func TestONNXSuite(t *testing.T) {
@@ -60,15 +60,18 @@ func TestONNXSuite(t *testing.T) {
 		t.Run(entry.Name(), func(t *testing.T) {
 			ran++
 			folder := filepath.Join(suites, "onnx", entry.Name())
-			counted, err := inONNXScope(t, folder), conformance.ONNX(t.Context(), folder)
+			summary := testkit.Must(onnx.Inspect(filepath.Join(folder, "model.onnx")))
+			counted, err := inONNXScope(summary), conformance.ONNX(t.Context(), folder)
 			if counted {
 				inScope++
 			}
 			switch reason, listed := onnxDifferences[entry.Name()]; {
+			case err == nil && listed && reason != drawnByNumPy: // a draw may match by chance
+				t.Errorf("it passes, and is listed as differing because %s", reason)
 			case err == nil && counted:
 				passed++
 			case err == nil:
-			case errors.Is(err, errors.ErrUnsupported):
+			case errors.Is(err, errors.ErrUnsupported) && (!counted || mayBeRefused(summary)):
 				t.Skipf("refused (in scope: %t): %v", counted, err)
 			case listed:
 				t.Skipf("%s: %v", reason, err)
