@@ -60,7 +60,7 @@ func (w *window) runBatch(ctx context.Context, batch []int, length int, o *outco
 	outputs := make([]*tensor.Tensor, len(w.outputs))
 	switch err := w.executor.RunOrdered(ctx, outputs, inputs); {
 	case err == nil:
-	case ctx.Err() != nil, errors.Is(err, exec.ErrClosed), errors.Is(err, tensor.ErrTooLarge), errors.Is(err, errors.ErrUnsupported):
+	case ctx.Err() != nil, errors.Is(err, exec.ErrClosed), isMachineFailure(err), errors.Is(err, errors.ErrUnsupported):
 		return err
 	default:
 		return w.retry(ctx, batch, length, err, o)
