@@ -17,7 +17,7 @@ type ISA uint8
 // The instruction sets.
 const (
 	Generic ISA = iota // plain Go
-	AVX2               // with FMA
+	AVX2               // with FMA, BMI2 and F16C
 	AVX512             // F, DQ, BW and VL
 	NEON
 )
