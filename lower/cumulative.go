@@ -16,15 +16,18 @@ func (b *builder) cumulative(op prim.Cumulative, dst, src view) {
 	f := op.Body.Reduction()
 	if f != elem.None {
 		src = b.as(elem.Computed(src.DType), src)
+		if src.DType == tensor.C64 {
+			src = b.as(tensor.C128, src)
+		}
 		op.Body = prim.Combiner(f, src.DType)
 	}
 	b.through(src.DType, dst, true, func(dst view) {
 		across := aligned(src.without(op.Axis), dst.without(op.Axis))
 		lines := [2]view{across[1].withAxisOf(dst, op.Axis), across[0].withAxisOf(src, op.Axis)}
 		hasRows := across[0].Dims[across[0].Rank()-1] >= shortReduction && across[0].hasAdjacentRows() && across[1].hasAdjacentRows()
-		switch scan := lineScanner(f, src.DType, src.Dims[op.Axis]); {
+		switch scan := lineScanner(f, src.DType); {
 		case f != elem.None && hasRows:
-			b.scanRows(b.set.Map(f, src.DType), lines[0].transposed(), lines[1].transposed())
+			b.scanRows(f, lines[0].transposed(), lines[1].transposed())
 		case f == elem.Add && scan != nil && src.Dims[op.Axis] >= longLine && across[0].Len() < 4*linesAbreast:
 			b.sumLongLines(lines[0], lines[1])
 		case scan != nil:
@@ -36,24 +39,64 @@ func (b *builder) cumulative(op prim.Cumulative, dst, src view) {
 }
 
 // scanRows combines each row of some matrices with the result's row before it.
-func (b *builder) scanRows(kernel kernels.Map, dst, src view) {
+func (b *builder) scanRows(f elem.Func, dst, src view) {
 	const stretchBytes = 2 << 10 // enough for the processor to see that it should fetch ahead
 	to, from, size, rows := dst.matrices(), src.matrices(), dst.size(), dst.Dims[dst.Rank()-2]
 	stretches := cutEvenly(dst.Dims[dst.Rank()-1], 2*stretchBytes/size, 16)
+	kernel, widened := b.set.Map(f, dst.DType), b.newWideTotals(f, dst.DType)
 	b.split(to.batch.Len()*stretches.count, float64(rows)*(perCall+2*perByte*float64(stretches.size*size)), func(w *sched.Worker, start, end int) error {
 		for unit := start; unit < end; unit++ {
 			j, n := stretches.block(unit % stretches.count)
 			totals, terms := to.item(w, unit/stretches.count).From(0, j), from.item(w, unit/stretches.count).From(0, j)
 			copy(strided.Bytes(totals.Data, n*size), strided.Bytes(terms.Data, n*size))
+			if widened != nil {
+				widened.start(w, terms.Data, n)
+			}
 			for i := 1; i < rows; i++ {
 				if err := w.Pause(); err != nil {
 					return err
 				}
-				kernel(totals.At(i, 0), totals.At(i-1, 0), terms.At(i, 0), nil, n)
+				if widened != nil {
+					widened.combine(w, totals.At(i, 0), terms.At(i, 0), n)
+				} else {
+					kernel(totals.At(i, 0), totals.At(i-1, 0), terms.At(i, 0), nil, n)
+				}
 			}
 		}
 		return nil
 	})
+}
+
+// wideTotals keeps a row of running sums or products of f32 as f64 in the worker's scratch memory, since a long one
+// would stall in f32.
+type wideTotals struct{ widen, kernel, narrow kernels.Map }
+
+// newWideTotals returns nil where totals are exact or wide enough in their own dtype.
+func (b *builder) newWideTotals(f elem.Func, dtype tensor.DType) *wideTotals {
+	if dtype != tensor.F32 || (f != elem.Add && f != elem.Mul) {
+		return nil
+	}
+	widen, _ := b.set.ConvertTowards(tensor.F32, tensor.F64)
+	narrow, _ := b.set.ConvertTowards(tensor.F64, tensor.F32)
+	return &wideTotals{widen, b.set.Map(f, tensor.F64), narrow}
+}
+
+func (*wideTotals) buffers(w *sched.Worker, n int) (totals, terms unsafe.Pointer) {
+	row := shape.RoundUp(8*n, 64)
+	totals = w.Scratch(2 * row)
+	return totals, unsafe.Add(totals, row)
+}
+
+func (t *wideTotals) start(w *sched.Worker, first unsafe.Pointer, n int) {
+	totals, _ := t.buffers(w, n)
+	t.widen(totals, first, nil, nil, n)
+}
+
+func (t *wideTotals) combine(w *sched.Worker, dst, row unsafe.Pointer, n int) {
+	totals, terms := t.buffers(w, n)
+	t.widen(terms, row, nil, nil, n)
+	t.kernel(totals, totals, terms, nil, n)
+	t.narrow(dst, totals, nil, nil, n)
 }
 
 func (b *builder) scanByBody(op prim.Cumulative, dst, src view) {
@@ -84,12 +127,9 @@ func (b *builder) scanLines(scan scanner, dst, src view) {
 	})
 }
 
-func lineScanner(f elem.Func, dtype tensor.DType, length int) scanner {
+func lineScanner(f elem.Func, dtype tensor.DType) scanner {
 	switch dtype {
 	case tensor.F32:
-		if length <= shortSum {
-			return scanWith[float32, float32](f)
-		}
 		return scanWith[float32, float64](f) // a long sum would stall in f32
 	case tensor.F64:
 		return scanWith[float64, float64](f)

@@ -66,8 +66,8 @@ func (b *builder) deepProduct(dst, lhs, rhs view) bool {
 
 // shallowColumn makes a reduction of a product whose many short rows meet one vector, and reports whether it did.
 func (b *builder) shallowColumn(dst, lhs, rhs view) bool {
-	const manyRows = 1024
-	if (dst.DType != tensor.F32 && dst.DType != tensor.F64) || dst.Dims[1] != 1 || dst.Len() < manyRows || lhs.Dims[1] > shortSum || !lhs.IsContiguous() {
+	const manyRows, mostTerms = 1024, 8
+	if (dst.DType != tensor.F32 && dst.DType != tensor.F64) || dst.Dims[1] != 1 || dst.Len() < manyRows || lhs.Dims[1] > mostTerms || !lhs.IsContiguous() {
 		return false
 	}
 	product := prim.Expr{Steps: []prim.Step{{Func: elem.Mul, DType: dst.DType, Args: [3]int{0, 1}}}, Results: []int{2}}

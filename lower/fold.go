@@ -69,21 +69,16 @@ func (r *recurrence) split(b *builder, entries int,
 	})
 }
 
-// shortSum is the most terms that are added as StableHLO's definition has it: one by one, in order, in their own dtype.
-// So few gain no accuracy from any other way.
-const shortSum = 8
-
 // fold reduces operands along some axes by any body.
 func (b *builder) fold(body prim.Expr, out, operands, initial []view, axes []int) {
-	entries, dtype := operands[0].pick(axes...).Len(), out[0].DType
-	if f := body.Reduction(); f != elem.None && (f != elem.Add || entries > shortSum || dtype != elem.Computed(dtype)) {
+	if f := body.Reduction(); f != elem.None {
 		b.through(elem.Computed(out[0].DType), out[0], true, func(total view) {
 			b.reduce(f, total, operands[0], axes)
 			b.apply(f, total, b.as(total.DType, initial[0]).broadcast(total.Dims), total)
 		})
 		return
 	}
-	r := b.newRecurrence(body, operands, axes)
+	entries, r := operands[0].pick(axes...).Len(), b.newRecurrence(body, operands, axes)
 	results := make([]stream, len(out))
 	for i, v := range out {
 		results[i] = b.stream(v)

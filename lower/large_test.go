@@ -70,3 +70,17 @@ func TestALargeRightOperandIsPackedFromAnyStrides(t *testing.T) {
 		tk.Same(t, got, tk.Of([]int{m, n}, want...))
 	}
 }
+
+func TestRunningSumsAreAsAccurateDownColumnsAsAlongRows(t *testing.T) {
+	const n, term = 200_000, float32(0.1)
+	for _, dtype := range []tensor.DType{tensor.F32, tensor.C64} {
+		for _, columns := range []int{3, 16} {
+			x := tk.Must(tk.Must(fold.Convert(tensor.Scalar(term), dtype)).View(0, []int{n, columns}, []int{0, 0}))
+			got := tk.Must(tensor.Zeros(dtype, n, columns))
+			tk.NoError(t, into(t, lower.Unary(func(x graph.Value) graph.Value { return ops.CumSum(x, 0) }), got, tk.Must(x.Clone())))
+			if last, want := asFloats(got)[got.Len()-1], float64(float32(n*float64(term))); last != want {
+				t.Errorf("%d columns of %v end in %v, want %v", columns, dtype, last, want)
+			}
+		}
+	}
+}

@@ -20,9 +20,6 @@ const (
 	stagedDepth   = 128
 )
 
-// tinyProduct is the most multiplications of a complex product that a plain loop does, without staging or expanding.
-const tinyProduct = 128
-
 // staging is the route of every product that the microkernels cannot do in the caller's memory: half precision, bools,
 // complex numbers, scaling, and results with any strides. Blocks pass through the cache, and no operand is copied whole.
 //
@@ -34,9 +31,8 @@ type staging struct {
 	mover       *strided.Mover
 	size, parts int // of the dtype that is summed
 	widen, conj kernels.Map
-	direct      func(sums unsafe.Pointer, lhs, rhs strided.Matrix, m, n, k int) // takes the place of the kernels
-	inPlace     bool                                                            // the sums are the result
-	finish      *tape                                                           // of a sum and the result's old element
+	inPlace     bool  // the sums are the result
+	finish      *tape // of a sum and the result's old element
 }
 
 func (b *builder) stagedProduct(scaling prim.Scaling, dst, lhs, rhs view) *blocked {
@@ -45,19 +41,11 @@ func (b *builder) stagedProduct(scaling prim.Scaling, dst, lhs, rhs view) *block
 		Scaling: scaling, engine: gemm.New(b.set, dtype.Real()), mover: b.mover(dst), size: dtype.Size(), parts: dtype.Size() / dtype.Real().Size(),
 		conj: b.set.Map(elem.Conj, dtype), finish: newTape(b.set, finishing(scaling, dtype, dst.DType), []tensor.DType{dtype, dst.DType}),
 	}
-	switch {
-	case dtype == tensor.C64:
-		s.direct = multiplyDirectly[complex64]
-	case dtype == tensor.C128:
-		s.direct = multiplyDirectly[complex128]
-	case dtype != dst.DType:
+	if dtype != dst.DType {
 		s.widen, _ = b.set.ConvertTowards(dst.DType, dtype)
 	}
 	work, out, left, right := newBlocked(dst, lhs), dst.matrices(), lhs.matrices(), rhs.matrices()
-	if work.m*work.n > tinyProduct/max(work.k, 1) || scaling.ConjLHS || scaling.ConjRHS {
-		s.direct = nil
-	}
-	s.inPlace = s.parts > 1 && s.direct == nil && scaling.Alpha == 1 && scaling.Beta == 0 && dst.hasAdjacentRows()
+	s.inPlace = s.parts > 1 && scaling.Alpha == 1 && scaling.Beta == 0 && dst.hasAdjacentRows()
 	b.uses(s.engine.String() + ", staged")
 	work.cut(s.engine, float64(s.parts*s.parts), stagedColumns/s.parts, stagedColumns)
 	work.multiply = func(w *sched.Worker, item, i, j, height, width int) {
@@ -90,19 +78,6 @@ func finishing(s prim.Scaling, summed, result tensor.DType) prim.Expr {
 	return e
 }
 
-// multiplyDirectly rounds each product before it adds it, as StableHLO's definition does.
-func multiplyDirectly[T kernels.Complex](sums unsafe.Pointer, lhs, rhs strided.Matrix, m, n, k int) {
-	for i := range m {
-		for j := range n {
-			var sum T
-			for p := range k {
-				sum += T(*(*T)(lhs.At(i, p)) * *(*T)(rhs.At(p, j))) //nolint:unconvert // it keeps the compiler from fusing
-			}
-			unsafe.Slice((*T)(sums), m*n)[i*n+j] = sum
-		}
-	}
-}
-
 // stage returns a block, with adjacent rows, in the dtype that is summed. It may use both buffers.
 func (s *staging) stage(m strided.Matrix, rows, columns int, conjugate bool, buffer, spare unsafe.Pointer) strided.Matrix {
 	if s.widen != nil {
@@ -127,10 +102,7 @@ func (s *staging) multiply(w *sched.Worker, dst, lhs, rhs strided.Matrix, m, n, 
 		sums.Data, sums.Row = dst.Data, dst.Row
 	}
 	block := gemm.Block{M: m, N: n * s.parts, C: sums}
-	if s.direct != nil {
-		s.direct(sums.Data, lhs, rhs, m, n, k)
-	}
-	for p := 0; p < k && s.direct == nil; p += stagedDepth {
+	for p := 0; p < k; p += stagedDepth {
 		depth := min(stagedDepth, k-p)
 		if block.K, block.A = depth*s.parts, lhs.From(0, p); s.widen != nil || s.ConjLHS || lhs.Column != s.size {
 			block.A = s.stage(block.A, m, depth, s.ConjLHS, buffer(1), buffer(3))
