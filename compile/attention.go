@@ -35,7 +35,7 @@ func recogniseAttention(r *rewriter) rule {
 	var bias, mask, weights graph.Value
 	var scale float64
 	product := all(r.private, scores.match)
-	usable := func(graph.Value) bool { return scale != 0 && !math.IsInf(scale, 0) }
+	usable := func(graph.Value) bool { return 0x1p-60 <= math.Abs(scale) && math.Abs(scale) <= 0x1p60 }
 	scaled := all(r.private, either(
 		all(applied(elem.Mul, product, r.anyNumber(&scale)), usable),
 		all(applied(elem.Div, product, r.anyNumber(&scale)), func(graph.Value) bool { scale = 1 / scale; return true }, usable),
@@ -49,14 +49,14 @@ func recogniseAttention(r *rewriter) rule {
 	var unscaled graph.Value
 	var factor float64
 	shrunk := all(r.private, applied(elem.Mul, capture(&unscaled), r.anyNumber(&factor)))
-	// takeScale moves an operand's factor to the scores, unless it is so far from 1 that they might overflow without it.
+	// takeScale moves an operand's factor to the scores, if the whole scale then still goes before the product.
 	takeScale := func(operand graph.Value) graph.Value {
 		inner := operand
 		turn, turned := opOf[prim.Transpose](operand)
 		if turned && r.private(operand) {
 			inner = operand.Node().Operand(0)
 		}
-		if !shrunk(inner) || !(0x1p-6 <= factor && factor <= 1) || elem.Computed(inner.DType()) != inner.DType() {
+		if !shrunk(inner) || !(0x1p-6 <= factor && factor <= 1) || !(0x1p-28 <= math.Abs(scale) && math.Abs(scale) <= 1) || elem.Computed(inner.DType()) != inner.DType() {
 			return r.value(operand)
 		}
 		if scale *= factor; turned {
@@ -82,16 +82,25 @@ func recogniseAttention(r *rewriter) rule {
 		if len(r.readers[weights.Node().ID()]) != reads {
 			return r.decline(n, "attention is not fused, because something else reads its weights")
 		}
-		if logits := weights.Node().Operand(0); biased(logits) {
+		hasMask := false
+		switch logits := weights.Node().Operand(0); {
+		case biased(logits):
 			options.Bias = r.value(bias)
-		} else if masked(logits) {
-			options.Bias = ops.Add(r.value(bias), r.value(mask))
-		} else if !scaled(logits) {
+		case masked(logits):
+			options.Bias, hasMask = r.value(bias), true
+		case !scaled(logits):
 			return r.decline(n, "attention is not fused, because its scores are read twice, or are not a scaled and biased product")
 		}
 		q := ops.Transpose(takeScale(scores.lhs), scores.lhsOrder...)
 		k := ops.MoveAxis(ops.Transpose(takeScale(scores.rhs), scores.rhsOrder...), -1, -2)
 		options.Scale = scale
-		return ops.Attention(q, k, ops.Transpose(r.value(mixing.rhs), mixing.rhsOrder...), options)
+		fused := ops.Attention(q, k, ops.Transpose(r.value(mixing.rhs), mixing.rhsOrder...), options)
+		if !hasMask || fused.Node() == nil {
+			return fused
+		}
+		// The sum of the two biases could overflow where adding them in turn does not.
+		op, _ := opOf[prim.Attention](fused)
+		op.Mask = true
+		return r.to.Apply(op, append(fused.Node().Operands(), r.value(mask))...)
 	}
 }

@@ -69,6 +69,7 @@ type Options struct {
 	Donations []Donation
 
 	declined *[]program.Note
+	inBody   bool // the graph is that of a branch or a loop, which may never run
 }
 
 // Check reports a name in Skip that is not one of [Passes].

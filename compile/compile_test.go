@@ -159,7 +159,7 @@ func TestDecomposedFormsBecomeOneStep(t *testing.T) {
 			conv := func(x graph.Value, size, groups int) graph.Value {
 				options := ops.ConvOptions{Windows: []ops.Window{{Padding: ops.Padding{Low: size / 2, High: size / 2}}}, Groups: groups}
 				y := ops.Transpose(ops.Conv(ops.Transpose(x, 0, 2, 1), ops.Mul(weights(x, size, 8/groups, 8), 0.25), options), 0, 2, 1)
-				return ops.Add(ops.Mul(ops.Add(y, weights(x, 8, 1)), weights(x, 8, 1)), weights(x, 8, 1))
+				return ops.Add(ops.Mul(ops.Add(y, weights(x, 8, 1)), ops.Tanh(weights(x, 8, 1))), weights(x, 8, 1))
 			}
 			first := ops.Clamp(conv(ops.Transpose(x, 0, 2, 1), 3, 2), 0, 2)
 			return ops.Transpose(ops.ReLU(ops.Add(conv(ops.Tanh(ops.Min(conv(first, 3, 8), 1)), 1, 1), first)), 0, 2, 1)
@@ -175,7 +175,7 @@ func TestDecomposedFormsBecomeOneStep(t *testing.T) {
 		"attention with a bias and a mask": {func(x graph.Value) graph.Value {
 			scores := ops.Add(ops.Add(ops.MatMul(x, ops.Transpose(x, 0, 2, 1)), weights(x, 8, 8)), x)
 			return ops.MatMul(ops.Softmax(scores, -1), x)
-		}, "add attention"},
+		}, "attention"},
 		"attention as PyTorch exports it, with a query that sees no key": {func(x graph.Value) graph.Value {
 			mask := ops.Log(ops.Iota(x.Graph(), tensor.F32, 0, 8, 1))
 			p := ops.Softmax(ops.Add(ops.MatMul(ops.Mul(x, 0.5), ops.Mul(ops.Transpose(x, 0, 2, 1), 0.25)), mask), -1)

@@ -71,6 +71,7 @@ func oneStep(family string, results, operands []tensor.Layout, tempBytes int, co
 }
 
 func compileSwitch(op prim.Switch, results, operands []tensor.Layout, options Options) (*routine.Routine, error) {
+	options.inBody = true
 	layouts, n := slices.Concat(results, operands), len(results)
 	branches, arena, cost := make([]region, len(op.Branches)), 0, time.Duration(0)
 	for i, inputs := range prim.RegionOperands(op.Branches, shape.Range(n+1, len(layouts))) {
@@ -101,6 +102,7 @@ type loop struct {
 }
 
 func compileWhile(op prim.While, results, operands []tensor.Layout, options Options) (*routine.Routine, error) {
+	options.inBody = true
 	layouts, n := slices.Concat(results, operands), len(results)
 	inputs := prim.RegionOperands(op.Regions(), slices.Concat(shape.Range(0, n), shape.Range(2*n, len(layouts))))
 	l := &loop{results: results, counter: findCounter(op, inputs[0])}

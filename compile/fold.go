@@ -117,10 +117,14 @@ func foldConstants(r *rewriter) rule {
 			}
 			return c, err
 		})
-		if err != nil {
+		switch {
+		case err == nil:
+			return r.to.Apply(c)
+		case r.options.inBody:
+			return r.decline(n, "it is left to the run, which may never reach it, because folding it fails: "+err.Error())
+		default:
 			return r.to.Fail("folding", err)
 		}
-		return r.to.Apply(c)
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 
 	"github.com/plait-go/plait/graph"
 	"github.com/plait-go/plait/internal/elem"
+	"github.com/plait-go/plait/internal/fold"
 	"github.com/plait-go/plait/internal/prim"
 	"github.com/plait-go/plait/internal/strided"
 	"github.com/plait-go/plait/ops"
@@ -77,6 +78,18 @@ func (r *rewriter) number(want float64) pattern {
 	return func(v graph.Value) bool {
 		got, ok := r.known.Uniform(v)
 		return ok && isClose(got, want, v.DType())
+	}
+}
+
+// magnitudesWithin matches a view of known numbers, each of which is zero or has a magnitude from low to high.
+func (r *rewriter) magnitudesWithin(low, high float64) pattern {
+	return func(v graph.Value) bool {
+		for is[prim.View](v.Node()) {
+			v = v.Node().Operand(0)
+		}
+		numbers, err := fold.Elements[float64](&r.known, v)
+		outside := func(x float64) bool { return x != 0 && !(low <= math.Abs(x) && math.Abs(x) <= high) }
+		return err == nil && !slices.ContainsFunc(numbers, outside)
 	}
 }
 

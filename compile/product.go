@@ -59,7 +59,7 @@ func (p *fusedProduct) isNarrow() bool {
 
 // fuseProducts turns a product with a matrix into a Linear and a convolution into a FusedConv, and grows them by what
 // follows, which is then applied while the result is in registers or in cache. A constant scale, such as that of a
-// batch norm, goes into constant weights.
+// batch norm, goes into constant weights where that is safe.
 func fuseProducts(r *rewriter) rule {
 	var p fusedProduct
 	var other graph.Value
@@ -72,8 +72,14 @@ func fuseProducts(r *rewriter) rule {
 	vector := all(sameInEachRow, capture(&other))
 	known := func(v graph.Value) bool { return foldable[v.Node().ID()] }
 	number := all(r.anyNumber(&bound), func(graph.Value) bool { return !math.IsNaN(bound) })
-	withScale := applied(elem.Mul, when(func() bool { return !p.Clamps && !p.Residual && constantWeights[p.operands[1]] }), all(known, vector))
-	withBias := applied(elem.Add, unclamped, vector)
+	scalable := when(func() bool { return !p.Clamps && !p.Residual && constantWeights[p.operands[1]] })
+	// A scale above 1 could make terms overflow that cancel in the sum, and a tiny one could make weights vanish.
+	withScale := applied(elem.Mul, scalable, all(known, vector, r.magnitudesWithin(0x1p-40, 1)))
+	// A bias is added before the residual, and two are added to each other. So small a term cannot make a sum overflow.
+	withBias := either(
+		applied(elem.Add, when(func() bool { return !p.Clamps && !p.Residual && !p.Bias }), vector),
+		applied(elem.Add, unclamped, all(vector, r.magnitudesWithin(0, 0x1p60))),
+	)
 	withResidual := applied(elem.Add, when(func() bool { return !p.Clamps && !p.Residual && !p.isNarrow() }), all(isStored, capture(&other)))
 	withLow := either(applied(elem.Max, unclamped, number), all(applied(elem.ReLU, unclamped), func(graph.Value) bool { bound = 0; return true }))
 	withHigh := applied(elem.Min, open, number)
@@ -169,6 +175,7 @@ func packWeights(r *rewriter) rule {
 			}
 			op.Packed, op.Winograd = true, backstage.Of(r.options.Plans).SuitsWinograd(op, p.operands[0].Type(), n.Result(0).Type()) && storedElements(weights) == weights.Len()
 			if p.op = op; op.Winograd {
+				p.operands = append(p.operands, weights, ops.Mul(ops.ReduceMax(ops.Abs(weights), 0, 1, 3), prim.WinogradGain))
 				weights = r.to.Apply(prim.WinogradKernel{}, weights)
 			} else {
 				weights = ops.Transpose(ops.Reshape(weights, -1, op.Groups, op.Features/op.Groups), 1, 0, 2)

@@ -115,12 +115,14 @@ func (b *builder) winograd(op prim.FusedConv, dst view, in []view) {
 		start := tile*winogradTile - op.Windows[axis].Low
 		return max(start, 0), max(-start, 0), min(start+winogradPatch, x.Dims[1+axis]) - max(start, 0)
 	}
+	guard := b.newWinogradGuard(op, engine, x, dst, in[len(in)-2], in[len(in)-1])
 	b.uses("Winograd transforms")
 
 	b.split(bands, cost(channels), func(w *sched.Worker, start, end int) error {
 		space, column := workspace(w, engine.ScratchBytes()+x.Dims[2]*winogradPatch*channels*size), winogradPatch*channels
 		columns := rowsOf(unsafe.Add(space.Scratch, engine.ScratchBytes()), column)
 		for band := start; band < end; band++ {
+			guard.measure(w, columns.Data, band/down.count, band%down.count)
 			y, skipped, count := inside(0, band%down.count)
 			pixels := rowsOf(unsafe.Add(x.at(w), (band/down.count*x.Strides[0]+y*x.Strides[1])*size), x.Strides[2])
 			block := gemm.Block{M: winogradPatch, N: channels, K: count, A: matrixOf(matrices.input[:]).From(0, skipped)}
@@ -144,12 +146,16 @@ func (b *builder) winograd(op prim.FusedConv, dst view, in []view) {
 	b.through(tensor.F32, dst, dst.IsContiguous(), func(dst view) {
 		width := dst.Dims[2]
 		matrix, _ := dst.reshape(dst.Len()/features, features)
-		f := b.newFinish(op.Epilogue, matrix, in[2:])
+		f := b.newFinish(op.Epilogue, matrix, in[2:len(in)-2])
 		b.split(bands, cost(features), func(w *sched.Worker, start, end int) error {
-			space, column := workspace(w, engine.ScratchBytes()+winogradTile*winogradPatch*features*size), winogradPatch*features
-			columns := rowsOf(unsafe.Add(space.Scratch, engine.ScratchBytes()), column)
 			for band := start; band < end; band++ {
 				y, height := down.block(band % down.count)
+				if !guard.trusts(w, band/down.count, y, height) {
+					guard.convolve(w, &f, matrix, band/down.count, y, height)
+					continue
+				}
+				space, column := workspace(w, engine.ScratchBytes()+winogradTile*winogradPatch*features*size), winogradPatch*features
+				columns := rowsOf(unsafe.Add(space.Scratch, engine.ScratchBytes()), column)
 				for tile := range across.count {
 					first, count := across.block(tile)
 					engine.Multiply(&gemm.Block{

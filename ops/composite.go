@@ -109,9 +109,14 @@ func Attention(q, k, v graph.Value, options AttentionOptions) graph.Value {
 
 func attend(op prim.Attention, softmax func(scores graph.Value) graph.Value) prim.Decomposition {
 	return inF32(func(in []graph.Value) graph.Value {
-		scores := Mul(MatMul(in[0], MoveAxis(in[1], -1, -2)), op.Scale)
-		if op.Bias {
-			scores = Add(scores, in[3])
+		var scores graph.Value
+		if before, after := op.Scales(); before != 1 {
+			scores = MatMul(Mul(in[0], before), MoveAxis(in[1], -1, -2))
+		} else {
+			scores = Mul(MatMul(in[0], MoveAxis(in[1], -1, -2)), after)
+		}
+		for _, bias := range in[3:] {
+			scores = Add(scores, bias)
 		}
 		weights := softmax(scores)
 		if op.ZeroNaN {

@@ -3,6 +3,7 @@ package prim
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/plait-go/plait/graph"
@@ -93,14 +94,24 @@ func (LayerNorm) Infer(in []tensor.Type) ([]tensor.Type, error) {
 type Attention struct {
 	Scale   float64
 	Bias    bool
+	Mask    bool // a second bias is added after the first
 	ZeroNaN bool // weights that the softmax makes NaN count as zero
 	Decomposition
 }
 
 func (Attention) Name() string { return "attention" }
 
+// Scales splits the scale into a factor for before the product and one for after. One that shrinks goes first, so that
+// only a score that is itself too large can overflow.
+func (op Attention) Scales() (before, after float64) {
+	if size := math.Abs(op.Scale); 0x1p-40 <= size && size < 1 {
+		return op.Scale, 1
+	}
+	return 1, op.Scale
+}
+
 func (op Attention) Infer(in []tensor.Type) ([]tensor.Type, error) {
-	if err := checkFloats(in, 3+count(op.Bias)); err != nil {
+	if err := checkFloats(in, 3+count(op.Bias, op.Mask)); err != nil {
 		return nil, err
 	}
 	q, k, v := in[0], in[1], in[2]
@@ -113,8 +124,10 @@ func (op Attention) Infer(in []tensor.Type) ([]tensor.Type, error) {
 	if q.Dims[rows+1] != k.Dims[rows+1] || k.Dims[rows] != v.Dims[rows] {
 		return nil, fmt.Errorf("queries %v, keys %v and values %v do not fit together", q, k, v)
 	}
-	if op.Bias && (in[3].Dims[rows] != q.Dims[rows] || in[3].Dims[rows+1] != k.Dims[rows]) {
-		return nil, fmt.Errorf("the bias %v does not fit queries %v and keys %v", in[3], q, k)
+	for _, bias := range in[3:] {
+		if bias.Dims[rows] != q.Dims[rows] || bias.Dims[rows+1] != k.Dims[rows] {
+			return nil, fmt.Errorf("the bias %v does not fit queries %v and keys %v", bias, q, k)
+		}
 	}
 	return one(q.DType, append(slices.Clone(q.Dims[:rows+1]), v.Dims[rows+1]))
 }

@@ -102,7 +102,9 @@ type FusedConv struct {
 	Conv
 	Features int
 	Packed   bool
-	Winograd bool // the kernel comes from [Pack] of [WinogradKernel] instead
+	// With Winograd the kernel comes from [Pack] of [WinogradKernel] instead, and two more operands come last:
+	// the plain kernel, and the largest magnitude in it for each channel times [WinogradGain].
+	Winograd bool
 	Epilogue
 }
 
@@ -119,7 +121,7 @@ func (op FusedConv) IsDepthwise(channels int) bool {
 }
 
 func (op FusedConv) Infer(in []tensor.Type) ([]tensor.Type, error) {
-	if err := op.check(in); err != nil {
+	if err := op.check(in[:max(len(in)-2*count(op.Winograd), 0)]); err != nil {
 		return nil, err
 	}
 	dims, err := positions(op.Windows, in[0].Dims[1:len(op.Windows)+1])
@@ -128,6 +130,9 @@ func (op FusedConv) Infer(in []tensor.Type) ([]tensor.Type, error) {
 	}
 	return one(in[0].DType, slices.Concat(in[0].Dims[:1], dims, []int{op.Features}))
 }
+
+// WinogradGain is more than the three transforms of Winograd's method can enlarge a number by.
+const WinogradGain = 1 << 14
 
 // WinogradKernel evaluates an f32 kernel [3, 3, channels, features] at 6×6 points. Only the compiler makes it.
 type WinogradKernel struct{}
