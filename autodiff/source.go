@@ -29,15 +29,22 @@ func GradSource(src graph.Source, loss string, inputs ...string) (graph.Source, 
 		outputs = append(outputs, port)
 	}
 	return graph.Func(ports, outputs, func(g *graph.Graph, args []graph.Value) []graph.Value {
-		gradients := Grad(func(in []graph.Value) graph.Value {
+		// The source is built once, so that the outputs and the gradients see the same random draws.
+		point := shape.Pick(args, varying)
+		t := trace("grad", func(in []graph.Value) []graph.Value {
 			all := slices.Clone(args)
 			for i, position := range varying {
 				all[position] = in[i]
 			}
-			return g.Call(src, all...)[target[0]]
-		}, shape.Pick(args, varying)...)
+			return g.Call(src, all...)
+		}, point)
+		if !t.ok() {
+			return t.failed(len(outputs))
+		}
+		call := func(in []graph.Value) []graph.Value { return g.Call(t.body, slices.Concat(in, t.captured)...) }
+		gradients := Grad(func(in []graph.Value) graph.Value { return call(in)[target[0]] }, point...)
 		// The compiler merges this with the forward pass of the gradients.
-		return append(g.Call(src, args...), gradients...)
+		return append(call(point), gradients...)
 	}), nil
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/plait-go/plait/internal/backstage"
 	"github.com/plait-go/plait/internal/prim"
 	"github.com/plait-go/plait/internal/program"
+	"github.com/plait-go/plait/internal/random"
 	"github.com/plait-go/plait/lower"
 	"github.com/plait-go/plait/tensor"
 )
@@ -98,6 +99,13 @@ func Compile(g *graph.Graph, inputs []tensor.Layout, options Options) (*Program,
 		options.Plans = lower.NewCache(lower.DefaultLimits())
 	}
 	options.declined = new([]program.Note)
+	ownInputs := len(g.Arguments())
+	if g.Draws() {
+		g = random.Bind(g)
+		if inputs != nil {
+			inputs = append(slices.Clip(inputs), random.StateType().RowMajor())
+		}
+	}
 	optimised, err := optimise(g, options)
 	if err != nil {
 		return nil, err
@@ -109,7 +117,7 @@ func Compile(g *graph.Graph, inputs []tensor.Layout, options Options) (*Program,
 	if err != nil {
 		return nil, err
 	}
-	p.Declined = *options.declined
+	p.Inputs, p.Declined = p.Inputs[:ownInputs], *options.declined
 	return program.Seal(new(Program), p), nil
 }
 

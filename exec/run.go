@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math/rand/v2"
 	"slices"
 	"strconv"
 	"strings"
@@ -17,6 +18,7 @@ import (
 	"github.com/plait-go/plait/graph"
 	"github.com/plait-go/plait/internal/printable"
 	"github.com/plait-go/plait/internal/program"
+	"github.com/plait-go/plait/internal/random"
 	"github.com/plait-go/plait/internal/sched"
 	"github.com/plait-go/plait/internal/shape"
 	"github.com/plait-go/plait/internal/strided"
@@ -35,7 +37,27 @@ type Outputs map[string]*tensor.Tensor
 type RunOption struct {
 	threads int
 	profile *Profile
+	random  random.State
+	seeded  bool
 }
+
+// over returns the earlier options with what o sets.
+func (o RunOption) over(earlier RunOption) RunOption {
+	if !o.seeded {
+		o.seeded, o.random.Seed = earlier.seeded, earlier.random.Seed
+	}
+	o.random.Stream = cmp.Or(o.random.Stream, earlier.random.Stream)
+	o.threads, o.profile = cmp.Or(o.threads, earlier.threads), cmp.Or(o.profile, earlier.profile)
+	return o
+}
+
+// Seed makes the random draws of a run repeatable, on any number of threads. Without it each run has a new seed.
+// An op that has a seed of its own keeps that.
+func Seed(seed uint64) RunOption { return RunOption{random: random.State{Seed: seed}, seeded: true} }
+
+// Stream numbers the runs of one job, such as its batches. Runs of different streams draw different numbers from the
+// same seed, be it that of the run or of an op. The default is stream 0.
+func Stream(n uint64) RunOption { return RunOption{random: random.State{Stream: n}} }
 
 // MaxThreads lets a run use at most n threads of its context.
 func MaxThreads(n int) RunOption { return RunOption{threads: max(n, 1)} }
@@ -155,6 +177,7 @@ type call struct {
 	arena    arena
 	optional []string // the names of the inputs that follow those that the source requires
 	profile  *Profile
+	random   random.State
 }
 
 var calls = sync.Pool{New: func() any { return new(call) }}
@@ -188,7 +211,10 @@ func (e *Executor) run(ctx context.Context, c *call, options []RunOption) error 
 	}
 	var settings RunOption
 	for _, option := range options {
-		settings = RunOption{cmp.Or(option.threads, settings.threads), cmp.Or(option.profile, settings.profile)}
+		settings = option.over(settings)
+	}
+	if !settings.seeded {
+		settings.random.Seed = rand.Uint64()
 	}
 	seat, err := sched.Enter(ctx, (*sched.Budget)(e.threads), settings.threads)
 	if e.addWait(seat.Waited()); err != nil {
@@ -196,7 +222,7 @@ func (e *Executor) run(ctx context.Context, c *call, options []RunOption) error 
 	}
 	defer seat.Leave()
 
-	c.profile = settings.profile
+	c.profile, c.random = settings.profile, settings.random
 	if !e.staged.Load() && len(c.optional) == 0 {
 		p, err := e.programFor(ctx, seat, c.in)
 		if err == nil {
@@ -221,6 +247,7 @@ func (e *Executor) execute(ctx context.Context, seat sched.Seat, c *call, p *pro
 	if err := bind(); err != nil {
 		return err
 	}
+	c.frame.Bases = append(c.frame.Bases, c.random.Address())
 	if c.profile != nil {
 		c.frame.Log = new(program.Log)
 		defer c.profile.add(p, c.frame.Log)

@@ -73,10 +73,11 @@ func (g *Graph) local(v Value) Value {
 	}
 	if _, ok := g.captures[v]; !ok {
 		// A constant is repeated, so that the body can have it folded and packed.
-		if len(v.node.operands) == 0 && len(v.node.types) == 1 && !v.node.IsInput() {
+		_, isKey := v.node.op.(RandomKey)
+		if len(v.node.operands) == 0 && len(v.node.types) == 1 && !v.node.IsInput() && !isKey {
 			g.captures[v] = g.add(v.node.op, nil)
 		} else {
-			g.captures[v] = g.addInput(strconv.Itoa(len(g.arguments)), input{v.sharedType(), g.outer.local(v)})
+			g.captures[v] = g.addInput(strconv.Itoa(len(g.arguments)), input{Type: v.sharedType(), captured: g.outer.local(v)})
 		}
 	}
 	return g.captures[v]

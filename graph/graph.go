@@ -35,6 +35,7 @@ type Graph struct {
 	operandTypes            []tensor.Type // reused by Apply
 	nodeSlabs               slabs[Node]
 	valueSlabs              slabs[Value]
+	keys                    map[keySeries]uint64 // how many have been added
 
 	// While a body is being built, it takes the nodes that are added to any graph around it.
 	outer, inner *Graph
@@ -68,6 +69,7 @@ func (g *Graph) Results() []Value { return slices.Clone(g.results) }
 type input struct {
 	Type     tensor.Type
 	captured Value
+	drawn    bool // it is a key that was added inside its body
 }
 
 func (input) Name() string { return "input" }

@@ -83,11 +83,16 @@ func (g *Graph) emit(into *Graph, args []Value) []Value {
 		return translated
 	}
 	for _, n := range g.nodes {
-		if !n.IsInput() {
-			into.place = n.place
-			if copies[n.id] = (*inside)(into).Repeat(n, translate(n.operands)...).node; into.err != nil {
-				return nil
-			}
+		into.place = n.place
+		switch op := n.op.(type) {
+		case input:
+		case RandomKey:
+			copies[n.id] = into.drawKey(op).node
+		default:
+			copies[n.id] = (*inside)(into).Repeat(n, translate(n.operands)...).node
+		}
+		if into.err != nil {
+			return nil
 		}
 	}
 	return translate(g.results)

@@ -1,17 +1,13 @@
 package onnx
 
 import (
-	"hash/fnv"
 	"math"
-	"strings"
 
 	"github.com/plait-go/plait/graph"
-	"github.com/plait-go/plait/onnx/internal/proto"
 	"github.com/plait-go/plait/ops"
 	"github.com/plait-go/plait/tensor"
 )
 
-// The random ops are functions of their seed, so each run of a model draws the same numbers.
 func randomOps() map[string]translation {
 	given := func(draw distribution) translation {
 		return func(c *call) graph.Value {
@@ -31,14 +27,16 @@ func randomOps() map[string]translation {
 
 type distribution func(c *call, dims []int) graph.Value
 
-// randomKey is the seed. Nodes without one differ from each other by the names of their outputs.
+// randomKey returns a new key, which follows from the node's seed if it has one.
 func (c *call) randomKey() graph.Value {
-	if seed := c.attribute("seed"); seed != nil {
-		return ops.Scalar(c.g, tensor.U64, uint64(math.Float32bits(seed.Float)))
+	switch seed := c.attribute("seed"); {
+	case seed == nil:
+		return c.g.RandomKey()
+	case c.Op == "Dropout": // the only one whose seed is an integer
+		return c.g.SeededKey(uint64(seed.Int))
+	default:
+		return c.g.SeededKey(uint64(math.Float32bits(seed.Float)))
 	}
-	hash := fnv.New64a()
-	hash.Write([]byte(strings.Join(c.Outputs, ",")))
-	return ops.Scalar(c.g, tensor.U64, hash.Sum64())
 }
 
 // unitRandom returns f64 multiples of 2⁻ᵇⁱᵗˢ from 0 up to, but not including, 1.
@@ -84,13 +82,24 @@ func multinomial(c *call) graph.Value {
 }
 
 func dropout(c *call) graph.Value {
-	if c.has(2) && knownScalar[bool](c, 2) && (!c.has(1) || knownScalar[float64](c, 1) != 0) {
-		return c.fail("%w", proto.Unsupported("Dropout in training mode"))
+	x, ratio := c.in(0), 0.0
+	if c.has(2) && knownScalar[bool](c, 2) {
+		ratio = 0.5
+		if c.has(1) {
+			ratio = knownScalar[float64](c, 1)
+		}
 	}
-	x, mask := c.in(0), tensor.Bool
-	if c.opset < 10 {
-		mask = x.DType()
+	switch {
+	case !(ratio >= 0 && ratio < 1):
+		return c.fail("its ratio is %v, and must be at least 0 and less than 1", ratio)
+	case ratio > 0:
+		kept := ops.GreaterEqual(c.unitRandom(f64Bits, x.Dims()...), ratio)
+		c.also(kept)
+		return ops.Mul(ops.Mul(x, ops.Convert(kept, x.DType())), 1/(1-ratio))
+	case c.opset < 10:
+		c.also(ops.Full(c.g, x.DType(), 1, x.Dims()...))
+	default:
+		c.also(ops.Full(c.g, tensor.Bool, 1, x.Dims()...))
 	}
-	c.also(ops.Full(c.g, mask, 1, x.Dims()...))
 	return x
 }

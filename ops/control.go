@@ -29,6 +29,9 @@ func While(state []graph.Value, cond func(state []graph.Value) graph.Value, body
 	var op prim.While
 	op.Cond = region(g, state, func(args []graph.Value) []graph.Value { return []graph.Value{cond(args)} }, &operands)
 	op.Body = region(g, state, body, &operands)
+	if g.Err() == nil && (draws(op.Cond) || draws(op.Body)) {
+		return drawingWhile(g, op, operands)
+	}
 	return applyAll(len(state), op, operands...)
 }
 

@@ -51,6 +51,9 @@ func scan(g *graph.Graph, steps int, carry, sequences []graph.Value, body ScanBo
 	if count < 0 { // the graph has failed, but the caller counts on as many results as the body returns
 		build(slices.Clone(operands))
 	}
+	if g.Err() == nil && draws(op.Body) {
+		return drawingScan(g, op, operands)
+	}
 	results := applyAll(count, op, operands...)
 	return results[:k:k], results[k:]
 }

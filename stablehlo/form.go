@@ -92,6 +92,8 @@ func formOf(n *graph.Node) form {
 		f.control(op.Regions(), len(n.Results()), len(n.Results()))
 	case prim.Switch:
 		f.control(op.Branches, 1, 0)
+	case graph.RandomKey:
+		return randomKeyForm(op)
 	case prim.Custom:
 		return customCall("plait.custom." + url.PathEscape(op.Label))
 	default:

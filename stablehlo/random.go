@@ -1,7 +1,9 @@
 package stablehlo
 
 import (
+	"fmt"
 	"slices"
+	"strconv"
 
 	"github.com/plait-go/plait/graph"
 	"github.com/plait-go/plait/internal/shape"
@@ -10,7 +12,30 @@ import (
 )
 
 func randomOps() map[string]translation {
-	return map[string]translation{"stablehlo.rng_bit_generator": randomBits}
+	return map[string]translation{"stablehlo.rng_bit_generator": randomBits, "custom_call @" + randomKeyTarget: randomKey}
+}
+
+// randomKeyTarget is the custom call for a [graph.RandomKey]. Its backend_config is the key's own seed, if it has one.
+const randomKeyTarget = "plait.random_key"
+
+func randomKeyForm(op graph.RandomKey) form {
+	f := customCall(randomKeyTarget)
+	if op.Seeded {
+		f.properties = append(f.properties, fmt.Sprintf(`backend_config = "%d"`, op.Seed))
+	}
+	return f
+}
+
+func randomKey(c *call) []graph.Value {
+	c.exactly(0)
+	if !c.has("backend_config") {
+		return []graph.Value{c.g.RandomKey()}
+	}
+	seed, err := strconv.ParseUint(c.attribute("backend_config").Text, 10, 64)
+	c.require(err == nil, "its backend_config is not a seed")
+	// Under one label, the keys of a seed all differ.
+	defer c.g.SetPlace(c.g.SetPlace(graph.Label(randomKeyTarget)))
+	return []graph.Value{c.g.SeededKey(seed)}
 }
 
 // randomBits lays its bits out as XLA does on a CPU, since the specification leaves that open.

@@ -25,11 +25,13 @@ import (
 type jobFlags struct {
 	inputs  []string
 	threads int
+	seed    seedFlag
 }
 
 func (f *jobFlags) addTo(cmd *cobra.Command) {
 	cmd.Flags().StringArrayVarP(&f.inputs, "input", "i", nil, "an npz or safetensors file of inputs, or NAME=FILE for one input as npy, ONNX .pb or safetensors; may be repeated")
 	cmd.Flags().IntVar(&f.threads, "threads", threads.Ambient().Size(), "the most threads to compute on")
+	f.seed.addTo(cmd)
 }
 
 // job is a model with its inputs.
@@ -40,6 +42,7 @@ type job struct {
 	inputs   exec.Inputs
 	outputs  exec.Outputs
 	loadTime time.Duration
+	seed     exec.RunOption
 }
 
 func (f *jobFlags) open(path string) (*job, error) {
@@ -47,7 +50,7 @@ func (f *jobFlags) open(path string) (*job, error) {
 	if err != nil {
 		return nil, fmt.Errorf("--threads: %w", err)
 	}
-	j, start := &job{path: path, inputs: exec.Inputs{}, outputs: exec.Outputs{}}, time.Now()
+	j, start := &job{path: path, inputs: exec.Inputs{}, outputs: exec.Outputs{}, seed: f.seed.option()}, time.Now()
 	if j.source, err = openModel(path); err != nil {
 		return nil, err
 	}
@@ -92,7 +95,7 @@ func openModel(path string) (graph.Source, error) {
 }
 
 func (j *job) run(ctx context.Context, options ...exec.RunOption) error {
-	if err := j.RunInto(ctx, j.outputs, j.inputs, options...); err != nil {
+	if err := j.RunInto(ctx, j.outputs, j.inputs, append([]exec.RunOption{j.seed}, options...)...); err != nil {
 		return fmt.Errorf("%s: %w", j.path, err)
 	}
 	return nil

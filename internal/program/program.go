@@ -19,7 +19,8 @@ import (
 
 // Program is immutable, and any number of runs can share it.
 //
-// A run supplies a list of base addresses: an arena of ArenaBytes, then each output, then each input.
+// A run supplies a list of base addresses: an arena of ArenaBytes, then each output, then each input,
+// then a random.State if the graph draws.
 type Program struct {
 	Inputs, Outputs []tensor.Layout
 	Steps           []Step

@@ -120,11 +120,12 @@ func (c *Cutter) slotsOf(values []graph.Value) []int {
 	return slots
 }
 
-// isConstant reports whether a node depends on no input. Each stage repeats such nodes, to have them folded and packed.
+// isConstant reports whether a node depends on no input or key. Each stage repeats such nodes, to fold and pack them.
 func (c *Cutter) isConstant(n *graph.Node) bool {
 	constant, ok := c.constant[n]
 	if !ok {
-		constant = !n.IsInput() && !slices.ContainsFunc(n.Operands(), func(v graph.Value) bool { return !c.isConstant(v.Node()) })
+		_, isKey := n.Op().(graph.RandomKey)
+		constant = !n.IsInput() && !isKey && !slices.ContainsFunc(n.Operands(), func(v graph.Value) bool { return !c.isConstant(v.Node()) })
 		c.constant[n] = constant
 	}
 	return constant
