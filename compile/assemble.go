@@ -1,6 +1,7 @@
 package compile
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -62,6 +63,7 @@ func assemble(g *graph.Graph, inputs []tensor.Layout, options Options, donations
 	for _, n := range postponeUpdates(a.usage, a.results, donations) {
 		if !n.IsInput() && a.err == nil {
 			a.places[n.ID()] = a.placeResults(n)
+			a.err = cmp.Or(a.err, options.ctx.Err())
 		}
 	}
 	for i := 0; i < len(a.results) && a.err == nil; i++ {

@@ -3,6 +3,7 @@
 package compile
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -13,6 +14,7 @@ import (
 	"github.com/plait-go/plait/internal/prim"
 	"github.com/plait-go/plait/internal/program"
 	"github.com/plait-go/plait/internal/random"
+	"github.com/plait-go/plait/internal/sched"
 	"github.com/plait-go/plait/lower"
 	"github.com/plait-go/plait/tensor"
 )
@@ -69,6 +71,7 @@ type Options struct {
 	// Donations are outputs that a run will give the memory of inputs.
 	Donations []Donation
 
+	ctx      context.Context
 	declined *[]program.Note
 	inBody   bool // the graph is that of a branch or a loop, which may never run
 }
@@ -87,6 +90,14 @@ func (o Options) skips(name string) bool { return slices.Contains(o.Skip, name) 
 
 // Compile returns the program for a graph whose inputs have the given layouts, or are all contiguous if that is nil.
 func Compile(g *graph.Graph, inputs []tensor.Layout, options Options) (*Program, error) {
+	return CompileContext(context.Background(), g, inputs, options)
+}
+
+// CompileContext is [Compile] that stops when ctx ends, between two nodes or two pieces of a constant.
+func CompileContext(ctx context.Context, g *graph.Graph, inputs []tensor.Layout, options Options) (*Program, error) {
+	if ctx == nil {
+		return nil, sched.ErrNilContext
+	}
 	if err := errors.Join(g.Err(), options.Check()); err != nil {
 		return nil, err
 	}
@@ -98,7 +109,7 @@ func Compile(g *graph.Graph, inputs []tensor.Layout, options Options) (*Program,
 	if options.Plans == nil {
 		options.Plans = lower.NewCache(lower.DefaultLimits())
 	}
-	options.declined = new([]program.Note)
+	options.ctx, options.declined = ctx, new([]program.Note)
 	ownInputs := len(g.Arguments())
 	if g.Draws() {
 		g = random.Bind(g)

@@ -1,7 +1,6 @@
 package compile
 
 import (
-	"context"
 	"crypto/sha256"
 	"unsafe"
 
@@ -22,7 +21,7 @@ const foldingPass = "fold constants"
 // smallConstant is the size in bytes up to which any result is worth keeping.
 const smallConstant = 16 << 10
 
-// mostRepeats bounds the elements of a broadcast that folding visits, since it cannot be cancelled.
+// mostRepeats bounds the elements of a broadcast that folding visits, since it runs on one thread.
 const mostRepeats = 1 << 26
 
 // worthFolding reports whether a node's result is small, or is a weight in another form. A larger result would store
@@ -31,7 +30,7 @@ func worthFolding(n *graph.Node) bool {
 	result := n.Result(0)
 	switch n.Op().(type) {
 	case prim.While, prim.Switch, prim.Custom, prim.Barrier:
-		// They may take long or never end, and compilation cannot be cancelled.
+		// They may take long or never end.
 		return false
 	}
 	if n.Result(1).Node() != nil {
@@ -159,7 +158,7 @@ func evaluate(v graph.Value, options Options) (*constant.Constant, error) {
 	defer arena.Free()
 	return constant.New(v.Type(), func(result *tensor.Tensor) error {
 		frame := program.Frame{Program: p, Bases: []unsafe.Pointer{arena.Address(), strided.Address(result)}}
-		return frame.Run(context.Background(), sched.Seat{})
+		return frame.Run(options.ctx, sched.Seat{})
 	})
 }
 

@@ -1,6 +1,7 @@
 package compile
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -93,7 +94,7 @@ func rewrite(g *graph.Graph, options Options, newRules ...func(*rewriter) rule) 
 		} else if r.to.Err() == nil && !sameType(v, old) {
 			r.to.Fail(n.Op().Name(), fmt.Errorf("the compiler rewrote %v into %v, which is a fault in it", old, v))
 		}
-		if err := r.to.Err(); err != nil {
+		if err := cmp.Or(r.to.Err(), options.ctx.Err()); err != nil {
 			return nil, err
 		}
 		r.copies[n.ID()] = v

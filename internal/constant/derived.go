@@ -1,7 +1,9 @@
 package constant
 
 import (
+	"context"
 	"crypto/sha256"
+	"errors"
 	"runtime"
 	"sync"
 	"weak"
@@ -24,7 +26,9 @@ func Derive(d Derivation, compute func() (*Constant, error)) (*Constant, error) 
 	if c := findDerived(d); c != nil {
 		return c, nil
 	}
+	leads := false
 	shared, err, _ := deriving.Do(string(d[:]), func() (any, error) {
+		leads = true
 		if c := findDerived(d); c != nil {
 			return c, nil
 		}
@@ -38,6 +42,9 @@ func Derive(d Derivation, compute func() (*Constant, error)) (*Constant, error) 
 		runtime.AddCleanup(c, forget, d)
 		return c, nil
 	})
+	if !leads && (errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded)) {
+		return Derive(d, compute) // it was another compilation that ended
+	}
 	c, _ := shared.(*Constant)
 	return c, err
 }

@@ -3,6 +3,7 @@ package sched
 import (
 	"cmp"
 	"context"
+	"errors"
 	"time"
 )
 
@@ -15,9 +16,15 @@ type Seat struct {
 
 type seatKey struct{}
 
+// ErrNilContext reports a call without a context.
+var ErrNilContext = errors.New("the context is nil: use context.Background()")
+
 // Enter waits for a slot of b, and limits the run to at most limit threads unless that is zero.
 // Inside another run it takes over that run's slot and budget instead, so nesting cannot deadlock.
 func Enter(ctx context.Context, b *Budget, limit int) (Seat, error) {
+	if ctx == nil {
+		return Seat{}, ErrNilContext
+	}
 	if err := ctx.Err(); err != nil {
 		return Seat{}, err
 	}
