@@ -10,6 +10,7 @@ package exec
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"runtime"
@@ -24,6 +25,7 @@ import (
 	"github.com/plait-go/plait/graph"
 	"github.com/plait-go/plait/internal/backstage"
 	"github.com/plait-go/plait/internal/program"
+	"github.com/plait-go/plait/internal/sched"
 	"github.com/plait-go/plait/lower"
 	"github.com/plait-go/plait/threads"
 )
@@ -31,7 +33,9 @@ import (
 // ErrClosed reports a call on an executor after Close.
 var ErrClosed = errors.New("the executor is closed")
 
-// Executor runs one source.
+var errNotMade = errors.New("the executor is nil or a zero value: make one with exec.New")
+
+// Executor runs one source. Make one with [New].
 type Executor struct {
 	source          graph.Source
 	signature       graph.Source // has the ports and no body, so it can outlive Close
@@ -42,7 +46,8 @@ type Executor struct {
 	policy          *batching.Policy
 	provider        *lower.Provider
 	options         compile.Options
-	programs        *cache.Cache[*compiled]
+	limits          cache.Limits
+	programs        store
 	latest          atomic.Pointer[program.Program] // found without making a key
 	staged          atomic.Bool                     // the source has been seen to need stages
 	heavy           atomic.Bool                     // a program has had many megabytes of constants
@@ -52,9 +57,10 @@ type Executor struct {
 	waited          atomic.Int64 // nanoseconds
 	donations       [][2]string  // input and output
 
-	mu     sync.Mutex
-	closed bool
-	calls  sync.WaitGroup
+	mu      sync.Mutex
+	closed  bool
+	flights map[string]*flight // by the keys of their programs
+	calls   sync.WaitGroup
 }
 
 // Option sets up an executor.
@@ -73,11 +79,11 @@ func WithProvider(p *lower.Provider) Option { return Option{func(e *Executor) { 
 func WithBatchPolicy(p batching.Policy) Option { return Option{func(e *Executor) { e.policy = &p }} }
 
 // WithPrograms limits the programs that are kept, one for each set of input layouts and each stage.
-// A limit of zero keeps its default, of 512 entries or 16 MiB, and a negative one keeps no program but the latest.
+// A limit of zero keeps its default, of 512 entries or 16 MiB, and a negative one keeps no program.
+// The last eight programs that each take over an eighth of the bytes are kept even beyond that limit.
 func WithPrograms(limits cache.Limits) Option {
 	return Option{func(e *Executor) {
-		before := e.programs.Limits()
-		e.programs.SetLimits(cache.Limits{Entries: cmp.Or(limits.Entries, before.Entries), Bytes: cmp.Or(limits.Bytes, before.Bytes)})
+		e.limits = cache.Limits{Entries: cmp.Or(limits.Entries, e.limits.Entries), Bytes: cmp.Or(limits.Bytes, e.limits.Bytes)}
 	}}
 }
 
@@ -127,7 +133,7 @@ func New(src graph.Source, options ...Option) (*Executor, error) {
 	}
 	e := &Executor{
 		source: src, inputs: src.Inputs(), outputs: src.Outputs(), optional: graph.OptionalInputs(src), threads: threads.Ambient(),
-		programs: cache.New[*compiled](cache.Limits{Entries: 512, Bytes: 16 << 20}),
+		flights: map[string]*flight{},
 	}
 	e.signature = graph.Func(e.inputs, e.outputs, nil)
 	for _, option := range options {
@@ -135,6 +141,7 @@ func New(src graph.Source, options ...Option) (*Executor, error) {
 			option.apply(e)
 		}
 	}
+	e.programs = newStore(e.limits)
 	if len(e.outputs) == 0 {
 		return nil, errors.New("the graph has no outputs: name one with Output")
 	}
@@ -147,6 +154,9 @@ func New(src graph.Source, options ...Option) (*Executor, error) {
 	if e.memory == nil {
 		e.memory = processMemory()
 	}
+	if e.memory.limit == 0 {
+		return nil, errors.New("the memory budget is a zero value: make one with exec.NewMemoryBudget")
+	}
 	if err := errors.Join(e.options.Check(), e.resolveDonations()); err != nil {
 		return nil, err
 	}
@@ -154,10 +164,34 @@ func New(src graph.Source, options ...Option) (*Executor, error) {
 }
 
 // Inputs describes what a run takes, as [graph.Source.Inputs] does.
-func (e *Executor) Inputs() []graph.Port { return e.signature.Inputs() }
+func (e *Executor) Inputs() []graph.Port {
+	if !e.isMade() {
+		return nil
+	}
+	return e.signature.Inputs()
+}
 
 // Outputs describes what a run gives.
-func (e *Executor) Outputs() []graph.Port { return e.signature.Outputs() }
+func (e *Executor) Outputs() []graph.Port {
+	if !e.isMade() {
+		return nil
+	}
+	return e.signature.Outputs()
+}
+
+func (e *Executor) isMade() bool { return e != nil && e.signature != nil }
+
+// checkCall reports what would make any call fail.
+func (e *Executor) checkCall(ctx context.Context) error {
+	switch {
+	case !e.isMade():
+		return errNotMade
+	case ctx == nil:
+		return sched.ErrNilContext
+	default:
+		return nil
+	}
+}
 
 // enter registers a call, which must end with e.calls.Done.
 func (e *Executor) enter() error {
@@ -171,8 +205,11 @@ func (e *Executor) enter() error {
 }
 
 // Close waits for running calls, and lets go of the source, its packed weights and the working memory.
-// Later calls return [ErrClosed].
+// Later calls return [ErrClosed]. It does not wait for the body of a [graph.Func] that a cancelled call has left behind.
 func (e *Executor) Close() error {
+	if !e.isMade() {
+		return errNotMade
+	}
 	e.mu.Lock()
 	first := !e.closed
 	e.closed = true
@@ -181,7 +218,7 @@ func (e *Executor) Close() error {
 	if first {
 		e.source = nil
 		e.latest.Store(nil)
-		e.programs.Clear()
+		e.programs.clear()
 		e.memory.dropIdle()
 		// Large weights are unmapped by a collection, which the heap alone may not call for in minutes.
 		if e.heavy.Load() {
@@ -193,18 +230,23 @@ func (e *Executor) Close() error {
 
 // Stats is a snapshot of an executor's counters.
 type Stats struct {
-	Runs         uint64
-	Compilations uint64        // of programs
-	Waiting      time.Duration // that runs have spent waiting to start, for a thread or for memory
-	HeldBytes    int           // of working memory, in use or kept, in the budget that the executor may share
-	Programs     cache.Stats   // runs that repeat the latest layouts do not consult this cache
-	Plans        cache.Stats   // with the lookups of any executor that shares the cache
+	Runs          uint64
+	Compilations  uint64        // of programs
+	Waiting       time.Duration // that runs have spent waiting to start, for a thread or for memory
+	HeldBytes     int           // of working memory, in use or kept, in the budget that the executor may share
+	Programs      cache.Stats   // runs that repeat the latest layouts do not consult this cache
+	LargePrograms cache.Stats   // those that are kept even beyond the byte limit
+	Plans         cache.Stats   // with the lookups of any executor that shares the cache
 }
 
 // Stats returns the counters.
 func (e *Executor) Stats() Stats {
+	if !e.isMade() {
+		return Stats{}
+	}
 	return Stats{
 		Runs: e.runs.Load(), Compilations: e.compilations.Load(), Waiting: time.Duration(e.waited.Load()),
-		HeldBytes: e.memory.HeldBytes(), Programs: e.programs.Stats(), Plans: e.options.Plans.Stats(),
+		HeldBytes: e.memory.HeldBytes(), Programs: e.programs.all.Stats(), LargePrograms: e.programs.large.Stats(),
+		Plans: e.options.Plans.Stats(),
 	}
 }

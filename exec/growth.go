@@ -4,9 +4,9 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/plait-go/plait/internal/program"
-	"github.com/plait-go/plait/internal/sched"
 	"github.com/plait-go/plait/tensor"
 )
 
@@ -81,26 +81,30 @@ func grown(layouts []tensor.Layout, step []int) ([]tensor.Layout, bool) {
 
 // compileAhead returns the program for new layouts, and compiles those for the expected ones beside it. That uses threads
 // that would wait, and finds the compiler still in the processor's caches, which a run would flush.
-func (e *Executor) compileAhead(ctx context.Context, seat sched.Seat, layouts []tensor.Layout) (p *program.Program, err error) {
-	expected := e.growth.expect(layouts, e.programsAtOnce())
-	if len(expected) == 1 {
-		return e.program(layouts)
-	}
-	err = e.threads.For(seat.Context(ctx), len(expected), func(_ context.Context, i int) (err error) {
-		if i == 0 {
-			p, err = e.program(layouts)
-		} else {
-			_, _ = e.program(expected[i]) // a failure is for the run that brings these layouts, if one does
+func (e *Executor) compileAhead(ctx context.Context, threads int, layouts []tensor.Layout) (*program.Program, error) {
+	ahead := e.growth.expect(layouts, e.programsAtOnce())[1:]
+	var taken atomic.Int32
+	compileRest := func() {
+		for i := int(taken.Add(1)); i <= len(ahead); i = int(taken.Add(1)) {
+			_, _ = e.program(ctx, ahead[i-1]) // a failure is for the run that brings these layouts, if one does
 		}
-		return err
-	})
+	}
+	var helpers sync.WaitGroup
+	defer helpers.Wait()
+	for range min(threads-1, len(ahead)) {
+		helpers.Go(compileRest)
+	}
+	p, err := e.program(ctx, layouts)
+	if err == nil {
+		compileRest()
+	}
 	return p, err
 }
 
 // programsAtOnce leaves most of the cache to the programs that are known to be needed.
 func (e *Executor) programsAtOnce() int {
 	const share = 4
-	latest, limits := e.latest.Load(), e.programs.Limits()
+	latest, limits := e.latest.Load(), e.programs.all.Limits()
 	if latest == nil {
 		return 1
 	}

@@ -1,12 +1,14 @@
 package exec
 
 import (
+	"context"
 	"fmt"
 	"slices"
 
 	"github.com/plait-go/plait/compile"
 	"github.com/plait-go/plait/graph"
 	"github.com/plait-go/plait/internal/program"
+	"github.com/plait-go/plait/internal/sched"
 	"github.com/plait-go/plait/tensor"
 )
 
@@ -21,6 +23,14 @@ type Prepared struct {
 // Prepare compiles for contiguous inputs of the given types, and runs nothing. A run on such inputs then compiles nothing.
 // For a source whose shapes depend on data, the error is [graph.ErrStaged].
 func (e *Executor) Prepare(inputs map[string]tensor.Type) (Prepared, error) {
+	return e.PrepareContext(context.Background(), inputs)
+}
+
+// PrepareContext is [Executor.Prepare] that returns when ctx ends.
+func (e *Executor) PrepareContext(ctx context.Context, inputs map[string]tensor.Type) (Prepared, error) {
+	if err := e.checkCall(ctx); err != nil {
+		return Prepared{}, err
+	}
 	if err := e.enter(); err != nil {
 		return Prepared{}, err
 	}
@@ -36,7 +46,11 @@ func (e *Executor) Prepare(inputs map[string]tensor.Type) (Prepared, error) {
 		}
 		layouts[i] = inputs[port.Name].RowMajor()
 	}
-	p, err := e.keepLatest(e.program(layouts))
+	var p *program.Program
+	err := sched.Inherited(ctx).Away(ctx, func() (err error) {
+		p, err = e.keepLatest(e.program(ctx, layouts))
+		return err
+	})
 	if err != nil {
 		return Prepared{}, err
 	}

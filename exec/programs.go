@@ -21,20 +21,33 @@ type compiled struct {
 	stage.Slots
 }
 
-// programFor returns the program for the layouts of some inputs.
+func (c *compiled) retainedBytes() int {
+	const overhead = 256
+	if c.Program == nil {
+		return overhead
+	}
+	return overhead + c.RetainedBytes()
+}
+
+// programFor returns the program for the layouts of some inputs. It gives up the slot while one is compiled.
 func (e *Executor) programFor(ctx context.Context, seat sched.Seat, inputs []*tensor.Tensor) (*program.Program, error) {
 	if p := e.latest.Load(); p != nil && slices.EqualFunc(inputs, p.Inputs, (*tensor.Tensor).HasLayout) {
 		return p, nil
 	}
 	layouts := layoutsOf(inputs)
-	if found, ok := e.programs.Lookup(keyOf(layouts)); ok {
+	if found, ok := e.programs.lookup(keyOf(layouts)); ok {
 		return e.keepLatest(found.Program, nil)
 	}
-	return e.keepLatest(e.compileAhead(ctx, seat, layouts))
+	var p *program.Program
+	err := seat.Away(ctx, func() (err error) {
+		p, err = e.keepLatest(e.compileAhead(ctx, seat.Budget().Size(), layouts))
+		return err
+	})
+	return p, err
 }
 
 func (e *Executor) keepLatest(p *program.Program, err error) (*program.Program, error) {
-	if limits := e.programs.Limits(); err == nil && limits.Entries > 0 && limits.Bytes > 0 {
+	if err == nil && e.programs.keepsAny() {
 		e.latest.Store(p)
 	}
 	return p, err
@@ -65,17 +78,15 @@ func keyOf(layouts []tensor.Layout) string {
 	return string(appendLayouts(make([]byte, 0, 128), layouts))
 }
 
-func (e *Executor) program(layouts []tensor.Layout) (*program.Program, error) {
-	found, err := e.programs.Get(keyOf(layouts), func() (*compiled, int, error) {
-		g, err := build(e.source, nil, layouts)
-		if err != nil {
-			return nil, 0, err
-		}
-		p, err := e.compile(g, layouts, e.options)
-		if err != nil {
-			return nil, 0, err
-		}
-		return &compiled{Program: p}, p.RetainedBytes(), nil
+// program returns the program of the whole source. The caller must not hold a thread's slot.
+func (e *Executor) program(ctx context.Context, layouts []tensor.Layout) (*program.Program, error) {
+	src := e.source
+	found, err := e.obtain(ctx, keyOf(layouts), recipe{
+		build: func(interrupted func() error) (*graph.Graph, error) { return build(src, nil, interrupted, layouts) },
+		compile: func(ctx context.Context, g *graph.Graph) (*compiled, error) {
+			p, err := e.compile(ctx, g, layouts, e.options)
+			return &compiled{Program: p}, err
+		},
 	})
 	if err != nil {
 		return nil, err
@@ -90,19 +101,19 @@ func recoverInto(err *error) {
 	}
 }
 
-func build(src graph.Source, evaluate func(stage.Cut) ([]*tensor.Tensor, error), layouts []tensor.Layout) (g *graph.Graph, err error) {
+func build(src graph.Source, evaluate func(stage.Cut) ([]*tensor.Tensor, error), interrupted func() error, layouts []tensor.Layout) (g *graph.Graph, err error) {
 	defer recoverInto(&err)
 	types := make([]tensor.Type, len(layouts))
 	for i, l := range layouts {
 		types[i] = l.Type
 	}
-	return backstage.Of(graph.New()).BuildStaged(src, evaluate, types...)
+	return backstage.Of(graph.New()).BuildStaged(src, evaluate, interrupted, types...)
 }
 
-func (e *Executor) compile(g *graph.Graph, layouts []tensor.Layout, options compile.Options) (p *program.Program, err error) {
+func (e *Executor) compile(ctx context.Context, g *graph.Graph, layouts []tensor.Layout, options compile.Options) (p *program.Program, err error) {
 	defer recoverInto(&err)
 	e.compilations.Add(1)
-	result, err := compile.Compile(g, layouts, options)
+	result, err := compile.CompileContext(ctx, g, layouts, options)
 	if err != nil {
 		return nil, err
 	}

@@ -64,6 +64,9 @@ func MaxThreads(n int) RunOption { return RunOption{threads: max(n, 1)} }
 
 // Run returns the outputs as new contiguous tensors.
 func (e *Executor) Run(ctx context.Context, in Inputs, options ...RunOption) (Outputs, error) {
+	if err := e.checkCall(ctx); err != nil {
+		return nil, err
+	}
 	out := make(Outputs, len(e.outputs))
 	if err := e.RunInto(ctx, out, in, options...); err != nil {
 		return nil, err
@@ -75,6 +78,9 @@ func (e *Executor) Run(ctx context.Context, in Inputs, options ...RunOption) (Ou
 // has the right type, reuses its memory if that has room, and otherwise puts a new tensor there, so read the results
 // from the map. After an error the elements of those tensors are undefined.
 func (e *Executor) RunInto(ctx context.Context, out Outputs, in Inputs, options ...RunOption) error {
+	if err := e.checkCall(ctx); err != nil {
+		return err
+	}
 	if out == nil {
 		return errors.New("the map of outputs is nil")
 	}
@@ -113,6 +119,9 @@ func (e *Executor) RunInto(ctx context.Context, out Outputs, in Inputs, options 
 // RunOrdered is [Executor.RunInto] with the tensors in the order of the source's outputs and inputs, for hot loops.
 // An entry of out may be nil.
 func (e *Executor) RunOrdered(ctx context.Context, out, in []*tensor.Tensor, options ...RunOption) error {
+	if err := e.checkCall(ctx); err != nil {
+		return err
+	}
 	if len(in) != len(e.inputs) || slices.Contains(in, nil) {
 		return fmt.Errorf("%w: the model takes a tensor for each of %s", graph.ErrInput, names(e.inputs))
 	}

@@ -1,11 +1,13 @@
 package exec
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/plait-go/plait/graph"
 	"github.com/plait-go/plait/internal/key"
@@ -32,6 +34,9 @@ type stagedRun struct {
 	slots   []*tensor.Tensor
 	kept    int                // bytes in the slots, without the inputs
 	answers [][]*tensor.Tensor // of each stage that has run
+
+	// The build holds this while it works for the caller, which it never begins to once the context has ended.
+	working sync.Mutex
 }
 
 func (e *Executor) runStages(ctx context.Context, seat sched.Seat, c *call) error {
@@ -41,7 +46,7 @@ func (e *Executor) runStages(ctx context.Context, seat sched.Seat, c *call) erro
 	}
 	r := &stagedRun{Executor: e, ctx: ctx, seat: seat, call: c, key: sha256.Sum256(k), slots: slices.Clone(c.in)}
 	for {
-		s, ok := e.programs.Lookup(r.cacheKey())
+		s, ok := e.programs.lookup(r.cacheKey())
 		switch {
 		case !ok:
 			return r.build()
@@ -57,7 +62,46 @@ func (e *Executor) runStages(ctx context.Context, seat sched.Seat, c *call) erro
 // cacheKey begins with a byte that is no dtype, as the keys of whole programs begin with one.
 func (r *stagedRun) cacheKey() string { return "\xff" + string(r.key[:]) }
 
+// build goes through the source, with a slot only while a stage runs.
 func (r *stagedRun) build() error {
+	var last *compiled
+	src, layouts := graph.Require(r.source, r.call.optional...), layoutsOf(r.call.in)
+	err := r.seat.Away(r.ctx, func() (err error) {
+		if !r.needsGoroutine(r.ctx) {
+			last, err = r.buildStages(src, layouts)
+			return err
+		}
+		ended := make(chan error, 1)
+		go func() {
+			err := errExited
+			defer func() { ended <- err }()
+			last, err = r.buildStages(src, layouts)
+		}()
+		select {
+		case err := <-ended:
+			return err
+		case <-r.ctx.Done():
+			return r.work(r.ctx.Err) // waits for a stage that is under way
+		}
+	})
+	if err != nil {
+		return cmp.Or(r.ctx.Err(), err)
+	}
+	return r.finish(last)
+}
+
+// work calls f unless the context has ended. Only within it may a build touch the call or the executor.
+func (r *stagedRun) work(f func() error) error {
+	r.working.Lock()
+	defer r.working.Unlock()
+	if err := r.ctx.Err(); err != nil {
+		return err
+	}
+	return f()
+}
+
+// buildStages runs all the stages but the last, and returns that.
+func (r *stagedRun) buildStages(src graph.Source, layouts []tensor.Layout) (last *compiled, err error) {
 	var cutter stage.Cutter
 	var failure error // of a stage, which the source would report as its own
 	cuts := 0
@@ -67,10 +111,13 @@ func (r *stagedRun) build() error {
 		}
 		part, slots := cutter.Cut(cut)
 		if cuts++; cuts > len(r.answers) {
-			var s *compiled
-			if s, failure = r.stage(part, slots); failure == nil {
-				failure = r.advance(s)
-			}
+			failure = r.work(func() error {
+				s, err := r.stage(part, slots)
+				if err != nil {
+					return err
+				}
+				return r.seat.Back(r.ctx, func() error { return r.advance(s) })
+			})
 		}
 		if failure == nil && !slices.EqualFunc(r.answers[cuts-1], graph.Types(cut.Wanted), (*tensor.Tensor).HasType) {
 			failure = errUnrepeatable
@@ -80,41 +127,45 @@ func (r *stagedRun) build() error {
 		}
 		return r.answers[cuts-1], nil
 	}
-	g, err := build(graph.Require(r.source, r.call.optional...), evaluate, layoutsOf(r.call.in))
+	g, err := build(src, evaluate, r.ctx.Err, layouts)
 	switch {
 	case failure != nil:
-		return failure
+		return nil, failure
 	case err != nil:
-		return err
+		return nil, err
 	case cuts < len(r.answers):
-		return errUnrepeatable
+		return nil, errUnrepeatable
 	}
-	s, err := r.stage(cutter.Finish(g))
-	if err != nil {
+	part, slots := cutter.Finish(g)
+	err = r.work(func() (err error) {
+		last, err = r.stage(part, slots)
 		return err
-	}
-	return r.finish(s)
+	})
+	return last, err
 }
 
 // stage returns the program for the current key. The last stage is the one that wants nothing.
 func (r *stagedRun) stage(part *graph.Graph, slots stage.Slots) (*compiled, error) {
-	return r.programs.Get(r.cacheKey(), func() (*compiled, int, error) {
-		const overhead = 256
-		s, options := &compiled{Slots: slots}, r.options
-		if len(part.Results()) == 0 && part.Err() == nil {
-			return s, overhead, nil
-		}
-		if len(slots.Wanted) > 0 {
-			options.Donations = nil
-		}
-		in, err := r.read(slots.Reads)
-		if err == nil {
-			s.Program, err = r.compile(part, layoutsOf(in), options)
-		}
-		if err != nil {
-			return nil, 0, err
-		}
-		return s, overhead + s.RetainedBytes(), nil
+	if found, ok := r.programs.lookup(r.cacheKey()); ok {
+		return found, nil
+	}
+	in, err := r.read(slots.Reads)
+	if err != nil {
+		return nil, err
+	}
+	e, layouts, options := r.Executor, layoutsOf(in), r.options
+	if len(slots.Wanted) > 0 {
+		options.Donations = nil
+	}
+	if len(part.Results()) == 0 && part.Err() == nil {
+		return e.programs.add(r.cacheKey(), func() (*compiled, error) { return &compiled{Slots: slots}, nil })
+	}
+	return e.obtain(r.ctx, r.cacheKey(), recipe{
+		build: func(func() error) (*graph.Graph, error) { return part, nil },
+		compile: func(ctx context.Context, part *graph.Graph) (*compiled, error) {
+			p, err := e.compile(ctx, part, layouts, options)
+			return &compiled{p, slots}, err
+		},
 	})
 }
 

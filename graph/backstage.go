@@ -52,7 +52,8 @@ func (in *inside) Repeat(n *Node, operands ...Value) Value {
 }
 
 // BuildStaged is [Build] into this new graph, with an answer to each [Graph.Evaluate].
-func (in *inside) BuildStaged(src Source, evaluate evaluator, types ...tensor.Type) (*Graph, error) {
-	in.evaluate = evaluate
+// It calls interrupted now and then, and fails with its error.
+func (in *inside) BuildStaged(src Source, evaluate evaluator, interrupted func() error, types ...tensor.Type) (*Graph, error) {
+	in.evaluate, in.interrupted = evaluate, interrupted
 	return in.graph().build(src, types)
 }

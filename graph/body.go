@@ -21,7 +21,8 @@ func (in *inside) Body(types []tensor.Type, build func(args []Value) []Value) (b
 		return body, nil
 	}
 	g.inner, body.outer, body.place, body.captures = body, g, g.place, map[Value]Value{}
-	defer func() { g.inner, body.captures = nil, nil }()
+	body.interrupted = g.interrupted
+	defer func() { g.inner, body.captures, body.interrupted = nil, nil, nil }()
 	for i, t := range types {
 		body.addInput(strconv.Itoa(i), input{Type: t})
 	}

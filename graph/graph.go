@@ -44,6 +44,8 @@ type Graph struct {
 	// A graph that is built in stages has these.
 	evaluate evaluator
 	passed   []Value
+
+	interrupted func() error // nil unless an executor builds the graph
 }
 
 // New returns an empty graph.
@@ -124,6 +126,12 @@ func (g *Graph) Apply(op Op, operands ...Value) Value {
 	}
 	if g = g.innermost(); !g.owns(op.Name(), operands...) {
 		return Value{graph: g}
+	}
+	const nodesBetweenChecks = 64
+	if g.interrupted != nil && len(g.nodes)%nodesBetweenChecks == nodesBetweenChecks-1 {
+		if err := g.interrupted(); err != nil {
+			return g.Fail(op.Name(), err)
+		}
 	}
 	return g.add(op, g.own(operands))
 }

@@ -155,7 +155,8 @@ func (g *Graph) build(src Source, types []tensor.Type) (*Graph, error) {
 	for i, v := range g.Call(src, g.arguments...) {
 		g.Output(outputs[i].Name, v)
 	}
-	if g.evaluate, g.passed = nil, nil; g.err == nil {
+	g.evaluate, g.passed, g.interrupted = nil, nil, nil
+	if g.err == nil {
 		return g, nil
 	}
 	if cause := disagreement(inputs, types); cause != nil && !errors.Is(g.err, ErrStaged) {

@@ -38,7 +38,12 @@ func (c *Context) Size() int { return (*sched.Budget)(c).Size() }
 // For calls body for each i from 0 to n-1, on as many threads as c can spare, and returns the first error.
 // A panic in body becomes an error. Runs and loops that body starts with the context that it is given share its slot.
 func (c *Context) For(ctx context.Context, n int, body func(ctx context.Context, i int) error) error {
-	if n <= 0 {
+	switch {
+	case ctx == nil:
+		return sched.ErrNilContext
+	case body == nil:
+		return errors.New("the body is nil")
+	case n <= 0:
 		return ctx.Err()
 	}
 	seat, err := sched.Enter(ctx, (*sched.Budget)(c), 0)

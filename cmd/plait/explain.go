@@ -30,7 +30,7 @@ func explainCommand() *cobra.Command {
 			for name, t := range j.inputs {
 				types[name] = t.Type()
 			}
-			prepared, err := j.Prepare(types)
+			prepared, err := j.PrepareContext(cmd.Context(), types)
 			if err != nil {
 				return fmt.Errorf("%s: %w", j.path, err)
 			}

@@ -10,7 +10,8 @@ import (
 // Seat is a goroutine's hold on one slot of a budget.
 type Seat struct {
 	budget *Budget
-	nested bool // an enclosing run took the slot, and will release it
+	outer  *Budget // of an enclosing run, if this one is serial
+	nested bool    // an enclosing run took the slot, and will release it
 	waited time.Duration
 }
 
@@ -30,7 +31,7 @@ func Enter(ctx context.Context, b *Budget, limit int) (Seat, error) {
 	}
 	if outer, nested := ctx.Value(seatKey{}).(*Budget); nested {
 		if b == nil {
-			return Seat{nested: true}, nil
+			return Inherited(ctx), nil
 		}
 		seat := Seat{budget: outer.Limit(min(b.Size(), cmp.Or(limit, b.Size()))), nested: true}
 		if seat.budget != outer {
@@ -49,6 +50,30 @@ func Enter(ctx context.Context, b *Budget, limit int) (Seat, error) {
 		return Seat{waited: seat.waited}, err
 	}
 	return seat, nil
+}
+
+// Inherited returns a serial seat in the slot of the run that ctx comes from, or in none.
+func Inherited(ctx context.Context) Seat {
+	outer, _ := ctx.Value(seatKey{}).(*Budget)
+	return Seat{outer: outer, nested: true}
+}
+
+// Away gives up the slot while f runs, and then waits to have it back.
+func (s Seat) Away(ctx context.Context, f func() error) (err error) {
+	held := cmp.Or(s.budget, s.outer)
+	held.release()
+	defer func() { err = cmp.Or(err, held.acquire(ctx)) }()
+	return f()
+}
+
+// Back takes the slot again while f runs, from within [Seat.Away].
+func (s Seat) Back(ctx context.Context, f func() error) error {
+	held := cmp.Or(s.budget, s.outer)
+	defer held.release()
+	if err := held.acquire(ctx); err != nil {
+		return err
+	}
+	return f()
 }
 
 // Leave gives up the slot.
