@@ -122,7 +122,7 @@ func TestTextFilesReadAsPeopleSaveThem(t *testing.T) {
 func TestCellsKeepTheirText(t *testing.T) {
 	m := scorer(t, pipeline.Options{Keep: []string{"id"}})
 	row := func(id string) string { return `{"id":` + id + `,"y":[6,-2]}` + "\n" }
-	expect(t, m, row(`"two\nlines, \"<é>\""`)+row(`""`)+row(`" 1e3 "`),
+	expect(t, m, row(`"two\r\nlines, \"<é>\""`)+row(`""`)+row(`" 1e3 "`),
 		write(t, "a.csv", "id,x\r\n\"two\r\nlines, \"\"<é>\"\"\",\"[1, 2, 3]\"\r\n,[1. 2. 3.]\r\n 1e3 ,1 2 3\r\n"))
 	expect(t, m, row(`"\"Hi\" he said"`)+row(`"5\" disk"`), write(t, "a.tsv", "id\tx\n\"Hi\" he said\t1,2,3\n5\" disk\t1,2,3\n"))
 	expect(t, m, row(`"\"Hi"`)+row(`"b"`)+row(`"5\""`), write(t, "a.tsv", "x\tid\n1,2,3\t\"Hi\n1,2,3\tb\n1,2,3\t5\"\n"))
@@ -235,8 +235,6 @@ func TestBadFilesAndRowsAreNamed(t *testing.T) {
 	tk.Says(t, err, `column "day" holds date32, not numbers`)
 	_, err = results(t, scorer(t, pipeline.Options{Keep: []string{"wait"}}), "testdata/timedelta.parquet")
 	tk.Says(t, err, `column "wait" holds durations`)
-	_, err = results(t, m, "internal")
-	tk.Says(t, err, `holds the folder "cell"`, "with a glob")
 }
 
 func TestSkippedRowsAreListedWithTheirReasons(t *testing.T) {

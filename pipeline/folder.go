@@ -40,7 +40,7 @@ type record struct {
 // another job, or that holds other files. It serves one run at a time.
 func Folder(dir string, format Format) Sink {
 	f := &folder{dir: dir, format: format}
-	return Sink{Begin: f.begin, Commit: f.commit, End: f.end}
+	return Sink{Begin: f.begin, Commit: f.commit, End: f.end, dir: dir}
 }
 
 type folder struct {

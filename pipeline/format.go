@@ -1,15 +1,17 @@
 package pipeline
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/parquet"
 	"github.com/apache/arrow-go/v18/parquet/compress"
 	"github.com/apache/arrow-go/v18/parquet/pqarrow"
+
+	"github.com/plait-go/plait/pipeline/internal/cell"
 )
 
 // Format is how a [Folder] stores parts.
@@ -56,32 +58,21 @@ func recoverInto(err *error) {
 	}
 }
 
-func newJSONEncoder(w io.Writer) *json.Encoder {
-	encoder := json.NewEncoder(w)
-	encoder.SetEscapeHTML(false)
-	return encoder
-}
-
 // jsonWriter keeps the order of the columns, which Arrow's own does not.
 type jsonWriter struct{ w io.Writer }
 
 func (w jsonWriter) Write(rows arrow.RecordBatch) error {
-	var line bytes.Buffer
-	encoder := newJSONEncoder(&line)
+	fields, columns := rows.Schema().Fields(), slices.Clone(rows.Columns())
+	for k, column := range columns {
+		columns[k] = cell.Shaped(fields[k], column)
+	}
+	var line cell.JSON
 	for i := range int(rows.NumRows()) {
 		line.Reset()
-		line.WriteByte('{')
-		for k, column := range rows.Columns() {
-			// The encoder ends each value with a line break, which gives way to the punctuation.
-			_ = encoder.Encode(rows.ColumnName(k)) // a string always encodes
-			line.Bytes()[line.Len()-1] = ':'
-			if err := encoder.Encode(column.GetOneForMarshal(i)); err != nil {
-				return fmt.Errorf("column %q: %w", rows.ColumnName(k), err)
-			}
-			line.Bytes()[line.Len()-1] = ','
+		if err := line.Object(fields, columns, i); err != nil {
+			return err
 		}
-		line.Truncate(line.Len() - 1)
-		line.WriteString("}\n")
+		line.WriteByte('\n')
 		if _, err := w.w.Write(line.Bytes()); err != nil {
 			return err
 		}
@@ -90,3 +81,9 @@ func (w jsonWriter) Write(rows arrow.RecordBatch) error {
 }
 
 func (jsonWriter) Close() error { return nil }
+
+func newJSONEncoder(w io.Writer) *json.Encoder {
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	return encoder
+}

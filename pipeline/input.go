@@ -4,11 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow/array"
 
@@ -23,15 +19,17 @@ type Input struct {
 }
 
 // Files reads Parquet, CSV, TSV, JSON Lines and npy files, one after another. A pattern is a path, a glob or a folder.
-// Globs and folders give their files in the order of their names, but for those that start with _ or a dot.
+// Folders and ** reach every depth. Both they and globs give their files in the order of their paths, and pass over
+// names that start with _ or a dot. A folder named KEY=VALUE gives the files in it a column KEY. The folder of an
+// unfinished job is refused.
 func Files(patterns ...string) Input { return Input{patterns: slices.Clone(patterns)} }
 
 // Records reads a stream, which stays the caller's to release. A resumed job reads it from its start again, and passes
 // over the rows that are done. [RunOptions.Identity] should say which rows they are.
 func Records(r array.RecordReader) Input { return Input{records: r} }
 
-// open returns the table, and what tells it from another.
-func (in Input) open(ctx context.Context, wants []table.Want) (t *table.Table, identity string, err error) {
+// open returns the table, and what tells its files from others. It passes over the folder of the results.
+func (in Input) open(ctx context.Context, wants []table.Want, output string) (t *table.Table, identity string, err error) {
 	if in.records != nil {
 		t, err = table.FromRecords(in.records, wants)
 		return t, "records", err
@@ -39,50 +37,22 @@ func (in Input) open(ctx context.Context, wants []table.Want) (t *table.Table, i
 	if len(in.patterns) == 0 {
 		return nil, "", errors.New("there is no input")
 	}
-	var paths []string
+	var files []table.File
 	for _, pattern := range in.patterns {
-		found, err := expand(pattern)
+		found, err := expand(pattern, output)
 		if err != nil {
 			return nil, "", fmt.Errorf("%s: %w", pattern, err)
 		}
-		paths = append(paths, found...)
+		files = append(files, found...)
 	}
-	if t, err = table.Open(ctx, paths, wants); err != nil {
+	t, err = table.Open(ctx, files, wants)
+	if err != nil {
 		return nil, "", err
+	}
+	paths := make([]string, len(files))
+	for i, file := range files {
+		paths[i] = file.Path
 	}
 	identity, err = digest.Files(ctx, paths...)
 	return t, identity, err
 }
-
-func expand(pattern string) (paths []string, err error) {
-	info, statErr := os.Stat(pattern)
-	isFolder := statErr == nil && info.IsDir()
-	switch {
-	case isFolder:
-		var entries []fs.DirEntry
-		entries, err = os.ReadDir(pattern)
-		for _, entry := range entries {
-			if entry.IsDir() && !isHidden(entry.Name()) {
-				return nil, fmt.Errorf("it holds the folder %q: name the files with a glob, such as %s", entry.Name(), filepath.Join(pattern, "*", "*.parquet"))
-			}
-			paths = append(paths, filepath.Join(pattern, entry.Name()))
-		}
-	case statErr == nil || !strings.ContainsAny(pattern, "*?["):
-		return []string{pattern}, nil
-	default:
-		paths, err = filepath.Glob(pattern)
-	}
-	if err != nil {
-		return nil, err
-	}
-	if isFolder || !isHidden(filepath.Base(pattern)) {
-		paths = slices.DeleteFunc(paths, func(path string) bool { return isHidden(filepath.Base(path)) })
-	}
-	if len(paths) == 0 {
-		return nil, errors.New("no file matches")
-	}
-	return paths, nil
-}
-
-// isHidden reports whether readers of a folder of parts pass over a name.
-func isHidden(name string) bool { return strings.HasPrefix(name, "_") || strings.HasPrefix(name, ".") }

@@ -76,6 +76,7 @@ func EncoderOf(t *tokenizer.Tokenizer) Encoder {
 // Model is a source that has been fitted to tables. It can serve any number of goroutines.
 type Model struct {
 	options  Options
+	source   graph.Source // as it was given, with the optional inputs that have columns
 	threads  *threads.Context
 	executor *exec.Executor
 	wants    []table.Want // the columns of the feeds, then those of the text, then the kept ones
@@ -108,10 +109,10 @@ func New(src graph.Source, options Options) (*Model, error) {
 		m.threads, err = threads.NewBudget(options.Threads)
 	}
 	if err == nil {
-		src, err = m.bindInputs(src)
+		m.source, err = m.bindInputs(src)
 	}
 	if err == nil {
-		src, err = m.withHead(src)
+		src, err = m.withHead(m.source)
 	}
 	if err == nil {
 		err = m.bindOutputs(src)
@@ -196,10 +197,7 @@ func (m *Model) Apply(ctx context.Context, rows arrow.RecordBatch) (Result, erro
 func (m *Model) firstKept() int { return len(m.wants) - len(m.options.Keep) }
 
 func (m *Model) schemaFor(t *table.Table) *arrow.Schema {
-	var fields []arrow.Field
-	for i, name := range m.options.Keep {
-		fields = append(fields, arrow.Field{Name: name, Type: t.Types[m.firstKept()+i], Nullable: true})
-	}
+	fields := slices.Clone(t.Fields[m.firstKept():])
 	for _, o := range m.outputs {
 		fields = append(fields, arrow.Field{Name: o.name, Type: o.column, Nullable: true})
 	}

@@ -104,7 +104,7 @@ func (r *rowReader) encode(i int) (column string, err error) {
 		}
 		r.texts = append(r.texts, text)
 	}
-	r.ids, r.typeIDs, err = r.options.Encode(r.texts)
+	r.ids, r.typeIDs, err = r.encoder(r.texts)
 	return names[0], err
 }
 

@@ -47,6 +47,8 @@ type Sink struct {
 	// End is called last if Begin succeeded, and told whether every part has been committed, even if ctx is done.
 	// It may be nil.
 	End func(ctx context.Context, complete bool) error
+
+	dir string // of a Folder
 }
 
 // Job describes a run to its sink.
@@ -74,7 +76,7 @@ func (m *Model) Run(ctx context.Context, in Input, sink Sink, options RunOptions
 	}
 	j := &run{Model: m, partRows: int64(cmp.Or(options.PartRows, defaultPartRows)), report: options.Progress}
 	var input string
-	if j.table, input, err = in.open(ctx, m.wants); err != nil {
+	if j.table, input, err = in.open(ctx, m.wants, sink.dir); err != nil {
 		return p, err
 	}
 	j.schema = m.schemaFor(j.table)

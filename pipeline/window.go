@@ -25,6 +25,7 @@ type window struct {
 	schema              *arrow.Schema
 	roomRows, roomBytes int
 	endsPart            bool
+	encoder             Encoder
 
 	inputs   []cell.Decoder // one for each feed
 	rows     []row
@@ -47,11 +48,11 @@ func (r row) fault(column string, err error) *RowError {
 }
 
 func (m *Model) newWindow(schema *arrow.Schema, rows, bytes int) *window {
-	w := &window{Model: m, schema: schema, roomRows: rows, roomBytes: bytes, starts: make([]int, len(m.feeds)), kept: make([][]arrow.Array, len(m.options.Keep))}
+	w := &window{Model: m, schema: schema, encoder: m.options.Encode, roomRows: rows, roomBytes: bytes, starts: make([]int, len(m.feeds)), kept: make([][]arrow.Array, len(m.options.Keep))}
 	w.rows = make([]row, 0, min(rows, windowRows))
 	for _, f := range m.feeds {
 		isList := len(f.columns) == 1 && slices.ContainsFunc(f.rowDims(), func(d graph.Dim) bool { return d.Size != 1 })
-		w.inputs = append(w.inputs, cell.Decoder{DType: f.DType, List: isList})
+		w.inputs = append(w.inputs, cell.Decoder{DType: f.DType, List: isList, Flat: len(f.rowDims()) == 1})
 	}
 	return w
 }

@@ -26,6 +26,8 @@ type Decoder struct {
 	DType tensor.DType
 	// List lets text without brackets hold several numbers.
 	List bool
+	// Flat lets a tensor be read as a vector, unless its axes are permuted.
+	Flat bool
 	// Decimal says how numbers in text are spelled.
 	Decimal Decimal
 	// Data holds the elements so far, in the machine's byte order.
@@ -72,7 +74,7 @@ func (d *Decoder) value(column arrow.Array, i, depth int) error {
 	case *array.Float64:
 		return d.float(c.Value(i))
 	case *array.Float16:
-		return d.float(float64(c.Value(i).Float32()))
+		return d.float(float64(halfAt(c, i)))
 	case *array.Int8:
 		return d.Int(int64(c.Value(i)))
 	case *array.Int16:
@@ -91,6 +93,10 @@ func (d *Decoder) value(column arrow.Array, i, depth int) error {
 		return d.uint(c.Value(i))
 	case *array.Boolean:
 		return d.bool(c.Value(i))
+	case *array.Decimal32, *array.Decimal64, *array.Decimal128, *array.Decimal256:
+		return d.number(decimalAt(c, i), Point)
+	case *tensorColumn:
+		return d.tensor(c, i, depth)
 	case *array.Null:
 		return errNull
 	case *array.Dictionary:
@@ -100,7 +106,7 @@ func (d *Decoder) value(column arrow.Array, i, depth int) error {
 	case array.ListLike:
 		start, end := c.ValueOffsets(i)
 		return d.list(c.ListValues(), int(start), int(end), depth)
-	default: // text and decimals
+	default:
 		return d.text(column.ValueStr(i), depth)
 	}
 }
@@ -179,7 +185,9 @@ func (d *Decoder) float(f float64) error {
 		d.bits(uint64(half))
 	case f != math.Trunc(f):
 		return fmt.Errorf("%v is not a whole number, as %v needs", f, d.DType)
-	case math.Abs(f) >= 1<<63:
+	case d.DType == tensor.U64 && f >= 0 && f < 1<<64:
+		d.bits(uint64(f))
+	case f < -1<<63 || f >= 1<<63:
 		return fmt.Errorf("%v does not fit in %v", f, d.DType)
 	default:
 		return d.Int(int64(f))
@@ -203,15 +211,20 @@ func (d *Decoder) bits(b uint64) {
 	}
 }
 
-// HoldsNumbers reports whether a Decoder can read columns of a type.
-func HoldsNumbers(t arrow.DataType) bool {
+// HoldsNumbers reports whether a Decoder can read a field's columns.
+func HoldsNumbers(f arrow.Field) bool {
+	name, _ := Extension(f)
+	t := f.Type
+	if extension, ok := t.(arrow.ExtensionType); ok {
+		t = extension.StorageType()
+	}
 	switch t := t.(type) {
 	case *arrow.DictionaryType:
-		return HoldsNumbers(t.ValueType)
-	case arrow.ExtensionType:
-		return HoldsNumbers(t.StorageType())
+		return HoldsNumbers(arrow.Field{Type: t.ValueType})
 	case arrow.ListLikeType:
-		return HoldsNumbers(t.Elem())
+		return HoldsNumbers(t.ElemField())
+	case *arrow.StructType:
+		return name == variableTensor && t.NumFields() == 2 && HoldsNumbers(t.Field(0))
 	}
 	id := t.ID()
 	return arrow.IsInteger(id) || arrow.IsFloating(id) || arrow.IsDecimal(id) || id == arrow.FLOAT16 || id == arrow.BOOL || id == arrow.NULL || IsString(t)

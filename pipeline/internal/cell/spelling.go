@@ -140,20 +140,19 @@ func (d *Decoder) number(text string, mark Decimal) error {
 // plain reads a number as programs print it.
 func (d *Decoder) plain(text string) (isNumber bool, err error) {
 	if !d.DType.IsFloat() { // a float64 would round long integers
-		if n, err := strconv.ParseInt(text, 10, 64); err == nil {
-			return true, d.Int(n)
-		}
-		if n, err := strconv.ParseUint(text, 10, 64); err == nil {
-			return true, d.uint(n)
+		if isInteger, err := d.integer(text); isInteger {
+			return true, err
 		}
 	}
 	switch f, err := strconv.ParseFloat(text, 64); {
 	case errors.Is(err, strconv.ErrRange):
 		return true, fmt.Errorf("%s does not fit in %v", quote(text), d.DType)
-	case err == nil && !strings.Contains(text, "_"):
-		return true, d.float(f)
-	default:
+	case err != nil || strings.Contains(text, "_"):
 		return false, nil
+	case !d.DType.IsFloat() && !strings.ContainsAny(text, "nNxX"): // not NaN, an infinity or hexadecimal
+		return true, d.whole(text)
+	default:
+		return true, d.float(f)
 	}
 }
 

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/apache/arrow-go/v18/arrow/array"
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/plait-go/plait/pipeline/internal/cell"
@@ -28,6 +27,8 @@ type Want struct {
 	Name     string
 	Use      Use
 	Optional bool
+
+	exact bool // a name that is only spelled alike will not do
 }
 
 // fold makes names equal that differ in case and spaces.
@@ -36,15 +37,15 @@ func fold(name string) string {
 }
 
 // matches returns where a name is spelled exactly, or else where it is spelled alike.
-func matches(names []string, wanted string) (found []int) {
+func matches(names []string, want Want) (found []int) {
 	for _, form := range []func(string) string{func(s string) string { return s }, fold} {
-		target := form(wanted)
+		target := form(want.Name)
 		for i, name := range names {
 			if form(name) == target {
 				found = append(found, i)
 			}
 		}
-		if found != nil {
+		if found != nil || want.exact {
 			break
 		}
 	}
@@ -55,7 +56,7 @@ func matches(names []string, wanted string) (found []int) {
 func locate(names []string, wants []Want) ([]int, error) {
 	positions := make([]int, len(wants))
 	for i, want := range wants {
-		switch found := matches(names, want.Name); {
+		switch found := matches(names, want); {
 		case len(found) == 1:
 			positions[i] = found[0]
 		case len(found) > 1:
@@ -100,61 +101,55 @@ func pick[T any](all []T, positions []int) []T {
 	return picked
 }
 
-func namesAndTypes(schema *arrow.Schema) (names []string, types []arrow.DataType) {
-	for _, field := range schema.Fields() {
-		names, types = append(names, field.Name), append(types, field.Type)
+func namesOf(fields []arrow.Field) (names []string) {
+	for _, field := range fields {
+		names = append(names, field.Name)
 	}
-	return names, types
+	return names
 }
 
-// unify checks the types of one more file. Those of kept columns must agree with the files before it.
-func (t *Table) unify(types []arrow.DataType, wants []Want) error {
-	if t.Types == nil {
-		t.Types = slices.Clone(types)
+// unify checks the fields of one more file. Those of kept columns must agree with the files before it.
+func (t *Table) unify(fields []arrow.Field, wants []Want) error {
+	if t.Fields == nil {
+		t.Fields = make([]arrow.Field, len(wants))
 	}
 	for i, want := range wants {
-		have := types[i]
-		if dictionary, ok := have.(*arrow.DictionaryType); ok {
-			if have = dictionary.ValueType; t.Types[i] == types[i] {
-				t.Types[i] = have
-			}
+		if fields[i].Type == nil {
+			continue
+		}
+		have, before := arrow.Field{Name: want.Name, Type: fields[i].Type, Nullable: true, Metadata: extensionMetadata(fields[i])}, t.Fields[i]
+		if dictionary, ok := have.Type.(*arrow.DictionaryType); ok {
+			have.Type = dictionary.ValueType
 		}
 		switch {
-		case have == nil:
 		case want.Use == Numbers && !cell.HoldsNumbers(have):
-			return fmt.Errorf("column %q holds %v, not numbers", want.Name, have)
-		case want.Use == Text && !cell.HoldsText(have):
-			return fmt.Errorf("column %q holds %v, not text", want.Name, have)
-		case want.Use != Kept, have.ID() == arrow.NULL:
-		case t.Types[i].ID() == arrow.NULL:
-			t.Types[i] = have
-		case !arrow.TypeEqual(have, t.Types[i]) && (!cell.IsString(have) || !cell.IsString(t.Types[i])):
-			return fmt.Errorf("column %q holds %v, and in an earlier file %v: a kept column needs one type", want.Name, have, t.Types[i])
+			return fmt.Errorf("column %q holds %v, not numbers", want.Name, have.Type)
+		case want.Use == Text && !cell.HoldsText(have.Type):
+			return fmt.Errorf("column %q holds %v, not text", want.Name, have.Type)
+		case before.Type == nil, before.Type.ID() == arrow.NULL:
+			t.Fields[i] = have
+		case want.Use != Kept, have.Type.ID() == arrow.NULL, cell.IsString(have.Type) && cell.IsString(before.Type):
+		case !arrow.TypeEqual(have.Type, before.Type) || !slices.Equal(tensors(have), tensors(before)):
+			return fmt.Errorf("column %q holds %s, and in an earlier file %s: a kept column needs one type", want.Name, Describe(have), Describe(before))
 		}
 	}
 	return nil
 }
 
-// FromRecords returns the table of a stream, which can be read once.
-func FromRecords(records array.RecordReader, wants []Want) (*Table, error) {
-	names, types := namesAndTypes(records.Schema())
-	positions, err := locate(names, wants)
-	if err != nil {
-		return nil, err
+// tensors returns the shapes and permutations within a field, but for those of vectors, which are as good as lists.
+func tensors(f arrow.Field) (all []string) {
+	if layout := cell.TensorLayout(f); layout != "" {
+		all = append(all, layout)
 	}
-	t := &Table{Rows: -1, Read: func(_ int64, visit func(Chunk, int64) error) error {
-		var passed int64
-		for records.Next() {
-			record := records.RecordBatch()
-			if !record.Schema().Equal(records.Schema()) {
-				return fmt.Errorf("the record after row %d does not have its reader's schema", passed)
-			}
-			if err := visit(Chunk{Columns: pick(record.Columns(), positions), Rows: int(record.NumRows()), Before: passed}, passed); err != nil {
-				return err
-			}
-			passed += record.NumRows()
+	if nested, ok := f.Type.(arrow.NestedType); ok {
+		for _, child := range nested.Fields() {
+			all = append(all, tensors(child)...)
 		}
-		return records.Err()
-	}}
-	return t, t.unify(pick(types, positions), wants)
+	}
+	return all
+}
+
+// Describe spells a field's type, with the layouts of its tensors.
+func Describe(f arrow.Field) string {
+	return strings.Join(append([]string{fmt.Sprint(f.Type)}, tensors(f)...), " ")
 }

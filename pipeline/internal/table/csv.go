@@ -3,7 +3,6 @@ package table
 import (
 	"cmp"
 	"context"
-	"encoding/csv"
 	"errors"
 	"fmt"
 	"io"
@@ -20,39 +19,46 @@ import (
 
 // dialect is how a CSV file is written. Every value is read as text, so an id such as 007 stays as it is.
 type dialect struct {
-	separator  rune
+	separator  string
 	lineEnd    lineEnd
-	unquoted   bool // quotes are ordinary characters, as in plain TSV
 	padded     bool // a space follows each separator
+	mayBePlain bool // such files are often written without quoting: those with tabs, and lines of text
+	quoting    quoting
+	strayFrom  suspicion // if the quoting is mixed
 	header     []string
+	width      int // of the header, with the empty names at its end
 	headerLine int
 	positions  []int
 }
 
-func surveyCSV(ctx context.Context, f *os.File, tabs bool, wants []Want) (layout, error) {
+func surveyCSV(ctx context.Context, f *os.File, extension string, wants []Want) (layout, error) {
 	start, end, err := head(f)
 	if err != nil {
 		return layout{}, err
 	}
-	d := findHeader(start, tabs, wants)
+	d := findHeader(start, extension, wants)
 	d.lineEnd = end
-	if d.positions, err = locate(d.header, wants); err != nil {
-		return layout{}, cmp.Or(unreadable("a CSV file with a header", start), err)
+	d.positions, err = locate(d.header, wants)
+	if err != nil || d.header == nil {
+		return layout{}, cmp.Or(unreadable("a CSV file with a header", start), err, errors.New("it has no header"))
 	}
-	rows, decimal, err := d.count(ctx, f, wants)
-	if _, isQuote := errors.AsType[*csv.ParseError](err); isQuote && d.separator == '\t' {
-		d.unquoted = true
-		rows, decimal, err = d.count(ctx, f, wants)
+	var quotes quoteSurvey
+	rows, decimal, err := d.count(ctx, f, wants, &quotes)
+	if err == nil {
+		err = quotes.choose(&d)
 	}
-	types := pick(slices.Repeat([]arrow.DataType{arrow.BinaryTypes.String}, len(d.header)), d.positions)
-	return layout{rows, func() []arrow.DataType { return types }, func(f *os.File, visit func(Chunk) error) error {
-		chunks := newChunker(types, decimal, visit)
-		err := d.eachRow(f, func(fields []string, line int, fault string) error {
+	if err == nil && d.quoting != trusted {
+		rows, decimal, err = d.count(ctx, f, wants, nil)
+	}
+	fields := pick(slices.Repeat([]arrow.Field{{Type: arrow.BinaryTypes.String}}, len(d.header)), d.positions)
+	return layout{rows: rows, recut: quotes.recut(&d), fields: func() []arrow.Field { return fields }, read: func(f *os.File, visit func(Chunk) error) error {
+		chunks := newChunker(fields, decimal, visit)
+		err := d.eachRow(f, nil, func(values []string, line int, fault string) error {
 			size := 0
-			for _, field := range fields {
-				size += len(field)
+			for _, value := range values {
+				size += len(value)
 			}
-			return chunks.add(line, size, fault, func(column int, b array.Builder) { b.(*array.StringBuilder).Append(fields[d.positions[column]]) })
+			return chunks.add(line, size, fault, func(column int, b array.Builder) { b.(*array.StringBuilder).Append(values[d.positions[column]]) })
 		})
 		if err != nil {
 			return err
@@ -61,9 +67,9 @@ func surveyCSV(ctx context.Context, f *os.File, tabs bool, wants []Want) (layout
 	}}, err
 }
 
-func (d *dialect) count(ctx context.Context, f *os.File, wants []Want) (rows int64, decimal cell.Decimal, err error) {
+func (d *dialect) count(ctx context.Context, f *os.File, wants []Want, quotes *quoteSurvey) (rows int64, decimal cell.Decimal, err error) {
 	var votes cell.Votes
-	err = d.eachRow(f, func(fields []string, _ int, fault string) error {
+	err = d.eachRow(f, quotes, func(fields []string, _ int, fault string) error {
 		for i, position := range d.positions {
 			if fault == "" && position >= 0 && wants[i].Use == Numbers {
 				votes.Add(fields[position])
@@ -72,70 +78,67 @@ func (d *dialect) count(ctx context.Context, f *os.File, wants []Want) (rows int
 		rows++
 		return ctx.Err()
 	})
-	if d.separator == ';' {
+	if d.separator == ";" {
 		decimal = cell.Unsure
 	}
 	return rows, votes.Decimal(decimal), err
 }
 
-// eachRow visits the rows below the header.
-func (d *dialect) eachRow(f *os.File, visit func(fields []string, line int, fault string) error) error {
-	return d.eachRecord(d.lineEnd.text(f), func(fields []string, line int, fault string) error {
-		// With one column, "" is the only way to write an empty text.
-		isEmptyText := len(d.header) == 1 && len(fields) == 1 && fields[0] == "" && !d.unquoted
-		switch {
-		case line <= d.headerLine:
-			return nil
-		case fault != "":
-		case isBlank(fields) && !isEmptyText:
-			return nil
-		case len(fields) < len(d.header) || !isBlank(fields[len(d.header):]):
-			fault = fmt.Sprintf("the header has %d fields, and the row %d", len(d.header), len(fields))
-		case slices.ContainsFunc(d.positions, func(i int) bool { return i >= 0 && !utf8.ValidString(fields[i]) }):
-			fault = notUTF8
-		}
-		return visit(fields, line, fault)
-	})
-}
-
-// swallowsRows reports whether a quoted value of a TSV file is really whole lines of plain TSV, between two stray quotes.
-func swallowsRows(fields []string) bool {
-	return len(fields) > 1 && slices.ContainsFunc(fields, func(field string) bool {
-		breaks := strings.Count(field, "\n")
-		return breaks > 0 && strings.Count(field, "\t") == breaks*(len(fields)-1)
-	})
-}
-
-func (d *dialect) eachRecord(text io.Reader, visit func(fields []string, line int, fault string) error) error {
-	if d.unquoted {
-		return eachLine(text, func(line []byte, number int) error { return visit(strings.Split(string(line), "\t"), number, "") })
+// eachRow visits the rows below the header. It tells quotes, which may be nil, of each record.
+func (d *dialect) eachRow(f *os.File, quotes *quoteSurvey, visit func(fields []string, line int, fault string) error) error {
+	lines := &lineReader{scanner: d.lineEnd.lines(f)}
+	var r record
+	var err error
+	for err == nil && lines.number < d.headerLine-1 {
+		_, err = lines.read()
 	}
-	limited := &io.LimitedReader{R: text}
-	r := csv.NewReader(limited)
-	r.Comma, r.FieldsPerRecord, r.ReuseRecord, r.TrimLeadingSpace = d.separator, -1, true, d.padded
-	for {
-		limited.N = maxRowBytes
-		fields, err := r.Read()
-		switch syntax, _ := errors.AsType[*csv.ParseError](err); {
-		case limited.N == 0:
-			return errLongRow
-		case err == nil && d.separator == '\t' && swallowsRows(fields):
-			return &csv.ParseError{Err: csv.ErrQuote}
-		case err == nil:
-			line, _ := r.FieldPos(0)
-			err = visit(fields, line, "")
-		case errors.Is(err, io.EOF):
-			return nil
-		case syntax == nil:
-		case syntax.Line <= d.headerLine:
-			err = nil
-		case errors.Is(err, csv.ErrBareQuote) && d.separator != '\t':
-			err = visit(nil, syntax.StartLine, "a value holds a quote: put the value in quotes, and double those within it")
-		default: // nothing tells where this row ends
-			err = fmt.Errorf("%w: close the quote, and double those within it", err)
+	for err == nil {
+		err = d.next(lines, &r, quotes)
+		// With one column, quotes are the only way to write a blank text.
+		isText := len(d.header) == 1 && len(r.fields) == 1 && r.quoted > 0
+		if err == nil && r.line > d.headerLine && (isText || !isBlank(r.fields)) {
+			err = visit(r.fields, r.line, d.fault(&r))
 		}
-		if err != nil {
-			return err
-		}
+	}
+	if errors.Is(err, io.EOF) {
+		return nil
+	}
+	return err
+}
+
+// next reads a record in the way that the file's quoting asks for.
+func (d *dialect) next(lines *lineReader, r *record, quotes *quoteSurvey) error {
+	if d.quoting == ignored {
+		line, err := lines.read()
+		*r = record{fields: strings.Split(withoutBreak(line), d.separator), line: lines.number}
+		return err
+	}
+	if err := d.readRecord(lines, r); err != nil {
+		return err
+	}
+	if quotes != nil {
+		quotes.add(d, r)
+	}
+	isOddHeader := r.line == d.headerLine && len(r.lines) == 1
+	switch {
+	case r.unclosed && !d.mayBePlain && !isOddHeader:
+		return r.unclosedError()
+	case r.unclosed, d.strayFrom != none && d.suspect(r) >= d.strayFrom:
+		lines.putBack(r.lines[1:])
+		*r = record{fields: d.splitLine(r.lines[0]), line: r.line}
+	}
+	return nil
+}
+
+func (d *dialect) fault(r *record) string {
+	switch {
+	case r.bareQuote && !d.mayBePlain:
+		return "a value holds a quote: put the value in quotes, and double those within it"
+	case len(r.fields) < len(d.header) || !isBlank(r.fields[len(d.header):]):
+		return fmt.Sprintf("the header has %d fields, and the row %d", len(d.header), len(r.fields))
+	case slices.ContainsFunc(d.positions, func(i int) bool { return i >= 0 && !utf8.ValidString(r.fields[i]) }):
+		return notUTF8
+	default:
+		return ""
 	}
 }

@@ -12,11 +12,11 @@ const (
 	// maxTitleLines is how far down the header may stand.
 	maxTitleLines = 100
 	// noSeparator is for a file of one column, in which a comma is part of the value.
-	noSeparator = '\x1f'
+	noSeparator = "\x1f"
 )
 
 // findHeader picks the line and the separator that give the most wanted names, and then the most columns.
-func findHeader(start []byte, tabs bool, wants []Want) dialect {
+func findHeader(start []byte, extension string, wants []Want) dialect {
 	best, bestScore := dialect{}, []int{-1}
 	for _, separator := range ",;\t|" {
 		r := csv.NewReader(bytes.NewReader(start))
@@ -40,18 +40,19 @@ func findHeader(start []byte, tabs bool, wants []Want) dialect {
 				}
 			}
 			for _, want := range wants {
-				found += min(1, len(matches(fields, want.Name)))
+				found += min(1, len(matches(fields, want)))
 			}
 			if score := []int{found, -line, len(fields)}; slices.Compare(score, bestScore) > 0 {
-				bestScore, best.separator, best.header, best.headerLine, best.padded = score, separator, fields, line, padded
+				bestScore, best = score, dialect{separator: string(separator), header: fields, width: len(fields), headerLine: line, padded: padded}
 			}
 		}
 	}
-	if len(best.header) == 1 && tabs {
-		best.separator = '\t'
+	if len(best.header) == 1 && (extension == ".tsv" || extension == ".tab") {
+		best.separator = "\t"
 	} else if len(best.header) == 1 {
 		best.separator = noSeparator
 	}
+	best.mayBePlain = best.separator == "\t" || best.separator == noSeparator && extension == ".txt"
 	for len(best.header) > 1 && isSpace(best.header[len(best.header)-1]) {
 		best.header = best.header[:len(best.header)-1]
 	}

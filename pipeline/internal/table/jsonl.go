@@ -1,15 +1,16 @@
 package table
 
 import (
+	"bufio"
 	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"os"
+	"regexp"
 	"slices"
 	"unicode/utf8"
 
@@ -31,7 +32,7 @@ func surveyJSON(ctx context.Context, f *os.File, wants []Want, kept []jsonType) 
 	}
 	var rows int64
 	keys, present := map[string]bool{}, make([]bool, len(wants))
-	err = eachObject(end.text(f), wants, func(o object) error {
+	err = eachObject(end.lines(f), wants, func(o object) error {
 		for key := range o.all {
 			if len(keys) < maxListedKeys {
 				keys[key] = true
@@ -58,20 +59,20 @@ func surveyJSON(ctx context.Context, f *os.File, wants []Want, kept []jsonType) 
 			return layout{}, &MissingError{want, slices.Sorted(maps.Keys(keys))}
 		}
 	}
-	types := func() []arrow.DataType {
-		types := make([]arrow.DataType, len(wants))
+	fields := func() []arrow.Field {
+		fields := make([]arrow.Field, len(wants))
 		for i, want := range wants {
-			if want.Use == Kept {
-				types[i] = kept[i].arrow()
+			if want.Use == Kept && (present[i] || !want.Optional) {
+				fields[i].Type = kept[i].arrow()
 			} else if present[i] {
-				types[i] = arrow.BinaryTypes.String
+				fields[i].Type = arrow.BinaryTypes.String
 			}
 		}
-		return types
+		return fields
 	}
-	return layout{rows, types, func(f *os.File, visit func(Chunk) error) error {
-		chunks := newChunker(types(), cell.Point, visit)
-		err := eachObject(end.text(f), wants, func(o object) error {
+	return layout{rows: rows, fields: fields, read: func(f *os.File, visit func(Chunk) error) error {
+		chunks := newChunker(fields(), cell.Point, visit)
+		err := eachObject(end.lines(f), wants, func(o object) error {
 			return chunks.add(o.line, o.bytes, o.fault, func(column int, b array.Builder) { appendJSON(b, o.wanted[column]) })
 		})
 		if err != nil {
@@ -89,9 +90,9 @@ type object struct {
 	fault       string
 }
 
-func eachObject(text io.Reader, wants []Want, visit func(object) error) error {
+func eachObject(lines *bufio.Scanner, wants []Want, visit func(object) error) error {
 	all, wanted := map[string]json.RawMessage{}, make([]json.RawMessage, len(wants))
-	return eachLine(text, func(line []byte, number int) error {
+	return eachLine(lines, func(line []byte, number int) error {
 		if line = bytes.TrimSpace(line); len(line) == 0 {
 			return nil
 		}
@@ -114,7 +115,7 @@ func (o object) choose(wants []Want) (fault string) {
 		value, ok := o.all[want.Name]
 		if !ok {
 			keys := slices.Collect(maps.Keys(o.all))
-			if found := matches(keys, want.Name); len(found) > 1 {
+			if found := matches(keys, want); len(found) > 1 {
 				fault = fmt.Sprintf("several keys are named like %q", want.Name)
 			} else if len(found) == 1 {
 				value = o.all[keys[found[0]]]
@@ -124,7 +125,20 @@ func (o object) choose(wants []Want) (fault string) {
 			fault = notUTF8
 		} else if want.Use == Text && value != nil && (value[0] == '[' || value[0] == '{') {
 			fault = fmt.Sprintf("%q is not text", want.Name)
+		} else if want.Use == Kept && hasLoneSurrogate(value) {
+			fault = fmt.Sprintf("%q holds half of a surrogate pair, which is no character", want.Name)
 		}
 	}
 	return fault
+}
+
+// jsonEscape matches a surrogate pair, or else a lone surrogate as its group, or else any escape.
+var jsonEscape = regexp.MustCompile(`(?i)\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f])|\\.`)
+
+// hasLoneSurrogate reports whether decoding would put U+FFFD in the place of an escape.
+func hasLoneSurrogate(value json.RawMessage) bool {
+	if !bytes.Contains(value, []byte(`\ud`)) && !bytes.Contains(value, []byte(`\uD`)) {
+		return false
+	}
+	return slices.ContainsFunc(jsonEscape.FindAllSubmatch(value, -1), func(match [][]byte) bool { return match[1] != nil })
 }

@@ -9,6 +9,8 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
+
+	"github.com/plait-go/plait/pipeline/internal/cell"
 )
 
 // Objects with more keys, and values that nest deeper, are kept as their JSON text.
@@ -54,7 +56,7 @@ func (t *jsonType) admit(value json.RawMessage, depth int) {
 			id = arrow.STRUCT
 		}
 	case bytes.ContainsAny(value, ".eE"):
-		if _, err := strconv.ParseFloat(string(value), 64); err == nil {
+		if cell.FitsFloat64(string(value)) {
 			id = arrow.FLOAT64
 		}
 	default:

@@ -34,7 +34,8 @@ func surveyNpy(f *os.File, size int64, wants []Want) (layout, error) {
 		return layout{}, fmt.Errorf("an npy file is one column, here %q, and %q is needed too: use Parquet for several", name, missing.Want.Name)
 	}
 	column, err := cell.TypeOf(h.DType, h.Dims[1:])
-	return layout{int64(h.Dims[0]), func() []arrow.DataType { return pick([]arrow.DataType{column}, positions) }, func(f *os.File, visit func(Chunk) error) error {
+	fields := pick([]arrow.Field{{Type: column}}, positions)
+	return layout{rows: int64(h.Dims[0]), fields: func() []arrow.Field { return fields }, read: func(f *os.File, visit func(Chunk) error) error {
 		step := max(1, min(chunkRows, chunkBytes/(h.ByteSize()/h.Dims[0])))
 		for first := 0; first < h.Dims[0]; first += step {
 			rows := min(step, h.Dims[0]-first)

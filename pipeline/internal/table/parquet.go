@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"slices"
 	"strings"
@@ -27,7 +28,9 @@ func guarded(call func() error) (err error) {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("%v", cause)
 		}
-		if err != nil {
+		if failure, ok := errors.AsType[*fs.PathError](err); ok { // the machine's, and no damage
+			err = failure
+		} else if err != nil {
 			err = fmt.Errorf("the Parquet file is damaged, cut short or of a kind that cannot be read: %w", err)
 		}
 	}()
@@ -44,7 +47,7 @@ func openParquet(f *os.File) (r *pqarrow.FileReader, schema *arrow.Schema, err e
 			r, err = pqarrow.NewFileReader(pages, pqarrow.ArrowReadProperties{}, memory.DefaultAllocator)
 		}
 		if err == nil {
-			schema = arrow.NewSchema(fieldsWithText(r), nil)
+			schema = arrow.NewSchema(withStoredExtensions(fieldsWithText(r), storedFields(pages)), nil)
 		}
 		return err
 	})
@@ -73,17 +76,18 @@ func surveyParquet(ctx context.Context, f *os.File, start []byte, wants []Want) 
 	if err != nil {
 		return layout{}, err
 	}
-	names, types := namesAndTypes(schema)
-	positions, err := locate(names, wants)
+	fields := schema.Fields()
+	positions, err := locate(namesOf(fields), wants)
 	if err != nil {
 		return layout{}, err
 	}
 	for _, i := range positions {
-		if i >= 0 && holdsDurations(types[i]) {
-			return layout{}, fmt.Errorf("column %q holds durations, which cannot be read: cast them to integers", names[i])
+		if i >= 0 && holdsDurations(fields[i].Type) {
+			return layout{}, fmt.Errorf("column %q holds durations, which cannot be read: cast them to integers", fields[i].Name)
 		}
 	}
-	return layout{r.ParquetReader().NumRows(), func() []arrow.DataType { return pick(types, positions) }, func(f *os.File, visit func(Chunk) error) error {
+	fields = pick(fields, positions)
+	return layout{rows: r.ParquetReader().NumRows(), fields: func() []arrow.Field { return fields }, read: func(f *os.File, visit func(Chunk) error) error {
 		return readParquet(ctx, f, positions, visit)
 	}}, nil
 }
@@ -107,8 +111,12 @@ func readParquet(ctx context.Context, f *os.File, positions []int, visit func(Ch
 	for _, position := range positions {
 		among = append(among, slices.Index(fields, position))
 	}
+	if leaves == nil { // the folders give every column, but to the library no leaves mean all
+		leaves = []int{0}
+	}
 	for group := range r.ParquetReader().NumRowGroups() {
 		var records pqarrow.RecordReader
+		left := r.ParquetReader().MetaData().RowGroup(group).NumRows()
 		err := guarded(func() (err error) {
 			if r.Props.BatchSize, err = rowsAtOnce(r.ParquetReader(), group, leaves); err == nil && r.Props.BatchSize > 0 {
 				records, err = r.GetRecordReader(ctx, leaves, []int{group})
@@ -128,7 +136,11 @@ func readParquet(ctx context.Context, f *os.File, positions []int, visit func(Ch
 			if record == nil {
 				break
 			}
+			left -= record.NumRows()
 			err = visit(Chunk{Columns: pick(record.Columns(), among), Rows: int(record.NumRows())})
+		}
+		if err == nil && left > 0 { // later rows must not take their places
+			err = fmt.Errorf("the Parquet file is damaged: row group %d lacks %d of its rows", group, left)
 		}
 		if err != nil {
 			return err

@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -34,56 +35,114 @@ type Chunk struct {
 	Decimal cell.Decimal
 }
 
+// shape lets the tensors in columns of numbers be seen.
+func (c Chunk) shape(fields []arrow.Field, wants []Want) {
+	for i, column := range c.Columns {
+		if column != nil && wants[i].Use == Numbers {
+			c.Columns[i] = cell.Shaped(fields[i], column)
+		}
+	}
+}
+
+// Visitor gets a chunk, and the number of the table's rows before it.
+type Visitor func(c Chunk, passed int64) error
+
 // Table is the rows of some files, or of a stream.
 type Table struct {
-	Types []arrow.DataType // one for each Want
-	Rows  int64            // negative if unknown
-	// Read visits the chunks in order. It may leave out some of the first skip rows, and counts them in passed.
-	Read func(skip int64, visit func(c Chunk, passed int64) error) error
+	Fields []arrow.Field // one for each Want; without a type for an optional one that is missing
+	Rows   int64         // negative if unknown
+	// Partitions spells the values that the files have from their folders.
+	Partitions []string
+	// Recut says that stray quotes made format version 1 of the batch folder count the rows of some file differently.
+	Recut bool
+	// Read visits the chunks in order. It may leave out some of the first skip rows.
+	Read func(skip int64, visit Visitor) error
+	// Peek visits the chunks until visit returns an error, and leaves them for Read.
+	Peek func(visit Visitor) error
+	// Close releases what Peek holds.
+	Close func()
+}
+
+// File is one file of a table.
+type File struct {
+	Path string
+	// Folders are the names of those that it lies in. The first that is named KEY=VALUE gives it a column KEY.
+	Folders []string
 }
 
 // layout is what a survey learns of a file.
 type layout struct {
-	rows  int64
-	types func() []arrow.DataType // valid once every file has been surveyed
-	read  func(f *os.File, visit func(Chunk) error) error
+	rows   int64
+	recut  bool
+	fields func() []arrow.Field // valid once every file has been surveyed
+	read   func(f *os.File, visit func(Chunk) error) error
+}
+
+// surveyedFile is a file that is ready to be read.
+type surveyedFile struct {
+	File
+	layout
+	info       os.FileInfo
+	columns    []arrow.Field
+	partitions []*partitionColumn // nil where the file has the column itself, or nothing has
 }
 
 // Open surveys the files, so that a missing column or a damaged file is found before any work is done.
-func Open(ctx context.Context, paths []string, wants []Want) (*Table, error) {
-	t, layouts, surveyed := &Table{}, make([]layout, len(paths)), make([]os.FileInfo, len(paths))
-	kept := make([]jsonType, len(wants))
-	for i, path := range paths {
-		var err error
-		layouts[i], err = wholefile.Read(path, func(f *os.File, size int64) (l layout, err error) {
-			if surveyed[i], err = f.Stat(); err != nil {
-				return l, err
+func Open(ctx context.Context, files []File, wants []Want) (*Table, error) {
+	partitions, err := findPartitions(files, wants)
+	if err != nil {
+		return nil, err
+	}
+	t, surveyed := &Table{Close: func() {}}, make([]surveyedFile, len(files))
+	kept, inFiles := make([]jsonType, len(wants)), wantsBeside(partitions, wants)
+	for i, file := range files {
+		surveyed[i], err = wholefile.Read(file.Path, func(f *os.File, size int64) (s surveyedFile, err error) {
+			s.File = file
+			s.info, err = f.Stat()
+			if err == nil {
+				s.layout, err = survey(ctx, f, size, inFiles, kept)
 			}
-			return survey(ctx, f, size, wants, kept)
+			return s, err
 		})
 		if err != nil {
 			return nil, err
 		}
-		t.Rows += layouts[i].rows
+		t.Rows, t.Recut = t.Rows+surveyed[i].rows, t.Recut || surveyed[i].recut
 	}
-	for i, l := range layouts {
-		if err := t.unify(l.types(), wants); err != nil {
-			return nil, fmt.Errorf("%s: %w", paths[i], err)
+	for i := range surveyed {
+		s := &surveyed[i]
+		t.Partitions = append(t.Partitions, s.join(partitions)...)
+		if err := t.unify(s.columns, wants); err != nil {
+			return nil, fmt.Errorf("%s: %w", s.Path, err)
 		}
 	}
-	t.Read = func(skip int64, visit func(Chunk, int64) error) error {
+	t.Read = func(skip int64, visit Visitor) error {
 		var passed int64
-		for i, l := range layouts {
-			if passed+l.rows > skip {
-				if err := l.readFile(paths[i], surveyed[i], func(c Chunk) error { return visit(c, passed+c.Before) }); err != nil {
+		for _, s := range surveyed {
+			if passed+s.rows > skip && s.rows > 0 {
+				if err := s.each(wants, func(c Chunk) error { return visit(c, passed+c.Before) }); err != nil {
 					return err
 				}
 			}
-			passed += l.rows
+			passed += s.rows
 		}
 		return nil
 	}
+	t.Peek = func(visit Visitor) error { return t.Read(0, visit) }
 	return t, nil
+}
+
+// join takes the columns that the file lacks from its folders, and spells their values.
+func (s *surveyedFile) join(partitions []*partitionColumn) (values []string) {
+	s.columns, s.partitions = slices.Clone(s.fields()), make([]*partitionColumn, len(partitions))
+	for i, p := range partitions {
+		if p != nil && s.columns[i].Type == nil {
+			s.columns[i], s.partitions[i] = p.field(), p
+			value, isValid := s.partition(p.key)
+			values = append(values, fmt.Sprintf("%t %q", isValid, value))
+		}
+	}
+	return values
 }
 
 func survey(ctx context.Context, f *os.File, size int64, wants []Want, kept []jsonType) (layout, error) {
@@ -101,7 +160,7 @@ func survey(ctx context.Context, f *os.File, size int64, wants []Want, kept []js
 	case extension == ".jsonl", extension == ".ndjson", extension == ".json":
 		return surveyJSON(ctx, f, wants, kept)
 	case extension == ".csv", extension == ".tsv", extension == ".tab", extension == ".txt":
-		return surveyCSV(ctx, f, extension == ".tsv" || extension == ".tab", wants)
+		return surveyCSV(ctx, f, extension, wants)
 	case extension == ".xlsx", extension == ".xls", extension == ".ods":
 		return layout{}, errors.New("it is a workbook: save the sheet as CSV")
 	default:
@@ -109,25 +168,39 @@ func survey(ctx context.Context, f *os.File, size int64, wants []Want, kept []js
 	}
 }
 
-func (l layout) readFile(path string, surveyed os.FileInfo, visit func(Chunk) error) error {
+func (s *surveyedFile) each(wants []Want, visit func(Chunk) error) error {
 	var stopped error // the visitor's error is not about this file
-	_, err := wholefile.Read(path, func(f *os.File, _ int64) (rows int64, err error) {
-		err = l.read(f, func(c Chunk) error {
-			if now, err := f.Stat(); err != nil || now.Size() != surveyed.Size() || !now.ModTime().Equal(surveyed.ModTime()) {
-				return errors.New("the file changed while the job ran")
+	_, err := wholefile.Read(s.Path, func(f *os.File, _ int64) (rows int64, err error) {
+		err = s.read(f, func(c Chunk) error {
+			if err := s.checkUnchanged(f); err != nil {
+				return err
 			}
-			c.File, c.Before = path, rows
+			for i, p := range s.partitions {
+				if p != nil {
+					c.Columns[i] = p.repeat(s.File, c.Rows)
+				}
+			}
+			c.shape(s.columns, wants)
+			c.File, c.Before = s.Path, rows
 			rows += int64(c.Rows)
 			stopped = visit(c)
 			return stopped
 		})
-		if err == nil && rows != l.rows {
-			err = fmt.Errorf("it has %d rows where %d were counted: it is damaged, or changed while the job ran", rows, l.rows)
+		if err == nil && rows != s.rows {
+			err = fmt.Errorf("it has %d rows where %d were counted: it is damaged, or changed while the job ran", rows, s.rows)
 		}
 		return rows, err
 	})
 	if stopped != nil {
 		return stopped
+	}
+	return err
+}
+
+func (s *surveyedFile) checkUnchanged(f *os.File) error {
+	now, err := f.Stat()
+	if err == nil && (now.Size() != s.info.Size() || !now.ModTime().Equal(s.info.ModTime())) {
+		return errors.New("the file changed while the job ran")
 	}
 	return err
 }

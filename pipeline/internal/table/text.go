@@ -25,37 +25,50 @@ const maxRowBytes = 64 << 20
 
 const notUTF8 = "the text is not UTF-8: save the file as UTF-8"
 
-var errLongRow = fmt.Errorf("a row is longer than %d MiB, or a quote is never closed", maxRowBytes>>20)
+var errLongRow = fmt.Errorf("a row is longer than %d MiB", maxRowBytes>>20)
 
 // lineEnd is the byte that ends the lines of a file. Old Macs end them with CR alone.
 type lineEnd byte
 
-// text returns a file's text from its start, with lines that end in LF. A byte order mark selects UTF-16.
-func (e lineEnd) text(f *os.File) io.Reader {
-	text := transform.NewReader(io.NewSectionReader(f, 0, math.MaxInt64), unicode.BOMOverride(transform.Nop))
-	if e == '\r' {
-		return crReader{text}
-	}
-	return text
+// text returns a file's text from its start. A byte order mark selects UTF-16.
+func text(f *os.File) io.Reader {
+	return transform.NewReader(io.NewSectionReader(f, 0, math.MaxInt64), unicode.BOMOverride(transform.Nop))
 }
 
-// crReader turns CR into LF. It works on bytes, since mapping runes would hide those that are not UTF-8.
-type crReader struct{ io.Reader }
+func (e lineEnd) lines(f *os.File) *bufio.Scanner { return e.scan(text(f)) }
 
-func (r crReader) Read(p []byte) (int, error) {
-	n, err := r.Reader.Read(p)
-	for i, c := range p[:n] {
-		if c == '\r' {
-			p[i] = '\n'
+// scan returns the lines of a text, each with its line break.
+func (e lineEnd) scan(text io.Reader) *bufio.Scanner {
+	lines := bufio.NewScanner(text)
+	lines.Buffer(make([]byte, 64<<10), maxRowBytes)
+	lines.Split(func(data []byte, atEOF bool) (advance int, line []byte, err error) {
+		end := bytes.IndexByte(data, '\n')
+		if e == '\r' {
+			end = bytes.IndexAny(data, "\r\n")
 		}
+		switch {
+		case end >= 0:
+			return end + 1, data[:end+1], nil
+		case atEOF && len(data) > 0 && lines.Err() == nil: // what a failed read cut short is no line
+			return len(data), data, nil
+		default:
+			return 0, nil, nil
+		}
+	})
+	return lines
+}
+
+func scanError(lines *bufio.Scanner) error {
+	if errors.Is(lines.Err(), bufio.ErrTooLong) {
+		return errLongRow
 	}
-	return n, err
+	return lines.Err()
 }
 
 // head returns the start of a file's text, and how its first line ends.
 func head(f *os.File) (start []byte, end lineEnd, err error) {
 	end = '\n'
-	start, err = io.ReadAll(io.LimitReader(end.text(f), 1<<20))
+	start, err = io.ReadAll(io.LimitReader(text(f), 1<<20))
 	if first := bytes.IndexAny(start, "\r\n"); first >= 0 && !bytes.HasPrefix(bytes.TrimLeft(start[first:], "\r"), []byte("\n")) {
 		return bytes.ReplaceAll(start, []byte("\r"), []byte("\n")), '\r', err
 	}
@@ -76,19 +89,14 @@ func unreadable(expected string, start []byte) error {
 	}
 }
 
-// eachLine visits the lines of a text, which count from 1.
-func eachLine(text io.Reader, visit func(line []byte, number int) error) error {
-	lines := bufio.NewScanner(text)
-	lines.Buffer(make([]byte, 64<<10), maxRowBytes)
+// eachLine visits lines, which count from 1.
+func eachLine(lines *bufio.Scanner, visit func(line []byte, number int) error) error {
 	for number := 1; lines.Scan(); number++ {
 		if err := visit(lines.Bytes(), number); err != nil {
 			return err
 		}
 	}
-	if errors.Is(lines.Err(), bufio.ErrTooLong) {
-		return errLongRow
-	}
-	return lines.Err()
+	return scanError(lines)
 }
 
 // chunker collects the rows of a text file into chunks.
@@ -99,11 +107,11 @@ type chunker struct {
 	visit    func(Chunk) error
 }
 
-func newChunker(types []arrow.DataType, decimal cell.Decimal, visit func(Chunk) error) *chunker {
-	c := &chunker{builders: make([]array.Builder, len(types)), chunk: Chunk{Decimal: decimal, Faults: map[int]string{}}, visit: visit}
-	for i, t := range types {
-		if t != nil {
-			c.builders[i] = array.NewBuilder(memory.DefaultAllocator, t)
+func newChunker(fields []arrow.Field, decimal cell.Decimal, visit func(Chunk) error) *chunker {
+	c := &chunker{builders: make([]array.Builder, len(fields)), chunk: Chunk{Decimal: decimal, Faults: map[int]string{}}, visit: visit}
+	for i, f := range fields {
+		if f.Type != nil {
+			c.builders[i] = array.NewBuilder(memory.DefaultAllocator, f.Type)
 		}
 	}
 	return c

@@ -1,0 +1,72 @@
+package cell
+
+import (
+	"encoding/binary"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+)
+
+// AppendContent appends bytes that only a cell of the same type with the same value gives, however its column is sliced
+// or encoded. Resume records hold digests of them, so they must never change.
+func AppendContent(b []byte, column arrow.Array, i int) []byte {
+	if column.IsNull(i) || column.DataType().ID() == arrow.NULL {
+		return append(b, 0)
+	}
+	switch c := column.(type) {
+	case *tensorColumn:
+		return AppendContent(b, c.Array, i)
+	case *array.Dictionary:
+		return AppendContent(b, c.Dictionary(), c.GetValueIndex(i))
+	case array.ExtensionArray:
+		return AppendContent(b, c.Storage(), i)
+	case array.ListLike:
+		start, end := c.ValueOffsets(i)
+		return appendList(b, c.ListValues(), int(start), int(end))
+	case interface {
+		NumField() int
+		Field(int) arrow.Array
+	}:
+		b = append(b, 1)
+		for k := range c.NumField() {
+			b = AppendContent(b, c.Field(k), i)
+		}
+		return b
+	case interface{ Value(int) []byte }:
+		return appendSized(b, c.Value(i))
+	}
+	if stored, ok := storedBytes(column, i, i+1); ok {
+		return append(append(b, 1), stored...)
+	}
+	return appendSized(b, column.ValueStr(i))
+}
+
+func appendSized[T string | []byte](b []byte, value T) []byte {
+	return append(binary.AppendUvarint(append(b, 1), uint64(len(value))), value...)
+}
+
+func appendList(b []byte, values arrow.Array, start, end int) []byte {
+	if stored, ok := storedBytes(values, start, end); ok {
+		return appendSized(b, stored)
+	}
+	b = binary.AppendUvarint(append(b, 2), uint64(end-start))
+	for i := start; i < end; i++ {
+		b = AppendContent(b, values, i)
+	}
+	return b
+}
+
+// storedBytes returns the memory of some cells, if they are numbers, dates or times, and none is null.
+func storedBytes(column arrow.Array, start, end int) (stored []byte, ok bool) {
+	id := column.DataType().ID()
+	if start == end || id == arrow.BOOL || !arrow.IsPrimitive(id) && !arrow.IsDecimal(id) {
+		return nil, false
+	}
+	for i := start; i < end && column.NullN() > 0; i++ {
+		if column.IsNull(i) {
+			return nil, false
+		}
+	}
+	data, width := column.Data(), column.DataType().(arrow.FixedWidthDataType).Bytes()
+	return data.Buffers()[1].Bytes()[(data.Offset()+start)*width : (data.Offset()+end)*width], true
+}
