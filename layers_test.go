@@ -17,7 +17,7 @@ var rows = [][]string{
 	{"graph"},
 	{"internal/prim", "internal/fold", "internal/stage", "internal/derive"},
 	{"ops"},
-	{"autodiff", "einsum", "internal/random", "internal/ref", "internal/testkit"},
+	{"autodiff", "einsum", "internal/rowwise", "internal/random", "internal/ref", "internal/testkit"},
 	{"lower", "internal/routine", "cblas"},
 	{"compile", "internal/program"},
 	{"exec"},

@@ -103,11 +103,21 @@ func start[In, Out any](limits Limits, run func(context.Context, []In) []result[
 	return b, nil
 }
 
+var errZeroBatcher = errors.New("batcher: it was not made by New or ForExecutor")
+
+func (b *Batcher[In, Out]) isZero() bool { return b == nil || b.queue == nil }
+
 // Submit waits for room in the queue, and then for the row's result. If ctx ends first, it returns ctx's error at once,
 // and the row is left out unless its batch has started. That batch may still read the row, so do not reuse its memory
 // after such an error.
 func (b *Batcher[In, Out]) Submit(ctx context.Context, row In) (Out, error) {
 	var none Out
+	switch {
+	case b.isZero():
+		return none, errZeroBatcher
+	case ctx == nil:
+		return none, errors.New("batcher: the context is nil")
+	}
 	r := request[In, Out]{ctx, row, time.Now(), make(chan result[Out], 1)}
 	if err := b.enqueue(r); err != nil {
 		return none, err
@@ -145,6 +155,9 @@ func (b *Batcher[In, Out]) enqueue(r request[In, Out]) error {
 // Close runs the rows in the queue without further delay, and waits for every batch.
 // Callers that wait for room, and later ones, get [ErrClosed].
 func (b *Batcher[In, Out]) Close() error {
+	if b.isZero() {
+		return errZeroBatcher
+	}
 	b.stop.Do(func() {
 		close(b.closing)
 		b.senders.Lock()

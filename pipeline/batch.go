@@ -17,9 +17,22 @@ const (
 	maxBatchRows  = 256
 )
 
+// batch is rows of a window that run together.
+type batch struct {
+	rows   []int
+	length int // of their sequences, with the padding
+	// loneDims holds the dims of each output for a row of each length. It is nil unless some row is padded.
+	loneDims map[int][][]int
+}
+
+// alone returns the batch of just row i, which is padded only if the model's length is fixed.
+func (w *window) alone(i int) batch {
+	return batch{rows: []int{i}, length: w.paddedLength(w.rows[i].length, false)}
+}
+
 // paddedLength rounds up by less than a 32nd, which leaves 32 lengths to compile for each doubling.
-func (m *Model) paddedLength(length int) int {
-	if m.fixedLength > 0 || !m.pads {
+func (m *Model) paddedLength(length int, pads bool) int {
+	if !pads {
 		return max(m.fixedLength, length)
 	}
 	step := 1 << max(0, bits.Len(uint(length))-6)
@@ -44,13 +57,13 @@ func (w *window) dimsOf(i int) []int {
 	return w.dims[i*rank:][:rank]
 }
 
-// batchRows returns how many rows like row i run together.
-func (w *window) batchRows(i int) int {
+// batchRows returns how many rows like row i run together at a length.
+func (w *window) batchRows(i, length int) int {
 	if given := cmp.Or(w.fixedRows, w.options.BatchRows); given > 0 {
 		return given
 	}
 	rows := maxBatchRows
-	for k, t := range w.inputTypes(i, 1, w.paddedLength(w.rows[i].length)) {
+	for k, t := range w.inputTypes(i, 1, length) {
 		if f := w.feeds[k]; f.sequence || t.Rank() == 2 && f.DType.IsInteger() && f.Dims[1].Size < 0 {
 			rows = min(rows, batchTokens/t.Dims[1])
 		}
@@ -60,9 +73,9 @@ func (w *window) batchRows(i int) int {
 }
 
 // compareShapes orders rows by the sizes that padding cannot make equal.
-func (w *window) compareShapes(i, j int) int {
+func (w *window) compareShapes(i, j int, pads bool) int {
 	a, b := w.dimsOf(i), w.dimsOf(j)
-	if !w.pads {
+	if !pads && w.fixedLength == 0 {
 		return slices.Compare(b, a)
 	}
 	for k := range w.feeds {
@@ -78,19 +91,16 @@ func (w *window) compareShapes(i, j int) int {
 	return 0
 }
 
-// batches groups the rows, longest first. A length decides the number of rows, so there is about one shape for each.
-func (w *window) batches() (batches [][]int) {
-	order := make([]int, len(w.rows))
-	for i := range order {
-		order[i] = i
-	}
-	slices.SortFunc(order, func(i, j int) int { return cmp.Or(w.compareShapes(i, j), w.rows[j].length-w.rows[i].length, i-j) })
-	for len(order) > 0 {
-		n, most := 1, min(len(order), w.batchRows(order[0]))
-		for n < most && w.compareShapes(order[0], order[n]) == 0 {
+// group sorts rows into batches, longest first. A length decides the number of rows, so there is about one shape for each.
+func (w *window) group(rows []int, pads bool) (batches []batch) {
+	slices.SortFunc(rows, func(i, j int) int { return cmp.Or(w.compareShapes(i, j, pads), w.rows[j].length-w.rows[i].length, i-j) })
+	for len(rows) > 0 {
+		length := w.paddedLength(w.rows[rows[0]].length, pads)
+		n, most := 1, min(len(rows), w.batchRows(rows[0], length))
+		for n < most && w.compareShapes(rows[0], rows[n], pads) == 0 {
 			n++
 		}
-		batches, order = append(batches, order[:n]), order[n:]
+		batches, rows = append(batches, batch{rows: rows[:n], length: length}), rows[n:]
 	}
 	return batches
 }

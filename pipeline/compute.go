@@ -28,59 +28,71 @@ func (o *outcome) stopBy(row int) {
 	}
 }
 
-// retry follows a failed batch. Its rounded length may have been too long for the model. Otherwise each row runs alone,
-// to find those that the model refuses, such as one with an id out of range.
-func (w *window) retry(ctx context.Context, batch []int, length int, cause error, o *outcome) error {
-	switch first := w.rows[batch[0]]; {
-	case length > max(first.length, w.fixedLength):
-		return w.runBatch(ctx, batch, first.length, o)
-	case len(batch) == 1:
-		if o.faults[batch[0]] = first.fault("", fmt.Errorf("the model fails on it: %w", cause)); !w.options.SkipBadRows {
-			o.stopBy(batch[0])
-		}
-		return nil
-	}
-	for slot, i := range batch {
-		if err := w.runBatch(ctx, batch[slot:slot+1], max(w.rows[i].length, w.fixedLength), o); err != nil {
+// runAlone runs each of some rows by itself.
+func (w *window) runAlone(ctx context.Context, rows []int, o *outcome) error {
+	for _, i := range rows {
+		if err := w.runBatch(ctx, w.alone(i), o); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// runBatch runs rows with their sequences padded to a length.
-func (w *window) runBatch(ctx context.Context, batch []int, length int, o *outcome) error {
-	if int64(slices.Min(batch)) > o.stopAt.Load() {
+// retry follows a failed run. Only a row that fails alone, and not through the machine, is a bad one, as a row with an
+// id out of range is. A batch may have failed for any of its rows, its padding or its size.
+func (w *window) retry(ctx context.Context, b batch, cause error, o *outcome) error {
+	switch {
+	case ctx.Err() != nil, errors.Is(cause, exec.ErrClosed), errors.Is(cause, errors.ErrUnsupported):
+		return cause
+	case len(b.rows) > 1 || b.loneDims != nil:
+		return w.runAlone(ctx, b.rows, o)
+	case isMachineFailure(cause):
+		return cause
+	}
+	i := b.rows[0]
+	o.faults[i] = w.rows[i].fault("", fmt.Errorf("the model fails on it: %w", cause))
+	if !w.options.SkipBadRows {
+		o.stopBy(i)
+	}
+	return nil
+}
+
+func (w *window) runBatch(ctx context.Context, b batch, o *outcome) error {
+	if int64(slices.Min(b.rows)) > o.stopAt.Load() {
 		return nil
 	}
-	inputs, err := w.tensors(batch, length)
-	if err != nil {
-		return err
-	}
 	outputs := make([]*tensor.Tensor, len(w.outputs))
-	switch err := w.executor.RunOrdered(ctx, outputs, inputs); {
-	case err == nil:
-	case ctx.Err() != nil, errors.Is(err, exec.ErrClosed), isMachineFailure(err), errors.Is(err, errors.ErrUnsupported):
-		return err
-	default:
-		return w.retry(ctx, batch, length, err, o)
+	inputs, err := w.tensors(b.rows, b.length)
+	if err == nil {
+		// A model that draws runs each row alone, so each has a stream of its own.
+		stream := uint64(w.first) + uint64(w.rows[b.rows[0]].offset)
+		err = w.executor.RunOrdered(ctx, outputs, inputs, exec.Seed(w.seed), exec.Stream(stream))
 	}
-	lengths := make([]int, len(batch))
-	for slot, i := range batch {
-		if w.pads && w.fixedLength == 0 {
-			lengths[slot] = w.rows[i].length
-		}
+	if err != nil {
+		return w.retry(ctx, b, err, o)
 	}
+	var spoiled []int
 	for k, output := range outputs {
-		values, err := w.outputs[k].split(output, cmp.Or(w.fixedRows, len(batch)), lengths)
+		values, err := w.outputs[k].split(output, cmp.Or(w.fixedRows, len(b.rows)))
 		if err != nil {
 			return err
 		}
-		for slot, i := range batch {
-			o.values[k][i] = values[slot]
+		for slot, i := range b.rows {
+			v, length := values[slot], w.rows[i].length
+			if b.loneDims != nil && length < b.length {
+				v, err = w.outputs[k].trimmed(v, b.loneDims[length][k])
+				if err != nil {
+					return err
+				}
+				// The prover takes it that nothing overflows. If padding did, a weight of zero has made NaN of it.
+				if !w.outputs[k].isFinite(v) && !slices.Contains(spoiled, i) {
+					spoiled = append(spoiled, i)
+				}
+			}
+			o.values[k][i] = v
 		}
 	}
-	return nil
+	return w.runAlone(ctx, spoiled, o)
 }
 
 // compute runs the window's rows, and tells done of each batch.
@@ -90,11 +102,14 @@ func (w *window) compute(ctx context.Context, done func(rows int)) (Result, erro
 	for range w.outputs {
 		o.values = append(o.values, make([]value, len(w.rows)))
 	}
-	batches := w.batches()
-	err := w.threads.For(ctx, len(batches), func(ctx context.Context, i int) error {
-		err := w.runBatch(ctx, batches[i], w.paddedLength(w.rows[batches[i][0]].length), o)
+	batches, err := w.plan(ctx)
+	if err != nil {
+		return Result{}, err
+	}
+	err = w.threads.For(ctx, len(batches), func(ctx context.Context, i int) error {
+		err := w.runBatch(ctx, batches[i], o)
 		if err == nil {
-			done(len(batches[i]))
+			done(len(batches[i].rows))
 		}
 		return err
 	})

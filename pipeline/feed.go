@@ -42,7 +42,7 @@ func portNames(ports []graph.Port) (names []string) {
 	return names
 }
 
-// bindInputs returns src with the optional inputs that have been given columns.
+// bindInputs returns src with the optional inputs that have been given columns, and with the rows along every first axis.
 func (m *Model) bindInputs(src graph.Source) (graph.Source, error) {
 	for _, name := range slices.Sorted(maps.Keys(m.options.Columns)) {
 		if slices.Contains(portNames(graph.OptionalInputs(src)), name) {
@@ -51,6 +51,7 @@ func (m *Model) bindInputs(src graph.Source) (graph.Source, error) {
 			return nil, fmt.Errorf("there is no input %q; the model takes %q", name, names)
 		}
 	}
+	src = withRowsFirst(src)
 	for _, port := range src.Inputs() {
 		if err := m.addFeed(port); err != nil {
 			return nil, fmt.Errorf("input %q is %s: %w", port.Name, port.TypeString(), err)
@@ -123,7 +124,7 @@ func (m *Model) findSequences() {
 			}
 		}
 		if mask.sequence {
-			m.pads, m.fixedLength = true, max(0, length.Size)
+			m.pads, m.fixedLength = length.Size < 0, max(0, length.Size)
 			for _, column := range mask.columns {
 				m.wants[column].Optional = true
 			}

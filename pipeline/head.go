@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/plait-go/plait/graph"
+	"github.com/plait-go/plait/internal/rowwise"
 	"github.com/plait-go/plait/ops"
 	"github.com/plait-go/plait/tensor"
 )
@@ -18,6 +19,35 @@ const (
 	MeanPooling  Pooling = "mean"  // of the tokens that the mask lets through
 	FirstPooling Pooling = "first" // the first token, as [CLS] is
 )
+
+// withRowsFirst returns src with each axis that counts rows moved to the front.
+func withRowsFirst(src graph.Source) graph.Source {
+	inputs, outputs := src.Inputs(), src.Outputs()
+	ofInputs, ofOutputs := rowwise.RowAxes(inputs, outputs)
+	ports, isMoved := slices.Concat(inputs, outputs), false
+	for i, axis := range slices.Concat(ofInputs, ofOutputs) {
+		if dims := ports[i].Dims; axis > 0 {
+			ports[i].Dims, isMoved = slices.Concat(dims[axis:axis+1], dims[:axis], dims[axis+1:]), true
+		}
+	}
+	if !isMoved {
+		return src
+	}
+	return graph.Func(ports[:len(inputs)], ports[len(inputs):], func(g *graph.Graph, args []graph.Value) []graph.Value {
+		for i, axis := range ofInputs {
+			if axis > 0 {
+				args[i] = ops.MoveAxis(args[i], 0, axis)
+			}
+		}
+		results := slices.Clone(g.Call(src, args...))
+		for i, axis := range ofOutputs {
+			if axis > 0 {
+				results[i] = ops.MoveAxis(results[i], axis, 0)
+			}
+		}
+		return results
+	})
+}
 
 // withHead returns src with pooling and normalisation in its graph, and with floats of at least 32 bits.
 func (m *Model) withHead(src graph.Source) (graph.Source, error) {

@@ -1,8 +1,9 @@
 // Package pipeline runs a model over a table: rows in, a row of results out for each, in the same order.
 //
-// Columns feed the inputs of the same name, and outputs become columns of their name. The first axis of every input and
-// output counts rows, and the model must treat each row apart from the others. [Model.Run] streams files or Arrow
-// records into a [Sink] in bounded memory, and resumes after a kill. [Model.Apply] does the same work in memory.
+// Columns feed the inputs of the same name, and outputs become columns of their name. A row's result is what the row
+// gives alone and unpadded, up to rounding: rows share a run only where the model's graph shows that this changes
+// nothing. [Model.Run] streams files or Arrow records into a [Sink] in bounded memory, and resumes after a kill.
+// [Model.Apply] does the same work in memory.
 package pipeline
 
 import (
@@ -10,13 +11,17 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"slices"
+	"sync"
+	"sync/atomic"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/plait-go/plait/exec"
 	"github.com/plait-go/plait/graph"
+	"github.com/plait-go/plait/internal/rowwise"
 	"github.com/plait-go/plait/pipeline/internal/table"
 	"github.com/plait-go/plait/threads"
 	"github.com/plait-go/plait/tokenizer"
@@ -29,8 +34,8 @@ var ErrNoColumn = table.ErrNoColumn
 type Options struct {
 	// Columns names, for some inputs, the column that feeds it, or several whose numbers are gathered into one vector.
 	//
-	// The input that attention_mask feeds is the mask. With one, rows of different lengths are padded and run together,
-	// and the column need not exist. Without one, only rows of the same length run together.
+	// The input that attention_mask feeds is the mask. Its column need not exist. If the model is shown to ignore
+	// what the mask hides, rows of different lengths are padded and run together, and otherwise only those of one length.
 	Columns map[string][]string
 	// Keep names columns that are copied to the result, before the outputs.
 	Keep []string
@@ -54,6 +59,11 @@ type Options struct {
 	BatchRows int
 	// Threads bounds the threads that run the model. Zero shares those of threads.Ambient.
 	Threads int
+	// Seed makes the draws of random ops repeatable. Each row has its own, which follow from the seed and its place in
+	// the input. Nil draws anew in each job.
+	Seed *uint64
+	// Notify is told, once, why rows run one by one. Nil logs that through log/slog.
+	Notify func(message string) `json:"-"`
 }
 
 // Encoder returns the token ids of a row's text, or pair of texts, without padding. It may leave typeIDs nil for zeros.
@@ -82,10 +92,16 @@ type Model struct {
 	wants    []table.Want // the columns of the feeds, then those of the text, then the kept ones
 	feeds    []feed
 	outputs  []output
+	prover   *rowwise.Prover
 
-	fixedRows   int  // of a batch, or 0 if the model takes any number
-	fixedLength int  // of a sequence, or 0
-	pads        bool // sequences of different lengths can share a batch
+	fixedRows   int   // of a batch, or 0 if the model takes any number
+	fixedLength int   // of a sequence, or 0
+	pads        bool  // it is worth asking the prover whether sequences of different lengths can share a batch
+	mixesRows   error // why it is not worth asking whether any rows can
+	draws       bool  // it has random ops, or may have
+
+	notified sync.Once
+	applied  atomic.Int64 // rows, by all calls of Apply
 }
 
 // New fits src to tables. graph.Only picks outputs.
@@ -115,10 +131,13 @@ func New(src graph.Source, options Options) (*Model, error) {
 		src, err = m.withHead(m.source)
 	}
 	if err == nil {
-		err = m.bindOutputs(src)
+		m.executor, err = exec.New(src, exec.WithThreads(m.threads))
 	}
 	if err == nil {
-		m.executor, err = exec.New(src, exec.WithThreads(m.threads))
+		err = m.bindOutputs()
+	}
+	if err == nil {
+		err = m.survey()
 	}
 	if err != nil {
 		return nil, err
@@ -127,7 +146,35 @@ func New(src graph.Source, options Options) (*Model, error) {
 }
 
 // Close waits for running batches, and frees the model's memory.
-func (m *Model) Close() error { return m.executor.Close() }
+func (m *Model) Close() error {
+	if m.isZero() {
+		return errZeroModel
+	}
+	return m.executor.Close()
+}
+
+var errZeroModel = errors.New("the model was not made by pipeline.New")
+
+func (m *Model) isZero() bool { return m == nil || m.executor == nil }
+
+func (m *Model) check(ctx context.Context) error {
+	switch {
+	case m.isZero():
+		return errZeroModel
+	case ctx == nil:
+		return errors.New("the context is nil")
+	default:
+		return nil
+	}
+}
+
+// newSeed returns the seed of a job that starts afresh.
+func (m *Model) newSeed() uint64 {
+	if m.options.Seed != nil {
+		return *m.options.Seed
+	}
+	return rand.Uint64()
+}
 
 // Result is the outcome for some neighbouring rows.
 type Result struct {
@@ -161,6 +208,12 @@ func (e *RowError) Error() string {
 
 // Schema returns the schema of the results for rows of a schema, or why those cannot feed the model.
 func (m *Model) Schema(rows *arrow.Schema) (*arrow.Schema, error) {
+	if m.isZero() {
+		return nil, errZeroModel
+	}
+	if rows == nil {
+		return nil, errors.New("the schema is nil")
+	}
 	none, err := array.NewRecordReader(rows, nil)
 	if err != nil {
 		return nil, err
@@ -173,25 +226,40 @@ func (m *Model) Schema(rows *arrow.Schema) (*arrow.Schema, error) {
 }
 
 // Apply runs the model on rows in memory. Those of like length run together, so a few thousand at once are fastest.
+// Each call draws other random numbers. With [Options.Seed], the same calls of a new model repeat them.
 func (m *Model) Apply(ctx context.Context, rows arrow.RecordBatch) (Result, error) {
-	records, err := array.NewRecordReader(rows.Schema(), []arrow.RecordBatch{rows})
+	if err := m.check(ctx); err != nil {
+		return Result{}, err
+	}
+	w, err := m.windowOf(ctx, rows)
 	if err != nil {
 		return Result{}, err
+	}
+	if m.draws {
+		// The workers of a cluster each count from zero, so the rows' values set their draws apart.
+		w.first = m.applied.Add(rows.NumRows()) - rows.NumRows() + w.checksum()
+	}
+	return w.compute(ctx, func(int) {})
+}
+
+func (m *Model) windowOf(ctx context.Context, rows arrow.RecordBatch) (*window, error) {
+	if rows == nil {
+		return nil, errors.New("the rows are nil")
+	}
+	records, err := array.NewRecordReader(rows.Schema(), []arrow.RecordBatch{rows})
+	if err != nil {
+		return nil, err
 	}
 	defer records.Release()
 	t, err := table.FromRecords(records, m.wants)
 	if err != nil {
-		return Result{}, err
+		return nil, err
 	}
 	w := m.newWindow(m.schemaFor(t), math.MaxInt, math.MaxInt)
-	err = t.Read(0, func(c table.Chunk, _ int64) error {
+	return w, t.Read(0, func(c table.Chunk, _ int64) error {
 		_, err := w.fill(ctx, c, 0)
 		return err
 	})
-	if err != nil {
-		return Result{}, err
-	}
-	return w.compute(ctx, func(int) {})
 }
 
 func (m *Model) firstKept() int { return len(m.wants) - len(m.options.Keep) }

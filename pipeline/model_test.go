@@ -48,18 +48,18 @@ func column[T any](r pipeline.Result, i int) (values []T) {
 	return tk.Must(values, json.Unmarshal(tk.Must(json.Marshal(r.Rows.Column(i))), &values))
 }
 
-// probe gives each row's ids, their masked sum, and the rows and length of the batch that it ran in.
+// probe gives each row's ids and their masked sum.
 func probe(rows, length graph.Dim, masked bool) graph.Source {
 	inputs := []graph.Port{port("input_ids", tensor.I64, rows, length), port("attention_mask", tensor.I64, rows, length)}
 	if !masked {
 		inputs = inputs[:1]
 	}
-	return graph.Func(inputs, graph.Ports("ids", "sum", "rows", "length"), func(g *graph.Graph, in []graph.Value) []graph.Value {
-		n, counted := in[0].Dim(0), in[0]
+	return graph.Func(inputs, graph.Ports("ids", "sum"), func(_ *graph.Graph, in []graph.Value) []graph.Value {
+		counted := in[0]
 		if masked {
 			counted = ops.Mul(in[0], in[1])
 		}
-		return []graph.Value{ops.Neg(ops.Neg(in[0])), ops.ReduceSum(counted, 1), ops.Full(g, tensor.I64, n, n), ops.Full(g, tensor.I64, in[0].Dim(1), n)}
+		return []graph.Value{ops.Neg(ops.Neg(in[0])), ops.ReduceSum(counted, 1)}
 	})
 }
 
@@ -98,12 +98,10 @@ func TestRowsKeepTheirOrderAndValuesHoweverTheyAreBatched(t *testing.T) {
 
 func TestGroupingPadsLittleAndMakesFewShapes(t *testing.T) {
 	rows := raggedRows(tk.NewRand(2), 4000, 200)
-	result := tk.Must(newModel(t, probe(anyRows, anyLength, true), pipeline.Options{}).Apply(t.Context(), idRecord(rows...)))
-	sizes, lengths := column[int](result, 2), column[int](result, 3)
-	tokens, padded, together, shapes := 0, 0, 0, map[[2]int]bool{}
-	for i, ids := range rows {
-		tokens, padded, together = tokens+len(ids), padded+lengths[i], together+sizes[i]
-		shapes[[2]int{sizes[i], lengths[i]}] = true
+	batches := tk.Must(newModel(t, probe(anyRows, anyLength, true), pipeline.Options{}).Batches(t.Context(), idRecord(rows...)))
+	tokens, padded, together, shapes := len(slices.Concat(rows...)), 0, 0, map[pipeline.BatchShape]bool{}
+	for _, b := range batches {
+		padded, together, shapes[b] = padded+b.Rows*b.Length, together+b.Rows*b.Rows, true
 	}
 	if padded > tokens*103/100 || len(shapes) > 120 || together < 8*len(rows) {
 		t.Errorf("%d tokens became %d, in %d shapes, with %d rows to a batch", tokens, padded, len(shapes), together/len(rows))
@@ -151,8 +149,9 @@ func TestPaddingNeverTakesARowPastTheModelsLimit(t *testing.T) {
 		return g.Call(inner, in...)
 	})
 	full := slices.Repeat([]int{1}, 77)
-	result := tk.Must(newModel(t, limited, pipeline.Options{}).Apply(t.Context(), idRecord(full, full)))
-	if got := fmt.Sprint(result.Rows.Columns()[1:]); got != "[[77 77] [2 2] [77 77]]" {
+	m := newModel(t, limited, pipeline.Options{})
+	sums := column[int](tk.Must(m.Apply(t.Context(), idRecord(full, full))), 1)
+	if got := fmt.Sprint(sums, tk.Must(m.Batches(t.Context(), idRecord(full, full)))); got != "[77 77] [{2 77}]" {
 		t.Error(got)
 	}
 }

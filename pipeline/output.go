@@ -1,8 +1,8 @@
 package pipeline
 
 import (
-	"cmp"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -12,11 +12,8 @@ import (
 	"github.com/plait-go/plait/tensor"
 )
 
-// The sizes of an output's axes that are not fixed.
-const (
-	varies      = -1
-	asTheLength = -2 // of the row's sequence, so that padding can be cut off
-)
+// varies is the size of an output's axis that is not fixed.
+const varies = -1
 
 // output says how one output of the model becomes a column.
 type output struct {
@@ -26,42 +23,10 @@ type output struct {
 	column arrow.DataType
 }
 
-// trial is the types of the outputs for some number of rows of some length.
-type trial struct {
-	rows, length int
-	types        []tensor.Type
-}
-
-// try builds the model twice, since exporters often leave sizes unnamed that are fixed, or that follow the length.
-// The columns' types must not depend on the data, or parts could differ.
-func (m *Model) try(src graph.Source) ([]trial, error) {
-	trials := []trial{{rows: 2, length: 5}, {rows: 3, length: 48}}
-	for i := range trials {
-		t := &trials[i]
-		t.rows = cmp.Or(m.fixedRows, t.rows)
-		var types []tensor.Type
-		for _, f := range m.feeds {
-			dims := []int{t.rows}
-			for _, dim := range f.rowDims() {
-				if dims = append(dims, dim.Size); dim.Size < 0 {
-					dims[len(dims)-1] = t.length
-				}
-			}
-			types = append(types, tensor.Type{DType: f.DType, Dims: dims})
-		}
-		g, err := graph.Build(src, types...)
-		if err != nil {
-			return nil, err
-		}
-		t.types = graph.Types(g.Results())
-	}
-	return trials, nil
-}
-
-func (m *Model) bindOutputs(src graph.Source) error {
-	trials, untried := m.try(src)
-	names := slices.Clone(m.options.Keep)
-	for i, port := range src.Outputs() {
+// bindOutputs decides the columns' types. They must not depend on the data, or parts could differ.
+func (m *Model) bindOutputs() error {
+	trials, untried := m.firstTrials()
+	for i, port := range m.executor.Outputs() {
 		o := output{name: port.Name}
 		var hasRows bool
 		switch {
@@ -73,16 +38,24 @@ func (m *Model) bindOutputs(src graph.Source) error {
 			hasRows = m.declare(&o, port)
 		}
 		if !hasRows {
-			return fmt.Errorf("output %q is %s, and its first axis does not count the rows: leave it out", port.Name, port.TypeString())
+			return fmt.Errorf("output %q is %s, and its first axis does not count the rows of the batch: leave it out", port.Name, port.TypeString())
 		}
+		m.outputs = append(m.outputs, o)
+	}
+	m.draws = untried != nil || slices.ContainsFunc(trials, func(t trial) bool { return t.draws })
+	for t := range m.furtherTrials() {
+		m.draws = m.draws || t.draws
+		for i := range m.outputs {
+			m.outputs[i].compare(t.types[i])
+		}
+	}
+	names := slices.Clone(m.options.Keep)
+	for i, o := range m.outputs {
 		var err error
-		if o.column, err = cell.TypeOf(o.dtype, o.dims); err != nil {
-			return fmt.Errorf("output %q: %w", port.Name, err)
+		if m.outputs[i].column, err = cell.TypeOf(o.dtype, o.dims); err != nil {
+			return fmt.Errorf("output %q: %w", o.name, err)
 		}
-		if slices.Contains(o.dims, varies) && m.fixedLength == 0 {
-			m.pads = false // nothing tells which part of this output is padding
-		}
-		m.outputs, names = append(m.outputs, o), append(names, o.name)
+		names = append(names, o.name)
 	}
 	for i, name := range names {
 		if slices.Contains(names[:i], name) {
@@ -97,17 +70,25 @@ func (o *output) learn(trials []trial, index int) (hasRows bool) {
 	if a.Rank() == 0 || a.Rank() != b.Rank() || a.Dims[0] != trials[0].rows || b.Dims[0] != trials[1].rows {
 		return false
 	}
-	o.dtype = a.DType
-	for axis := 1; axis < a.Rank(); axis++ {
-		size := a.Dims[axis]
-		if size == trials[0].length && b.Dims[axis] == trials[1].length {
-			size = asTheLength
-		} else if size != b.Dims[axis] {
-			size = varies
+	o.dtype, o.dims = a.DType, slices.Clone(a.Dims[1:])
+	for axis, size := range o.dims {
+		if size != b.Dims[1+axis] {
+			o.dims[axis] = varies
 		}
-		o.dims = append(o.dims, size)
 	}
 	return true
+}
+
+// compare frees the axes that have another size in a trial. One that is too short for the model shows nothing.
+func (o *output) compare(t tensor.Type) {
+	if t.Rank() != 1+len(o.dims) || t.Len() == 0 {
+		return
+	}
+	for axis, size := range o.dims {
+		if size != t.Dims[1+axis] {
+			o.dims[axis] = varies
+		}
+	}
 }
 
 func (m *Model) declare(o *output, port graph.Port) (hasRows bool) {
@@ -116,17 +97,9 @@ func (m *Model) declare(o *output, port graph.Port) (hasRows bool) {
 	}
 	o.dtype = port.DType
 	for _, dim := range port.Dims[1:] {
-		size := max(dim.Size, varies)
-		if size == varies && dim.Name != "" && m.mask() >= 0 && dim == m.feeds[m.mask()].Dims[1] {
-			size = asTheLength
-		}
-		o.dims = append(o.dims, size)
+		o.dims = append(o.dims, max(dim.Size, varies))
 	}
 	return true
-}
-
-func (o *output) isFixed() bool {
-	return !slices.ContainsFunc(o.dims, func(size int) bool { return size <= 0 })
 }
 
 // rowBytes estimates the size of the result for a row of some length.
@@ -144,34 +117,38 @@ func (o *output) rowBytes(length int) int {
 // value is one row of an output.
 type value struct {
 	elements []byte
-	dims     []int // nil if they are fixed
+	dims     []int
 }
 
-// split takes the rows of a batch apart, and cuts off their padding if they have lengths.
-func (o *output) split(batch *tensor.Tensor, rows int, lengths []int) ([]value, error) {
+// split takes the rows of a batch apart.
+func (o *output) split(batch *tensor.Tensor, rows int) ([]value, error) {
 	dims := batch.Dims()
+	// A model that squeezes its output drops the axis of a lone row too.
+	if whole := slices.Insert(slices.Clone(o.dims), 0, 1); rows == 1 && len(dims) < len(whole) && sameButForOnes(dims, whole) {
+		dims = whole
+	}
 	if len(dims) == 0 || dims[0] != rows || !slices.EqualFunc(dims[1:], o.dims, func(have, want int) bool { return have == want || want < 0 }) {
 		return nil, fmt.Errorf("output %q is %v for %d rows, which does not fit a column of %v", o.name, batch, rows, o.column)
 	}
 	all, err := batch.Bytes()
-	values := make([]value, len(lengths))
-	for i := 0; i < len(values) && err == nil; i++ {
-		if values[i].elements = all[i*(len(all)/rows):][:len(all)/rows]; !o.isFixed() {
-			values[i], err = o.trimmed(values[i].elements, dims[1:], lengths[i])
-		}
+	if err != nil {
+		return nil, err
 	}
-	return values, err
+	values, size := make([]value, rows), len(all)/rows
+	for i := range values {
+		values[i] = value{all[i*size:][:size], dims[1:]}
+	}
+	return values, nil
 }
 
-func (o *output) trimmed(elements []byte, dims []int, length int) (value, error) {
-	if length == 0 || !slices.Contains(o.dims, asTheLength) {
-		return value{elements, dims}, nil
+// trimmed cuts the padding off a value.
+func (o *output) trimmed(v value, loneDims []int) (value, error) {
+	if len(loneDims) != len(v.dims) || slices.Equal(v.dims, loneDims) {
+		return v, nil
 	}
-	t, err := tensor.FromBytes(o.dtype, elements, dims...)
-	for axis, size := range o.dims {
-		if err == nil && size == asTheLength {
-			t, err = t.Slice(axis, 0, min(length, dims[axis]))
-		}
+	t, err := tensor.FromBytes(o.dtype, v.elements, v.dims...)
+	for axis := 0; err == nil && axis < len(loneDims); axis++ {
+		t, err = t.Slice(axis, 0, loneDims[axis])
 	}
 	if err == nil && !t.IsContiguous() {
 		t, err = t.Clone()
@@ -179,8 +156,23 @@ func (o *output) trimmed(elements []byte, dims []int, length int) (value, error)
 	if err != nil {
 		return value{}, err
 	}
-	elements, err = t.Bytes()
-	return value{elements, t.Dims()}, err
+	elements, err := t.Bytes()
+	return value{elements, loneDims}, err
+}
+
+func (o *output) isFinite(v value) bool {
+	switch o.dtype {
+	case tensor.F32:
+		return allFinite(arrow.GetData[float32](v.elements))
+	case tensor.F64:
+		return allFinite(arrow.GetData[float64](v.elements))
+	default:
+		return true
+	}
+}
+
+func allFinite[T float32 | float64](elements []T) bool {
+	return !slices.ContainsFunc(elements, func(x T) bool { return math.IsNaN(float64(x)) || math.IsInf(float64(x), 0) })
 }
 
 func (o *output) join(values []value) arrow.Array {

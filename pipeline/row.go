@@ -21,9 +21,9 @@ type rowReader struct {
 	flat         [1]int
 }
 
-// add adds a whole row, or nothing.
-func (r *rowReader) add(i int) *RowError {
-	next := row{file: r.chunk.File, number: r.chunk.Before + int64(i) + 1}
+// add adds a whole row, or nothing. The error is a *RowError if the row is at fault.
+func (r *rowReader) add(i int) error {
+	next := row{file: r.chunk.File, number: r.chunk.Before + int64(i) + 1, offset: len(r.rows) + len(r.rejected)}
 	if r.chunk.Lines != nil {
 		next.line = r.chunk.Lines[i]
 	}
@@ -33,6 +33,9 @@ func (r *rowReader) add(i int) *RowError {
 			r.inputs[k].Data = r.inputs[k].Data[:starts[k]]
 		}
 		r.dims = r.dims[:rank]
+		if isMachineFailure(err) {
+			return fmt.Errorf("reading row %d: %w", next.number, err)
+		}
 		return next.fault(column, err)
 	}
 	for k, input := range r.inputs {

@@ -2,7 +2,9 @@ package pipeline
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"hash/fnv"
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -26,6 +28,8 @@ type window struct {
 	roomRows, roomBytes int
 	endsPart            bool
 	encoder             Encoder
+	seed                uint64 // of the job
+	first               int64  // how many rows of the input lie before it
 
 	inputs   []cell.Decoder // one for each feed
 	rows     []row
@@ -40,6 +44,7 @@ type row struct {
 	file   string
 	number int64
 	line   int
+	offset int // from the window's first row, counting bad ones
 	length int // of its sequences, or 0 if the model has no mask
 }
 
@@ -48,7 +53,10 @@ func (r row) fault(column string, err error) *RowError {
 }
 
 func (m *Model) newWindow(schema *arrow.Schema, rows, bytes int) *window {
-	w := &window{Model: m, schema: schema, encoder: m.options.Encode, roomRows: rows, roomBytes: bytes, starts: make([]int, len(m.feeds)), kept: make([][]arrow.Array, len(m.options.Keep))}
+	w := &window{
+		Model: m, schema: schema, roomRows: rows, roomBytes: bytes, encoder: m.options.Encode, seed: m.newSeed(),
+		starts: make([]int, len(m.feeds)), kept: make([][]arrow.Array, len(m.options.Keep)),
+	}
 	w.rows = make([]row, 0, min(rows, windowRows))
 	for _, f := range m.feeds {
 		isList := len(f.columns) == 1 && slices.ContainsFunc(f.rowDims(), func(d graph.Dim) bool { return d.Size != 1 })
@@ -59,6 +67,15 @@ func (m *Model) newWindow(schema *arrow.Schema, rows, bytes int) *window {
 
 func (w *window) isFull() bool { return w.roomRows <= 0 || w.roomBytes <= 0 }
 
+// checksum returns a number that follows from the rows' inputs.
+func (w *window) checksum() int64 {
+	hash := fnv.New64a()
+	for _, input := range w.inputs {
+		hash.Write(input.Data)
+	}
+	return int64(hash.Sum64())
+}
+
 // fill copies rows of a chunk from first on, while there is room, and returns where it stopped.
 func (w *window) fill(ctx context.Context, c table.Chunk, first int) (end int, err error) {
 	var bad []int
@@ -68,10 +85,11 @@ func (w *window) fill(ctx context.Context, c table.Chunk, first int) (end int, e
 			return end, err
 		}
 		w.roomRows--
-		if fault := reader.add(end); fault != nil && !w.options.SkipBadRows {
-			return end, fault
-		} else if fault != nil {
+		err := reader.add(end)
+		if fault, isBad := errors.AsType[*RowError](err); isBad && w.options.SkipBadRows {
 			w.rejected, bad = append(w.rejected, fault), append(bad, end)
+		} else if err != nil {
+			return end, err
 		}
 	}
 	for i, column := range c.Columns[w.firstKept():] {

@@ -38,6 +38,15 @@ type Input struct {
 	Mask bool
 }
 
+// Types returns the type of each input by its name.
+func Types(inputs []Input) map[string]tensor.Type {
+	types := make(map[string]tensor.Type, len(inputs))
+	for _, in := range inputs {
+		types[in.Name] = in.Type
+	}
+	return types
+}
+
 // Obstacle says why a row cannot be shown to get its lone result.
 type Obstacle struct{ Reason string }
 
@@ -125,11 +134,7 @@ func (p *Prover) alone(inputs []Input, length int) []Input {
 }
 
 func (p *Prover) trace(inputs []Input) (*body, error) {
-	types := make(map[string]tensor.Type, len(inputs))
-	for _, in := range inputs {
-		types[in.Name] = in.Type
-	}
-	g, err := p.build(types)
+	g, err := p.build(Types(inputs))
 	if failure, ok := errors.AsType[*graph.Error](err); ok && errors.Is(err, graph.ErrStaged) {
 		return nil, &Obstacle{failure.Place + " needs a value that is not known until the model runs"}
 	}
