@@ -68,6 +68,9 @@ type Part struct {
 // Run streams the rows of in through the model into sink. Reading, computing and writing overlap. It starts after the
 // parts that sink has already, and writes the same values as an unbroken run would on this machine.
 func (m *Model) Run(ctx context.Context, in Input, sink Sink, options RunOptions) (p Progress, err error) {
+	if err := m.check(ctx); err != nil {
+		return p, err
+	}
 	if options.PartRows < 0 {
 		return p, fmt.Errorf("a part cannot have %d rows", options.PartRows)
 	}
@@ -202,7 +205,10 @@ func (j *run) stream(ctx context.Context, sink Sink, committed int) error {
 func (j *run) read(ctx context.Context, skip int64, emit func(*window) error) error {
 	at, seen := skip, max(0, j.table.Rows)
 	var w *window
-	begin := func() { w = j.newWindow(j.schema, int(min(windowRows, j.partRows-at%j.partRows)), windowBytes) }
+	begin := func() {
+		w = j.newWindow(j.schema, int(min(windowRows, j.partRows-at%j.partRows)), windowBytes)
+		w.first = at
+	}
 	err := j.table.Read(skip, func(c table.Chunk, passed int64) error {
 		seen = max(seen, passed+int64(c.Rows))
 		for at < passed+int64(c.Rows) {

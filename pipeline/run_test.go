@@ -55,24 +55,35 @@ func names(dir string) (all []string) {
 	return all
 }
 
-// The probe's results show each row's batch, so any other grouping would change them.
+// On one thread the progress shows each batch in turn.
 func TestAResumedJobFormsTheBatchesOfAnUnbrokenOne(t *testing.T) {
 	all := idRecord(raggedRows(tk.NewRand(3), 11_000, 20)...)
-	m := newModel(t, graph.Only(probe(anyRows, anyLength, true), "sum", "rows", "length"), pipeline.Options{})
+	m := newModel(t, graph.Only(probe(anyRows, anyLength, true), "sum"), pipeline.Options{Threads: 1})
+	var ends []int64 // of the batches after the first part
+	note := func(p pipeline.Progress) {
+		if p.Done > 5000 {
+			ends = append(ends, p.Done)
+		}
+	}
 	run := func(step int64, sink pipeline.Sink) (pipeline.Progress, error) {
+		ends = nil
 		var records []arrow.RecordBatch
 		for first := int64(0); first < all.NumRows(); first += step {
 			records = append(records, all.NewSlice(first, min(first+step, all.NumRows())))
 		}
-		return m.Run(t.Context(), pipeline.Records(tk.Must(array.NewRecordReader(idLists, records))), sink, pipeline.RunOptions{PartRows: 5000})
+		return m.Run(t.Context(), pipeline.Records(tk.Must(array.NewRecordReader(idLists, records))), sink, pipeline.RunOptions{PartRows: 5000, Progress: note})
 	}
 	whole, broken := t.TempDir(), t.TempDir()
 	tk.Must(run(11_000, pipeline.Folder(whole, pipeline.Parquet)))
+	unbroken := ends
 	if _, err := run(777, failingAt(1, pipeline.Folder(broken, pipeline.Parquet))); !errors.Is(err, errStore) || slices.Contains(names(broken), "_SUCCESS") {
 		t.Fatal(err, names(broken))
 	}
 	if p := tk.Must(run(1300, pipeline.Folder(broken, pipeline.Parquet))); p != (pipeline.Progress{Done: 11_000, Total: 11_000, Resumed: 5000}) {
 		t.Errorf("%+v", p)
+	}
+	if !slices.Equal(ends, unbroken) {
+		t.Error("the batches differ:", ends, unbroken)
 	}
 	if joined(whole+"/*") != joined(broken+"/*") || len(names(broken)) != 6 {
 		t.Error("the folders differ:", names(whole), names(broken))
