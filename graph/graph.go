@@ -36,6 +36,7 @@ type Graph struct {
 	nodeSlabs               slabs[Node]
 	valueSlabs              slabs[Value]
 	keys                    map[keySeries]uint64 // how many have been added
+	digest                  func() (string, error)
 
 	// While a body is being built, it takes the nodes that are added to any graph around it.
 	outer, inner *Graph

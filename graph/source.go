@@ -23,13 +23,14 @@ type Source interface {
 type function struct {
 	inputs, outputs []Port
 	body            func(g *Graph, args []Value) []Value
+	digest          func() (string, error)
 }
 
 // Func returns the source whose graph body builds. It gets a value for each input and returns one for each output.
 // It is called for each new set of input types, possibly from several goroutines at once, and for types that an executor
 // only expects, when the inputs grow steadily.
 func Func(inputs, outputs []Port, body func(g *Graph, args []Value) []Value) Source {
-	return &function{clonePorts(inputs), clonePorts(outputs), body}
+	return &function{inputs: clonePorts(inputs), outputs: clonePorts(outputs), body: body}
 }
 
 func clonePorts(ports []Port) []Port {

@@ -52,7 +52,7 @@ func Require(src Source, optional ...string) Source {
 		return failedSource(err)
 	}
 	rest := slices.DeleteFunc(clonePorts(f.optional), func(p Port) bool { return slices.Contains(optional, p.Name) })
-	return FuncByName(slices.Concat(f.inputs, ports), rest, f.outputs, f.named)
+	return WithDigest(FuncByName(slices.Concat(f.inputs, ports), rest, f.outputs, f.named), f.digest)
 }
 
 // Only returns src with just the named outputs, in that order. What only the others need is not computed.
@@ -66,18 +66,19 @@ func Only(src Source, outputs ...string) Source {
 	}
 	switch s := src.(type) {
 	case *byName:
-		return FuncByName(s.inputs, s.optional, ports, s.named)
+		return WithDigest(FuncByName(s.inputs, s.optional, ports, s.named), s.digest)
 	case *Graph:
 		src = (*inside)(s).Snapshot()
 	}
 	all := portNames(src.Outputs())
-	return Func(src.Inputs(), ports, func(g *Graph, args []Value) (picked []Value) {
+	only := Func(src.Inputs(), ports, func(g *Graph, args []Value) (picked []Value) {
 		results := g.Call(src, args...)
 		for _, port := range ports {
 			picked = append(picked, results[slices.Index(all, port.Name)])
 		}
 		return picked
 	})
+	return WithDigest(only, digestOf(src))
 }
 
 func failedSource(err error) Source { return &Graph{err: err} }

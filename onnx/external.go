@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/plait-go/plait/internal/constant"
+	"github.com/plait-go/plait/internal/digest"
 	"github.com/plait-go/plait/internal/memlimit"
 	"github.com/plait-go/plait/internal/printable"
 	"github.com/plait-go/plait/internal/wholefile"
@@ -144,5 +145,22 @@ func folderIn(fsys fs.FS, dir string) folder {
 			return err
 		}
 		return read(bytes.NewReader(data), int64(len(data)))
+	}
+}
+
+// digestAfter returns the digest of a model whose own file has the given one. External weights can be gigabytes, so
+// they are hashed only when it is asked for, and in sorted order, which no change in how the model is read can alter.
+func (m *model) digestAfter(file string) func() (string, error) {
+	return func() (string, error) {
+		sums := []string{file}
+		for _, t := range m.external {
+			weight := digest.New()
+			if err := t.Constant.WriteElements(weight); err != nil {
+				return "", err
+			}
+			sums = append(sums, fmt.Sprint(dataFile(t), " ", t.External.Offset, " ", weight))
+		}
+		slices.Sort(sums)
+		return digest.Text(strings.Join(slices.Compact(sums), "\n")), nil
 	}
 }

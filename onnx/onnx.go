@@ -16,6 +16,7 @@ import (
 	"slices"
 
 	"github.com/plait-go/plait/graph"
+	"github.com/plait-go/plait/internal/digest"
 	"github.com/plait-go/plait/internal/wholefile"
 	"github.com/plait-go/plait/onnx/internal/proto"
 	"github.com/plait-go/plait/tensor"
@@ -53,7 +54,8 @@ func Parse(data []byte) (graph.Source, error) {
 }
 
 func read(r io.Reader, size int64, beside folder) (graph.Source, error) {
-	m, err := load(r, size)
+	file := digest.New()
+	m, err := load(io.TeeReader(r, file), size)
 	if err != nil {
 		return nil, err
 	}
@@ -63,7 +65,8 @@ func read(r io.Reader, size int64, beside folder) (graph.Source, error) {
 	if err := m.readExternal(beside); err != nil {
 		return nil, err
 	}
-	return graph.FuncByName(m.inputs, m.optional, m.outputs, m.emit), nil
+	source := graph.FuncByName(m.inputs, m.optional, m.outputs, m.emit)
+	return graph.WithDigest(source, m.digestAfter(file.String())), nil
 }
 
 // Summary describes a model, whether or not it can run.

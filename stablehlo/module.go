@@ -9,7 +9,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/plait-go/plait/graph"
-	"github.com/plait-go/plait/internal/backstage"
+	"github.com/plait-go/plait/internal/digest"
 	"github.com/plait-go/plait/internal/filetype"
 	"github.com/plait-go/plait/internal/printable"
 	"github.com/plait-go/plait/stablehlo/internal/mlir"
@@ -25,7 +25,8 @@ const tensorsPerOp = 16
 type module struct {
 	*mlir.Module
 	path         string
-	firstFormat  bool // see [inFirstFormat]
+	digest       string // of the text
+	firstFormat  bool   // see [inFirstFormat]
 	main         *mlir.Region
 	translations map[string]translation
 	ops          map[string]int
@@ -54,7 +55,7 @@ func load(text, path string) (*module, error) {
 		return nil, err
 	}
 	m := &module{
-		Module: parsed, path: path, firstFormat: inFirstFormat(decoded), main: parsed.Functions["main"], translations: allTranslations(),
+		Module: parsed, path: path, digest: digest.Text(text), firstFormat: inFirstFormat(decoded), main: parsed.Functions["main"], translations: allTranslations(),
 		ops: map[string]int{}, extents: map[*mlir.Region]*extent{},
 	}
 	if len(parsed.Functions) == 1 {
@@ -158,5 +159,6 @@ func (m *module) source() (graph.Source, error) {
 	for i, v := range results {
 		b.g.Output(fmt.Sprint("result", i), v)
 	}
-	return backstage.Of(b.g).Snapshot(), b.g.Err()
+	sum := m.digest // so that the source does not keep the module
+	return graph.WithDigest(b.g, func() (string, error) { return sum, nil }), b.g.Err()
 }

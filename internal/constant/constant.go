@@ -2,6 +2,7 @@
 package constant
 
 import (
+	"io"
 	"sync"
 	"unsafe"
 
@@ -112,6 +113,21 @@ func (c *Constant) Tensor() (*tensor.Tensor, error) {
 	c.Hold()
 	defer c.Release()
 	return c.tensor.Clone()
+}
+
+// WriteElements writes the bytes of the elements in row-major order. w must not keep them.
+func (c *Constant) WriteElements(w io.Writer) (err error) {
+	c.Hold()
+	defer c.Release()
+	t := c.tensor
+	if !t.IsContiguous() {
+		t, err = t.Clone()
+	}
+	if err == nil {
+		data, _ := t.Bytes() // it is contiguous
+		_, err = w.Write(data)
+	}
+	return err
 }
 
 // largestByContent is the size up to which equal constants are found to be equal.

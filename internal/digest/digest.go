@@ -1,10 +1,10 @@
-// Package digest tells files apart by their content.
+// Package digest tells files and other data apart by their content.
 package digest
 
 import (
 	"context"
+	"encoding/hex"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 
@@ -19,7 +19,7 @@ const Prefix = "xxh128:"
 // Files returns an XXH128 over that of each file, in order. It guards against mistakes, not forgery, and is fast enough
 // for whole inputs. Resume records hold it, so it must never change.
 func Files(ctx context.Context, paths ...string) (string, error) {
-	all := xxh3.New128()
+	all := New()
 	for _, path := range paths {
 		sum, err := wholefile.Read(path, func(f *os.File, _ int64) ([]byte, error) {
 			one := xxh3.New128()
@@ -35,7 +35,29 @@ func Files(ctx context.Context, paths ...string) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		_, _ = all.Write(sum) // it cannot fail
+		all.Add(sum)
 	}
-	return fmt.Sprintf("%s%x", Prefix, all.Sum(nil)), nil
+	return all.String(), nil
+}
+
+// Hash collects bytes for a digest. Resume records hold those too.
+type Hash struct{ state *xxh3.Hasher128 }
+
+// New returns a hash of nothing.
+func New() Hash { return Hash{xxh3.New128()} }
+
+// Write never fails.
+func (h Hash) Write(data []byte) (int, error) { return h.state.Write(data) }
+
+// Add is Write without the results.
+func (h Hash) Add(data []byte) { _, _ = h.state.Write(data) }
+
+// String returns the digest of all that was written so far.
+func (h Hash) String() string { return Prefix + hex.EncodeToString(h.state.Sum(nil)) }
+
+// Text returns the digest of a text.
+func Text(text string) string {
+	h := New()
+	_, _ = h.state.WriteString(text) // it cannot fail
+	return h.String()
 }
