@@ -125,7 +125,7 @@ func TestEveryOpHasACheckedRuleOrAMark(t *testing.T) {
 			}
 		}
 	}
-	for _, op := range []graph.Op{prim.Iota{}, prim.Rechunk{}, prim.Custom{}, prim.Pullback{}, prim.Fused{}, prim.Linear{}, prim.Separable{}, prim.Pack{}, prim.WinogradKernel{}, prim.FusedReduce{}} {
+	for _, op := range []graph.Op{prim.Iota{}, prim.Rechunk{}, prim.Custom{}, prim.Pullback{}} {
 		covered[reflect.TypeOf(op).Name()] = isMarked(op)
 	}
 	// An op is a type with a name. A composite takes its rule from its decomposition.

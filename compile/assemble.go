@@ -6,11 +6,11 @@ import (
 	"slices"
 
 	"github.com/plait-go/plait/graph"
-	"github.com/plait-go/plait/internal/backstage"
 	"github.com/plait-go/plait/internal/constant"
+	"github.com/plait-go/plait/internal/cpu/plan"
 	"github.com/plait-go/plait/internal/prim"
 	"github.com/plait-go/plait/internal/program"
-	"github.com/plait-go/plait/internal/routine"
+	"github.com/plait-go/plait/internal/rewrite"
 	"github.com/plait-go/plait/internal/shape"
 	"github.com/plait-go/plait/tensor"
 )
@@ -34,17 +34,17 @@ type placement struct {
 }
 
 type step struct {
-	routine *routine.Routine
-	args    []placement // results, operands, temporary memory
-	place   graph.Place
-	after   []int // readers of an input that it overwrites
+	plan  *plan.Plan
+	args  []placement // results, operands, temporary memory
+	place graph.Place
+	after []int // readers of an input that it overwrites
 }
 
 // assembler gives values their places, and nodes their plans. A view gets no step: it changes its readers' layouts.
 type assembler struct {
-	*usage
+	*rewrite.Usage
 	options    Options
-	program    *program.Program
+	program    program.Parts
 	places     [][]placement
 	steps      []step
 	results    []graph.Value
@@ -53,14 +53,14 @@ type assembler struct {
 	err        error
 }
 
-func assemble(g *graph.Graph, inputs []tensor.Layout, options Options, donations ...Donation) (*program.Program, error) {
-	a := &assembler{usage: findUsage(g), options: options, program: &program.Program{}, results: g.Results()}
-	defer a.recycle()
-	a.places = make([][]placement, len(a.readers))
+func assemble(g *graph.Graph, inputs []tensor.Layout, options Options, donations ...Donation) (program.Parts, error) {
+	a := &assembler{Usage: rewrite.FindUsage(g), options: options, results: g.Results()}
+	defer a.Recycle()
+	a.places = make([][]placement, len(a.Readers))
 	if err := a.placeInputs(g, inputs, 1+len(a.results)); err != nil {
-		return nil, err
+		return program.Parts{}, err
 	}
-	for _, n := range postponeUpdates(a.usage, a.results, donations) {
+	for _, n := range postponeUpdates(a.Usage, a.results, donations) {
 		if !n.IsInput() && a.err == nil {
 			a.places[n.ID()] = a.placeResults(n)
 			a.err = cmp.Or(a.err, options.ctx.Err())
@@ -78,12 +78,11 @@ func assemble(g *graph.Graph, inputs []tensor.Layout, options Options, donations
 		a.overwrites[i]()
 	}
 	if a.err != nil {
-		return nil, a.err
+		return program.Parts{}, a.err
 	}
-	if err := planMemory(a.program, a.steps); err != nil {
-		return nil, err
+	if err := planMemory(&a.program, a.steps); err != nil {
+		return program.Parts{}, err
 	}
-	a.program.Link()
 	return a.program, nil
 }
 
@@ -95,7 +94,8 @@ func (a *assembler) placeInputs(g *graph.Graph, layouts []tensor.Layout, firstBa
 	for i, v := range arguments {
 		layout := v.Type().RowMajor()
 		if layouts != nil {
-			if layout.Strides = slices.Clone(layouts[i].Strides); !layouts[i].Equal(layout.Type) || layout.Check() != nil {
+			layout.Strides = slices.Clone(layouts[i].Strides)
+			if !layouts[i].Equal(layout.Type) || layout.Check() != nil {
 				return fmt.Errorf("input %q is %v, which cannot have the layout %v", ports[i].Name, v, layouts[i])
 			}
 		}
@@ -116,7 +116,7 @@ func (a *assembler) placeResults(n *graph.Node) []placement {
 	switch op := n.Op().(type) {
 	case *constant.Constant:
 		a.program.Constants = append(a.program.Constants, op)
-		return []placement{{Layout: op.Layout(), buffer: &buffer{at: program.Arg{Constant: op.Hold()}, bound: true, given: true}}}
+		return []placement{{Layout: op.Layout(), buffer: &buffer{at: program.ConstantArg(op), bound: true, given: true}}}
 	case prim.View:
 		return []placement{a.view(op, n)}
 	case prim.Barrier:
@@ -127,7 +127,7 @@ func (a *assembler) placeResults(n *graph.Node) []placement {
 	for _, v := range n.Results() {
 		results = append(results, newPlacement(a.chooseLayout(v)))
 	}
-	for _, v := range operandsOf(n) {
+	for _, v := range rewrite.OperandsOf(n) {
 		operands = append(operands, a.placeOf(v))
 	}
 	a.operands = operands
@@ -136,7 +136,7 @@ func (a *assembler) placeResults(n *graph.Node) []placement {
 }
 
 func (a *assembler) view(op prim.View, n *graph.Node) placement {
-	typ, operand := typeOf(n.Result(0)), a.placeOf(n.Operand(0))
+	typ, operand := rewrite.TypeOf(n.Result(0)), a.placeOf(n.Operand(0))
 	if typ.Len() == 0 {
 		return newPlacement(typ.RowMajor())
 	}
@@ -151,9 +151,10 @@ func (a *assembler) view(op prim.View, n *graph.Node) placement {
 func (a *assembler) barrier(n *graph.Node) []placement {
 	var places []placement
 	var gates []int
-	for _, v := range operandsOf(n) {
+	for _, v := range rewrite.OperandsOf(n) {
 		p := a.placeOf(v)
-		if places, gates = append(places, p), append(gates, p.gates...); !p.buffer.given && len(p.buffer.users) > 0 {
+		places, gates = append(places, p), append(gates, p.gates...)
+		if !p.buffer.given && len(p.buffer.users) > 0 {
 			gates = append(gates, p.buffer.users[0])
 		}
 	}
@@ -174,12 +175,12 @@ func (a *assembler) copy(from placement, place graph.Place) placement {
 // chooseLayout stores a value that is only read transposed in that order, if its rows stay rows.
 // The reshape that joins the heads of attention then needs no copy.
 func (a *assembler) chooseLayout(v graph.Value) tensor.Layout {
-	layout := typeOf(v).RowMajor()
+	layout := rewrite.TypeOf(v).RowMajor()
 	switch v.Node().Op().(type) {
 	case prim.While, prim.Switch:
 		return layout // their bodies write contiguous results
 	}
-	if reader := a.onlyReader(v); reader != nil && reader.Operand(0) == v {
+	if reader := a.OnlyReader(v); reader != nil && reader.Operand(0) == v {
 		if op, ok := reader.Op().(prim.Transpose); ok && v.Rank() > 0 && op.Perm[v.Rank()-1] == v.Rank()-1 {
 			layout.Strides = shape.Pick(shape.RowMajor(reader.Result(0).Dims()), shape.Inverse(op.Perm))
 		}
@@ -210,31 +211,28 @@ func layoutsOf(places []placement) []tensor.Layout {
 	return layouts
 }
 
-func (a *assembler) routineOf(op graph.Op, results, operands []tensor.Layout) (*routine.Routine, error) {
+func (a *assembler) planOf(op graph.Op, results, operands []tensor.Layout) (*plan.Plan, error) {
 	switch op := op.(type) {
 	case prim.While:
 		return compileWhile(op, results, operands, a.options)
 	case prim.Switch:
 		return compileSwitch(op, results, operands, a.options)
 	default:
-		plan, err := backstage.Of(a.options.Plans).PlanNode(op, results, operands)
-		if err != nil {
-			return nil, err
-		}
-		return routine.Of(plan), nil
+		p, err := a.options.Plans.PlanNode(op, results, operands)
+		return (*plan.Plan)(p), err
 	}
 }
 
 func (a *assembler) addStep(op graph.Op, place graph.Place, results, operands []placement) {
-	plan, err := a.routineOf(op, layoutsOf(results), layoutsOf(operands))
+	p, err := a.planOf(op, layoutsOf(results), layoutsOf(operands))
 	if err != nil {
 		a.err = &graph.Error{Place: place.String(), Op: op.Name(), Err: err}
 		return
 	}
-	if len(plan.Phases) == 0 {
+	if len(p.Phases()) == 0 {
 		return
 	}
-	s := step{plan, slices.Concat(results, operands, []placement{{buffer: &buffer{bytes: plan.TempBytes}}}), place, nil}
+	s := step{p, slices.Concat(results, operands, []placement{{buffer: &buffer{bytes: p.TempBytes()}}}), place, nil}
 	for _, arg := range s.args {
 		if users := arg.buffer.users; len(users) == 0 || users[len(users)-1] != len(a.steps) {
 			arg.buffer.users = append(arg.buffer.users, len(a.steps))

@@ -11,9 +11,14 @@ import (
 
 	"github.com/plait-go/plait/graph"
 	"github.com/plait-go/plait/internal/backstage"
+	"github.com/plait-go/plait/internal/blas"
+	"github.com/plait-go/plait/internal/cpu"
+	"github.com/plait-go/plait/internal/cpu/plan"
+	"github.com/plait-go/plait/internal/kernels"
 	"github.com/plait-go/plait/internal/prim"
 	"github.com/plait-go/plait/internal/program"
 	"github.com/plait-go/plait/internal/random"
+	"github.com/plait-go/plait/internal/rewrite"
 	"github.com/plait-go/plait/internal/sched"
 	"github.com/plait-go/plait/lower"
 	"github.com/plait-go/plait/tensor"
@@ -22,39 +27,38 @@ import (
 // pass rewrites a graph into one with the same inputs and outputs.
 type pass struct {
 	name     string
-	rule     func(*rewriter) rule
+	rule     func(*rewrite.Rewriter) rewrite.Rule
 	needs    func(*graph.Node) bool // a node without which it would change nothing; nil stands for any
 	joins    bool                   // its rule gets the nodes that the one before leaves, in the same walk, which saves a copy of the graph
+	serves   string                 // a later pass, without which this one is left out too
 	required bool                   // nothing could be lowered without it
 }
 
 // passes is the pipeline. Every pass copies only the nodes that an output needs, so none is there to drop the others.
-func passes() []pass {
+func passes(options Options) []pass {
+	on := func(newRule func(plan.Target, *rewrite.Rewriter) rewrite.Rule) func(*rewrite.Rewriter) rewrite.Rule {
+		return func(r *rewrite.Rewriter) rewrite.Rule { return newRule(options.target, r) }
+	}
 	return []pass{
 		{name: "simplify", rule: simplify},
 		{name: "merge duplicates", rule: mergeDuplicates, joins: true},
 		{name: "sink transposes", rule: sinkTransposes, needs: readsTransposed},
 		{name: "recognise composites", rule: recogniseComposites},
 		{name: "recognise attention", rule: recogniseAttention},
-		{name: "fuse products", rule: fuseProducts, joins: true},
-		{name: "decompose", rule: decompose, needs: needsDecomposing, required: true},
-		{name: "pack weights", rule: packWeights},
-		{name: foldingPass, rule: foldConstants},
-		{name: "fuse separable convolutions", rule: fuseSeparable, needs: joinsItsNeighbours},
-		{name: "fuse index guards", rule: fuseGuards, needs: mayHaveGuard},
-		{name: "fuse elementwise", rule: fuseElementwise},
+		{name: "fuse products", rule: on(cpu.FuseProducts), joins: true},
+		{name: "decompose", rule: cpu.Decompose, needs: cpu.LacksPlan, required: true},
+		{name: "pack weights", rule: on(cpu.PackWeights), serves: foldingPass},
+		{name: foldingPass, rule: func(r *rewrite.Rewriter) rewrite.Rule { return foldConstants(options, r) }},
+		{name: "fuse separable convolutions", rule: cpu.FuseSeparable, needs: cpu.JoinsItsNeighbours},
+		{name: "fuse index guards", rule: cpu.FuseGuards, needs: cpu.MayHaveGuard},
+		{name: "fuse elementwise", rule: cpu.FuseElementwise},
 	}
-}
-
-func is[T any](n *graph.Node) bool {
-	_, ok := n.Op().(T)
-	return ok
 }
 
 // Passes returns the names of the passes that can be skipped, in their order.
 func Passes() []string {
 	var names []string
-	for _, p := range passes() {
+	for _, p := range passes(Options{}) {
 		if !p.required {
 			names = append(names, p.name)
 		}
@@ -72,6 +76,7 @@ type Options struct {
 	Donations []Donation
 
 	ctx      context.Context
+	target   plan.Target
 	declined *[]program.Note
 	inBody   bool // the graph is that of a branch or a loop, which may never run
 }
@@ -87,6 +92,10 @@ func (o Options) Check() error {
 }
 
 func (o Options) skips(name string) bool { return slices.Contains(o.Skip, name) }
+
+func (o Options) decline(place graph.Place, reason string) {
+	*o.declined = append(*o.declined, program.Note{Place: place, Reason: reason})
+}
 
 // Compile returns the program for a graph whose inputs have the given layouts, or are all contiguous if that is nil.
 func Compile(g *graph.Graph, inputs []tensor.Layout, options Options) (*Program, error) {
@@ -109,7 +118,12 @@ func CompileContext(ctx context.Context, g *graph.Graph, inputs []tensor.Layout,
 	if options.Plans == nil {
 		options.Plans = lower.NewCache(lower.DefaultLimits())
 	}
+	set, err := kernels.Active()
+	if err != nil {
+		return nil, err
+	}
 	options.ctx, options.declined = ctx, new([]program.Note)
+	options.target = plan.Target{Kernels: set, Provider: (*blas.Provider)(options.Plans.Provider())}
 	ownInputs := len(g.Arguments())
 	if g.Draws() {
 		g = random.Bind(g)
@@ -124,28 +138,29 @@ func CompileContext(ctx context.Context, g *graph.Graph, inputs []tensor.Layout,
 	if optimised != g {
 		defer backstage.Of(optimised).Recycle()
 	}
-	p, err := assemble(optimised, inputs, options, options.Donations...)
+	parts, err := assemble(optimised, inputs, options, options.Donations...)
 	if err != nil {
 		return nil, err
 	}
-	p.Inputs, p.Declined = p.Inputs[:ownInputs], *options.declined
-	return program.Seal(new(Program), p), nil
+	parts.Inputs, parts.Declined = parts.Inputs[:ownInputs], *options.declined
+	return (*Program)(program.New(parts)), nil
 }
 
 func optimise(g *graph.Graph, options Options) (*graph.Graph, error) {
 	g, err := expandAll(g, options)
 	// Only what a pass has made is the compiler's own, and expansions may refer to the graph that they were made in.
 	kept := g
-	for rest := passes(); err == nil && len(rest) > 0; {
-		var rules []func(*rewriter) rule
+	for rest := passes(options); err == nil && len(rest) > 0; {
+		var rules []func(*rewrite.Rewriter) rewrite.Rule
 		for first := true; len(rest) > 0 && (first || rest[0].joins); first, rest = false, rest[1:] {
-			if p := rest[0]; !options.skips(p.name) && (p.needs == nil || slices.ContainsFunc(backstage.Of(g).Nodes(), p.needs)) {
+			if p := rest[0]; !options.skips(p.name) && !options.skips(p.serves) && (p.needs == nil || slices.ContainsFunc(backstage.Of(g).Nodes(), p.needs)) {
 				rules = append(rules, p.rule)
 			}
 		}
 		if len(rules) > 0 {
 			old := g
-			if g, err = rewrite(old, options, rules...); old != kept {
+			g, err = rewrite.Graph(options.ctx, old, options.decline, rules...)
+			if old != kept {
 				backstage.Of(old).Recycle()
 			}
 		}
@@ -155,11 +170,11 @@ func optimise(g *graph.Graph, options Options) (*graph.Graph, error) {
 
 // expandAll replaces expandable ops until none is left, since an expansion may hold more.
 func expandAll(g *graph.Graph, options Options) (_ *graph.Graph, err error) {
-	for err == nil && slices.ContainsFunc(backstage.Of(g).Nodes(), is[prim.Expandable]) {
-		g, err = rewrite(g, options, func(r *rewriter) rule {
+	for err == nil && slices.ContainsFunc(backstage.Of(g).Nodes(), rewrite.Is[prim.Expandable]) {
+		g, err = rewrite.Graph(options.ctx, g, options.decline, func(r *rewrite.Rewriter) rewrite.Rule {
 			return func(n *graph.Node) graph.Value {
 				if op, ok := n.Op().(prim.Expandable); ok {
-					return r.several(n, op.Expand(r.operands(n)))
+					return r.Several(n, op.Expand(r.Operands(n)))
 				}
 				return graph.Value{}
 			}

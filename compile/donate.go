@@ -6,6 +6,7 @@ import (
 
 	"github.com/plait-go/plait/graph"
 	"github.com/plait-go/plait/internal/prim"
+	"github.com/plait-go/plait/internal/rewrite"
 )
 
 // Donation lets an output be written over an input, both given by their position.
@@ -47,8 +48,8 @@ func (a *assembler) canOverwrite(writer int, input placement) bool {
 	if readers := input.buffer.users; (len(readers) > 0 && readers[len(readers)-1] > writer) || a.isReadAtEnd(input.buffer) {
 		return false
 	}
-	for i, arg := range s.args[len(s.routine.Results) : len(s.args)-1] {
-		if arg.buffer == input.buffer && (!s.routine.InPlace[i] || !arg.Equal(input.Type) || arg.offset != 0 || !arg.IsContiguous()) {
+	for i, arg := range s.args[len(s.plan.Results()) : len(s.args)-1] {
+		if arg.buffer == input.buffer && (!s.plan.WorksInPlace(i) || !arg.Equal(input.Type) || arg.offset != 0 || !arg.IsContiguous()) {
 			return false
 		}
 	}
@@ -61,16 +62,16 @@ func (a *assembler) isReadAtEnd(b *buffer) bool {
 }
 
 // postponeUpdates moves the nodes that only make a donated output to the end, after the other readers of its input.
-func postponeUpdates(u *usage, results []graph.Value, donations []Donation) []*graph.Node {
+func postponeUpdates(u *rewrite.Usage, results []graph.Value, donations []Donation) []*graph.Node {
 	late := map[*graph.Node]bool{}
 	for _, d := range donations {
 		n := results[d.Output].Node()
-		if _, isView := n.Op().(prim.View); !isView && !n.IsInput() && slices.Equal(u.readers[n.ID()], []*graph.Node{nil}) {
+		if _, isView := n.Op().(prim.View); !isView && !n.IsInput() && slices.Equal(u.Readers[n.ID()], []*graph.Node{nil}) {
 			late[n] = true
 		}
 	}
 	var first, last []*graph.Node
-	for _, n := range u.live {
+	for _, n := range u.Live {
 		if late[n] {
 			last = append(last, n)
 		} else {

@@ -5,13 +5,14 @@ import (
 
 	"github.com/plait-go/plait/graph"
 	"github.com/plait-go/plait/internal/prim"
+	"github.com/plait-go/plait/internal/rewrite"
 	"github.com/plait-go/plait/internal/shape"
 	"github.com/plait-go/plait/ops"
 )
 
 // transposed is ops.Transpose that joins with a transposition before it.
 func transposed(v graph.Value, perm []int) graph.Value {
-	if first, ok := opOf[prim.Transpose](v); ok {
+	if first, ok := rewrite.OpOf[prim.Transpose](v); ok {
 		return ops.Transpose(v.Node().Operand(0), shape.Pick(first.Perm, perm)...)
 	}
 	return ops.Transpose(v, perm...)
@@ -19,9 +20,9 @@ func transposed(v graph.Value, perm []int) graph.Value {
 
 // sinkTransposes moves a transposition past the ops that do not care for the order of the axes, until it meets its
 // inverse. A net of convolutions, each between two transpositions, then stays channels-last from end to end.
-func sinkTransposes(r *rewriter) rule {
+func sinkTransposes(r *rewrite.Rewriter) rewrite.Rule {
 	return func(n *graph.Node) graph.Value {
-		operands := r.operands(n)
+		operands := r.Operands(n)
 		if op, ok := n.Op().(prim.Transpose); ok {
 			return transposed(operands[0], op.Perm)
 		}
@@ -41,7 +42,7 @@ func sinkTransposes(r *rewriter) rule {
 				operands[i] = transposed(v, back)
 			}
 		}
-		return ops.Transpose(r.to.Apply(op, operands...), perm...)
+		return ops.Transpose(r.To.Apply(op, operands...), perm...)
 	}
 }
 
@@ -56,10 +57,10 @@ func sharedTransposition(n *graph.Node, operands []graph.Value) (perm []int) {
 		return nil
 	}
 	for _, v := range operands {
-		op, isTransposed := opOf[prim.Transpose](v)
+		op, isTransposed := rewrite.OpOf[prim.Transpose](v)
 		switch {
-		case storedElements(v) < v.Len():
-		case !isTransposed || !computes(v.Node().Operand(0).Node()) || v.Node().Operand(0).Node().IsInput() || (perm != nil && !slices.Equal(perm, op.Perm)):
+		case rewrite.StoredElements(v) < v.Len():
+		case !isTransposed || !rewrite.Computes(v.Node().Operand(0).Node()) || v.Node().Operand(0).Node().IsInput() || (perm != nil && !slices.Equal(perm, op.Perm)):
 			return nil
 		default:
 			perm = op.Perm
@@ -69,9 +70,9 @@ func sharedTransposition(n *graph.Node, operands []graph.Value) (perm []int) {
 }
 
 func readsTransposed(n *graph.Node) bool {
-	sinks := is[prim.Elementwise](n) || is[prim.GELU](n) || is[prim.Concatenate](n) || is[prim.Pad](n)
+	sinks := rewrite.Is[prim.Elementwise](n) || rewrite.Is[prim.GELU](n) || rewrite.Is[prim.Concatenate](n) || rewrite.Is[prim.Pad](n)
 	for i := 0; sinks && i < n.NumOperands(); i++ {
-		if is[prim.Transpose](n.Operand(i).Node()) {
+		if rewrite.Is[prim.Transpose](n.Operand(i).Node()) {
 			return true
 		}
 	}

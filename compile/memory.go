@@ -12,14 +12,14 @@ import (
 
 // planMemory places buffers in the arena, following the order of the steps, and completes the program's steps.
 // A step that takes over memory waits for its earlier users, so any order that the scheduler picks is safe.
-func planMemory(p *program.Program, steps []step) error {
+func planMemory(p *program.Parts, steps []step) error {
 	var space arena
 	var after []int
 	p.Steps = make([]program.Step, 0, len(steps))
 	for i, s := range steps {
-		linked := program.Step{Routine: s.routine, Place: s.place, Args: make([]program.Arg, 0, len(s.args))}
+		linked := program.Step{Plan: s.plan, Place: s.place, Args: make([]program.Arg, 0, len(s.args))}
 		after = append(after[:0], s.after...)
-		if operands := s.args[len(s.routine.Results) : len(s.args)-1]; len(operands) > 0 {
+		if operands := s.args[len(s.plan.Results()) : len(s.args)-1]; len(operands) > 0 {
 			linked.Reads = operands[len(operands)-1].buffer.input
 		}
 		for _, arg := range s.args {
@@ -117,7 +117,8 @@ func (a *arena) take(bytes int) (offset int, users []int) {
 	end, last := offset+bytes, first
 	for ; last < len(a.free) && a.free[last].offset < end; last++ {
 		s := &a.free[last]
-		if users = append(users, s.users...); s.end() > end {
+		users = append(users, s.users...)
+		if s.end() > end {
 			s.offset, s.bytes = end, s.end()-end
 			break
 		}

@@ -6,6 +6,7 @@ import (
 	"github.com/plait-go/plait/internal/constant"
 	"github.com/plait-go/plait/internal/key"
 	"github.com/plait-go/plait/internal/prim"
+	"github.com/plait-go/plait/internal/rewrite"
 )
 
 func appendOpKey(b []byte, op graph.Op) []byte {
@@ -17,9 +18,9 @@ func appendOpKey(b []byte, op graph.Op) []byte {
 
 // mergeDuplicates makes equal nodes one. Those have the same first operand, so the only reader of a value needs no key
 // until a second one comes.
-func mergeDuplicates(r *rewriter) rule {
+func mergeDuplicates(r *rewrite.Rewriter) rewrite.Rule {
 	seen := map[string]graph.Value{}
-	firstReaders := make(map[*graph.Node]*graph.Node, len(r.live)/2) // nil once it has its key
+	firstReaders := make(map[*graph.Node]*graph.Node, len(r.Live)/2) // nil once it has its key
 	var k []byte
 	setKey := func(op graph.Op, operands []graph.Value) {
 		k = appendOpKey(k[:0], op)
@@ -28,25 +29,25 @@ func mergeDuplicates(r *rewriter) rule {
 		}
 	}
 	return func(n *graph.Node) graph.Value {
-		if is[prim.Barrier](n) {
+		if rewrite.Is[prim.Barrier](n) {
 			return graph.Value{}
 		}
-		operands := r.operands(n)
+		operands := r.Operands(n)
 		if len(operands) > 0 {
 			read := operands[0].Node()
 			if first, ok := firstReaders[read]; !ok {
-				v := backstage.Of(r.to).Repeat(n, operands...)
+				v := backstage.Of(r.To).Repeat(n, operands...)
 				firstReaders[read] = v.Node()
 				return v
 			} else if first != nil {
-				setKey(first.Op(), operandsOf(first))
+				setKey(first.Op(), rewrite.OperandsOf(first))
 				seen[string(k)], firstReaders[read] = first.Result(0), nil
 			}
 		}
 		setKey(n.Op(), operands)
 		v, ok := seen[string(k)]
 		if !ok {
-			v = backstage.Of(r.to).Repeat(n, operands...)
+			v = backstage.Of(r.To).Repeat(n, operands...)
 			seen[string(k)] = v
 		}
 		return v

@@ -8,20 +8,18 @@ import (
 )
 
 // Program is a compiled graph. It is immutable.
-type Program struct{ sealed }
+type Program program.Program
 
-type sealed = program.Sealed
-
-var _ program.Sealed = Program{}.sealed
+func (p *Program) runnable() *program.Program { return (*program.Program)(p) }
 
 // MemoryBytes returns the working memory that one run needs, apart from its inputs, its outputs and the constants.
-func (p *Program) MemoryBytes() int { return program.Of(p).ArenaBytes }
+func (p *Program) MemoryBytes() int { return p.runnable().ArenaBytes() }
 
 // String lists the steps.
 func (p *Program) String() string {
 	var text strings.Builder
-	for i, step := range program.Of(p).Steps {
-		fmt.Fprintf(&text, "%d: %v\n", i, step.Routine)
+	for i, step := range p.runnable().Steps() {
+		fmt.Fprintf(&text, "%d: %v\n", i, step.Plan)
 	}
 	return text.String()
 }
@@ -29,18 +27,18 @@ func (p *Program) String() string {
 // Explain lists the steps with their kernels, pieces and memory, and then each fusion that was declined, and why.
 func (p *Program) Explain() string {
 	var text strings.Builder
-	compiled := program.Of(p)
-	for i, step := range compiled.Steps {
-		r, pieces := step.Routine, 0
-		for _, phase := range r.Phases {
+	compiled := p.runnable()
+	for i, step := range compiled.Steps() {
+		r, pieces := step.Plan, 0
+		for _, phase := range r.Phases() {
 			pieces += phase.Pieces
 		}
 		fmt.Fprintf(&text, "%d: %v\n    from %v, after %v\n", i, r, step.Place, step.After)
-		if len(r.Kernels) > 0 {
-			fmt.Fprintf(&text, "    kernels: %s\n", strings.Join(r.Kernels, "; "))
+		if len(r.Kernels()) > 0 {
+			fmt.Fprintf(&text, "    kernels: %s\n", strings.Join(r.Kernels(), "; "))
 		}
-		fmt.Fprintf(&text, "    %d pieces in %d phases, %d temporary bytes, writes", pieces, len(r.Phases), r.TempBytes)
-		for _, arg := range step.Args[:len(r.Results)] {
+		fmt.Fprintf(&text, "    %d pieces in %d phases, %d temporary bytes, writes", pieces, len(r.Phases()), r.TempBytes())
+		for _, arg := range step.Args[:len(r.Results())] {
 			if arg.Base == 0 {
 				fmt.Fprintf(&text, " arena+%d", arg.Offset)
 			} else {
@@ -49,8 +47,8 @@ func (p *Program) Explain() string {
 		}
 		text.WriteByte('\n')
 	}
-	fmt.Fprintf(&text, "%d steps, %d bytes of working memory, %d bytes of constants\n", len(compiled.Steps), compiled.ArenaBytes, compiled.ConstantBytes())
-	for _, note := range compiled.Declined {
+	fmt.Fprintf(&text, "%d steps, %d bytes of working memory, %d bytes of constants\n", len(compiled.Steps()), compiled.ArenaBytes(), compiled.ConstantBytes())
+	for _, note := range compiled.Declined() {
 		fmt.Fprintf(&text, "declined at %v: %s\n", note.Place, note.Reason)
 	}
 	return text.String()

@@ -4,25 +4,26 @@ import (
 	"github.com/plait-go/plait/graph"
 	"github.com/plait-go/plait/internal/elem"
 	"github.com/plait-go/plait/internal/prim"
+	"github.com/plait-go/plait/internal/rewrite"
 	"github.com/plait-go/plait/internal/shape"
 	"github.com/plait-go/plait/ops"
 )
 
 // simplify joins views of one kind and replaces slow ops by exact equivalents, so that later passes meet fewer forms.
-func simplify(r *rewriter) rule {
+func simplify(r *rewrite.Rewriter) rewrite.Rule {
 	var x graph.Value
-	square := applied(elem.Pow, capture(&x), r.number(2))
+	square := rewrite.Applied(elem.Pow, rewrite.Capture(&x), r.Number(2))
 	return func(n *graph.Node) graph.Value {
 		if square(n.Result(0)) {
-			return ops.Mul(r.value(x), r.value(x))
+			return ops.Mul(r.Value(x), r.Value(x))
 		}
-		if is[prim.Concatenate](n) && n.NumOperands() == 1 {
-			return r.value(n.Operand(0))
+		if rewrite.Is[prim.Concatenate](n) && n.NumOperands() == 1 {
+			return r.Value(n.Operand(0))
 		}
 		if _, ok := n.Op().(prim.View); !ok {
 			return graph.Value{}
 		}
-		operand := r.value(n.Operand(0))
+		operand := r.Value(n.Operand(0))
 		inner := operand.Node().Operand(0)
 		switch op := n.Op().(type) {
 		case prim.Slice:
@@ -30,15 +31,15 @@ func simplify(r *rewriter) rule {
 				return operand
 			}
 		case prim.Reshape:
-			if _, ok := opOf[prim.Reshape](operand); ok {
+			if _, ok := rewrite.OpOf[prim.Reshape](operand); ok {
 				return ops.Reshape(inner, op.Dims...)
 			}
 		case prim.Transpose:
-			if is[prim.Transpose](operand.Node()) {
+			if rewrite.Is[prim.Transpose](operand.Node()) {
 				return transposed(operand, op.Perm)
 			}
 		case prim.Broadcast:
-			if first, ok := opOf[prim.Broadcast](operand); ok {
+			if first, ok := rewrite.OpOf[prim.Broadcast](operand); ok {
 				return ops.BroadcastInDim(inner, op.Dims, shape.Pick(op.Axes, first.Axes))
 			}
 		}

@@ -171,17 +171,17 @@ type arena struct {
 }
 
 func (a *arena) reserve(ctx context.Context, budget *MemoryBudget, seat sched.Seat, p *program.Program) (err error) {
-	needed := float64(p.ArenaBytes)
-	for _, output := range p.Outputs {
+	needed := float64(p.ArenaBytes())
+	for _, output := range p.Outputs() {
 		needed += float64(output.ByteSize())
 	}
 	if needed > float64(budget.limit) {
 		return fmt.Errorf("%w: the run needs %.0f bytes with its outputs, and its budget is %d; use smaller inputs", tensor.ErrTooLarge, needed, budget.limit)
 	}
-	if p.ArenaBytes == 0 {
+	if p.ArenaBytes() == 0 {
 		return nil
 	}
-	if a.block, err = budget.acquire(ctx, seat, p.ArenaBytes, &a.waited); err == nil {
+	if a.block, err = budget.acquire(ctx, seat, p.ArenaBytes(), &a.waited); err == nil {
 		a.address = a.block.Address()
 	}
 	return err

@@ -54,9 +54,9 @@ func (e *Executor) PrepareContext(ctx context.Context, inputs map[string]tensor.
 	if err != nil {
 		return Prepared{}, err
 	}
-	prepared := Prepared{Outputs: map[string]tensor.Type{}, MemoryBytes: p.ArenaBytes, Program: program.Seal(new(compile.Program), p)}
+	prepared := Prepared{Outputs: map[string]tensor.Type{}, MemoryBytes: p.ArenaBytes(), Program: (*compile.Program)(p)}
 	for i, port := range e.outputs {
-		prepared.Outputs[port.Name] = tensor.Type{DType: p.Outputs[i].DType, Dims: slices.Clone(p.Outputs[i].Dims)}
+		prepared.Outputs[port.Name] = tensor.Type{DType: p.Outputs()[i].DType, Dims: slices.Clone(p.Outputs()[i].Dims)}
 	}
 	return prepared, nil
 }

@@ -29,9 +29,9 @@ type Span struct {
 func Profiled(p *Profile) RunOption { return RunOption{profile: p} }
 
 func (p *Profile) add(prog *program.Program, log *program.Log) {
-	steps := make([]StepProfile, len(prog.Steps))
-	for i, step := range prog.Steps {
-		steps[i] = StepProfile{Index: i, Op: step.Routine.String(), Place: step.Place.String(), MultiplyAdds: step.Routine.MultiplyAdds}
+	steps := make([]StepProfile, len(prog.Steps()))
+	for i, step := range prog.Steps() {
+		steps[i] = StepProfile{Index: i, Op: step.Plan.String(), Place: step.Place.String(), MultiplyAdds: step.Plan.MultiplyAdds()}
 	}
 	for _, event := range log.Events {
 		step := &steps[event.Step]

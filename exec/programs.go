@@ -31,7 +31,7 @@ func (c *compiled) retainedBytes() int {
 
 // programFor returns the program for the layouts of some inputs. It gives up the slot while one is compiled.
 func (e *Executor) programFor(ctx context.Context, seat sched.Seat, inputs []*tensor.Tensor) (*program.Program, error) {
-	if p := e.latest.Load(); p != nil && slices.EqualFunc(inputs, p.Inputs, (*tensor.Tensor).HasLayout) {
+	if p := e.latest.Load(); p != nil && slices.EqualFunc(inputs, p.Inputs(), (*tensor.Tensor).HasLayout) {
 		return p, nil
 	}
 	layouts := layoutsOf(inputs)
@@ -118,7 +118,7 @@ func (e *Executor) compile(ctx context.Context, g *graph.Graph, layouts []tensor
 		return nil, err
 	}
 	const heavyBytes = 16 << 20
-	if p = program.Of(result); p.ConstantBytes() >= heavyBytes {
+	if p = (*program.Program)(result); p.ConstantBytes() >= heavyBytes {
 		e.heavy.Store(true)
 	}
 	return p, nil

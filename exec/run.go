@@ -287,7 +287,7 @@ func (e *Executor) addWait(d time.Duration) {
 
 // bind finds memory for the outputs, and gives the frame every address.
 func (e *Executor) bind(c *call, p *program.Program) (err error) {
-	for i, layout := range p.Outputs {
+	for i, layout := range p.Outputs() {
 		donor := -1
 		if d := slices.IndexFunc(e.options.Donations, func(d compile.Donation) bool { return d.Output == i }); d >= 0 {
 			donor = e.options.Donations[d].Input

@@ -179,7 +179,7 @@ func (r *stagedRun) read(slots []int) ([]*tensor.Tensor, error) {
 // inputsOf checks the types too, since a program trusts those.
 func (r *stagedRun) inputsOf(s *compiled) ([]*tensor.Tensor, error) {
 	in, err := r.read(s.Reads)
-	if err == nil && !slices.EqualFunc(in, s.Inputs, func(t *tensor.Tensor, l tensor.Layout) bool { return t.HasType(l.Type) }) {
+	if err == nil && !slices.EqualFunc(in, s.Inputs(), func(t *tensor.Tensor, l tensor.Layout) bool { return t.HasType(l.Type) }) {
 		err = errUnrepeatable
 	}
 	return in, err
@@ -225,7 +225,7 @@ func (r *stagedRun) compute(s *compiled) error {
 	}
 	return r.execute(r.ctx, r.seat, r.call, s.Program, func() error {
 		frame := &r.call.frame
-		for _, layout := range s.Outputs {
+		for _, layout := range s.Outputs() {
 			if layout.ByteSize() > r.memory.limit-r.kept {
 				return fmt.Errorf("%w: the run keeps more than its budget of %d bytes between stages; use smaller inputs", tensor.ErrTooLarge, r.memory.limit)
 			}

@@ -1,13 +1,15 @@
 package lower
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
 	"sync"
 
+	"github.com/plait-go/plait/internal/cpu"
+	"github.com/plait-go/plait/internal/cpu/plan"
 	"github.com/plait-go/plait/internal/kernels"
-	"github.com/plait-go/plait/internal/routine"
 	"github.com/plait-go/plait/internal/shape"
 	"github.com/plait-go/plait/tensor"
 )
@@ -83,9 +85,9 @@ var capabilities = sync.OnceValues(func() (*Table, error) {
 		return nil, err
 	}
 	t := &Table{backend: "plait-cpu-" + set.ISA.String()}
-	for _, p := range probes() {
+	for _, p := range cpu.Probes() {
 		for _, dtype := range tensor.DTypes() {
-			t.rows = append(t.rows, p.capability(target{set: set}, dtype))
+			t.rows = append(t.rows, capabilityOf(p, plan.Target{Kernels: set}, dtype))
 		}
 	}
 	return t, nil
@@ -148,34 +150,43 @@ func laidOut(types []tensor.Type, strided bool) []tensor.Layout {
 	return layouts
 }
 
-func (p probe) cell(dtype tensor.DType, axis Axis) (cell, error) {
-	operands := p.operandTypes(dtype)
-	results, err := p.op.Results(operands...)
-	c := cell{p.op, laidOut(results, axis == StridedOutput), laidOut(operands, axis == StridedInput)}
+func operandTypes(p plan.Probe, dtype tensor.DType) []tensor.Type {
+	types := slices.Clone(p.Operands)
+	for i := range types {
+		types[i].DType = cmp.Or(types[i].DType, dtype)
+	}
+	return types
+}
+
+func cellOf(p plan.Probe, dtype tensor.DType, axis Axis) (cell, error) {
+	operands := operandTypes(p, dtype)
+	results, err := Nary(p.Build).Results(operands...)
+	c := cell{Nary(p.Build), laidOut(results, axis == StridedOutput), laidOut(operands, axis == StridedInput)}
 	if axis == Accumulate {
 		c.op = c.op.Accumulating()
 	}
 	return c, err
 }
 
-func (p probe) capability(t target, dtype tensor.DType) Capability {
-	row := Capability{Op: p.name, DType: dtype}
+func capabilityOf(p plan.Probe, t plan.Target, dtype tensor.DType) Capability {
+	row := Capability{Op: p.Name, DType: dtype}
 	for _, axis := range Axes() {
-		c, err := p.cell(dtype, axis)
+		c, err := cellOf(p, dtype, axis)
 		if err != nil {
 			return row
 		}
 		row.Output = c.results[0].DType
-		op, _ := c.op.trace(p.operandTypes(dtype)) // the cell has traced it
-		plan, err := compile(t, op, c.results, c.operands)
+		op, _ := c.op.trace(operandTypes(p, dtype)) // the cell has traced it
+		compiled, err := cpu.Compile(t, op, c.results, c.operands)
 		if err != nil {
 			continue
 		}
-		copies := routine.Of(plan).CopiesResult
+		copiesOperand, copies := compiled.Copies()
 		if axis == StridedInput {
-			copies = routine.Of(plan).CopiesOperand
+			copies = copiesOperand
 		}
-		if row.levels[axis] = Native; copies {
+		row.levels[axis] = Native
+		if copies {
 			row.levels[axis] = FallbackCopy
 		}
 	}

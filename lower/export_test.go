@@ -2,22 +2,15 @@ package lower
 
 import (
 	"github.com/plait-go/plait/graph"
-	"github.com/plait-go/plait/internal/kernels"
+	"github.com/plait-go/plait/internal/cpu"
 	"github.com/plait-go/plait/tensor"
 )
 
-// NewCacheOf returns a cache whose plans use the given kernels.
-func NewCacheOf(set *kernels.Set) *Cache {
-	c := NewCache(DefaultLimits())
-	c.set, c.err = set, nil
-	return c
-}
-
 // Cell returns the example that a cell of the capability table was read from.
 func Cell(name string, dtype tensor.DType, axis Axis) (op Op, results, operands []tensor.Layout, err error) {
-	for _, p := range probes() {
-		if p.name == name {
-			c, err := p.cell(dtype, axis)
+	for _, p := range cpu.Probes() {
+		if p.Name == name {
+			c, err := cellOf(p, dtype, axis)
 			return c.op, c.results, c.operands, err
 		}
 	}

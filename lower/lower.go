@@ -5,36 +5,23 @@
 package lower
 
 import (
-	"fmt"
-
 	"github.com/plait-go/plait/cache"
 	"github.com/plait-go/plait/graph"
-	"github.com/plait-go/plait/internal/blas"
+	"github.com/plait-go/plait/internal/cpu"
+	"github.com/plait-go/plait/internal/cpu/plan"
 	"github.com/plait-go/plait/internal/kernels"
 	"github.com/plait-go/plait/internal/key"
-	"github.com/plait-go/plait/internal/routine"
-	"github.com/plait-go/plait/internal/sched"
-	"github.com/plait-go/plait/internal/shape"
 	"github.com/plait-go/plait/tensor"
 )
 
 // Plan computes one op on fixed layouts.
-type Plan struct{ sealed }
-
-type sealed = routine.Sealed
+type Plan plan.Plan
 
 // Cache holds plans by op, dtypes, layouts, instruction set and provider. It is safe for concurrent use.
 type Cache struct {
-	door
-	plans *cache.Cache[*Plan]
-	target
-	err error // why there are no kernels
-}
-
-// target is what plans compute with.
-type target struct {
-	set      *kernels.Set
-	provider *blas.Provider
+	plans  *cache.Cache[*Plan]
+	target plan.Target
+	err    error // why there are no kernels
 }
 
 // DefaultLimits returns the limits of the cache that an executor makes for itself.
@@ -43,7 +30,7 @@ func DefaultLimits() cache.Limits { return cache.Limits{Entries: 4096, Bytes: 16
 // NewCache returns an empty cache.
 func NewCache(limits cache.Limits) *Cache {
 	set, err := kernels.Active()
-	return &Cache{plans: cache.New[*Plan](limits), target: target{set: set}, err: err}
+	return &Cache{plans: cache.New[*Plan](limits), target: plan.Target{Kernels: set}, err: err}
 }
 
 // Stats returns the cache's counters.
@@ -64,22 +51,23 @@ func InstructionSet() (string, error) {
 	return set.ISA.String(), nil
 }
 
-func (c *Cache) planNode(op graph.Op, results, operands []tensor.Layout) (*Plan, error) {
+// PlanNode is [Cache.Plan] for the op of a node in a graph.
+func (c *Cache) PlanNode(op graph.Op, results, operands []tensor.Layout) (*Plan, error) {
 	if c.err != nil {
 		return nil, c.err
 	}
 	k := string(planKey(op, results, operands, c.target))
 	return c.plans.Get(k, func() (*Plan, int, error) {
-		plan, err := compile(c.target, op, results, operands)
+		p, err := cpu.Compile(c.target, op, results, operands)
 		if err != nil {
 			return nil, 0, err
 		}
-		return plan, retainedBytes(routine.Of(plan)), nil
+		return (*Plan)(p), p.RetainedBytes(), nil
 	})
 }
 
-func planKey(op graph.Op, results, operands []tensor.Layout, t target) []byte {
-	k := key.Append(key.AppendInts(make([]byte, 0, 160), int(t.set.ISA), int(t.provider.ID())), op)
+func planKey(op graph.Op, results, operands []tensor.Layout, t plan.Target) []byte {
+	k := key.Append(key.AppendInts(make([]byte, 0, 160), int(t.Kernels.ISA), int(t.Provider.ID())), op)
 	for _, layouts := range [][]tensor.Layout{results, operands} {
 		k = key.AppendInts(k, len(layouts))
 		for _, l := range layouts {
@@ -87,59 +75,4 @@ func planKey(op graph.Op, results, operands []tensor.Layout, t target) []byte {
 		}
 	}
 	return k
-}
-
-// retainedBytes estimates the memory that the plan holds: its layouts, and the loops that each phase made of them.
-func retainedBytes(p *routine.Routine) int {
-	const perPlan, perPhase, perLayout, perAxis = 256, 512, 128, 32
-	bytes := perPlan + perPhase*len(p.Phases)
-	for _, layouts := range [][]tensor.Layout{p.Results, p.Operands} {
-		for _, l := range layouts {
-			bytes += perLayout + perAxis*l.Rank()
-		}
-	}
-	return bytes
-}
-
-func compile(t target, op graph.Op, results, operands []tensor.Layout) (*Plan, error) {
-	if err := checkLayouts(op, results, operands); err != nil {
-		return nil, err
-	}
-	b, out, in := newBuilder(t, op.Name(), results, operands)
-	b.routine.InPlace = make([]bool, len(operands))
-	for i := range operands {
-		b.routine.InPlace[i] = len(results) == 1 && worksInPlace(op, i)
-	}
-	b.lower(op, out, in)
-	b.routine.Job = sched.NewJob(b.routine.AppendTasks(nil, nil))
-	return &Plan{routine.Seal(b.routine)}, b.err
-}
-
-func checkLayouts(op graph.Op, results, operands []tensor.Layout) error {
-	types := make([]tensor.Type, len(operands))
-	for i, l := range operands {
-		if err := l.Check(); err != nil {
-			return fmt.Errorf("operand %d: %w", i, err)
-		}
-		types[i] = l.Type
-	}
-	want, err := op.Infer(types)
-	if err != nil {
-		return err
-	}
-	if len(results) != len(want) {
-		return fmt.Errorf("it has %d results, not %d", len(want), len(results))
-	}
-	for i, l := range results {
-		if err := l.Check(); err != nil {
-			return fmt.Errorf("result %d: %w", i, err)
-		}
-		if !l.Equal(want[i]) {
-			return fmt.Errorf("%w: result %d is %v, not %v", ErrMismatch, i, want[i], l.Type)
-		}
-		if !l.IsContiguous() && shape.OverlapsItself(l.Dims, l.Strides) {
-			return fmt.Errorf("result %d, %v: %w", i, l, ErrSelfOverlap)
-		}
-	}
-	return nil
 }

@@ -11,13 +11,15 @@ import (
 
 	"github.com/plait-go/plait/cache"
 	"github.com/plait-go/plait/graph"
-	"github.com/plait-go/plait/internal/kernels"
+	"github.com/plait-go/plait/internal/cpu/cputest"
 	tk "github.com/plait-go/plait/internal/testkit"
 	"github.com/plait-go/plait/lower"
 	"github.com/plait-go/plait/ops"
 	"github.com/plait-go/plait/tensor"
 	"github.com/plait-go/plait/threads"
 )
+
+type values = []graph.Value
 
 func newCache() *lower.Cache { return lower.NewCache(lower.DefaultLimits()) }
 
@@ -33,57 +35,25 @@ func into(t *testing.T, op lower.Op, result *tensor.Tensor, operands ...*tensor.
 	return runPlan(t.Context(), newCache(), threads.Ambient(), op, []*tensor.Tensor{result}, operands)
 }
 
-// buffer returns a copy of all the memory under a view.
-func buffer(t *tensor.Tensor) []byte {
-	data, _ := t.Buffer()
-	return slices.Clone(data)
-}
-
-// runGuarded runs a plan, and fails if it changes an operand, or any element around a result.
-func runGuarded(t *testing.T, plans *lower.Cache, op lower.Op, results, operands []*tensor.Tensor) (got []*tensor.Tensor) {
+func runGuarded(t *testing.T, plans *lower.Cache, op lower.Op, results, operands []*tensor.Tensor) []*tensor.Tensor {
 	t.Helper()
-	var before [][]byte
-	var old []*tensor.Tensor
-	for _, v := range slices.Concat(results, operands) {
-		before, old = append(before, buffer(v)), append(old, tk.Must(v.Clone()))
-	}
-	tk.NoError(t, runPlan(t.Context(), plans, threads.Ambient(), op, results, operands))
-	for i, v := range slices.Concat(results, operands) {
-		if i < len(results) {
-			got = append(got, tk.Must(v.Clone()))
-			tk.NoError(t, v.CopyFrom(old[i]))
-		}
-		if !bytes.Equal(buffer(v), before[i]) {
-			t.Fatalf("it wrote outside its results, in view %d", i)
-		}
-	}
-	return got
+	return cputest.Guarded(t, results, operands, func() error { return runPlan(t.Context(), plans, threads.Ambient(), op, results, operands) })
 }
 
-func TestEveryFamilyAgreesWithTheReferenceOnAnyStrides(t *testing.T) {
-	for name, generate := range allFamilies() {
-		t.Run(name, func(t *testing.T) {
-			tk.Seeds(t, 150, func(t *testing.T, r tk.Rand) {
-				e := generate(r)
-				want := tk.Reference(e.f, e.operands...)
-				for _, set := range kernels.Sets() {
-					var results []*tensor.Tensor
-					for _, w := range want {
-						results = append(results, r.Scattered(r.Tensor(w.DType(), w.Dims()...)))
-					}
-					t.Log(set.ISA, tk.Layouts(e.operands...), "→", tk.Layouts(results...))
-					for i, got := range runGuarded(t, lower.NewCacheOf(set), lower.Nary(e.f), results, e.operands) {
-						tk.Close(t, got, want[i], e.roundings)
-					}
-				}
-			})
-		})
+func TestAPlanRunsWithoutAllocating(t *testing.T) {
+	if tk.Race {
+		t.Skip("the race detector empties pools at random")
+	}
+	x := []*tensor.Tensor{tensor.Vector[float32](1, 2)}
+	p, ctx := tk.Must(newCache().Plan(lower.Unary(ops.Neg), tk.Layouts(x...), tk.Layouts(x...))), t.Context()
+	if allocs := testing.AllocsPerRun(20, func() { tk.NoError(t, p.Run(ctx, threads.Serial(), x, x)) }); allocs > 0 {
+		t.Errorf("it allocates %v times", allocs)
 	}
 }
 
 func TestDotScalesConjugatesAndAccumulates(t *testing.T) {
 	tk.Seeds(t, 200, func(t *testing.T, r tk.Rand) {
-		dtype, m, n, k := r.DType(isNumber), r.Size(), r.Size(), tk.Pick(r, r.Size(), r.Size(), 130)
+		dtype, m, n, k := r.DType(cputest.IsNumber), r.Size(), r.Size(), tk.Pick(r, r.Size(), r.Size(), 130)
 		s := lower.Scaling{Alpha: tk.Pick[complex128](r, 1, 2, 0), Beta: tk.Pick[complex128](r, 0, 1, 3), ConjLHS: r.OneIn(2), ConjRHS: r.OneIn(2)}
 		if dtype.IsComplex() && r.OneIn(2) {
 			s.Alpha, s.Beta = 2-1i, 1i
@@ -116,7 +86,7 @@ func TestUpdatesInPlaceAtAnyAlignment(t *testing.T) {
 
 func TestBadViewsAreRefusedBeforeAnythingIsWritten(t *testing.T) {
 	memory := tk.NewRand(1).Tensor(tensor.F32, 64)
-	before := buffer(memory)
+	before := cputest.Buffer(memory)
 	view := func(offset int, strides ...int) *tensor.Tensor {
 		return tk.Must(memory.View(offset, []int{3, 3}, strides))
 	}
@@ -144,7 +114,7 @@ func TestBadViewsAreRefusedBeforeAnythingIsWritten(t *testing.T) {
 			t.Errorf("into %v: got %v, want a mismatch", dst, err)
 		}
 	}
-	if !bytes.Equal(buffer(memory), before) {
+	if !bytes.Equal(cputest.Buffer(memory), before) {
 		t.Error("a refused run wrote to its result")
 	}
 	// The two halves of a matrix interleave, and share nothing.
@@ -191,16 +161,6 @@ func TestKnownFaultsOfOtherEngines(t *testing.T) {
 	quotients := tensor.Vector[int32](0, 0)
 	tk.NoError(t, into(t, lower.Binary(ops.Div), quotients, tensor.Vector[int32](5, math.MinInt32), tensor.Vector[int32](0, -1)))
 	tk.Same(t, quotients, tensor.Vector[int32](-1, math.MinInt32))
-}
-
-func TestTheFirstSingularItemIsReported(t *testing.T) {
-	a := tk.Of[float64]([]int{3, 2, 2}, 2, 1, 1, 2, 1, 2, 2, 4, 0, 0, 0, 0)
-	for _, f := range []func(graph.Value) graph.Value{ops.Cholesky, func(a graph.Value) graph.Value { return ops.Solve(a, a) }} {
-		err := into(t, lower.Unary(f), tk.Must(a.Clone()), a)
-		if singular, ok := errors.AsType[*ops.SingularError](err); !ok || *singular != (ops.SingularError{Item: 1, Pivot: 1}) {
-			t.Errorf("got %v, want item 1 at pivot 1", err)
-		}
-	}
 }
 
 func TestPlansAreKeyedByAllThatTheyDependOn(t *testing.T) {
@@ -252,36 +212,4 @@ func TestOneKeyCompilesOnceAndIsChargedByRank(t *testing.T) {
 	}
 }
 
-func TestAPlanRunsWithoutAllocating(t *testing.T) {
-	if tk.Race {
-		t.Skip("the race detector empties pools at random")
-	}
-	for name, generate := range allFamilies() {
-		r := tk.NewRand(3)
-		e := generate(r)
-		results := tk.Reference(e.f, e.operands...)
-		plan := tk.Must(newCache().Plan(lower.Nary(e.f), tk.Layouts(results...), tk.Layouts(e.operands...)))
-		ctx := t.Context()
-		if allocs := testing.AllocsPerRun(20, func() { tk.NoError(t, plan.Run(ctx, threads.Serial(), results, e.operands)) }); allocs > 0 {
-			t.Errorf("%s allocates %v times", name, allocs)
-		}
-	}
-}
-
 func listOf(f ...func(a, b graph.Value) graph.Value) []func(a, b graph.Value) graph.Value { return f }
-
-func TestAResultLargerThanTheCacheIsWrittenWholeAtAnyAlignment(t *testing.T) {
-	const n = 3<<20 + 77
-	x, room := make([]int32, n), make([]int32, n+1)
-	for i := range x {
-		x[i] = int32(i)
-	}
-	for offset := range 2 {
-		tk.NoError(t, into(t, lower.Binary(ops.Add), tensor.Vector(room[offset:][:n]...), tensor.Vector(x...), tensor.Vector(x...)))
-		for i, got := range room[offset:][:n] {
-			if got != int32(2*i) {
-				t.Fatalf("element %d at offset %d is %d", i, offset, got)
-			}
-		}
-	}
-}

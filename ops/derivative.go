@@ -41,7 +41,7 @@ func ruleOf(op graph.Op, operand tensor.DType) derive.Rule {
 		return derive.Rule{JVP: bilinearJVP, Transpose: with(op, transposeConv)}
 	case prim.Reduce:
 		return reduceRule(op)
-	case prim.Fold:
+	case prim.ReduceBy:
 		return derive.Rule{JVP: with(op, foldJVP)}
 	case prim.Cumulative:
 		return cumulativeRule(op)
@@ -90,9 +90,6 @@ func ruleOf(op graph.Op, operand tensor.DType) derive.Rule {
 		return derive.Rule{Missing: readsBits}
 	case prim.Custom:
 		return derive.Rule{Missing: "it is a custom op; give it a rule with autodiff.Custom, or use ops.StopGradient"}
-	case prim.Fused, prim.FusedReduce, prim.FusedConv, prim.Separable, prim.Linear, prim.Pack, prim.WinogradKernel,
-		prim.GuardedGather, prim.GuardedScatter:
-		return derive.Rule{Missing: "only the compiler makes it"}
 	default:
 		return derive.Rule{}
 	}

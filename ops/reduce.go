@@ -84,7 +84,7 @@ func Reduce(operands, initial []graph.Value, axes []int, body ScalarFunc) []grap
 	if len(operands) == 0 || len(operands) != len(initial) {
 		return failAll(len(operands), "reduce", fmt.Errorf("it has %d operands and %d initial values", len(operands), len(initial)), all...)
 	}
-	op := prim.Fold{Axes: shape.WrapAll(axes, operands[0].Rank()), Body: trace("reduce", body, slices.Concat(initial, operands))}
+	op := prim.ReduceBy{Axes: shape.WrapAll(axes, operands[0].Rank()), Body: trace("reduce", body, slices.Concat(initial, operands))}
 	slices.Sort(op.Axes)
 	if _, err := op.Infer(graph.Types(all)); err != nil {
 		return failAll(len(operands), op.Name(), err, all...)
@@ -118,7 +118,7 @@ func isIdentity(f elem.Func, v graph.Value) bool {
 }
 
 // asArgReduce recognises argmin and argmax as JAX writes them: a reduction of the elements and of an iota together.
-func asArgReduce(op prim.Fold, operands, initial []graph.Value) []graph.Value {
+func asArgReduce(op prim.ReduceBy, operands, initial []graph.Value) []graph.Value {
 	if len(operands) != 2 || len(op.Axes) != 1 || operands[0].DType().IsComplex() || !operands[1].DType().IsInteger() ||
 		operands[0].Len() == 0 || !isIota(operands[1], op.Axes[0]) || !isIdentity(elem.Add, initial[1]) {
 		return nil

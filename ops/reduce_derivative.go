@@ -59,7 +59,7 @@ func productJVP(op prim.Reduce, c *derive.Forward) []graph.Value {
 	return list(ReduceSum(Mul(joinLast(c.Tangents[0], op.Axes), others), -1))
 }
 
-func foldJVP(op prim.Fold, c *derive.Forward) []graph.Value {
+func foldJVP(op prim.ReduceBy, c *derive.Forward) []graph.Value {
 	return tangentsThrough(c, func(in []graph.Value) []graph.Value {
 		return foldInPairs(op.Body, in[:len(in)/2], in[len(in)/2:], op.Axes)
 	})

@@ -30,8 +30,6 @@ func expansion(n *graph.Node) expander {
 		return to(op.Decompose)
 	case prim.Expandable:
 		return op.Expand
-	case prim.Fused:
-		return op.Expr.Emit
 	case prim.Copy:
 		return slices.Clone[[]graph.Value]
 	case prim.Elementwise:
@@ -40,7 +38,7 @@ func expansion(n *graph.Node) expander {
 		}
 	case prim.Reduce:
 		return to(func(in []graph.Value) graph.Value {
-			return withIdentity(prim.Fold{Axes: op.Axes, Body: prim.Combiner(op.Func, in[0].DType())}, op.Func, in[0])
+			return withIdentity(prim.ReduceBy{Axes: op.Axes, Body: prim.Combiner(op.Func, in[0].DType())}, op.Func, in[0])
 		})
 	case prim.ArgReduce:
 		return to(func(in []graph.Value) graph.Value { return expandArgReduce(op, in[0]) })

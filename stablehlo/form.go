@@ -65,7 +65,7 @@ func formOf(n *graph.Node) form {
 		f.integer("feature_group_count", op.Groups)
 		f.integer("batch_group_count", 1)
 		f.windows(op.Windows, "lhs_dilation", "rhs_dilation")
-	case prim.Fold:
+	case prim.ReduceBy:
 		f.array("dimensions", op.Axes)
 		f.body(op.Body, n.Operands())
 	case prim.ReduceWindow:

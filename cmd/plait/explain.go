@@ -62,8 +62,8 @@ func (n stepNode) DOTID() string { return n.label }
 
 func stepGraph(p *compile.Program) *simple.DirectedGraph {
 	g := simple.NewDirectedGraph()
-	for i, step := range program.Of(p).Steps {
-		node := stepNode{simple.Node(i), fmt.Sprintf("%d: %v", i, step.Routine)}
+	for i, step := range (*program.Program)(p).Steps() {
+		node := stepNode{simple.Node(i), fmt.Sprintf("%d: %v", i, step.Plan)}
 		g.AddNode(node)
 		for _, earlier := range step.After {
 			g.SetEdge(g.NewEdge(g.Node(int64(earlier)), node))

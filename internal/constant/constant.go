@@ -95,12 +95,19 @@ func (c *Constant) Release() {
 	c.holders--
 }
 
-// Shelve gives up the memory of a large constant that nothing holds, since restore can write its elements again.
-func (c *Constant) Shelve(restore func(dst unsafe.Pointer)) {
+// Reversible is an op whose operand can be made again from its result.
+type Reversible interface {
+	// Restore writes the operand, in the given layout.
+	Restore(dst unsafe.Pointer, layout tensor.Layout, result *Constant)
+}
+
+// Shelve gives up the memory of a large constant that nothing holds. It can be restored from the result of an op on a
+// view of all its elements.
+func (c *Constant) Shelve(op Reversible, view tensor.Layout, result *Constant) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.holders == 0 && c.block != nil && c.block.IsMapped() {
-		c.restore = restore
+		c.restore = func(dst unsafe.Pointer) { op.Restore(dst, view, result) }
 		c.block.Discard()
 	}
 }

@@ -25,7 +25,7 @@ type Decomposition func(operands []graph.Value) graph.Value
 func (d Decomposition) Decompose(operands []graph.Value) graph.Value { return d(operands) }
 
 func checkFloats(in []tensor.Type, want int) error {
-	if err := cmp.Or(checkCount(in, want), checkSameDType(in...)); err != nil {
+	if err := cmp.Or(CheckCount(in, want), CheckSameDType(in...)); err != nil {
 		return err
 	}
 	if !in[0].DType.IsFloat() {
@@ -54,7 +54,7 @@ func (GELU) Infer(in []tensor.Type) ([]tensor.Type, error) {
 	if err := checkFloats(in, 1); err != nil {
 		return nil, err
 	}
-	return one(in[0].DType, in[0].Dims)
+	return One(in[0].DType, in[0].Dims)
 }
 
 // Softmax scales the exponentials along the last axis to a sum of one.
@@ -63,10 +63,10 @@ type Softmax struct{ Decomposition }
 func (Softmax) Name() string { return "softmax" }
 
 func (Softmax) Infer(in []tensor.Type) ([]tensor.Type, error) {
-	if err := cmp.Or(checkFloats(in, 1), checkAxesOfOne(in, 0)); err != nil {
+	if err := cmp.Or(checkFloats(in, 1), CheckAxesOfOne(in, 0)); err != nil {
 		return nil, err
 	}
-	return one(in[0].DType, in[0].Dims)
+	return One(in[0].DType, in[0].Dims)
 }
 
 // LayerNorm gives the last axis of x a mean of 0 and a variance of 1, then applies the vectors scale and bias.
@@ -87,7 +87,7 @@ func (LayerNorm) Infer(in []tensor.Type) ([]tensor.Type, error) {
 			return nil, fmt.Errorf("%v does not match the last axis of %v", t, x)
 		}
 	}
-	return one(x.DType, x.Dims)
+	return One(x.DType, x.Dims)
 }
 
 // Attention is softmax(q·kᵀ × Scale + bias)·v, for q [..., Q, D], k [..., K, D], v [..., K, E] and bias [..., Q, K].
@@ -111,7 +111,7 @@ func (op Attention) Scales() (before, after float64) {
 }
 
 func (op Attention) Infer(in []tensor.Type) ([]tensor.Type, error) {
-	if err := checkFloats(in, 3+count(op.Bias, op.Mask)); err != nil {
+	if err := checkFloats(in, 3+Count(op.Bias, op.Mask)); err != nil {
 		return nil, err
 	}
 	q, k, v := in[0], in[1], in[2]
@@ -129,7 +129,7 @@ func (op Attention) Infer(in []tensor.Type) ([]tensor.Type, error) {
 			return nil, fmt.Errorf("the bias %v does not fit queries %v and keys %v", bias, q, k)
 		}
 	}
-	return one(q.DType, append(slices.Clone(q.Dims[:rows+1]), v.Dims[rows+1]))
+	return One(q.DType, append(slices.Clone(q.Dims[:rows+1]), v.Dims[rows+1]))
 }
 
 // Expandable is an op that only means something to transforms of graphs. The compiler first replaces it by its

@@ -34,7 +34,7 @@ func checkRegions(regions []Region, in []tensor.Type) error {
 		captures += r.Captures
 	}
 	if len(in) < captures {
-		return checkCount(in, captures)
+		return CheckCount(in, captures)
 	}
 	for i, given := range RegionOperands(regions, in) {
 		if want := graph.Types(regions[i].Graph.Arguments()); !slices.EqualFunc(given, want, tensor.Type.Equal) {

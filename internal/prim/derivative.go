@@ -16,7 +16,7 @@ type StopGradient struct{}
 func (StopGradient) Name() string { return "stop_gradient" }
 
 func (StopGradient) Infer(in []tensor.Type) ([]tensor.Type, error) {
-	return slices.Clone(in), checkCount(in, 1)
+	return slices.Clone(in), CheckCount(in, 1)
 }
 
 func (StopGradient) Expand(operands []graph.Value) []graph.Value { return operands }
@@ -61,7 +61,7 @@ func (op Pullback) Name() string { return op.Label }
 
 func (op Pullback) Infer(in []tensor.Type) ([]tensor.Type, error) {
 	if len(in) < 2*op.Args {
-		return nil, checkCount(in, 2*op.Args)
+		return nil, CheckCount(in, 2*op.Args)
 	}
 	return slices.Clone(in[op.Args : len(in)-op.Args]), nil
 }

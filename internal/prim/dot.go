@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/plait-go/plait/batching"
-	"github.com/plait-go/plait/internal/elem"
 	"github.com/plait-go/plait/internal/shape"
 	"github.com/plait-go/plait/tensor"
 )
@@ -31,7 +30,7 @@ type Dot struct {
 func (Dot) Name() string { return "dot_general" }
 
 func (op Dot) Infer(in []tensor.Type) ([]tensor.Type, error) {
-	if err := cmp.Or(checkCount(in, 2), checkSameDType(in...)); err != nil {
+	if err := cmp.Or(CheckCount(in, 2), CheckSameDType(in...)); err != nil {
 		return nil, err
 	}
 	lhs, rhs := in[0], in[1]
@@ -43,7 +42,7 @@ func (op Dot) Infer(in []tensor.Type) ([]tensor.Type, error) {
 		return nil, err
 	}
 	lhsFree, rhsFree := op.Free(lhs.Rank(), rhs.Rank())
-	return one(lhs.DType, append(shape.Pick(lhs.Dims, slices.Concat(op.LHSBatch, lhsFree)), shape.Pick(rhs.Dims, rhsFree)...))
+	return One(lhs.DType, append(shape.Pick(lhs.Dims, slices.Concat(op.LHSBatch, lhsFree)), shape.Pick(rhs.Dims, rhsFree)...))
 }
 
 func checkPairs(kind string, lhs, rhs tensor.Type, lhsAxes, rhsAxes []int) error {
@@ -58,69 +57,13 @@ func checkPairs(kind string, lhs, rhs tensor.Type, lhsAxes, rhsAxes []int) error
 	return nil
 }
 
-// Epilogue is what a [Linear] or a [FusedConv] does to its sums, in this order. The bias, a vector along the last axis,
-// and the residual, which has the dims of the result, are operands that follow the weights.
-type Epilogue struct {
-	Bias, Residual bool
-	Clamps         bool
-	Low, High      float64
-	Activation     elem.Func
-}
-
-func (e Epilogue) check(in []tensor.Type) error {
-	return cmp.Or(checkCount(in, 2+count(e.Bias, e.Residual)), checkSameDType(in...))
-}
-
-// Linear is x·weights with an epilogue, in f32 or f64, which only the compiler makes.
-// x is [..., K], the weights are [K, N] or come from [Pack], and the result is [..., N].
-type Linear struct {
-	N      int
-	Packed bool
-	Epilogue
-}
-
-func (Linear) Name() string { return "linear" }
-
-func (op Linear) Infer(in []tensor.Type) ([]tensor.Type, error) {
-	if err := op.check(in); err != nil {
-		return nil, err
-	}
-	return one(in[0].DType, append(slices.Clip(in[0].Dims[:in[0].Rank()-1]), op.N))
-}
-
-// Pack lays matrices of [..., K, N] out for the GEMM kernels, as [..., panels, K, Width]. Only the compiler makes it.
-type Pack struct{ Width int }
-
-func (Pack) Name() string { return "pack" }
-
-func (op Pack) Infer(in []tensor.Type) ([]tensor.Type, error) {
-	if err := checkAxesOfOne(in, 0, 1); err != nil {
-		return nil, err
-	}
-	dims, rows := in[0].Dims, in[0].Rank()-2
-	return one(in[0].DType, slices.Concat(dims[:rows], []int{shape.CeilDiv(dims[rows+1], op.Width), dims[rows], op.Width}))
-}
-
-// ScaledDot sets its result to Alpha × the Dot of its operands, each of which may be conjugated, + Beta × what the
-// result held. With a Beta of zero that is not read. It exists only as a plan, since it has no meaning in a graph.
-type ScaledDot struct {
-	Dot
-	Scaling
-}
-
-// Scaling is the attributes of a [ScaledDot].
-type Scaling struct {
-	Alpha, Beta      complex128
-	ConjLHS, ConjRHS bool
-}
-
 // GroupedDot multiplies pairs of matrices of any sizes: operands 2i and 2i+1 make result i.
 type GroupedDot struct{ Policy *batching.Policy }
 
 func (GroupedDot) Name() string { return "grouped_matmul" }
 
 func (GroupedDot) Infer(in []tensor.Type) ([]tensor.Type, error) {
-	if err := cmp.Or(checkCount(in, max(len(in)/2, 1)*2), checkSameDType(in...)); err != nil {
+	if err := cmp.Or(CheckCount(in, max(len(in)/2, 1)*2), CheckSameDType(in...)); err != nil {
 		return nil, err
 	}
 	var results []tensor.Type

@@ -2,7 +2,6 @@ package prim
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -19,7 +18,7 @@ type Elementwise struct {
 func (op Elementwise) Name() string { return op.Func.String() }
 
 func (op Elementwise) Infer(in []tensor.Type) ([]tensor.Type, error) {
-	if err := cmp.Or(checkCount(in, op.Func.Arity()), checkSameDims(in...)); err != nil {
+	if err := cmp.Or(CheckCount(in, op.Func.Arity()), CheckSameDims(in...)); err != nil {
 		return nil, err
 	}
 	values := in
@@ -28,7 +27,7 @@ func (op Elementwise) Infer(in []tensor.Type) ([]tensor.Type, error) {
 			return nil, fmt.Errorf("the condition is %v, not bool", in[0])
 		}
 	}
-	if err := checkSameDType(values...); err != nil {
+	if err := CheckSameDType(values...); err != nil {
 		return nil, err
 	}
 	if !op.Func.Accepts(values[0].DType) {
@@ -38,9 +37,9 @@ func (op Elementwise) Infer(in []tensor.Type) ([]tensor.Type, error) {
 		return nil, fmt.Errorf("the bits of %v cannot be read as %v", in[0], op.To)
 	}
 	if op.Func == elem.Convert || op.Func == elem.Bitcast {
-		return one(op.To, in[0].Dims)
+		return One(op.To, in[0].Dims)
 	}
-	return one(op.Func.Result(values[0].DType), in[0].Dims)
+	return One(op.Func.Result(values[0].DType), in[0].Dims)
 }
 
 // Rechunk reads bits as a dtype of another size. A narrower one adds a last axis, and a wider one takes it away.
@@ -49,37 +48,18 @@ type Rechunk struct{ To tensor.DType }
 func (Rechunk) Name() string { return "bitcast_convert" }
 
 func (op Rechunk) Infer(in []tensor.Type) ([]tensor.Type, error) {
-	if err := checkCount(in, 1); err != nil {
+	if err := CheckCount(in, 1); err != nil {
 		return nil, err
 	}
 	x, last := in[0], in[0].Rank()-1
 	switch from, to := x.DType.Size(), op.To.Size(); {
 	case !elem.Bitcast.Accepts(x.DType) || !elem.Bitcast.Accepts(op.To):
 	case from > to:
-		return one(op.To, append(slices.Clone(x.Dims), from/to))
+		return One(op.To, append(slices.Clone(x.Dims), from/to))
 	case from < to && last >= 0 && x.Dims[last] == to/from:
-		return one(op.To, x.Dims[:last])
+		return One(op.To, x.Dims[:last])
 	}
 	return nil, fmt.Errorf("the bits of %v cannot be read as %v", x, op.To)
-}
-
-// Fused evaluates an expression on operands of the same dims, without storing what lies between its steps.
-type Fused struct{ Expr Expr }
-
-func (Fused) Name() string { return "fused" }
-
-func (op Fused) Infer(in []tensor.Type) ([]tensor.Type, error) {
-	if len(in) == 0 {
-		return nil, errors.New("it has no operands")
-	}
-	if err := checkSameDims(in...); err != nil {
-		return nil, err
-	}
-	results, dtypes := make([]tensor.Type, len(op.Expr.Results)), DTypes(in)
-	for i, value := range op.Expr.Results {
-		results[i] = tensor.Type{DType: op.Expr.DType(value, dtypes), Dims: in[0].Dims}
-	}
-	return results, nil
 }
 
 // DTypes returns the dtype of each type.

@@ -8,11 +8,11 @@ type FFT struct{ Inverse bool }
 func (FFT) Name() string { return "fft" }
 
 func (FFT) Infer(in []tensor.Type) ([]tensor.Type, error) {
-	if err := checkAxesOfOne(in, 0); err != nil {
+	if err := CheckAxesOfOne(in, 0); err != nil {
 		return nil, err
 	}
 	if !in[0].DType.IsComplex() {
 		return nil, undefinedOn(in[0])
 	}
-	return one(in[0].DType, in[0].Dims)
+	return One(in[0].DType, in[0].Dims)
 }

@@ -81,7 +81,7 @@ type Gather struct {
 func (Gather) Name() string { return "gather" }
 
 func (op Gather) Infer(in []tensor.Type) ([]tensor.Type, error) {
-	if err := checkCount(in, 2); err != nil {
+	if err := CheckCount(in, 2); err != nil {
 		return nil, err
 	}
 	operand, indices := in[0], in[1]
@@ -99,7 +99,7 @@ func (op Gather) Infer(in []tensor.Type) ([]tensor.Type, error) {
 			return nil, fmt.Errorf("a window of %s does not fit axis %d of %v", shape.Format(op.Sizes), axis, operand)
 		}
 	}
-	return one(operand.DType, dims)
+	return One(operand.DType, dims)
 }
 
 // Scatter combines updates into windows of its operands. Operands come first, then the indices, then the updates.
@@ -142,16 +142,16 @@ func (op Scatter) Sizes(operandRank int, updates tensor.Type) []int {
 
 func (op Scatter) Infer(in []tensor.Type) ([]tensor.Type, error) {
 	n := max(len(op.Body.Results), 1)
-	if err := checkCount(in, 2*n+1); err != nil {
+	if err := CheckCount(in, 2*n+1); err != nil {
 		return nil, err
 	}
 	operands, indices, updates := in[:n], in[n], in[n+1:]
-	if err := cmp.Or(checkSameDims(operands...), checkSameDims(updates...), op.check(operands[0], indices),
+	if err := cmp.Or(CheckSameDims(operands...), CheckSameDims(updates...), op.check(operands[0], indices),
 		checkAxes(updates[0], op.WindowAxes)); err != nil {
 		return nil, err
 	}
 	for i, operand := range operands {
-		if err := checkSameDType(operand, updates[i]); err != nil {
+		if err := CheckSameDType(operand, updates[i]); err != nil {
 			return nil, err
 		}
 	}
@@ -191,7 +191,7 @@ type DynamicSlice struct{ Sizes []int }
 func (DynamicSlice) Name() string { return "dynamic_slice" }
 
 func (op DynamicSlice) Infer(in []tensor.Type) ([]tensor.Type, error) {
-	if err := checkCount(in, 1+len(op.Sizes)); err != nil {
+	if err := CheckCount(in, 1+len(op.Sizes)); err != nil {
 		return nil, err
 	}
 	return withDims(in[:1], op.Sizes), checkWindow(in[0], op.Sizes, in[1:])
@@ -204,7 +204,7 @@ func (DynamicUpdateSlice) Name() string { return "dynamic_update_slice" }
 
 func (DynamicUpdateSlice) Infer(in []tensor.Type) ([]tensor.Type, error) {
 	if len(in) < 2 {
-		return nil, checkCount(in, 2)
+		return nil, CheckCount(in, 2)
 	}
-	return slices.Clone(in[:1]), cmp.Or(checkSameDType(in[:2]...), checkWindow(in[0], in[1].Dims, in[2:]))
+	return slices.Clone(in[:1]), cmp.Or(CheckSameDType(in[:2]...), checkWindow(in[0], in[1].Dims, in[2:]))
 }

@@ -11,7 +11,7 @@ import (
 
 // checkSquare checks for n operands of one inexact dtype, of which the first is a batch of square matrices.
 func checkSquare(in []tensor.Type, n int) error {
-	if err := cmp.Or(checkCount(in, n), checkSameDType(in...)); err != nil {
+	if err := cmp.Or(CheckCount(in, n), CheckSameDType(in...)); err != nil {
 		return err
 	}
 	a := in[0]
@@ -40,7 +40,7 @@ func (TriangularSolve) Infer(in []tensor.Type) ([]tensor.Type, error) {
 	if last := a.Rank() - 1; b.Rank() != a.Rank() || !slices.Equal(a.Dims[:last], b.Dims[:last]) {
 		return nil, fmt.Errorf("the right-hand sides %v do not fit %v", b, a)
 	}
-	return one(b.DType, b.Dims)
+	return One(b.DType, b.Dims)
 }
 
 // LU factors a [..., n, n] with partial pivoting. Its first result holds U, and L below the diagonal without its ones.
@@ -69,5 +69,5 @@ func (Cholesky) Infer(in []tensor.Type) ([]tensor.Type, error) {
 	if err := checkSquare(in, 1); err != nil {
 		return nil, err
 	}
-	return one(in[0].DType, in[0].Dims)
+	return One(in[0].DType, in[0].Dims)
 }

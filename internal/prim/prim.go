@@ -11,18 +11,18 @@ import (
 	"github.com/plait-go/plait/tensor"
 )
 
-func one(dtype tensor.DType, dims []int) ([]tensor.Type, error) {
+func One(dtype tensor.DType, dims []int) ([]tensor.Type, error) {
 	return []tensor.Type{{DType: dtype, Dims: dims}}, nil
 }
 
-func checkCount(operands []tensor.Type, want int) error {
+func CheckCount(operands []tensor.Type, want int) error {
 	if len(operands) != want {
 		return fmt.Errorf("it takes %d operands, not %d", want, len(operands))
 	}
 	return nil
 }
 
-func checkSameDType(operands ...tensor.Type) error {
+func CheckSameDType(operands ...tensor.Type) error {
 	for _, t := range operands {
 		if t.DType != operands[0].DType {
 			return fmt.Errorf("dtypes differ: %v and %v; convert one of them", operands[0], t)
@@ -31,7 +31,7 @@ func checkSameDType(operands ...tensor.Type) error {
 	return nil
 }
 
-func checkSameDims(operands ...tensor.Type) error {
+func CheckSameDims(operands ...tensor.Type) error {
 	for _, t := range operands {
 		if !slices.Equal(t.Dims, operands[0].Dims) {
 			return fmt.Errorf("dims differ: %v and %v", operands[0], t)
@@ -52,7 +52,7 @@ func checkPerAxis(t tensor.Type, attributes ...[]int) error {
 
 func undefinedOn(t tensor.Type) error { return fmt.Errorf("it is not defined on %v", t) }
 
-func count(flags ...bool) (n int) {
+func Count(flags ...bool) (n int) {
 	for _, set := range flags {
 		if set {
 			n++

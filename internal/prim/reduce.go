@@ -19,27 +19,13 @@ type Reduce struct {
 func (op Reduce) Name() string { return "reduce_" + op.Func.String() }
 
 func (op Reduce) Infer(in []tensor.Type) ([]tensor.Type, error) {
-	if err := checkAxesOfOne(in, op.Axes...); err != nil {
+	if err := CheckAxesOfOne(in, op.Axes...); err != nil {
 		return nil, err
 	}
 	if !op.Func.Accepts(in[0].DType) {
 		return nil, undefinedOn(in[0])
 	}
-	return one(in[0].DType, shape.Pick(in[0].Dims, shape.Others(in[0].Rank(), op.Axes)))
-}
-
-// FusedReduce is a [Reduce] of the one result of an expression, which is never stored. Only the compiler makes it.
-type FusedReduce struct {
-	Reduce
-	Expr Expr
-}
-
-func (op FusedReduce) Infer(in []tensor.Type) ([]tensor.Type, error) {
-	terms, err := Fused{op.Expr}.Infer(in)
-	if err != nil {
-		return nil, err
-	}
-	return op.Reduce.Infer(terms)
+	return One(in[0].DType, shape.Pick(in[0].Dims, shape.Others(in[0].Rank(), op.Axes)))
 }
 
 // ArgReduce finds the first index along an axis of the Min or the Max, or of a NaN.
@@ -51,7 +37,7 @@ type ArgReduce struct {
 func (op ArgReduce) Name() string { return "arg_" + op.Func.String() }
 
 func (op ArgReduce) Infer(in []tensor.Type) ([]tensor.Type, error) {
-	if err := checkAxesOfOne(in, op.Axis); err != nil {
+	if err := CheckAxesOfOne(in, op.Axis); err != nil {
 		return nil, err
 	}
 	if in[0].DType.IsComplex() {
@@ -60,14 +46,14 @@ func (op ArgReduce) Infer(in []tensor.Type) ([]tensor.Type, error) {
 	if in[0].Dims[op.Axis] == 0 {
 		return nil, fmt.Errorf("axis %d of %v is empty", op.Axis, in[0])
 	}
-	return one(tensor.I64, shape.Pick(in[0].Dims, shape.Others(in[0].Rank(), []int{op.Axis})))
+	return One(tensor.I64, shape.Pick(in[0].Dims, shape.Others(in[0].Rank(), []int{op.Axis})))
 }
 
 // checkReducer checks operands of the same dims, followed by a scalar for each, against a body that takes a running
 // total and an element of each operand, and returns the new totals.
 func checkReducer(in []tensor.Type, body Expr) ([]tensor.Type, error) {
 	n := len(body.Results)
-	if err := checkCount(in, 2*max(n, 1)); err != nil {
+	if err := CheckCount(in, 2*max(n, 1)); err != nil {
 		return nil, err
 	}
 	for i, initial := range in[n:] {
@@ -75,7 +61,7 @@ func checkReducer(in []tensor.Type, body Expr) ([]tensor.Type, error) {
 			return nil, fmt.Errorf("the initial value of %v is %v, not a scalar of its dtype", in[i], initial)
 		}
 	}
-	return in[:n], cmp.Or(checkSameDims(in[:n]...), body.checkResults(DTypes(in), DTypes(in[:n])))
+	return in[:n], cmp.Or(CheckSameDims(in[:n]...), body.checkResults(DTypes(in), DTypes(in[:n])))
 }
 
 // withDims returns a type of the same dims for each dtype of the operands.
@@ -87,15 +73,15 @@ func withDims(operands []tensor.Type, dims []int) []tensor.Type {
 	return results
 }
 
-// Fold reduces several operands together by any body, in row-major order, from the initial values that follow them.
-type Fold struct {
+// ReduceBy reduces several operands together by any body, in row-major order, from the initial values that follow them.
+type ReduceBy struct {
 	Axes []int
 	Body Expr
 }
 
-func (Fold) Name() string { return "reduce" }
+func (ReduceBy) Name() string { return "reduce" }
 
-func (op Fold) Infer(in []tensor.Type) ([]tensor.Type, error) {
+func (op ReduceBy) Infer(in []tensor.Type) ([]tensor.Type, error) {
 	operands, err := checkReducer(in, op.Body)
 	if err == nil {
 		err = checkAxes(in[0], op.Axes)
@@ -115,11 +101,11 @@ type Cumulative struct {
 func (Cumulative) Name() string { return "cumulative" }
 
 func (op Cumulative) Infer(in []tensor.Type) ([]tensor.Type, error) {
-	if err := checkAxesOfOne(in, op.Axis); err != nil {
+	if err := CheckAxesOfOne(in, op.Axis); err != nil {
 		return nil, err
 	}
 	if err := op.Body.checkResults([]tensor.DType{in[0].DType, in[0].DType}, DTypes(in)); err != nil {
 		return nil, err
 	}
-	return one(in[0].DType, in[0].Dims)
+	return One(in[0].DType, in[0].Dims)
 }

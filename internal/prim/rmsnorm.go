@@ -23,5 +23,5 @@ func (RMSNorm) Infer(in []tensor.Type) ([]tensor.Type, error) {
 	if x.Rank() == 0 || !slices.Equal(scale.Dims, x.Dims[x.Rank()-1:]) {
 		return nil, fmt.Errorf("%v does not match the last axis of %v", scale, x)
 	}
-	return one(x.DType, x.Dims)
+	return One(x.DType, x.Dims)
 }

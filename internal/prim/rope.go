@@ -26,5 +26,5 @@ func (RoPE) Infer(in []tensor.Type) ([]tensor.Type, error) {
 			return nil, fmt.Errorf("%v does not have an angle for each pair along the last axis of %v", t, x)
 		}
 	}
-	return one(x.DType, x.Dims)
+	return One(x.DType, x.Dims)
 }

@@ -22,7 +22,7 @@ func (op Sort) Infer(in []tensor.Type) ([]tensor.Type, error) {
 	if op.Keys < 1 || op.Keys > len(in) {
 		return nil, fmt.Errorf("it cannot have %d keys among %d operands", op.Keys, len(in))
 	}
-	if err := cmp.Or(checkSameDims(in...), checkAxes(in[0], []int{0})); err != nil {
+	if err := cmp.Or(CheckSameDims(in...), checkAxes(in[0], []int{0})); err != nil {
 		return nil, err
 	}
 	for _, key := range in[:op.Keys] {
@@ -44,11 +44,11 @@ func (SortBy) Name() string { return "sort_by" }
 
 func (op SortBy) Infer(in []tensor.Type) ([]tensor.Type, error) {
 	if len(in) == 0 {
-		return nil, checkCount(in, 1)
+		return nil, CheckCount(in, 1)
 	}
 	var pairs []tensor.DType
 	for _, t := range in {
 		pairs = append(pairs, t.DType, t.DType)
 	}
-	return slices.Clone(in), cmp.Or(checkSameDims(in...), checkAxes(in[0], []int{0}), op.Less.checkResults(pairs, []tensor.DType{tensor.Bool}))
+	return slices.Clone(in), cmp.Or(CheckSameDims(in...), checkAxes(in[0], []int{0}), op.Less.checkResults(pairs, []tensor.DType{tensor.Bool}))
 }

@@ -17,10 +17,10 @@ type Copy struct{}
 func (Copy) Name() string { return "copy" }
 
 func (Copy) Infer(in []tensor.Type) ([]tensor.Type, error) {
-	if err := checkCount(in, 1); err != nil {
+	if err := CheckCount(in, 1); err != nil {
 		return nil, err
 	}
-	return one(in[0].DType, in[0].Dims)
+	return One(in[0].DType, in[0].Dims)
 }
 
 // Concatenate joins its operands along an axis.
@@ -32,7 +32,7 @@ func (op Concatenate) Infer(in []tensor.Type) ([]tensor.Type, error) {
 	if len(in) == 0 {
 		return nil, errors.New("it has no operands")
 	}
-	if err := cmp.Or(checkAxes(in[0], []int{op.Axis}), checkSameDType(in...)); err != nil {
+	if err := cmp.Or(checkAxes(in[0], []int{op.Axis}), CheckSameDType(in...)); err != nil {
 		return nil, err
 	}
 	dims := slices.Clone(in[0].Dims)
@@ -45,7 +45,7 @@ func (op Concatenate) Infer(in []tensor.Type) ([]tensor.Type, error) {
 			return nil, fmt.Errorf("axis %d of %v: %w", op.Axis, in, shape.ErrOverflow)
 		}
 	}
-	return one(in[0].DType, dims)
+	return One(in[0].DType, dims)
 }
 
 // Iota gives each element its index along an axis.
@@ -57,7 +57,7 @@ type Iota struct {
 func (Iota) Name() string { return "iota" }
 
 func (op Iota) Infer(in []tensor.Type) ([]tensor.Type, error) {
-	if err := cmp.Or(checkCount(in, 0), checkAxes(op.Type, []int{op.Axis})); err != nil {
+	if err := cmp.Or(CheckCount(in, 0), checkAxes(op.Type, []int{op.Axis})); err != nil {
 		return nil, err
 	}
 	if op.Type.DType == tensor.Bool {
@@ -95,7 +95,7 @@ type Pad struct{ Axes []Padding }
 func (Pad) Name() string { return "pad" }
 
 func (op Pad) Infer(in []tensor.Type) ([]tensor.Type, error) {
-	if err := cmp.Or(checkCount(in, 2), checkSameDType(in...)); err != nil {
+	if err := cmp.Or(CheckCount(in, 2), CheckSameDType(in...)); err != nil {
 		return nil, err
 	}
 	if len(op.Axes) != in[0].Rank() || in[1].Rank() != 0 {
@@ -108,7 +108,7 @@ func (op Pad) Infer(in []tensor.Type) ([]tensor.Type, error) {
 			return nil, fmt.Errorf("axis %d of %v: %w", i, in[0], err)
 		}
 	}
-	return one(in[0].DType, dims)
+	return One(in[0].DType, dims)
 }
 
 // EmbedDiagonal makes square matrices of zeros with the last axis as the elements (i, i + Offset).
@@ -117,7 +117,7 @@ type EmbedDiagonal struct{ Offset int }
 func (EmbedDiagonal) Name() string { return "embed_diagonal" }
 
 func (op EmbedDiagonal) Infer(in []tensor.Type) ([]tensor.Type, error) {
-	if err := checkAxesOfOne(in, 0); err != nil {
+	if err := CheckAxesOfOne(in, 0); err != nil {
 		return nil, err
 	}
 	last := in[0].Rank() - 1
@@ -125,7 +125,7 @@ func (op EmbedDiagonal) Infer(in []tensor.Type) ([]tensor.Type, error) {
 	if !ok || side < 0 {
 		return nil, fmt.Errorf("%v at offset %d: %w", in[0], op.Offset, shape.ErrOverflow)
 	}
-	return one(in[0].DType, append(slices.Clone(in[0].Dims[:last]), side, side))
+	return One(in[0].DType, append(slices.Clone(in[0].Dims[:last]), side, side))
 }
 
 // Triangle zeroes the elements of the last two axes above the diagonal (i, i + Offset), or below it if Upper.
@@ -137,8 +137,8 @@ type Triangle struct {
 func (Triangle) Name() string { return "triangle" }
 
 func (Triangle) Infer(in []tensor.Type) ([]tensor.Type, error) {
-	if err := checkAxesOfOne(in, 0, 1); err != nil {
+	if err := CheckAxesOfOne(in, 0, 1); err != nil {
 		return nil, err
 	}
-	return one(in[0].DType, in[0].Dims)
+	return One(in[0].DType, in[0].Dims)
 }

@@ -22,13 +22,13 @@ type Transpose struct{ Perm []int }
 func (Transpose) Name() string { return "transpose" }
 
 func (op Transpose) Infer(in []tensor.Type) ([]tensor.Type, error) {
-	if err := checkCount(in, 1); err != nil {
+	if err := CheckCount(in, 1); err != nil {
 		return nil, err
 	}
 	if err := shape.CheckPermutation(in[0].Rank(), op.Perm); err != nil {
 		return nil, fmt.Errorf("%v: %w", in[0], err)
 	}
-	return one(in[0].DType, shape.Pick(in[0].Dims, op.Perm))
+	return One(in[0].DType, shape.Pick(in[0].Dims, op.Perm))
 }
 
 func (op Transpose) Strides(x tensor.Layout) ([]int, int, bool) {
@@ -41,13 +41,13 @@ type Reshape struct{ Dims []int }
 func (Reshape) Name() string { return "reshape" }
 
 func (op Reshape) Infer(in []tensor.Type) ([]tensor.Type, error) {
-	if err := cmp.Or(checkCount(in, 1), shape.Check(op.Dims, 1)); err != nil {
+	if err := cmp.Or(CheckCount(in, 1), shape.Check(op.Dims, 1)); err != nil {
 		return nil, err
 	}
 	if shape.Count(op.Dims) != in[0].Len() {
 		return nil, fmt.Errorf("dims %s do not hold the elements of %v", shape.Format(op.Dims), in[0])
 	}
-	return one(in[0].DType, op.Dims)
+	return One(in[0].DType, op.Dims)
 }
 
 func (op Reshape) Strides(x tensor.Layout) ([]int, int, bool) {
@@ -61,7 +61,7 @@ type Broadcast struct{ Dims, Axes []int }
 func (Broadcast) Name() string { return "broadcast_in_dim" }
 
 func (op Broadcast) Infer(in []tensor.Type) ([]tensor.Type, error) {
-	if err := checkCount(in, 1); err != nil {
+	if err := CheckCount(in, 1); err != nil {
 		return nil, err
 	}
 	if err := cmp.Or(checkPerAxis(in[0], op.Axes), shape.CheckAxes(len(op.Dims), op.Axes)); err != nil {
@@ -72,7 +72,7 @@ func (op Broadcast) Infer(in []tensor.Type) ([]tensor.Type, error) {
 			return nil, fmt.Errorf("%v does not broadcast to %s", in[0], shape.Format(op.Dims))
 		}
 	}
-	return one(in[0].DType, op.Dims)
+	return One(in[0].DType, op.Dims)
 }
 
 func (op Broadcast) Strides(x tensor.Layout) ([]int, int, bool) {
@@ -91,7 +91,7 @@ type Slice struct{ Start, Limit, Step []int }
 func (Slice) Name() string { return "slice" }
 
 func (op Slice) Infer(in []tensor.Type) ([]tensor.Type, error) {
-	if err := checkCount(in, 1); err != nil {
+	if err := CheckCount(in, 1); err != nil {
 		return nil, err
 	}
 	if err := checkPerAxis(in[0], op.Start, op.Limit, op.Step); err != nil {
@@ -105,7 +105,7 @@ func (op Slice) Infer(in []tensor.Type) ([]tensor.Type, error) {
 		}
 		dims[i] = shape.CeilDiv(limit-start, step)
 	}
-	return one(in[0].DType, dims)
+	return One(in[0].DType, dims)
 }
 
 func (op Slice) Strides(x tensor.Layout) ([]int, int, bool) {
@@ -126,10 +126,10 @@ type Reverse struct{ Axes []int }
 func (Reverse) Name() string { return "reverse" }
 
 func (op Reverse) Infer(in []tensor.Type) ([]tensor.Type, error) {
-	if err := checkAxesOfOne(in, op.Axes...); err != nil {
+	if err := CheckAxesOfOne(in, op.Axes...); err != nil {
 		return nil, err
 	}
-	return one(in[0].DType, in[0].Dims)
+	return One(in[0].DType, in[0].Dims)
 }
 
 func (op Reverse) Strides(x tensor.Layout) ([]int, int, bool) {
@@ -141,9 +141,9 @@ func (op Reverse) Strides(x tensor.Layout) ([]int, int, bool) {
 	return strides, offset, true
 }
 
-// checkAxesOfOne checks that there is one operand, and that it has the axes.
-func checkAxesOfOne(in []tensor.Type, axes ...int) error {
-	if err := checkCount(in, 1); err != nil {
+// CheckAxesOfOne checks that there is one operand, and that it has the axes.
+func CheckAxesOfOne(in []tensor.Type, axes ...int) error {
+	if err := CheckCount(in, 1); err != nil {
 		return err
 	}
 	return checkAxes(in[0], axes)
@@ -167,12 +167,12 @@ func (op Diagonal) Start() (row, column int) {
 }
 
 func (op Diagonal) Infer(in []tensor.Type) ([]tensor.Type, error) {
-	if err := checkAxesOfOne(in, 0, 1); err != nil {
+	if err := CheckAxesOfOne(in, 0, 1); err != nil {
 		return nil, err
 	}
 	dims, rows := in[0].Dims, in[0].Rank()-2
 	row, column := op.Start()
-	return one(in[0].DType, append(slices.Clone(dims[:rows]), max(min(dims[rows]-row, dims[rows+1]-column), 0)))
+	return One(in[0].DType, append(slices.Clone(dims[:rows]), max(min(dims[rows]-row, dims[rows+1]-column), 0)))
 }
 
 func (op Diagonal) Strides(x tensor.Layout) ([]int, int, bool) {

@@ -35,7 +35,7 @@ func (w Window) Positions(size int) (int, error) {
 	}
 }
 
-func positions(windows []Window, dims []int) ([]int, error) {
+func Positions(windows []Window, dims []int) ([]int, error) {
 	if len(windows) != len(dims) {
 		return nil, fmt.Errorf("the window has %d axes, for dims %s", len(windows), shape.Format(dims))
 	}
@@ -62,7 +62,7 @@ func (op ReduceWindow) Infer(in []tensor.Type) ([]tensor.Type, error) {
 	if err != nil {
 		return nil, err
 	}
-	dims, err := positions(op.Windows, in[0].Dims)
+	dims, err := Positions(op.Windows, in[0].Dims)
 	return withDims(operands, dims), err
 }
 
@@ -76,7 +76,7 @@ type Conv struct {
 func (Conv) Name() string { return "convolution" }
 
 func (op Conv) Infer(in []tensor.Type) ([]tensor.Type, error) {
-	if err := cmp.Or(checkCount(in, 2), checkSameDType(in...)); err != nil {
+	if err := cmp.Or(CheckCount(in, 2), CheckSameDType(in...)); err != nil {
 		return nil, err
 	}
 	x, kernel, spatial := in[0], in[1], len(op.Windows)
@@ -89,67 +89,9 @@ func (op Conv) Infer(in []tensor.Type) ([]tensor.Type, error) {
 		return nil, fmt.Errorf("the %d channels of %v, in %d groups, do not fit the kernel %v; channels come last, and a kernel ends in [channels/groups, features]",
 			channels, x, op.Groups, kernel)
 	}
-	dims, err := positions(op.Windows, x.Dims[1:spatial+1])
+	dims, err := Positions(op.Windows, x.Dims[1:spatial+1])
 	if err != nil {
 		return nil, err
 	}
-	return one(x.DType, slices.Concat(x.Dims[:1], dims, []int{features}))
-}
-
-// FusedConv is a [Conv] with an epilogue, in f32 or f64, which only the compiler makes.
-// A packed kernel comes from [Pack] of [groups, taps×channels, features].
-type FusedConv struct {
-	Conv
-	Features int
-	Packed   bool
-	// With Winograd the kernel comes from [Pack] of [WinogradKernel] instead, and two more operands come last:
-	// the plain kernel, and the largest magnitude in it for each channel times [WinogradGain].
-	Winograd bool
-	Epilogue
-}
-
-// IsNarrow reports whether there are groups with so few features that a vector had better span several.
-// Such a kernel is never packed.
-func (op FusedConv) IsNarrow() bool {
-	const fewFeatures = 4
-	return op.Groups > 1 && op.Features <= fewFeatures*op.Groups && !op.Residual
-}
-
-// IsDepthwise reports whether each of several features sees one channel of its own.
-func (op FusedConv) IsDepthwise(channels int) bool {
-	return op.IsNarrow() && channels == op.Groups && op.Features == op.Groups
-}
-
-func (op FusedConv) Infer(in []tensor.Type) ([]tensor.Type, error) {
-	if err := op.check(in[:max(len(in)-2*count(op.Winograd), 0)]); err != nil {
-		return nil, err
-	}
-	dims, err := positions(op.Windows, in[0].Dims[1:len(op.Windows)+1])
-	if err != nil {
-		return nil, err
-	}
-	return one(in[0].DType, slices.Concat(in[0].Dims[:1], dims, []int{op.Features}))
-}
-
-// WinogradGain is more than the three transforms of Winograd's method can enlarge a number by.
-const WinogradGain = 1 << 14
-
-// WinogradKernel evaluates an f32 kernel [3, 3, channels, features] at 6×6 points. Only the compiler makes it.
-type WinogradKernel struct{}
-
-func (WinogradKernel) Name() string { return "winograd_kernel" }
-
-func (WinogradKernel) Infer(in []tensor.Type) ([]tensor.Type, error) {
-	if err := checkAxesOfOne(in, 3); err != nil {
-		return nil, err
-	}
-	return one(in[0].DType, slices.Concat([]int{6, 6}, in[0].Dims[2:]))
-}
-
-// IsWide reports whether a window of one or two axes has many adjacent taps, and moves one pixel at a time, along the lines.
-func (op FusedConv) IsWide() bool {
-	const manyTaps = 6
-	last := len(op.Windows) - 1
-	return (last == 0 || (last == 1 && op.Windows[0].Dilation == 1)) &&
-		op.Windows[last].Size >= manyTaps && op.Windows[last].Stride == 1 && op.Windows[last].Dilation == 1
+	return One(x.DType, slices.Concat(x.Dims[:1], dims, []int{features}))
 }

@@ -130,7 +130,7 @@ func foldEach(body prim.Expr, results []tensor.Type, in []Array, entries func(op
 	return out
 }
 
-func fold(op prim.Fold, results []tensor.Type, in []Array) []Array {
+func fold(op prim.ReduceBy, results []tensor.Type, in []Array) []Array {
 	return foldEach(op.Body, results, in, func(i int, index []int) []Scalar { return line(in[i], op.Axes, index) })
 }
 

@@ -84,8 +84,6 @@ func apply(op graph.Op, in []Array) ([]Array, error) {
 		return emitted(func(args []graph.Value) []graph.Value { return []graph.Value{op.Decompose(args)} }, in)
 	case prim.Expandable:
 		return emitted(op.Expand, in)
-	case prim.Fused:
-		return emitted(op.Expr.Emit, in)
 	case prim.Barrier:
 		return in, nil
 	case prim.Rechunk:
@@ -94,7 +92,7 @@ func apply(op graph.Op, in []Array) ([]Array, error) {
 		return gather(op, out[0], in[0], in[1])
 	case prim.Scatter:
 		return scatter(op, in)
-	case prim.Fold:
+	case prim.ReduceBy:
 		return fold(op, out, in), nil
 	case prim.ReduceWindow:
 		return reduceWindow(op, out, in), nil

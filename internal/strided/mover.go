@@ -183,9 +183,9 @@ func (m *Mover) Write(dst unsafe.Pointer, walk Walk, start, n int, src unsafe.Po
 	}
 }
 
-// Adjacent returns n elements of a walk, from element start on, as adjacent memory:
+// Contiguous returns n elements of a walk, from element start on, as adjacent memory:
 // where they lie if they are adjacent there, and otherwise copied into buffer.
-func (m *Mover) Adjacent(buffer, src unsafe.Pointer, walk Walk, start, n int) unsafe.Pointer {
+func (m *Mover) Contiguous(buffer, src unsafe.Pointer, walk Walk, start, n int) unsafe.Pointer {
 	switch offset, run := walk.Locate(start); {
 	case run >= n && walk[0].Stride == m.Size:
 		return unsafe.Add(src, offset)

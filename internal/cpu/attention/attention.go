@@ -1,0 +1,198 @@
+// Package attention plans softmax(q·kᵀ)·v, a few rows of scores at a time.
+package attention
+
+import (
+	"math"
+	"slices"
+	"unsafe"
+
+	"github.com/plait-go/plait/internal/cpu/loops"
+	"github.com/plait-go/plait/internal/cpu/matmul"
+	"github.com/plait-go/plait/internal/cpu/plan"
+	"github.com/plait-go/plait/internal/elem"
+	"github.com/plait-go/plait/internal/kernels"
+	"github.com/plait-go/plait/internal/prim"
+	"github.com/plait-go/plait/internal/sched"
+	"github.com/plait-go/plait/internal/shape"
+	"github.com/plait-go/plait/internal/strided"
+	"github.com/plait-go/plait/tensor"
+)
+
+// Rules returns the rules of the family.
+func Rules() []plan.Rule { return []plan.Rule{plan.For(anyStrides).Unless(unsuitedKeys)} }
+
+func unsuitedKeys(operands []tensor.Type) bool {
+	keys := operands[1]
+	return keys.Dims[keys.Rank()-1] == 0 || !loops.HasRowKernels(keys.DType, keys.Dims[keys.Rank()-2])
+}
+
+func anyStrides(b *plan.Builder, op prim.Attention, out, in []plan.View) {
+	loops.Through(b, out[0].DType, out[0], out[0].HasUnitStride(), func(dst plan.View) { attention(b, op, dst, in) })
+}
+
+// heads is the operands of an attention, with what turns its scores into weights.
+type heads struct {
+	prim.Attention
+	out, q, k, v             plan.Matrices // k is transposed
+	biases                   []plan.Matrices
+	keys, depth, width, size int
+	engine                   *matmul.Engine
+	softmax                  kernels.Softmax
+	mover                    *strided.Mover
+	add                      kernels.Map
+	before, after            scaler // the product
+}
+
+func attention(b *plan.Builder, op prim.Attention, dst plan.View, in []plan.View) {
+	last := dst.Rank() - 1
+	h := &heads{
+		Attention: op, out: dst.Matrices(), q: in[0].Matrices(), k: in[1].Transposed().Matrices(), v: in[2].Matrices(),
+		keys: in[1].Dims[last-1], depth: in[1].Dims[last], width: dst.Dims[last], size: dst.ElementSize(),
+		engine: matmul.NewEngine(b.Kernels, dst.DType), softmax: b.Kernels.Softmax(dst.DType), mover: b.Mover(dst),
+	}
+	before, after := op.Scales()
+	h.add, h.before, h.after = b.Kernels.Map(elem.Add, dst.DType), newScaler(b, dst.DType, before), newScaler(b, dst.DType, after)
+	for _, bias := range in[3:] {
+		h.biases = append(h.biases, bias.Matrices())
+	}
+	b.Counts(float64(dst.Len()/h.width) * float64(h.keys) * float64(h.depth+h.width))
+	if queries := dst.Dims[last-1]; queries <= matmul.Thin && in[0].HasUnitStride() && in[1].HasUnitStride() {
+		attendInPlace(b, h, queries, b.Kernels.Dot(dst.DType))
+	} else {
+		attendPacked(b, h, queries)
+	}
+}
+
+// attendPacked packs the keys and values of one head, and takes its queries a few at a time, so that their scores
+// never leave the cache.
+func attendPacked(b *plan.Builder, h *heads, count int) {
+	const scoreBytes, queriesPerPacking = 24 << 10, 256
+	engine, keys, depth, width, size := h.engine, h.keys, h.depth, h.width, h.size
+	b.Uses(engine.String() + " around softmax")
+	paddedKeys := shape.RoundUp(keys, engine.Lanes)
+	queries := plan.CutEvenly(count, queriesPerPacking, engine.Rows)
+	step := min(max(scoreBytes/(paddedKeys*size)/engine.Rows, 4), 16) * engine.Rows
+	keysAt := engine.ScratchBytes()
+	valuesAt := keysAt + shape.RoundUp(engine.PackedBytes(depth, keys), 64)
+	biasAt := valuesAt + shape.RoundUp(engine.PackedBytes(keys, width), 64)
+	scoresAt := biasAt + paddedKeys*size
+
+	perScore := matmul.PerMultiplyAdd(engine)*float64(depth+width) + 0.2
+	cost := 40*plan.PerCall + float64(queries.Size+4)*(6*plan.PerCall+perScore*float64(paddedKeys))
+	b.Split(h.out.Batch.Len()*queries.Count, cost, func(w *sched.Worker, start, end int) error {
+		space := matmul.WorkspaceOf(w, scoresAt+step*paddedKeys*size)
+		scratch := space.Scratch
+		scores := strided.Matrix{Data: unsafe.Add(scratch, scoresAt), Row: paddedKeys * size, Column: size}
+		for unit := start; unit < end; unit++ {
+			head := unit / queries.Count
+			first, count := queries.Block(unit % queries.Count)
+			packedKeys := engine.Pack(unsafe.Add(scratch, keysAt), h.k.Item(w, head), depth, keys)
+			h.before.apply(packedKeys.Data, packedKeys.Data, engine.PackedBytes(depth, keys)/size)
+			packedValues := engine.Pack(unsafe.Add(scratch, valuesAt), h.v.Item(w, head), keys, width)
+			for i := first; i < first+count; i += step {
+				rows := min(step, first+count-i)
+				engine.Multiply(&matmul.Block{
+					M: rows, N: keys, K: depth, A: h.q.Item(w, head).From(i, 0), B: packedKeys, Packed: true, InCache: true, C: scores,
+				}, space)
+				h.weigh(w, scores, head, i, rows, unsafe.Add(scratch, biasAt))
+				engine.Multiply(&matmul.Block{
+					M: rows, N: width, K: keys, A: scores, B: packedValues, Packed: true, InCache: true, C: h.out.Item(w, head).From(i, 0),
+				}, space)
+			}
+		}
+		return nil
+	})
+}
+
+// attendInPlace reads keys and values where they lie, since a decoder's few queries would not repay packing them.
+func attendInPlace(b *plan.Builder, h *heads, queries int, dot kernels.Dot) {
+	b.Uses("dot products, softmax and " + h.engine.String())
+	biasAt, row := h.engine.ScratchBytes(), shape.RoundUp(max(h.keys, h.depth)*h.size, 64)
+	cost := 40*plan.PerCall + float64(h.keys)*(float64(queries)*plan.PerCall+plan.PerByte*float64((h.depth+h.width)*h.size))
+	b.Split(h.out.Batch.Len(), cost, func(w *sched.Worker, start, end int) error {
+		space := matmul.WorkspaceOf(w, biasAt+(1+queries)*row)
+		scores := strided.Matrix{Data: unsafe.Add(space.Scratch, biasAt+row), Row: row, Column: h.size}
+		for head := start; head < end; head++ {
+			q, k := h.q.Item(w, head), h.k.Item(w, head)
+			for i := range queries {
+				query := h.before.apply(unsafe.Add(space.Scratch, biasAt), q.At(i, 0), h.depth)
+				dot(scores.At(i, 0), h.size, k.Data, k.Column, h.keys, query, h.depth)
+			}
+			h.weigh(w, scores, head, 0, queries, unsafe.Add(space.Scratch, biasAt))
+			h.engine.Multiply(&matmul.Block{M: queries, N: h.width, K: h.keys, A: scores, B: h.v.Item(w, head), C: h.out.Item(w, head)}, space)
+		}
+		return nil
+	})
+}
+
+// weigh turns the scores of some queries, from the first on, into weights. The buffer has room for a row.
+func (h *heads) weigh(w *sched.Worker, scores strided.Matrix, head, first, queries int, buffer unsafe.Pointer) {
+	var biases [2]strided.Matrix
+	for i := range h.biases {
+		biases[i] = h.biases[i].Item(w, head).From(first, 0)
+	}
+	for i := range queries {
+		switch row := scores.At(i, 0); {
+		case h.Mask:
+			h.add(row, h.after.apply(row, row, h.keys), h.contiguous(biases[0].From(i, 0), buffer), nil, h.keys)
+			h.softmax(row, row, h.contiguous(biases[1].From(i, 0), buffer), h.keys, 1)
+		case h.Bias:
+			h.softmax(row, row, h.contiguous(biases[0].From(i, 0), buffer), h.keys, h.after.factor)
+		default:
+			h.softmax(row, row, nil, h.keys, h.after.factor)
+		}
+		// One NaN makes the sum NaN, and with it the whole row.
+		if row := scores.At(i, 0); h.ZeroNaN && isNaN(row, h.size) {
+			clear(strided.Bytes(row, h.keys*h.size))
+		}
+	}
+}
+
+// contiguous returns the first row of a bias, copied into buffer unless its elements are adjacent.
+func (h *heads) contiguous(bias strided.Matrix, buffer unsafe.Pointer) unsafe.Pointer {
+	if bias.Column == h.size {
+		return bias.Data
+	}
+	h.mover.Copy(strided.Matrix{Data: buffer, Column: h.size}, bias, 1, h.keys)
+	return buffer
+}
+
+// scaler multiplies adjacent floats by one factor.
+type scaler struct {
+	factor   float64
+	size     int
+	multiply kernels.Map
+	factors  unsafe.Pointer // scalerRun copies of the factor
+}
+
+const scalerRun = 256
+
+func newScaler(b *plan.Builder, dtype tensor.DType, factor float64) scaler {
+	s := scaler{factor: factor, size: dtype.Size(), multiply: b.Kernels.Map(elem.Mul, dtype)}
+	switch {
+	case factor == 1:
+	case dtype == tensor.F32:
+		s.factors = unsafe.Pointer(&slices.Repeat([]float32{float32(factor)}, scalerRun)[0])
+	default:
+		s.factors = unsafe.Pointer(&slices.Repeat([]float64{factor}, scalerRun)[0])
+	}
+	return s
+}
+
+// apply returns where the n products are: at dst, or at src if the factor is 1.
+func (s *scaler) apply(dst, src unsafe.Pointer, n int) unsafe.Pointer {
+	if s.factor == 1 {
+		return src
+	}
+	for done := 0; done < n; done += scalerRun {
+		s.multiply(unsafe.Add(dst, done*s.size), unsafe.Add(src, done*s.size), s.factors, nil, min(scalerRun, n-done))
+	}
+	return dst
+}
+
+func isNaN(float unsafe.Pointer, size int) bool {
+	if size == 4 {
+		return math.IsNaN(float64(*(*float32)(float)))
+	}
+	return math.IsNaN(*(*float64)(float))
+}

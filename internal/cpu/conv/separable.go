@@ -1,0 +1,126 @@
+package conv
+
+import (
+	"unsafe"
+
+	"github.com/plait-go/plait/internal/cpu/loops"
+	"github.com/plait-go/plait/internal/cpu/matmul"
+	"github.com/plait-go/plait/internal/cpu/plan"
+	"github.com/plait-go/plait/internal/prim"
+	"github.com/plait-go/plait/internal/sched"
+	"github.com/plait-go/plait/internal/shape"
+	"github.com/plait-go/plait/internal/strided"
+	"github.com/plait-go/plait/tensor"
+)
+
+// A separable convolution goes through its images in bands of a few lines, so that the wide values between its parts
+// never leave the thread's cache. The lines that the depthwise part reads lie in a ring, and serve the next band too.
+
+// pointwise is one of the products around the depthwise part.
+type pointwise struct {
+	matmul.Epilogue
+	weights plan.View
+	n       int
+}
+
+func newPointwise(b *plan.Builder, op matmul.Linear, engine *matmul.Engine, pixels int, in []plan.View) *pointwise {
+	result := plan.View{Layout: tensor.Type{DType: in[0].DType, Dims: []int{pixels, op.N}}.RowMajor()}
+	p := &pointwise{matmul.NewEpilogue(b, op.EpilogueSteps, result, in[1:]), in[0], op.N}
+	b.Uses(engine.String() + " on packed weights" + p.Describe())
+	b.Counts(float64(pixels) * p.multiplyAdds())
+	return p
+}
+
+func (p *pointwise) multiplyAdds() float64 { return float64(p.n * p.weights.Dims[1]) }
+
+// run computes some pixels of the result, from the first on.
+func (p *pointwise) run(w *sched.Worker, engine *matmul.Engine, dst, x strided.Matrix, first, pixels int) {
+	size := p.weights.ElementSize()
+	panels := strided.Matrix{Data: p.weights.At(w), Row: p.weights.Strides[1] * size, Column: p.weights.Strides[0] * size}
+	p.Multiply(w, engine, matmul.WorkspaceOf(w, 0), &matmul.Block{M: pixels, N: p.n, K: p.weights.Dims[1], A: x, B: panels, Packed: true, C: dst}, 0, first, 0)
+}
+
+func separable(b *plan.Builder, op Separable, out, in []plan.View) {
+	dst := out[0]
+	const bandPixels = 56
+	engine, size, channels := matmul.NewEngine(b.Kernels, dst.DType), dst.ElementSize(), op.Depthwise.Features
+	beforeIn, depthwiseIn, afterIn := separableParts(op, in[1:])
+	x, pixels := loops.UnitStride(b, in[0]), dst.Len()/dst.Dims[3]
+
+	// The depthwise part sees the ring as if it were whole images.
+	wide := x
+	var before, after *pointwise
+	var source plan.Matrices
+	if len(beforeIn) > 0 {
+		wide.Layout = tensor.Type{DType: x.DType, Dims: append(x.Dims[:3:3], channels)}.RowMajor()
+		before = newPointwise(b, op.Before, engine, x.Len()/x.Dims[3], beforeIn)
+		source = loops.UnitStride(b, loops.Reshaped(b, x, x.Len()/x.Dims[3], x.Dims[3])).Matrices()
+	}
+	along := func(axis int, w prim.Window) slide {
+		return slide{w, x.Dims[axis], dst.Dims[axis], wide.Strides[axis] * size}
+	}
+	down, across := along(1, op.Depthwise.Windows[0]), along(2, op.Depthwise.Windows[1])
+	lines := newLineKernel(b, &convolution{
+		Epilogue: matmul.NewEpilogue(b, op.Depthwise.EpilogueSteps, dst, depthwiseIn[1:]),
+		weights:  loops.UnitStride(b, loops.Reshaped(b, depthwiseIn[0], down.Size*across.Size, channels)),
+		outer:    []slide{along(0, prim.Window{Size: 1, Stride: 1, Dilation: 1}), down}, last: across, outerTaps: down.Size,
+	})
+	b.Counts(float64(pixels*channels) * float64(down.Size*across.Size))
+
+	bands, cost := plan.CutEvenly(down.places, shape.CeilDiv(bandPixels, across.places), 1), lines.cost
+	span, ringLines, ringBytes, bandBytes := (down.Size-1)*down.Dilation+1, 0, 0, 0
+	if before != nil {
+		ringLines = (bands.Size-1)*down.Stride + span
+		ringBytes, cost = ringLines*down.bytes, cost+matmul.PerMultiplyAdd(engine)*before.multiplyAdds()*float64(down.Stride*across.size)
+	}
+	if len(afterIn) > 0 {
+		after = newPointwise(b, op.After, engine, pixels, afterIn)
+		bandBytes, cost = bands.Size*across.places*channels*size, cost+matmul.PerMultiplyAdd(engine)*after.multiplyAdds()*float64(across.places)
+	}
+	bandAt := shape.RoundUp(ringBytes, 64)
+	tapsAt := bandAt + shape.RoundUp(bandBytes, 64)
+	// reads returns the lines that a band reads, counted over all images.
+	reads := func(unit int) (from, to int) {
+		first, count := bands.Block(unit % bands.Count)
+		top, _ := down.pixel(first, 0)
+		bottom, _ := down.pixel(first+count-1, down.Size-1)
+		start := unit / bands.Count * down.size
+		return start + min(max(top, 0), down.size), start + min(max(bottom+1, 0), down.size)
+	}
+
+	matrix, merges := dst.Reshape(pixels, dst.Dims[3])
+	loops.Through(b, dst.DType, dst, merges && matrix.HasUnitStride(), func(dst plan.View) {
+		matrix, _ := dst.Reshape(pixels, dst.Dims[3])
+		out := matrix.Matrices()
+		b.Split(dst.Dims[0]*bands.Count, cost*float64(bands.Size), func(w *sched.Worker, start, end int) error {
+			scratch := w.Scratch(tapsAt + lines.scratchBytes())
+			ring, image, held := strided.Matrix{Data: scratch, Row: channels * size, Column: size}, x.At(w), 0
+			if w.Continues {
+				_, held = reads(start - 1)
+			}
+			for unit := start; unit < end; unit++ {
+				if from, to := reads(unit); before != nil {
+					for from = max(from, held); from < to; from = held {
+						held = min(to, from+ringLines-from%ringLines)
+						before.run(w, engine, ring.From(from%ringLines*across.size, 0), source.Item(w, 0).From(from*across.size, 0), 0, (held-from)*across.size)
+					}
+					image = scratch
+				}
+				first, count := bands.Block(unit % bands.Count)
+				first += unit / bands.Count * down.places
+				result := out.Item(w, 0).From(first*across.places, 0)
+				band := result
+				if after != nil {
+					band = strided.Matrix{Data: unsafe.Add(scratch, bandAt), Row: channels * size, Column: size}
+				}
+				for i := range count {
+					lines.run(w, band.From(i*across.places, 0), image, ringBytes, first+i, unsafe.Add(scratch, tapsAt))
+				}
+				if after != nil {
+					after.run(w, engine, result, band, first*across.places, count*across.places)
+				}
+			}
+			return nil
+		})
+	})
+}

@@ -1,0 +1,101 @@
+package conv
+
+import (
+	"unsafe"
+
+	"github.com/plait-go/plait/internal/cpu/plan"
+	"github.com/plait-go/plait/internal/kernels"
+	"github.com/plait-go/plait/internal/prim"
+	"github.com/plait-go/plait/internal/sched"
+	"github.com/plait-go/plait/internal/strided"
+)
+
+// patches is a depthwise convolution with a wide window. A unit of it copies one vector of channels of a patch of the
+// image, with zeros to its sides, and of the weights. All of that is adjacent and stays in the cache.
+type patches struct {
+	*convolution
+	kernels                *kernels.Sliding
+	mover                  *strided.Mover
+	down                   slide
+	bands, spans, channels plan.Cut
+	vector                 int // in bytes, as are the parts of the scratch memory
+	weightBytes, lineBytes int
+	outBytes, scratchBytes int
+}
+
+func wideDepthwise(b *plan.Builder, c *convolution, sliding *kernels.Sliding) {
+	const patchBytes, widestSpan = 192 << 10, 8
+	b.Uses("sliding depthwise" + c.Describe())
+	p := &patches{convolution: c, kernels: sliding, mover: b.Mover(c.dst), vector: sliding.Lanes * c.dst.ElementSize()}
+	p.down = (slide{prim.Window{Size: 1, Stride: 1, Dilation: 1}, 1, 1, 0})
+	if len(c.outer) > 1 {
+		p.down = c.outer[1]
+	}
+	p.channels, p.spans = plan.CutInto(c.dst.Dims[1], sliding.Lanes), plan.CutEvenly(c.last.places, widestSpan*len(sliding.Pixels), 1)
+	p.weightBytes, p.lineBytes, p.outBytes = p.down.Size*c.last.Size*p.vector, (p.spans.Size+c.last.Size-1)*p.vector, p.spans.Size*p.vector
+	perLine := float64(p.spans.Size) * (3 + 0.3*float64(p.down.Size*c.last.Size))
+	// A band is tall enough to repay the lines that it shares with its neighbours, and short enough to share among threads.
+	tallest := min(patchBytes/p.lineBytes/p.down.Stride, int(plan.LongestPiece/16/perLine))
+	p.bands = plan.CutEvenly(p.down.places, max(tallest, 4), 1)
+	p.scratchBytes = p.vector + p.weightBytes + p.outBytes + min((p.bands.Size-1)*p.down.Stride+p.down.Size, p.down.size)*p.lineBytes + p.vector
+
+	b.Split(c.outer[0].places*p.bands.Count*p.spans.Count*p.channels.Count, perLine*float64(p.bands.Size), func(w *sched.Worker, start, end int) error {
+		for unit := start; unit < end; unit++ {
+			patch := unit / p.channels.Count
+			p.run(w, patch/p.spans.Count/p.bands.Count, patch/p.spans.Count%p.bands.Count, patch%p.spans.Count, unit%p.channels.Count)
+		}
+		return nil
+	})
+}
+
+func (p *patches) run(w *sched.Worker, image, band, span, vector int) {
+	firstLine, lines := p.bands.Block(band)
+	firstPixel, pixels := p.spans.Block(span)
+	firstChannel, channels := p.channels.Block(vector)
+	size, across := p.mover.Size, &p.last
+	vectors := func(at unsafe.Pointer) strided.Matrix { return strided.Matrix{Data: at, Row: p.vector, Column: size} }
+	bias := w.Scratch(p.scratchBytes)
+	weights, out, patch := unsafe.Add(bias, p.vector), unsafe.Add(bias, p.vector+p.weightBytes), unsafe.Add(bias, p.vector+p.weightBytes+p.outBytes)
+	// Idle lanes could hold subnormals, which are slow.
+	clear(strided.Bytes(bias, p.vector))
+	if channels < p.kernels.Lanes {
+		clear(strided.Bytes(bias, p.scratchBytes))
+	}
+	if p.Bias != nil {
+		copy(strided.Bytes(bias, channels*size), strided.Bytes(p.BiasAt(w, firstChannel), channels*size))
+	}
+	p.mover.Copy(vectors(weights), strided.Matrix{Data: p.weights.At(w), Row: p.weights.Strides[0] * size, Column: size}.From(0, firstChannel), p.weightBytes/p.vector, channels)
+
+	top, _ := p.down.pixel(firstLine, 0)
+	bottom, _ := p.down.pixel(firstLine+lines-1, p.down.Size)
+	top, bottom = max(top, 0), min(bottom, p.down.size)
+	left, _ := across.pixel(firstPixel, 0)
+	width := pixels + across.Size - 1
+	begin := min(max(-left, 0), width)
+	end := max(min(across.size-left, width), begin)
+	for row := top; row < bottom; row++ {
+		line := strided.Bytes(unsafe.Add(patch, (row-top)*p.lineBytes), width*p.vector)
+		clear(line[:begin*p.vector])
+		clear(line[end*p.vector:])
+		if begin < end {
+			from := unsafe.Add(p.x.At(w), image*p.outer[0].bytes+row*p.down.bytes+(left+begin)*across.bytes+firstChannel*size)
+			p.mover.Copy(vectors(unsafe.Pointer(&line[begin*p.vector])), strided.Matrix{Data: from, Row: across.bytes, Column: size}, end-begin, channels)
+		}
+	}
+
+	dst := strided.Matrix{Data: p.dst.At(w), Row: p.dst.Strides[0] * size, Column: size}
+	calls := plan.CutEvenly(pixels, len(p.kernels.Pixels), 1)
+	for line := firstLine; line < firstLine+lines; line++ {
+		row, _ := p.down.pixel(line, 0)
+		x, taps, rows := patch, weights, max(min(row+p.down.Size, bottom)-max(row, top), 0)
+		if rows > 0 {
+			x, taps = unsafe.Add(patch, max(row-top, 0)*p.lineBytes), unsafe.Add(weights, max(top-row, 0)*across.Size*p.vector)
+		}
+		for call := range calls.Count {
+			first, n := calls.Block(call)
+			p.kernels.Pixels[n-1](unsafe.Add(out, first*p.vector), unsafe.Add(x, min(rows, 1)*first*p.vector), p.lineBytes, taps, rows, across.Size, bias, p.Limits)
+		}
+		p.Activate(vectors(out), pixels, p.kernels.Lanes)
+		p.mover.Copy(dst.From((image*p.down.places+line)*across.places+firstPixel, firstChannel), vectors(out), pixels, channels)
+	}
+}

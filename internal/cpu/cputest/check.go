@@ -1,0 +1,127 @@
+package cputest
+
+import (
+	"bytes"
+	"slices"
+	"testing"
+
+	"github.com/plait-go/plait/batching"
+	"github.com/plait-go/plait/internal/cpu"
+	"github.com/plait-go/plait/internal/cpu/plan"
+	"github.com/plait-go/plait/internal/kernels"
+	"github.com/plait-go/plait/internal/sched"
+	tk "github.com/plait-go/plait/internal/testkit"
+	"github.com/plait-go/plait/tensor"
+)
+
+func planOf(set *kernels.Set, f tk.Func, results, operands []*tensor.Tensor) *plan.Plan {
+	op := tk.Must(cpu.OpOf(tk.Graph(f, operands...)))
+	return tk.Must(cpu.Compile(plan.Target{Kernels: set}, op, tk.Layouts(results...), tk.Layouts(operands...)))
+}
+
+// Into computes f with the best kernels.
+func Into(t *testing.T, f tk.Func, result *tensor.Tensor, operands ...*tensor.Tensor) error {
+	results := []*tensor.Tensor{result}
+	return planOf(tk.Must(kernels.Active()), f, results, operands).Run(t.Context(), sched.NewBudget(0), results, operands)
+}
+
+// Results is [Guarded] for the plan of f on some kernels.
+func Results(t *testing.T, set *kernels.Set, f tk.Func, results, operands []*tensor.Tensor) []*tensor.Tensor {
+	t.Helper()
+	return Guarded(t, results, operands, func() error {
+		return planOf(set, f, results, operands).Run(t.Context(), sched.NewBudget(0), results, operands)
+	})
+}
+
+// Buffer returns a copy of all the memory under a view.
+func Buffer(t *tensor.Tensor) []byte {
+	data, _ := t.Buffer()
+	return slices.Clone(data)
+}
+
+// Guarded calls run and returns copies of the results. It fails if that changes an operand, or any element around a result.
+func Guarded(t *testing.T, results, operands []*tensor.Tensor, run func() error) (got []*tensor.Tensor) {
+	t.Helper()
+	var before [][]byte
+	var old []*tensor.Tensor
+	for _, v := range slices.Concat(results, operands) {
+		before, old = append(before, Buffer(v)), append(old, tk.Must(v.Clone()))
+	}
+	tk.NoError(t, run())
+	for i, v := range slices.Concat(results, operands) {
+		if i < len(results) {
+			got = append(got, tk.Must(v.Clone()))
+			tk.NoError(t, v.CopyFrom(old[i]))
+		}
+		if !bytes.Equal(Buffer(v), before[i]) {
+			t.Fatalf("it wrote outside its results, in view %d", i)
+		}
+	}
+	return got
+}
+
+// AgreeWithTheReference runs random examples on every instruction set, into results of any strides.
+// It also checks that a plan on one thread does not allocate.
+func AgreeWithTheReference(t *testing.T, examples map[string]func(r tk.Rand) Example) {
+	for name, generate := range examples {
+		t.Run(name, func(t *testing.T) {
+			tk.Seeds(t, 150, func(t *testing.T, r tk.Rand) {
+				e := generate(r)
+				want := tk.Reference(e.F, e.Operands...)
+				for _, set := range kernels.Sets() {
+					var results []*tensor.Tensor
+					for _, w := range want {
+						results = append(results, r.Scattered(r.Tensor(w.DType(), w.Dims()...)))
+					}
+					t.Log(set.ISA, tk.Layouts(e.Operands...), "→", tk.Layouts(results...))
+					for i, got := range Results(t, set, e.F, results, e.Operands) {
+						tk.Close(t, got, want[i], e.Roundings)
+					}
+				}
+			})
+			if !tk.Race { // which empties pools at random
+				allocatesNothing(t, generate(tk.NewRand(3)))
+			}
+		})
+	}
+}
+
+func allocatesNothing(t *testing.T, e Example) {
+	results, ctx := tk.Reference(e.F, e.Operands...), t.Context()
+	p := planOf(tk.Must(kernels.Active()), e.F, results, e.Operands)
+	if allocs := testing.AllocsPerRun(20, func() { tk.NoError(t, p.Run(ctx, nil, results, e.Operands)) }); allocs > 0 {
+		t.Errorf("a run allocates %v times", allocs)
+	}
+}
+
+// GiveTheSameBits runs examples that are large enough for several threads on each count of those, by each strategy.
+func GiveTheSameBits(t *testing.T, examples map[string]Example) {
+	for name, e := range examples {
+		t.Run(name, func(t *testing.T) {
+			var results []*tensor.Tensor
+			for _, v := range tk.Graph(e.F, e.Operands...).Results() {
+				results = append(results, tk.Must(tensor.Zeros(v.DType(), v.Dims()...)))
+			}
+			p := planOf(tk.Must(kernels.Active()), e.F, results, e.Operands)
+			if p.Width() < 2 {
+				t.Fatalf("the plan would run on %d threads", p.Width())
+			}
+			run := func(budget *sched.Budget, strategy batching.Strategy) (all []byte) {
+				tk.NoError(t, p.Run(batching.With(t.Context(), batching.Force(strategy)), budget, results, e.Operands))
+				for _, result := range results {
+					all = append(all, tk.Bytes(result)...)
+					clear(tk.Must(result.Bytes()))
+				}
+				return all
+			}
+			want := run(nil, batching.Auto)
+			for _, n := range []int{2, 7} {
+				for _, strategy := range []batching.Strategy{batching.Auto, batching.Sequential, batching.OuterParallel, batching.ProviderItems} {
+					if !bytes.Equal(run(sched.NewBudget(n), strategy), want) {
+						t.Errorf("%v on %d threads differs from one thread", strategy, n)
+					}
+				}
+			}
+		})
+	}
+}

@@ -1,0 +1,190 @@
+package index
+
+import (
+	"unsafe"
+
+	"github.com/plait-go/plait/internal/cpu/loops"
+	"github.com/plait-go/plait/internal/cpu/plan"
+	"github.com/plait-go/plait/internal/elem"
+	"github.com/plait-go/plait/internal/kernels"
+	"github.com/plait-go/plait/internal/sched"
+	"github.com/plait-go/plait/internal/strided"
+	"github.com/plait-go/plait/tensor"
+)
+
+// runMover takes a run of n elements from each offset in from to the same entry's offset in to.
+type runMover func(dst, src unsafe.Pointer, to, from []int, n int)
+
+// runCopier serves runs of the given length, and their stretches of copyBlockBytes.
+func runCopier(b *plan.Builder, size, run int) runMover {
+	const word = 4
+	switch kernel, bytes := b.Kernels.Runs(elem.None, tensor.F32), run*size; {
+	case bytes == word && size == word:
+		return copyElements[uint32]
+	case bytes == 2*word && size >= word:
+		return copyElements[[2]uint32]
+	case bytes%word == 0 && kernel != nil:
+		return func(dst, src unsafe.Pointer, to, from []int, n int) {
+			kernel(dst, src, &to[0], &from[0], len(to), n*size/word)
+		}
+	default:
+		return func(dst, src unsafe.Pointer, to, from []int, n int) {
+			for i, offset := range from {
+				copy(strided.Bytes(unsafe.Add(dst, to[i]), n*size), strided.Bytes(unsafe.Add(src, offset), n*size))
+			}
+		}
+	}
+}
+
+func copyElements[T uint32 | [2]uint32](dst, src unsafe.Pointer, to, from []int, _ int) {
+	to = to[:len(from)]
+	for i, offset := range from {
+		*(*T)(unsafe.Add(dst, to[i])) = *(*T)(unsafe.Add(src, offset))
+	}
+}
+
+// shortRun is the longest run that is added element by element. A masked store cannot hand its elements on to a load,
+// which such runs would often wait for.
+const shortRun = 4
+
+// runAdder returns nil for a dtype that has none.
+func runAdder(b *plan.Builder, dtype tensor.DType, run int) runMover {
+	if kernel := b.Kernels.Runs(elem.Add, dtype); kernel != nil && run > shortRun {
+		return func(dst, src unsafe.Pointer, to, from []int, n int) { kernel(dst, src, &to[0], &from[0], len(to), n) }
+	}
+	if run > loops.ShortReduction {
+		return nil
+	}
+	return map[tensor.DType]runMover{
+		tensor.F32: addRuns[float32], tensor.F64: addRuns[float64], tensor.I32: addRuns[int32], tensor.I64: addRuns[int64],
+	}[dtype]
+}
+
+func addRuns[T kernels.Ordered](dst, src unsafe.Pointer, to, from []int, n int) {
+	size := int(unsafe.Sizeof(T(0)))
+	to = to[:len(from)]
+	for skip := 0; skip < n*size; skip += size {
+		dst, src := unsafe.Add(dst, skip), unsafe.Add(src, skip)
+		for i, offset := range from {
+			*(*T)(unsafe.Add(dst, to[i])) += *(*T)(unsafe.Add(src, offset))
+		}
+	}
+}
+
+// elementPass does a whole gather or scatter of single short runs by single indices, from index vector start on, with no
+// lists of offsets. It stops at an index out of range, and returns how many it has done.
+type elementPass func(ws *windows, w *sched.Worker, start, n int) int
+
+// newElementPass returns nil unless it serves these windows. With adds, the holder is added to the operand.
+func newElementPass(ws *windows, dtype, indices tensor.DType, adds bool) elementPass {
+	const word = 4
+	bytes := ws.run * dtype.Size()
+	if ws.locateLine == nil || ws.holderRuns.Len() != 1 || ws.entries[0].shift != 0 ||
+		ws.holderBatch[0].Stride != bytes ||
+		dtype.Size() < word || (adds && ws.run > shortRun) {
+		return nil
+	}
+	if indices == tensor.I32 {
+		return passBy[int32](dtype, ws.run, adds)
+	}
+	return passBy[int64](dtype, ws.run, adds)
+}
+
+func passBy[Index int32 | int64](dtype tensor.DType, run int, adds bool) elementPass {
+	var line linePass[Index]
+	if adds {
+		line = map[tensor.DType]linePass[Index]{
+			tensor.F32: lineAdder[float32, Index](run), tensor.F64: lineAdder[float64, Index](run),
+			tensor.I32: lineAdder[int32, Index](run), tensor.I64: lineAdder[int64, Index](run),
+		}[dtype]
+	} else if words := run * dtype.Size() / 4; words <= 4 {
+		line = []linePass[Index]{
+			pickLine[uint32, Index], pickLine[[2]uint32, Index], pickLine[[3]uint32, Index], pickLine[[4]uint32, Index],
+		}[words-1]
+	}
+	if line == nil {
+		return nil
+	}
+	return func(ws *windows, w *sched.Worker, start, n int) (done int) {
+		for done < n {
+			at := start + done
+			run := min(n-done, ws.vectors.Run(at), ws.operandBatch.Run(at), ws.holderBatch.Run(at))
+			moved := line(ws.operandBatch.At(ws.operand.At(w), at), ws.holderBatch.At(ws.holder.At(w), at),
+				unsafe.Slice((*Index)(ws.vectors.At(ws.indices.At(w), at)), run), ws.operandBatch[0].Stride, ws.entries[0].stride, ws.entries[0].last)
+			done += moved
+			if moved < run {
+				break
+			}
+		}
+		return done
+	}
+}
+
+// linePass moves on in the operand by step for each index, and by stride for each unit of one.
+type linePass[Index int32 | int64] func(operand, holder unsafe.Pointer, indices []Index, step, stride, last int) int
+
+func pickLine[T any, Index int32 | int64](operand, holder unsafe.Pointer, indices []Index, step, stride, last int) int {
+	held := unsafe.Slice((*T)(holder), len(indices))
+	if step == 0 && stride == int(unsafe.Sizeof(held[0])) {
+		return pickFrom(held, unsafe.Slice((*T)(operand), last+1), indices)
+	}
+	for i, index := range indices {
+		if uint64(index) > uint64(last) {
+			return i
+		}
+		held[i] = *(*T)(unsafe.Add(operand, i*step+int(index)*stride))
+	}
+	return len(indices)
+}
+
+// pickFrom is pickLine for one table of adjacent entries, which needs no multiplication. Four entries in a turn keep
+// more loads under way.
+func pickFrom[T any, Index int32 | int64](held, table []T, indices []Index) int {
+	held = held[:len(indices)]
+	i, size := 0, uint64(len(table))
+	for ; i+4 <= len(indices); i += 4 {
+		from, to := indices[i:i+4:i+4], held[i:i+4:i+4]
+		a, b, c, d := uint64(from[0]), uint64(from[1]), uint64(from[2]), uint64(from[3])
+		if a >= size || b >= size || c >= size || d >= size {
+			break
+		}
+		to[0] = table[a]
+		to[1] = table[b]
+		to[2] = table[c]
+		to[3] = table[d]
+	}
+	for ; i < len(indices); i++ {
+		if uint64(indices[i]) >= size {
+			return i
+		}
+		held[i] = table[indices[i]]
+	}
+	return len(indices)
+}
+
+func lineAdder[T kernels.Ordered, Index int32 | int64](run int) linePass[Index] {
+	return []linePass[Index]{addLine[T, [1]T, Index], addLine[T, [2]T, Index], addLine[T, [3]T, Index], addLine[T, [4]T, Index]}[run-1]
+}
+
+func addLine[T kernels.Ordered, Run [1]T | [2]T | [3]T | [4]T, Index int32 | int64](operand, holder unsafe.Pointer, indices []Index, step, stride, last int) int {
+	held := unsafe.Slice((*Run)(holder), len(indices))
+	for i, index := range indices {
+		if uint64(index) > uint64(last) {
+			return i
+		}
+		// The compiler unrolls no loop, but drops the lines that a length rules out.
+		to, from := (*Run)(unsafe.Add(operand, i*step+int(index)*stride)), &held[i]
+		n := len(*to)
+		(*to)[0] += (*from)[0]
+		if n > 1 {
+			(*to)[n-1] += (*from)[n-1]
+		}
+		if n > 2 {
+			(*to)[n-2] += (*from)[n-2]
+		}
+		if n > 3 {
+			(*to)[n-3] += (*from)[n-3]
+		}
+	}
+	return len(indices)
+}

@@ -1,0 +1,136 @@
+package loops
+
+import (
+	"math"
+	"slices"
+	"unsafe"
+
+	"github.com/plait-go/plait/internal/cpu/plan"
+	"github.com/plait-go/plait/internal/elem"
+	"github.com/plait-go/plait/internal/kernels"
+	"github.com/plait-go/plait/internal/prim"
+	"github.com/plait-go/plait/internal/sched"
+	"github.com/plait-go/plait/internal/shape"
+	"github.com/plait-go/plait/internal/strided"
+	"github.com/plait-go/plait/tensor"
+)
+
+func argReduce(b *plan.Builder, op prim.ArgReduce, out, in []plan.View) {
+	dst, src := out[0], in[0]
+	src = Ordered(b, src)
+	isDense := op.Axis == src.Rank()-1 && src.IsContiguous() && dst.IsContiguous()
+	if src.Strides[op.Axis] != 1 || (src.Dims[op.Axis] < longRow && !isDense) {
+		findByReductions(b, op, dst, src)
+		return
+	}
+	map[tensor.DType]func(*plan.Builder, prim.ArgReduce, plan.View, plan.View){
+		tensor.I8: findInRows[int8], tensor.I16: findInRows[int16], tensor.I32: findInRows[int32], tensor.I64: findInRows[int64],
+		tensor.U8: findInRows[uint8], tensor.U16: findInRows[uint16], tensor.U32: findInRows[uint32], tensor.U64: findInRows[uint64],
+		tensor.F32: findInRows[float32], tensor.F64: findInRows[float64],
+	}[src.DType](b, op, dst, src)
+}
+
+// findByReductions finds the extreme, and then the least index at which there is that or a NaN. It has no branches.
+func findByReductions(b *plan.Builder, op prim.ArgReduce, dst, src plan.View) {
+	n, axes := src.Dims[op.Axis], []int{op.Axis}
+	beyond := tensor.Scalar(int64(n))
+	if n <= math.MaxInt32 {
+		beyond = tensor.Scalar(int32(n))
+	}
+	extremes, indices := b.Temp(src.DType, dst.Dims...), b.Temp(beyond.DType(), n)
+	Reduce(b, op.Func, extremes, src, axes)
+	fillWithIndices(b, indices, 0)
+	const element, extreme, index, nowhere, isExtreme, isNaN, isEither, place = 0, 1, 2, 3, 4, 5, 6, 7
+	places := prim.Expr{Results: []int{place}, Steps: []prim.Step{
+		{Func: elem.Equal, DType: tensor.Bool, Args: [3]int{element, extreme}},
+		{Func: elem.NotEqual, DType: tensor.Bool, Args: [3]int{element, element}},
+		{Func: elem.Or, DType: tensor.Bool, Args: [3]int{isExtreme, isNaN}},
+		{Func: elem.Select, DType: indices.DType, Args: [3]int{isEither, index, nowhere}},
+	}}
+	Through(b, indices.DType, dst, true, func(dst plan.View) {
+		ReduceTerms(b, elem.Min, places, dst, []plan.View{
+			src, extremes.Broadcast(src.Dims, shape.Others(src.Rank(), axes)...), indices.Broadcast(src.Dims, op.Axis), b.Literal(beyond).Broadcast(src.Dims),
+		}, axes)
+	})
+}
+
+func findInRows[T kernels.Ordered](b *plan.Builder, op prim.ArgReduce, dst, src plan.View) {
+	if src.Dims[op.Axis] < longRow {
+		findInShortRows[T](b, op, dst, src)
+		return
+	}
+	kept, n, kernel := plan.Aligned(src.Without(op.Axis), dst), src.Dims[op.Axis], b.Kernels.Reduce(op.Func, src.DType)
+	from, to := kept[0].Walk(), kept[1].Walk()
+	b.Split(dst.Len(), 20*plan.PerCall+2*plan.PerByte*float64(n*src.ElementSize()), func(w *sched.Worker, start, end int) error {
+		for i := start; i < end; i++ {
+			row := unsafe.Slice((*T)(from.At(src.At(w), i)), n)
+			*(*int64)(to.At(dst.At(w), i)) = int64(findInRow(row, kernel, (*T)(w.Scratch(src.ElementSize())), op.Func == elem.Max))
+		}
+		return nil
+	})
+}
+
+// findInShortRows turns a block of rows into columns, combines those, and notes where each equals the extremes.
+// A branch on where a row's extreme lies could not be predicted.
+func findInShortRows[T kernels.Ordered](b *plan.Builder, op prim.ArgReduce, dst, src plan.View) {
+	n, size, turner := src.Dims[op.Axis], src.ElementSize(), b.Mover(src)
+	combine, equal := b.Kernels.Map(op.Func, src.DType), b.Kernels.Map(elem.Equal, src.DType)
+	choose, filler := b.Kernels.Map(elem.Select, tensor.I32), strided.NewMover(b.Kernels, 4)
+	blocks := plan.CutEvenly(dst.Len(), max(2*columnTileBytes/max(size, 4)/n, 64), 64)
+	turner.Expect(size, n*size, blocks.Size)
+	numbers, room := make([]int32, n), shape.RoundUp(blocks.Size, 16)*max(size, 4)
+	for j := range numbers {
+		numbers[j] = int32(j)
+	}
+	b.Split(blocks.Count, float64(n)*(4*plan.PerCall+4*plan.PerByte*float64(room)), func(w *sched.Worker, start, end int) error {
+		scratch := strided.Matrix{Data: w.Scratch((n + 4) * room), Row: room}
+		extremes, places, number, isExtreme := scratch.At(0, 0), scratch.At(1, 0), scratch.At(2, 0), scratch.At(3, 0)
+		columns := strided.Matrix{Data: scratch.At(4, 0), Row: blocks.Size * size, Column: size}
+		for block := start; block < end; block++ {
+			first, count := blocks.Block(block)
+			rows := unsafe.Slice((*T)(src.At(w)), (first+count)*n)[first*n:]
+			turner.Copy(columns, strided.Matrix{Data: unsafe.Pointer(&rows[0]), Row: size, Column: n * size}, n, count)
+			for j, sofar := 0, columns.Data; j < n; j, sofar = j+1, extremes {
+				combine(extremes, sofar, columns.At(j, 0), nil, count)
+			}
+			filler.Fill(places, unsafe.Pointer(&numbers[n-1]), count)
+			for j := n - 2; j >= 0; j-- {
+				equal(isExtreme, columns.At(j, 0), extremes, nil, count)
+				filler.Fill(number, unsafe.Pointer(&numbers[j]), count)
+				choose(places, isExtreme, number, places, count)
+			}
+			out, found := unsafe.Slice((*int64)(dst.At(w)), first+count)[first:], unsafe.Slice((*int32)(places), count)
+			for i, extreme := range unsafe.Slice((*T)(extremes), count) {
+				out[i] = int64(found[i])
+				if math.IsNaN(float64(extreme)) {
+					out[i] = int64(slices.IndexFunc(rows[i*n:], func(v T) bool { return math.IsNaN(float64(v)) }))
+				}
+			}
+		}
+		return nil
+	})
+}
+
+// beats reports whether v is more extreme than the best so far. NaN is the most extreme.
+func beats[T kernels.Ordered](v, best T, greatest bool) bool {
+	if (greatest && v <= best) || (!greatest && v >= best) {
+		return false
+	}
+	return !math.IsNaN(float64(best))
+}
+
+// findInRow has the vector kernel find the first stretch that holds the extreme, and searches only that.
+func findInRow[T kernels.Ordered](row []T, reduce kernels.Reduce, extreme *T, greatest bool) int {
+	const stretch = 256
+	best, index := row[0], 0
+	for first := 0; first < len(row); first += stretch {
+		reduce(unsafe.Pointer(extreme), unsafe.Pointer(&row[first]), min(stretch, len(row)-first))
+		if beats(*extreme, best, greatest) {
+			best, index = *extreme, first
+		}
+	}
+	for beats(best, row[index], greatest) {
+		index++
+	}
+	return index
+}

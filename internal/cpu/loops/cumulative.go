@@ -1,0 +1,206 @@
+package loops
+
+import (
+	"unsafe"
+
+	"github.com/plait-go/plait/internal/cpu/plan"
+	"github.com/plait-go/plait/internal/elem"
+	"github.com/plait-go/plait/internal/kernels"
+	"github.com/plait-go/plait/internal/prim"
+	"github.com/plait-go/plait/internal/sched"
+	"github.com/plait-go/plait/internal/shape"
+	"github.com/plait-go/plait/internal/strided"
+	"github.com/plait-go/plait/tensor"
+)
+
+func cumulative(b *plan.Builder, op prim.Cumulative, out, in []plan.View) {
+	dst, src := out[0], in[0]
+	f := op.Body.Reduction()
+	if f != elem.None {
+		src = As(b, elem.Computed(src.DType), src)
+		if src.DType == tensor.C64 {
+			src = As(b, tensor.C128, src)
+		}
+		op.Body = prim.Combiner(f, src.DType)
+	}
+	Through(b, src.DType, dst, true, func(dst plan.View) {
+		across := plan.Aligned(src.Without(op.Axis), dst.Without(op.Axis))
+		lines := [2]plan.View{across[1].WithAxisOf(dst, op.Axis), across[0].WithAxisOf(src, op.Axis)}
+		hasRows := across[0].Dims[across[0].Rank()-1] >= ShortReduction && across[0].HasUnitStride() && across[1].HasUnitStride()
+		switch scan := lineScanner(f, src.DType); {
+		case f != elem.None && hasRows:
+			scanRows(b, f, lines[0].Transposed(), lines[1].Transposed())
+		case f == elem.Add && scan != nil && src.Dims[op.Axis] >= longLine && across[0].Len() < 4*interleavedLines:
+			sumLongLines(b, lines[0], lines[1])
+		case scan != nil:
+			scanLines(b, scan, lines[0], lines[1])
+		default:
+			scanByBody(b, op, dst, src)
+		}
+	})
+}
+
+// scanRows combines each row of some matrices with the result's row before it.
+func scanRows(b *plan.Builder, f elem.Func, dst, src plan.View) {
+	const stretchBytes = 2 << 10 // enough for the processor to see that it should fetch ahead
+	to, from, size, rows := dst.Matrices(), src.Matrices(), dst.ElementSize(), dst.Dims[dst.Rank()-2]
+	stretches := plan.CutEvenly(dst.Dims[dst.Rank()-1], 2*stretchBytes/size, 16)
+	kernel, widened := b.Kernels.Map(f, dst.DType), newWideTotals(b, f, dst.DType)
+	b.Split(to.Batch.Len()*stretches.Count, float64(rows)*(plan.PerCall+2*plan.PerByte*float64(stretches.Size*size)), func(w *sched.Worker, start, end int) error {
+		for unit := start; unit < end; unit++ {
+			j, n := stretches.Block(unit % stretches.Count)
+			totals, terms := to.Item(w, unit/stretches.Count).From(0, j), from.Item(w, unit/stretches.Count).From(0, j)
+			copy(strided.Bytes(totals.Data, n*size), strided.Bytes(terms.Data, n*size))
+			if widened != nil {
+				widened.start(w, terms.Data, n)
+			}
+			for i := 1; i < rows; i++ {
+				if err := w.Pause(); err != nil {
+					return err
+				}
+				if widened != nil {
+					widened.combine(w, totals.At(i, 0), terms.At(i, 0), n)
+				} else {
+					kernel(totals.At(i, 0), totals.At(i-1, 0), terms.At(i, 0), nil, n)
+				}
+			}
+		}
+		return nil
+	})
+}
+
+// wideTotals keeps a row of running sums or products of f32 as f64 in the worker's scratch memory, since a long one
+// would stall in f32.
+type wideTotals struct{ widen, kernel, narrow kernels.Map }
+
+// newWideTotals returns nil where totals are exact or wide enough in their own dtype.
+func newWideTotals(b *plan.Builder, f elem.Func, dtype tensor.DType) *wideTotals {
+	if dtype != tensor.F32 || (f != elem.Add && f != elem.Mul) {
+		return nil
+	}
+	widen, _ := b.Kernels.ConvertTowards(tensor.F32, tensor.F64)
+	narrow, _ := b.Kernels.ConvertTowards(tensor.F64, tensor.F32)
+	return &wideTotals{widen, b.Kernels.Map(f, tensor.F64), narrow}
+}
+
+func (*wideTotals) buffers(w *sched.Worker, n int) (totals, terms unsafe.Pointer) {
+	row := shape.RoundUp(8*n, 64)
+	totals = w.Scratch(2 * row)
+	return totals, unsafe.Add(totals, row)
+}
+
+func (t *wideTotals) start(w *sched.Worker, first unsafe.Pointer, n int) {
+	totals, _ := t.buffers(w, n)
+	t.widen(totals, first, nil, nil, n)
+}
+
+func (t *wideTotals) combine(w *sched.Worker, dst, row unsafe.Pointer, n int) {
+	totals, terms := t.buffers(w, n)
+	t.widen(terms, row, nil, nil, n)
+	t.kernel(totals, totals, terms, nil, n)
+	t.narrow(dst, totals, nil, nil, n)
+}
+
+func scanByBody(b *plan.Builder, op prim.Cumulative, dst, src plan.View) {
+	r, result, along := newRecurrence(b, op.Body, []plan.View{src}, []int{op.Axis}), newCursor(b, dst.Without(op.Axis)), dst.Pick(op.Axis).Walk()
+	r.split(b, src.Dims[op.Axis], func(w *sched.Worker, totals []unsafe.Pointer, start, n int) int {
+		result.mover.Read(totals[0], src.At(w), r.entries[0].walk, start, n)
+		return 1
+	}, func(w *sched.Worker, totals []unsafe.Pointer, start, n, entry int) {
+		result.mover.Write(along.At(dst.At(w), entry), result.walk, start, n, totals[0])
+	})
+}
+
+// scanner writes the running totals along each row of a matrix.
+type scanner func(dst, src strided.Matrix, rows, columns int)
+
+// interleavedLines are summed at once, since each addition in a line waits for the one before.
+const interleavedLines = 4
+
+func scanLines(b *plan.Builder, scan scanner, dst, src plan.View) {
+	to, from, length := dst.Matrices(), src.Matrices(), dst.Dims[dst.Rank()-1]
+	groups := plan.CutInto(dst.Dims[dst.Rank()-2], shape.RoundUp(max(1024/length, 2*interleavedLines), interleavedLines))
+	b.Split(to.Batch.Len()*groups.Count, plan.PerCall+0.5*float64(groups.Size*length), func(w *sched.Worker, start, end int) error {
+		for unit := start; unit < end; unit++ {
+			i, n := groups.Block(unit % groups.Count)
+			scan(to.Item(w, unit/groups.Count).From(i, 0), from.Item(w, unit/groups.Count).From(i, 0), n, length)
+		}
+		return nil
+	})
+}
+
+func lineScanner(f elem.Func, dtype tensor.DType) scanner {
+	switch dtype {
+	case tensor.F32:
+		return scanWith[float32, float64](f) // a long sum would stall in f32
+	case tensor.F64:
+		return scanWith[float64, float64](f)
+	case tensor.I32:
+		return scanWith[int32, int32](f)
+	case tensor.I64:
+		return scanWith[int64, int64](f)
+	default:
+		return nil
+	}
+}
+
+func scanWith[T, Total kernels.Ordered](f elem.Func) scanner {
+	switch f {
+	case elem.Add:
+		return sumLines[T, Total]
+	case elem.Mul, elem.Min, elem.Max:
+		return func(dst, src strided.Matrix, rows, columns int) {
+			for i := range rows {
+				scanLine[T, Total](f, dst.From(i, 0), src.From(i, 0), columns)
+			}
+		}
+	default:
+		return nil
+	}
+}
+
+func scanLine[T, Total kernels.Ordered](f elem.Func, dst, src strided.Matrix, n int) {
+	total := Total(*(*T)(src.Data))
+	*(*T)(dst.Data) = T(total)
+	for j := 1; j < n; j++ {
+		switch v := Total(*(*T)(unsafe.Add(src.Data, j*src.Column))); f {
+		case elem.Mul:
+			total *= v
+		case elem.Min:
+			// The branch is nearly always guessed right, and spares the wait for min's care over NaN and zeros.
+			if stands := total < v; !stands {
+				total = min(total, v)
+			}
+		default:
+			if stands := total > v; !stands {
+				total = max(total, v)
+			}
+		}
+		*(*T)(unsafe.Add(dst.Data, j*dst.Column)) = T(total)
+	}
+}
+
+func sumLines[T, Total kernels.Ordered](dst, src strided.Matrix, rows, columns int) {
+	i := 0
+	for ; i+interleavedLines <= rows; i += interleavedLines {
+		zero := emptySum[Total]()
+		t0, t1, t2, t3 := zero, zero, zero, zero
+		first, firstTotal := src.At(i, 0), dst.At(i, 0)
+		for j := range columns {
+			from, to := unsafe.Add(first, j*src.Column), unsafe.Add(firstTotal, j*dst.Column)
+			t0, t1 = t0+Total(*(*T)(from)), t1+Total(*(*T)(unsafe.Add(from, src.Row)))
+			t2, t3 = t2+Total(*(*T)(unsafe.Add(from, 2*src.Row))), t3+Total(*(*T)(unsafe.Add(from, 3*src.Row)))
+			*(*T)(to), *(*T)(unsafe.Add(to, dst.Row)) = T(t0), T(t1)
+			*(*T)(unsafe.Add(to, 2*dst.Row)), *(*T)(unsafe.Add(to, 3*dst.Row)) = T(t2), T(t3)
+		}
+	}
+	for ; i < rows; i++ {
+		from, to := src.At(i, 0), dst.At(i, 0)
+		total := Total(*(*T)(from))
+		*(*T)(to) = T(total)
+		for j := 1; j < columns; j++ {
+			total += Total(*(*T)(unsafe.Add(from, j*src.Column)))
+			*(*T)(unsafe.Add(to, j*dst.Column)) = T(total)
+		}
+	}
+}

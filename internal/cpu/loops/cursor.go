@@ -1,0 +1,44 @@
+package loops
+
+import (
+	"unsafe"
+
+	"github.com/plait-go/plait/internal/cpu/plan"
+	"github.com/plait-go/plait/internal/sched"
+	"github.com/plait-go/plait/internal/strided"
+)
+
+// cursor is a view that is read or written a tile at a time.
+type cursor struct {
+	plan.Address
+	walk  strided.Walk
+	mover *strided.Mover
+}
+
+func newCursor(b *plan.Builder, v plan.View) cursor {
+	s := cursor{v.Address, v.Walk(), b.Mover(v)}
+	if v.Len() >= worthShuffling {
+		s.mover.ExpectWalk(s.walk)
+	}
+	return s
+}
+
+// read returns n elements as adjacent memory, copied into buffer if need be.
+func (s *cursor) read(w *sched.Worker, buffer unsafe.Pointer, start, n int) unsafe.Pointer {
+	return s.mover.Contiguous(buffer, s.At(w), s.walk, start, n)
+}
+
+// target returns where n elements should be computed: in place if they are adjacent there, or else in buffer.
+func (s *cursor) target(w *sched.Worker, buffer unsafe.Pointer, start, n int) unsafe.Pointer {
+	if s.walk[0].Stride == s.mover.Size && s.walk.Run(start) >= n {
+		return s.walk.At(s.At(w), start)
+	}
+	return buffer
+}
+
+// write stores n elements, unless they were computed in place.
+func (s *cursor) write(w *sched.Worker, from unsafe.Pointer, start, n int) {
+	if from != s.walk.At(s.At(w), start) {
+		s.mover.Write(s.At(w), s.walk, start, n, from)
+	}
+}

@@ -1,0 +1,119 @@
+package loops
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/plait-go/plait/graph"
+	"github.com/plait-go/plait/internal/cpu/plan"
+	"github.com/plait-go/plait/internal/elem"
+	"github.com/plait-go/plait/internal/prim"
+	"github.com/plait-go/plait/internal/shape"
+	"github.com/plait-go/plait/ops"
+	"github.com/plait-go/plait/tensor"
+)
+
+func elementwiseRules() []plan.Rule {
+	var probes []plan.Probe
+	for f := elem.Neg; f < elem.Select; f++ {
+		probes = append(probes, plan.Applying(prim.Elementwise{Func: f}, slices.Repeat([]tensor.Type{plan.Square()}, f.Arity())...))
+	}
+	probes = append(probes,
+		plan.Applying(prim.Elementwise{Func: elem.Select}, tensor.Type{DType: tensor.Bool, Dims: plan.Square().Dims}, plan.Square(), plan.Square()),
+		plan.Applying(prim.Elementwise{Func: elem.Convert, To: tensor.F64}, plan.Square()))
+	unsignedBits := func(x []graph.Value) graph.Value {
+		return ops.Bitcast(x[0], map[int]tensor.DType{1: tensor.U8, 2: tensor.U16, 4: tensor.U32, 8: tensor.U64, 16: tensor.U64}[x[0].DType().Size()])
+	}
+	return []plan.Rule{
+		plan.For(elementwise, probes...).InPlaceOn(plan.AnyOperand),
+		plan.For(gelu).InPlaceOn(plan.AnyOperand),
+		plan.For(fused).InPlaceOn(plan.AnyOperand),
+		plan.For(rechunk, plan.Calling("bitcast_convert", unsignedBits, plan.Square())),
+	}
+}
+
+func elementwise(b *plan.Builder, op prim.Elementwise, out, in []plan.View) {
+	Apply(b, op.Func, out[0], in...)
+}
+
+func gelu(b *plan.Builder, op prim.GELU, out, in []plan.View) { Apply(b, op.Func(), out[0], in[0]) }
+
+func fused(b *plan.Builder, op Fused, out, in []plan.View) {
+	op.Expr.Steps = contracted(op.Expr, len(in))
+	Evaluate(b, op.Expr, out, in)
+}
+
+const (
+	// tileBytes is the room for all the tiles of an expression: half of the smallest L1 in use.
+	tileBytes   = 16 << 10
+	tileGranule = 64
+	// cacheBytes is a usual size of the last cache.
+	cacheBytes = 32 << 20
+	// longRow is the length from which calling kernels row by row beats gathering rows into tiles.
+	longRow = 64
+	// worthShuffling is the number of elements that repays working out how to permute them.
+	worthShuffling = 256
+)
+
+func Convert(b *plan.Builder, dst, src plan.View) {
+	if dst.DType == src.DType {
+		Copy(b, dst, src)
+	} else {
+		Apply(b, elem.Convert, dst, src)
+	}
+}
+
+// rechunk copies through contiguous memory that is read as one dtype and written as the other.
+func rechunk(b *plan.Builder, _ prim.Rechunk, out, in []plan.View) {
+	dst, src := out[0], in[0]
+	Copy(b, dst, plan.View{Layout: dst.RowMajor(), Address: Dense(b, src.DType, src).Address})
+}
+
+func Apply(b *plan.Builder, f elem.Func, dst plan.View, in ...plan.View) {
+	step := prim.Step{Func: f, DType: dst.DType, Args: [3]int{0, 1, 2}}
+	Evaluate(b, prim.Expr{Steps: []prim.Step{step}, Results: []int{len(in)}}, []plan.View{dst}, in)
+}
+
+// Evaluate computes an expression tile by tile, in the memory order of its first result.
+func Evaluate(b *plan.Builder, expr prim.Expr, out, in []plan.View) {
+	if out[0].Len() == 0 {
+		return
+	}
+	var names []string
+	for _, step := range expr.Steps {
+		if step.DType != 0 {
+			names = append(names, step.Func.String())
+		}
+	}
+	b.Uses(strings.Join(names, ", "))
+	t, views := NewTape(b.Kernels, expr, plan.DtypesOf(in)), plan.Aligned(slices.Concat(out, in)...)
+	for _, v := range views {
+		if axis, crosses := v.CrossAxis(); crosses && v.ByteSize() > tileBytes {
+			evaluateInSquares(b, t, views, axis)
+			return
+		}
+	}
+	evaluateInOrder(b, t, views)
+}
+
+// evaluateInSquares reads a transposed operand by whole cache lines: tiles are squares of its axis and the last one.
+func evaluateInSquares(b *plan.Builder, t *Tape, views []plan.View, axis int) {
+	const side = longRow / 2
+	last := views[0].Rank() - 1
+	others := shape.Others(last, []int{axis})
+	// An axis is whole squares and a rest, each given as a start, a count and a size.
+	stretches := func(n int) [][3]int { return [][3]int{{0, n / side, side}, {n - n%side, 1, n % side}} }
+	b.Together(func() {
+		for _, rows := range stretches(views[0].Dims[axis]) {
+			for _, columns := range stretches(views[0].Dims[last]) {
+				squares := make([]plan.View, len(views))
+				for i, v := range views {
+					down, across := v.Strides[axis], v.Strides[last]
+					v = v.Slice(axis, rows[0], 1, 1).Slice(last, columns[0], 1, 1).Pick(others...)
+					squares[i] = v.With(append(v.Dims, rows[1], columns[1], rows[2], columns[2]), append(v.Strides, side*down, side*across, down, across))
+				}
+				evaluateInOrder(b, t, squares)
+			}
+		}
+	})
+}

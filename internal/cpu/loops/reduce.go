@@ -1,0 +1,252 @@
+package loops
+
+import (
+	"slices"
+	"unsafe"
+
+	"github.com/plait-go/plait/internal/cpu/machine"
+
+	"github.com/plait-go/plait/graph"
+	"github.com/plait-go/plait/internal/cpu/plan"
+	"github.com/plait-go/plait/internal/elem"
+	"github.com/plait-go/plait/internal/fold"
+	"github.com/plait-go/plait/internal/prim"
+	"github.com/plait-go/plait/internal/sched"
+	"github.com/plait-go/plait/internal/shape"
+	"github.com/plait-go/plait/internal/strided"
+	"github.com/plait-go/plait/ops"
+)
+
+func reduceRules() []plan.Rule {
+	x := plan.Square()
+	var probes []plan.Probe
+	for _, f := range []elem.Func{elem.Add, elem.Mul, elem.Min, elem.Max, elem.And, elem.Or} {
+		probes = append(probes, plan.Applying(prim.Reduce{Func: f, Axes: []int{1}}, x))
+	}
+	probes = append(probes, plan.Calling("reduce_sum_squares", func(in []graph.Value) graph.Value { return ops.ReduceSumSquares(in[0], 1) }, x))
+	largestSquare := func(v []graph.Value) []graph.Value { return []graph.Value{ops.Max(v[0], ops.Mul(v[1], v[1]))} }
+	return []plan.Rule{
+		plan.For(reduceOperand, probes...),
+		plan.For(fusedReduce),
+		plan.For(argReduce, plan.Applying(prim.ArgReduce{Func: elem.Min}, x), plan.Applying(prim.ArgReduce{Func: elem.Max}, x)),
+		plan.For(cumulative, plan.Calling("cumulative", func(in []graph.Value) graph.Value { return ops.CumSum(in[0], 1) }, x)),
+		plan.For(reduceOperandsBy, plan.Calling("reduce", func(in []graph.Value) graph.Value {
+			return ops.Reduce(in[:1], in[1:], []int{1}, largestSquare)[0]
+		}, x, plan.Dims())),
+		plan.For(reduceWindow, plan.Calling("reduce_window", func(in []graph.Value) graph.Value {
+			return ops.MaxPool(in[0], ops.Window{Size: 2}, ops.Window{Size: 3})
+		}, x)),
+	}
+}
+
+func reduceOperand(b *plan.Builder, op prim.Reduce, out, in []plan.View) {
+	Reduce(b, op.Func, out[0], in[0], op.Axes)
+}
+
+func fusedReduce(b *plan.Builder, op FusedReduce, out, in []plan.View) {
+	op.Expr.Steps = contracted(op.Expr, len(in))
+	ReduceTerms(b, op.Func, op.Expr, out[0], in, op.Axes)
+}
+
+// A long reduction is cut into chunks whose results are reduced in turn. That keeps sums accurate, and gives threads
+// work when there are few results.
+const (
+	ChunkAlongRows    = 4096
+	chunkAlongColumns = 256
+	columnTileBytes   = 8 << 10
+	ShortReduction    = 16
+	shortRow          = 48                  // below it, rows are better turned into columns than reduced one by one
+	termBytes         = ChunkAlongRows * 16 // a chunk of the widest dtype
+)
+
+func Reduce(b *plan.Builder, f elem.Func, dst, src plan.View, axes []int) {
+	ReduceTerms(b, f, prim.Expr{Results: []int{0}}, dst, []plan.View{src}, axes)
+}
+
+func ReduceTerms(b *plan.Builder, f elem.Func, expr prim.Expr, dst plan.View, in []plan.View, axes []int) {
+	if in[0].Len() == 0 {
+		Fill(b, dst, fold.Identity(f, dst.DType))
+		return
+	}
+	dtype := elem.Computed(dst.DType)
+	// The operand that is least a broadcast decides the order of the loops.
+	repeats := func(v plan.View) int {
+		return len(slices.DeleteFunc(slices.Clone(v.Strides), func(s int) bool { return s != 0 }))
+	}
+	lead := slices.MinFunc(in, func(a, b plan.View) int { return repeats(a) - repeats(b) })
+	if axis, lanes := interleaveAlong(lead, axes); lanes > 0 {
+		reduceInterleaved(b, f, expr, dst, in, lead, axes, axis, lanes)
+		return
+	}
+	// Long rows that are reduced along with other axes are read where they lie, and in the order of memory.
+	if rows := rowAxes(lead, axes); lead.Pick(rows...).Len() >= longRow && lead.Pick(rows...).Len() < lead.Pick(axes...).Len() {
+		partial, others := b.Temp(dtype, lead.Without(rows...).Dims...), shape.Others(lead.Rank(), rows)
+		ReduceTerms(b, f, expr, partial, in, rows)
+		Reduce(b, f, dst, partial, slices.DeleteFunc(shape.Range(0, len(others)), func(i int) bool { return !slices.Contains(axes, others[i]) }))
+		return
+	}
+	expr.Steps = append(slices.Clone(expr.Steps), prim.Step{Func: elem.Convert, DType: dtype, Args: [3]int{expr.Results[0]}})
+	expr.Results = []int{len(in) + len(expr.Steps) - 1}
+	t := &terms{tape: NewTape(b.Kernels, expr, plan.DtypesOf(in))}
+	Through(b, dtype, dst, true, func(dst plan.View) {
+		kept, along := []plan.View{lead.Without(axes...), dst}, []plan.View{lead.Pick(axes...)}
+		for _, v := range in {
+			kept, along = append(kept, v.Without(axes...)), append(along, v.Pick(axes...))
+		}
+		kept, along = plan.Aligned(kept...), plan.Aligned(along...)
+		n := along[0].Len()
+		turns := along[0].Rank() == 1 && n > 1 && n < shortRow && kept[0].Len() >= ShortReduction &&
+			along[0].HasUnitStride() && kept[0].Strides[kept[0].Rank()-1] == n
+		for i := range in {
+			if turns {
+				t.kept, t.along = append(t.kept, newCursor(b, in[i].Pick())), append(t.along, newCursor(b, kept[2+i].WithAxisOf(along[1+i], 0)))
+			} else {
+				t.kept, t.along = append(t.kept, newCursor(b, kept[2+i])), append(t.along, newCursor(b, along[1+i]))
+			}
+		}
+		if turns {
+			reduceShortRows(b, f, t, kept[1], n)
+		} else {
+			reduceAligned(b, f, t, kept[1], kept[0], along[0])
+		}
+	})
+}
+
+// rowAxes returns those of some axes that together span adjacent elements.
+func rowAxes(v plan.View, axes []int) (rows []int) {
+	for length := 1; ; {
+		i := slices.IndexFunc(axes, func(axis int) bool { return v.Strides[axis] == length && v.Dims[axis] > 1 })
+		if i < 0 {
+			slices.Sort(rows)
+			return rows
+		}
+		rows, length = append(rows, axes[i]), length*v.Dims[axes[i]]
+	}
+}
+
+// interleaveAlong finds a long reduced axis just outside a short row that is kept, and how many of its entries make a long row.
+func interleaveAlong(lead plan.View, axes []int) (axis, lanes int) {
+	const longEnough = 1024
+	for _, axis := range axes {
+		stride, size := lead.Strides[axis], lead.Dims[axis]
+		inside := func(other int) bool { return lead.Dims[other] > 1 && shape.Abs(lead.Strides[other]) < stride }
+		if stride > 1 && stride < longRow && size*stride >= 8*longRow && size >= ShortReduction && !slices.ContainsFunc(axes, inside) {
+			return axis, max(min(size/ShortReduction, longEnough/stride), shape.CeilDiv(longRow, stride))
+		}
+	}
+	return 0, 0
+}
+
+// reduceInterleaved first reduces every lanes-th entry of an axis, and then the lanes and the entries that were left over.
+func reduceInterleaved(b *plan.Builder, f elem.Func, expr prim.Expr, dst plan.View, in []plan.View, lead plan.View, axes []int, axis, lanes int) {
+	others := slices.DeleteFunc(slices.Clone(axes), func(a int) bool { return a == axis })
+	rounds, rest := lead.Dims[axis]/lanes, lead.Dims[axis]%lanes
+	like, at := lead.Slice(axis, 0, lanes+rest, 1).Without(others...), slices.Index(shape.Others(lead.Rank(), others), axis)
+	order := shape.MemoryOrder(like.Strides)
+	partial := b.Temp(elem.Computed(dst.DType), shape.Pick(like.Dims, order)...).Pick(shape.Inverse(order)...)
+	var whole, leftOver []plan.View
+	for _, v := range in {
+		whole = append(whole, v.Slice(axis, 0, lanes, 1).WithAxisOf(v.Slice(axis, 0, rounds, lanes), axis))
+		leftOver = append(leftOver, v.Slice(axis, rounds*lanes, rest, 1))
+	}
+	ReduceTerms(b, f, expr, partial.Slice(at, 0, lanes, 1), whole, append(slices.Clone(others), lead.Rank()))
+	if rest > 0 {
+		ReduceTerms(b, f, expr, partial.Slice(at, lanes, rest, 1), leftOver, others)
+	}
+	Reduce(b, f, dst, partial, []int{at})
+}
+
+// reduceShortRows takes terms whose walks along cover every row, of n entries each. It turns a block of rows into
+// columns, and combines those.
+func reduceShortRows(b *plan.Builder, f elem.Func, t *terms, dst plan.View, n int) {
+	kernel, out, turner, size := b.Kernels.Map(f, dst.DType), newCursor(b, dst), b.Mover(dst), dst.ElementSize()
+	blocks := plan.CutEvenly(dst.Len(), max(columnTileBytes/size/n, 32), 16)
+	turner.Expect(size, n*size, blocks.Size)
+	room := blocks.Size * n * size
+	b.Split(blocks.Count, 2*t.cost(blocks.Size*n), func(w *sched.Worker, start, end int) error {
+		columns := strided.Matrix{Data: w.Scratch(room + t.bufferBytes()), Row: blocks.Size * size, Column: size}
+		for block := start; block < end; block++ {
+			first, count := blocks.Block(block)
+			rows := t.read(w, unsafe.Add(columns.Data, room), t.kept, 0, t.along, first*n, count*n)
+			turner.Copy(columns, strided.Matrix{Data: rows, Row: size, Column: n * size}, n, count)
+			total, target := columns.Data, out.target(w, columns.Data, first, count)
+			for j := 1; j < n; j, total = j+1, target {
+				kernel(target, total, columns.At(j, 0), nil, count)
+			}
+			out.write(w, target, first, count)
+		}
+		return nil
+	})
+}
+
+// reduceAligned takes the leading operand as the view along, at each element of kept.
+func reduceAligned(b *plan.Builder, f elem.Func, t *terms, dst, kept, along plan.View) {
+	byRows := kept.Len() < ShortReduction ||
+		(along.Len() >= ShortReduction && shape.Abs(along.Strides[along.Rank()-1]) < shape.Abs(kept.Strides[kept.Rank()-1]))
+	chunks, pass := plan.CutEvenly(along.Len(), chunkAlongColumns, 1), reduceColumns
+	if byRows {
+		chunks, pass = plan.CutEvenly(along.Len(), ChunkAlongRows, 64), reduceRows
+	}
+	if chunks.Count == 1 {
+		pass(b, f, t, dst, kept, chunks)
+		return
+	}
+	partial := b.Temp(dst.DType, slices.Concat([]int{chunks.Count}, dst.Dims)...)
+	pass(b, f, t, partial, kept, chunks)
+	Reduce(b, f, dst, partial, []int{0})
+}
+
+// reduceRows gives each chunk to a kernel that reduces a row. Element i of chunk c goes to element c×kept.Len() + i.
+func reduceRows(b *plan.Builder, f elem.Func, t *terms, dst, kept plan.View, chunks plan.Cut) {
+	kernel, to, results := b.Kernels.Reduce(f, dst.DType), dst.Walk(), kept.Len()
+	if rows := t.kept[0]; chunks.Count == 1 && len(t.tape.Calls) == 0 && t.along[0].walk.IsDense(dst.ElementSize()) {
+		// Finding a row by way of the terms would cost as much as reducing a few hundred elements.
+		b.Split(results, t.cost(chunks.Size), func(w *sched.Worker, start, end int) error {
+			for out, in := dst.At(w), rows.At(w); start < end; start++ {
+				kernel(to.At(out, start), rows.walk.At(in, start), chunks.Size)
+			}
+			return nil
+		})
+		return
+	}
+	b.Split(results*chunks.Count, plan.PerCall+t.cost(chunks.Size), func(w *sched.Worker, start, end int) error {
+		buffer := w.Scratch(t.bufferBytes())
+		for i, chunk := start/chunks.Count, start%chunks.Count; start < end; start++ {
+			first, n := chunks.Block(chunk)
+			kernel(to.At(dst.At(w), chunk*results+i), t.read(w, buffer, t.kept, i, t.along, first, n), n)
+			chunk++
+			if chunk == chunks.Count {
+				i, chunk = i+1, 0
+			}
+		}
+		return nil
+	})
+}
+
+// reduceColumns keeps a tile of results, and combines one entry of the chunk after another into it.
+func reduceColumns(b *plan.Builder, f elem.Func, t *terms, dst, kept plan.View, chunks plan.Cut) {
+	kernel, mover, to := b.Kernels.Map(f, dst.DType), b.Mover(dst), dst.Walk()
+	if len(t.tape.Calls) == 0 && kept.HasUnitStride() && kept.ByteSize() > 4*machine.ResidentBytes/chunks.Length {
+		kernel = b.Kernels.FetchingMap(f, dst.DType)
+	}
+	// Tiles stay within long rows, which can then be read where they lie.
+	row := kept.Len()
+	if inner := kept.Walk()[0].Size; inner >= longRow {
+		row = inner
+	}
+	rows, tiles := kept.Len()/row, plan.CutEvenly(row, columnTileBytes/mover.Size, 16)
+	b.Split(chunks.Count*rows*tiles.Count, float64(chunks.Size)*t.cost(tiles.Size), func(w *sched.Worker, start, end int) error {
+		total := w.Scratch(columnTileBytes + t.bufferBytes())
+		buffer := unsafe.Add(total, columnTileBytes)
+		for unit := start; unit < end; unit++ {
+			line := strided.Quotient(unit, tiles.Count)
+			chunk := strided.Quotient(line, rows)
+			i, n := tiles.Block(unit - line*tiles.Count)
+			i += (line - chunk*rows) * row
+			first, count := chunks.Block(chunk)
+			t.combineColumns(w, kernel, total, buffer, first, count, i, n)
+			mover.Write(dst.At(w), to, chunk*rows*row+i, n, total)
+		}
+		return nil
+	})
+}

@@ -1,0 +1,3 @@
+package machine
+
+const ResidentBytes = 256 << 10

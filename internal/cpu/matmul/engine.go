@@ -1,0 +1,201 @@
+// Package matmul plans matrix products. It cuts them into blocks, and an [Engine] multiplies one block on one thread.
+//
+// The right operand is packed into panels as wide as the widest microkernel. The left is read where it lies, since a
+// microkernel only broadcasts its elements. A panel stays in L2 while every row of the block passes over it, and
+// meanwhile the microkernels prefetch the next.
+//
+// An element of the result is summed in an order that depends only on K and on [Block.ByRows],
+// so how a product is cut changes no bit.
+package matmul
+
+import (
+	"fmt"
+	"unsafe"
+
+	"github.com/plait-go/plait/internal/kernels"
+	"github.com/plait-go/plait/internal/shape"
+	"github.com/plait-go/plait/internal/strided"
+	"github.com/plait-go/plait/tensor"
+)
+
+const (
+	// DepthBytes bounds the run of a row of A that one microkernel call reads: 512 f32 elements.
+	DepthBytes = 2048
+	// MaxRows is the most rows that a block can have, unless the rows of its A are adjacent.
+	MaxRows = 256
+	// flushDepth is the depth from which a tile takes long enough to pay for having subnormals flushed.
+	flushDepth = 64
+	// Rows of B that the processor must fetch by itself go to L1, where they may all fall in one set.
+	prefetchedRows, unfetchedRows = 16, 8
+)
+
+// Engine multiplies matrices of one real dtype.
+type Engine struct {
+	kernel *kernels.Gemm
+	expand kernels.Expand
+	mover  strided.Mover
+	// Rows and Columns are the size of the largest tile. Panels are Columns wide.
+	Rows, Columns int
+	// Lanes is the number of elements in a vector.
+	Lanes int
+}
+
+// NewEngine returns the engine for an integer dtype, f32 or f64.
+func NewEngine(set *kernels.Set, dtype tensor.DType) *Engine {
+	kernel := set.Gemm(dtype)
+	return &Engine{kernel, set.Expand(dtype), strided.NewMover(set, dtype.Size()), kernel.Rows(), kernel.Columns(), kernel.Lanes}
+}
+
+// String names the largest microkernel.
+func (e *Engine) String() string { return fmt.Sprintf("gemm %d×%d", e.Rows, e.Columns) }
+
+// Workspace is the memory of one thread.
+type Workspace struct {
+	Args    *kernels.TileArgs
+	Scratch unsafe.Pointer // of ScratchBytes
+}
+
+// Block is the product C = A×B + Bias + Addend, clamped, with A of M×K and B of K×N. No size is zero.
+type Block struct {
+	M, N, K int
+	A, B    strided.Matrix
+	// Taps, if set, makes A a table of addresses with a row for each tap and a column for each row of C.
+	// The sum then runs over K elements at each of a column's addresses, and over Taps×K rows of a packed B.
+	Taps int
+	// Shift is added to each of those addresses.
+	Shift int
+	// Packed says that B came from [Engine.Pack]. B.Column is then the distance between its panels.
+	Packed bool
+	// InCache says that a packed B was written just now, so that nothing need be prefetched.
+	InCache bool
+	// ByRows is for a B that is large, unpacked and read only once.
+	ByRows RowReading
+	// The elements of a row of C, Addend and Bias are adjacent. All but C may be nil, and Addend may be C.
+	C, Addend    strided.Matrix
+	Bias, Limits unsafe.Pointer
+}
+
+// RowReading is how many rows of B are read side by side, along their length, so that they can be fetched early.
+// The sums then run in another order. Zero means that B is read by panels.
+type RowReading int
+
+// RowReadingFor returns the streaming for a product of m rows. One or two are too little work to hide prefetches behind.
+func RowReadingFor(m int) RowReading {
+	if m > 2 {
+		return prefetchedRows
+	}
+	return unfetchedRows
+}
+
+// PanelWidth returns the width of the panels of a matrix with n columns.
+func (e *Engine) PanelWidth(n int) int { return min(e.Columns, shape.RoundUp(n, e.Lanes)) }
+
+// PackedBytes returns the size of a packed matrix of k×n.
+func (e *Engine) PackedBytes(k, n int) int {
+	return k * shape.RoundUp(n, e.PanelWidth(n)) * e.mover.Size
+}
+
+// Pack lays a matrix of k×n out at dst in panels, and returns it as the B of a packed [Block].
+func (e *Engine) Pack(dst unsafe.Pointer, b strided.Matrix, k, n int) strided.Matrix {
+	return e.pack(dst, k, n, func(panel strided.Matrix, j, width int) { e.mover.Copy(panel, b.From(0, j), k, width) })
+}
+
+// PackComplex packs a complex matrix of k×n, with adjacent rows, as the real one of 2k×2n that multiplies as it does.
+func (e *Engine) PackComplex(dst unsafe.Pointer, b strided.Matrix, k, n int) strided.Matrix {
+	return e.pack(dst, 2*k, 2*n, func(panel strided.Matrix, j, width int) {
+		e.expand(panel.Data, panel.Row, b.At(0, j/2), b.Row, k, width)
+	})
+}
+
+func (e *Engine) pack(dst unsafe.Pointer, k, n int, fill func(panel strided.Matrix, j, width int)) strided.Matrix {
+	size := e.mover.Size
+	packed := strided.Matrix{Data: dst, Row: e.PanelWidth(n) * size, Column: k * e.PanelWidth(n) * size}
+	for j, i := 0, 0; j < n; j, i = j+e.Columns, i+1 {
+		panel := strided.Matrix{Data: packed.At(0, i), Row: packed.Row, Column: size}
+		width := min(e.Columns, n-j)
+		// Stale bytes in the padding could be subnormals, which are slow to multiply.
+		if !e.readsRowsOf(width) {
+			clear(strided.Bytes(panel.Data, packed.Column))
+		}
+		fill(panel, j, width)
+	}
+	return packed
+}
+
+// readsRowsOf reports whether the microkernels read no further than a width of B.
+func (e *Engine) readsRowsOf(width int) bool { return e.kernel.MasksB || width&(e.Lanes-1) == 0 }
+
+// ScratchBytes returns the scratch memory that [Engine.Multiply] needs.
+func (e *Engine) ScratchBytes() int { return (e.Columns + MaxRows) * DepthBytes }
+
+// Tiny returns the one microkernel call that makes a whole product of m×k×n, and its sizes, if there is one.
+// Batches of such products need none of the bookkeeping of a block. A and B must have adjacent rows.
+// More counts the further panels, whose steps are the caller's to set.
+func (e *Engine) Tiny(m, n, k int, packed bool) (kernels.Tile, kernels.TileArgs) {
+	const mostColumns = 64
+	panels, width := shape.CeilDiv(n, e.Columns), min(n, e.Columns)
+	if m > e.Rows || n > mostColumns || n != panels*width || k >= flushDepth || (!packed && !e.readsRowsOf(n)) {
+		return nil, kernels.TileArgs{}
+	}
+	vectors := shape.CeilDiv(width, e.Lanes)
+	return e.kernel.Direct[m-1][vectors-1], kernels.TileArgs{K: k, Last: width - (vectors-1)*e.Lanes, More: panels - 1}
+}
+
+// evenly returns the size of as few equal parts of n as have at most limit.
+func evenly(n, limit int) int {
+	if n <= limit {
+		return n
+	}
+	return shape.CeilDiv(n, shape.CeilDiv(n, limit))
+}
+
+// Multiply computes a block.
+func (e *Engine) Multiply(b *Block, w Workspace) {
+	size, t := e.mover.Size, w.Args
+	// The sum is cut into stretches: of K, or else of whole taps.
+	total, unit, tiles := b.K, 1, e.kernel.Direct
+	stretch := evenly(total, DepthBytes/size)
+	if b.Taps > 0 {
+		total, unit, tiles = b.Taps, b.K, e.kernel.Indirect
+		stretch = evenly(total, max(2*DepthBytes/(b.K*size), 1))
+	}
+	t.Flush = stretch * unit / flushDepth
+	if b.ByRows > 0 {
+		stretch = int(b.ByRows)
+	}
+	for p := 0; p < total; p += stretch {
+		count := min(stretch, total-p)
+		a := b.A.From(0, p)
+		t.K = count
+		switch {
+		case b.Taps > 0:
+			t.K, t.Taps, t.Shift, t.ARow, a = b.K, count, b.Shift, b.A.Row, b.A.From(p, 0).Transposed()
+		case a.Column != size && count > 1:
+			dense := strided.Matrix{Data: unsafe.Add(w.Scratch, e.Columns*DepthBytes), Row: count * size, Column: size}
+			e.mover.Copy(dense, a, b.M, count)
+			a, t.ARow = dense, dense.Row
+		default:
+			t.ARow = a.Row
+		}
+		t.Limits = nil
+		if p+count == total {
+			t.Limits = b.Limits
+		}
+		for panel := 0; panel*e.Columns < b.N; {
+			j := panel * e.Columns
+			s := strip{panels: 1, rows: b.M, width: min(e.Columns, b.N-j), depth: count * unit, a: a, c: b.C.From(0, j), tiles: tiles}
+			t.Bias = nil
+			if p > 0 {
+				s.addend = s.c
+			} else if b.Addend.Data != nil {
+				s.addend = b.Addend.From(0, j)
+			}
+			if p == 0 && b.Bias != nil {
+				t.Bias = unsafe.Add(b.Bias, j*size)
+			}
+			e.findPanel(&s, b, p*unit, panel, p+count == total, w.Scratch)
+			e.multiplyStrip(&s, t)
+			panel += s.panels
+		}
+	}
+}

@@ -1,0 +1,94 @@
+package matmul
+
+import (
+	"unsafe"
+
+	"github.com/plait-go/plait/internal/cpu/loops"
+	"github.com/plait-go/plait/internal/cpu/plan"
+	"github.com/plait-go/plait/internal/elem"
+	"github.com/plait-go/plait/internal/kernels"
+	"github.com/plait-go/plait/internal/sched"
+	"github.com/plait-go/plait/internal/strided"
+	"github.com/plait-go/plait/tensor"
+)
+
+// Epilogue is a [prim.Epilogue] on views. The zero finish does nothing.
+type Epilogue struct {
+	Bias       *plan.View
+	Addend     *plan.Matrices
+	Limits     unsafe.Pointer
+	activation kernels.Map
+	name       elem.Func
+}
+
+// NewEpilogue takes the result as a matrix, and the operands that follow the weights.
+func NewEpilogue(b *plan.Builder, e EpilogueSteps, dst plan.View, operands []plan.View) Epilogue {
+	f := Epilogue{activation: b.Kernels.Map(e.Activation, dst.DType), name: e.Activation}
+	if e.Bias {
+		f.Bias = new(loops.UnitStride(b, operands[0]))
+	}
+	if e.Residual {
+		f.Addend = new(loops.UnitStride(b, loops.Reshaped(b, operands[len(operands)-1], dst.Dims...)).Matrices())
+	}
+	if e.Clamps && dst.DType == tensor.F32 {
+		f.Limits = unsafe.Pointer(&[2]float32{float32(e.Low), float32(e.High)})
+	} else if e.Clamps {
+		f.Limits = unsafe.Pointer(&[2]float64{e.Low, e.High})
+	}
+	return f
+}
+
+func (f *Epilogue) Describe() (text string) {
+	if f.Bias != nil {
+		text += " + bias"
+	}
+	if f.Addend != nil {
+		text += " + residual"
+	}
+	if f.Limits != nil {
+		text += ", clamped"
+	}
+	if f.activation != nil {
+		text += ", then " + f.name.String()
+	}
+	return text
+}
+
+func (f *Epilogue) BiasAt(w *sched.Worker, column int) unsafe.Pointer {
+	if f.Bias == nil {
+		return nil
+	}
+	return unsafe.Add(f.Bias.At(w), column*f.Bias.ElementSize())
+}
+
+func (f *Epilogue) Activate(c strided.Matrix, rows, columns int) {
+	if f.activation == nil {
+		return
+	}
+	if c.Row == columns*c.Column {
+		rows, columns = 1, rows*columns
+	}
+	for row := range rows {
+		f.activation(c.At(row, 0), c.At(row, 0), nil, nil, columns)
+	}
+}
+
+// Multiply computes and finishes the block of an item that begins at row i and column j.
+func (f *Epilogue) Multiply(w *sched.Worker, engine *Engine, space Workspace, block *Block, item, i, j int) {
+	block.Bias, block.Limits = f.BiasAt(w, j), f.Limits
+	if f.Addend != nil {
+		block.Addend = f.Addend.Item(w, item).From(i, j)
+	}
+	engine.Multiply(block, space)
+	f.Activate(block.C, block.M, block.N)
+}
+
+// WorkspaceOf returns the worker's memory for products, with some bytes of scratch.
+func WorkspaceOf(w *sched.Worker, bytes int) Workspace {
+	args, ok := w.Local.(*kernels.TileArgs)
+	if !ok {
+		args = new(kernels.TileArgs)
+		w.Local = args
+	}
+	return Workspace{Args: args, Scratch: w.Scratch(bytes)}
+}

@@ -1,0 +1,104 @@
+package matmul
+
+import (
+	"unsafe"
+
+	"github.com/plait-go/plait/internal/kernels"
+	"github.com/plait-go/plait/internal/shape"
+	"github.com/plait-go/plait/internal/strided"
+)
+
+// strip is the product of all the rows of a block with one panel.
+type strip struct {
+	rows, width, depth int
+	panels             int // more than one only where a streamed B meets one tile
+	a, b, c, addend    strided.Matrix
+	tiles              [][]kernels.Tile
+	next               uintptr // the panel that is likely to be needed after this one
+}
+
+// findPanel sets the strip's b to the part of the block's that begins at row p of a panel.
+func (e *Engine) findPanel(s *strip, b *Block, p, panel int, deepest bool, buffer unsafe.Pointer) {
+	switch j := panel * e.Columns; {
+	case b.InCache:
+		s.b = b.B.From(p, panel)
+	case b.Packed:
+		s.b = b.B.From(p, panel)
+		switch {
+		case j+e.Columns < b.N:
+			s.next = uintptr(s.b.Data) + uintptr(b.B.Column)
+		case !deepest:
+			s.next = uintptr(b.B.At(p+s.depth, 0))
+		default:
+			// After its last panel, a thread most often goes on to the block on the right.
+			s.next = uintptr(b.B.At(0, panel)) + uintptr(b.B.Column)
+		}
+	case b.ByRows > 0 && e.readsRowsOf(s.width):
+		panels := strided.Quotient(b.N-j, e.Columns)
+		s.b = b.B.From(p, j)
+		if b.ByRows == prefetchedRows {
+			// Each strip fetches a part of one row of the next stretch.
+			row := panel % prefetchedRows
+			s.next = uintptr(b.B.At(p, j-row*e.Columns)) + uintptr((prefetchedRows+row)*b.B.Row)
+			panels = min(panels, prefetchedRows-row)
+		}
+		if b.M <= e.Rows {
+			s.panels = max(panels, 1)
+		}
+	case b.B.Column == e.mover.Size && e.readsRowsOf(s.width) && (b.M <= 2*e.Rows || shape.Abs(b.B.Row) <= 2*e.Columns*e.mover.Size):
+		// Packing would not be repaid, or would change little.
+		s.b = b.B.From(p, j)
+	default:
+		s.b = e.Pack(buffer, b.B.From(p, j), s.depth, s.width)
+	}
+}
+
+func partsOf(n, size int) int { return strided.Quotient(n+size-1, size) }
+
+func (e *Engine) multiplyStrip(s *strip, t *kernels.TileArgs) {
+	tiles, vectors := partsOf(s.rows, e.Rows), partsOf(s.width, e.Lanes)
+	t.BRow, t.CRow, t.Last = s.b.Row, s.c.Row, s.width-(vectors-1)*e.Lanes
+	t.B, t.Addend, t.AddendRow = s.b.Data, nil, s.addend.Row
+	// The tiles share the prefetching of the next panel evenly, so that memory is busy all the time.
+	const twoLines = 128
+	ahead := uintptr(s.b.Data)
+	panelBytes := s.depth * e.Columns * e.mover.Size
+	t.AheadStep, t.AheadGap = 0, 0
+	if s.next != 0 {
+		ahead, t.AheadStep, t.AheadGap = s.next, partsOf(twoLines, tiles), panelBytes/4
+	}
+	share := panelBytes * t.AheadStep / twoLines
+	// Tiles of nearly equal height are faster than full ones and a thin one.
+	height := strided.Quotient(s.rows, tiles)
+	taller, i := s.rows-height*tiles, 0
+	for extra, count := range [2]int{tiles - taller, taller} {
+		if count == 0 {
+			continue
+		}
+		rows := height + extra
+		t.A, t.C, t.Ahead, t.More = s.a.At(i, 0), s.c.At(i, 0), ahead, count-1
+		if s.addend.Data != nil {
+			t.Addend = s.addend.At(i, 0)
+		}
+		t.Next = kernels.TileSteps{A: rows * s.a.Row, C: rows * s.c.Row, Addend: rows * s.addend.Row, Ahead: share}
+		if s.panels > 1 {
+			t.More, t.Next = s.panels-1, e.Across(t.Addend != nil, t.Bias != nil)
+			t.Next.Ahead = s.b.Row
+		}
+		s.tiles[rows-1][vectors-1](t)
+		i, ahead = i+count*rows, ahead+uintptr(count*share)
+	}
+}
+
+// Across returns the steps from a tile to the one on its right, where B is not packed.
+func (e *Engine) Across(hasAddend, hasBias bool) kernels.TileSteps {
+	step := e.Columns * e.mover.Size
+	next := kernels.TileSteps{B: step, C: step}
+	if hasAddend {
+		next.Addend = step
+	}
+	if hasBias {
+		next.Bias = step
+	}
+	return next
+}

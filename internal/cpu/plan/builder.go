@@ -1,0 +1,121 @@
+package plan
+
+import (
+	"math"
+	"slices"
+
+	"github.com/plait-go/plait/internal/blas"
+	"github.com/plait-go/plait/internal/elem"
+	"github.com/plait-go/plait/internal/fold"
+	"github.com/plait-go/plait/internal/kernels"
+	"github.com/plait-go/plait/internal/offheap"
+	"github.com/plait-go/plait/internal/sched"
+	"github.com/plait-go/plait/internal/shape"
+	"github.com/plait-go/plait/internal/strided"
+	"github.com/plait-go/plait/tensor"
+)
+
+// Builder collects the phases of one plan. Rules call one another: a padding is a fill and a copy.
+type Builder struct {
+	Target
+	plan *Plan
+	err  error
+}
+
+// NewBuilder begins the plan of an op, and returns the views of its results and operands.
+func NewBuilder(t Target, family string, results, operands []tensor.Layout) (b *Builder, out, in []View) {
+	views := make([]View, 0, len(results)+len(operands))
+	owned := slices.Concat(results, operands)
+	for slot, l := range owned {
+		owned[slot].Dims, owned[slot].Strides = slices.Clone(l.Dims), slices.Clone(l.Strides)
+		views = append(views, View{owned[slot], Address{slot: slot}})
+	}
+	n := len(results)
+	return &Builder{Target: t, plan: &Plan{family: family, results: owned[:n:n], operands: owned[n:]}}, views[:n], views[n:]
+}
+
+// Finish returns the plan, or the first error in building it.
+// inPlace says which operands may be the same view as its only result, and may be nil for none.
+func (b *Builder) Finish(inPlace func(operand int) bool) (*Plan, error) {
+	p := b.plan
+	p.inPlace = make([]bool, len(p.operands))
+	for i := 0; i < len(p.inPlace) && len(p.results) == 1 && inPlace != nil; i++ {
+		p.inPlace[i] = inPlace(i)
+	}
+	p.job = sched.NewJob(p.AppendTasks(nil, nil))
+	return p, b.err
+}
+
+// Failed reports whether there has been an error.
+func (b *Builder) Failed() bool { return b.err != nil }
+
+// Counts adds to the multiply-adds that profiles report.
+func (b *Builder) Counts(multiplyAdds float64) { b.plan.multiplyAdds += multiplyAdds }
+
+// IsTemp reports whether a view lies in the temporary memory.
+func (b *Builder) IsTemp(v View) bool { return v.slot >= len(b.plan.results)+len(b.plan.operands) }
+
+// CopiesOperand notes, for the capability table, that a whole operand is copied.
+func (b *Builder) CopiesOperand() { b.plan.copiesOperand = true }
+
+// CopiesResult notes, for the capability table, that a whole result is computed elsewhere and copied.
+func (b *Builder) CopiesResult() { b.plan.copiesResult = true }
+
+// Fail keeps the first error.
+func (b *Builder) Fail(err error) {
+	if b.err == nil {
+		b.err = err
+	}
+}
+
+// Uses notes a kernel, for explanations.
+func (b *Builder) Uses(kernel string) {
+	if !slices.Contains(b.plan.kernels, kernel) {
+		b.plan.kernels = append(b.plan.kernels, kernel)
+	}
+}
+
+// Temp returns contiguous memory, with any content, that lasts until the plan's last phase ends.
+func (b *Builder) Temp(dtype tensor.DType, dims ...int) View {
+	r, typ := b.plan, tensor.Type{DType: dtype, Dims: dims}
+	start := shape.RoundUp(r.tempBytes, offheap.Alignment)
+	if err := typ.Check(); err != nil {
+		b.Fail(err)
+	} else if typ.ByteSize() > math.MaxInt/2-start {
+		b.Fail(tensor.ErrOverflow)
+	} else {
+		r.tempBytes = start + typ.ByteSize()
+	}
+	return View{typ.RowMajor(), Address{slot: len(r.results) + len(r.operands), Offset: start}}
+}
+
+// Mover returns a mover of a view's elements.
+func (b *Builder) Mover(v View) *strided.Mover {
+	m := strided.NewMover(b.Kernels, v.DType.Size())
+	return &m
+}
+
+// Target is what plans compute with.
+type Target struct {
+	Kernels  *kernels.Set
+	Provider *blas.Provider
+}
+
+// Zero returns a zero of rank 0.
+func (b *Builder) Zero(dtype tensor.DType) View { return b.Literal(fold.Identity(elem.Add, dtype)) }
+
+// Literal returns a view of rank 0 of a number that the op itself implies.
+func (b *Builder) Literal(value *tensor.Tensor) View {
+	data, _ := value.Bytes() // one element is contiguous
+	return b.LiteralBytes(value.Type(), string(data))
+}
+
+// LiteralBytes is [Builder.Literal] for the bytes of the elements.
+func (b *Builder) LiteralBytes(typ tensor.Type, data string) View {
+	temp := b.Temp(typ.DType, typ.Dims...)
+	b.Split(1, PerCall, func(w *sched.Worker, _, _ int) error {
+		copy(strided.Bytes(temp.At(w), len(data)), data)
+		return nil
+	})
+	return temp
+}

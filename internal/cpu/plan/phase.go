@@ -1,0 +1,67 @@
+package plan
+
+import (
+	"slices"
+	"time"
+
+	"github.com/plait-go/plait/internal/sched"
+	"github.com/plait-go/plait/internal/shape"
+)
+
+func Duration(n Nanoseconds) time.Duration { return time.Duration(min(n, float64(time.Hour))) }
+
+// Nanoseconds is a rough time on one thread. It decides how work is cut and scheduled, never a result.
+type Nanoseconds = float64
+
+const (
+	// A piece should be long beside the cost of claiming it, and short enough to balance threads and to notice
+	// cancellation.
+	ShortestPiece Nanoseconds = 6e3
+	LongestPiece  Nanoseconds = 1e6
+	MostPieces                = 256
+
+	PerByte Nanoseconds = 0.03 // to move through the caches
+	PerCall Nanoseconds = 5    // of a kernel or a copy
+)
+
+func unitsPerPiece(n int, unit Nanoseconds) int {
+	total := float64(n) * unit
+	length := min(max(total/MostPieces, ShortestPiece), LongestPiece)
+	return shape.CeilDiv(n, int(max(min(total/length, float64(n)), 1)))
+}
+
+// Add adds a phase.
+func (b *Builder) Add(p Phase) { b.plan.phases = append(b.plan.phases, p) }
+
+// Split adds a phase over n independent units of work, and cuts them into pieces by their cost.
+func (b *Builder) Split(n int, unit Nanoseconds, run func(w *sched.Worker, start, end int) error) {
+	if n == 0 {
+		return
+	}
+	size := unitsPerPiece(n, unit)
+	b.Add(Phase{
+		Pieces: shape.CeilDiv(n, size),
+		Cost:   Duration(float64(n) * unit),
+		Run:    func(w *sched.Worker, piece int) error { return run(w, piece*size, min(piece*size+size, n)) },
+	})
+}
+
+// Together joins the phases that add makes, which must not depend on one another, into one.
+func (b *Builder) Together(add func()) {
+	first := len(b.plan.phases)
+	add()
+	parts := slices.Clone(b.plan.phases[first:])
+	if len(parts) < 2 {
+		return
+	}
+	joined, ends := Phase{}, make([]int, len(parts))
+	for i, part := range parts {
+		joined.Pieces, joined.Cost = joined.Pieces+part.Pieces, joined.Cost+part.Cost
+		ends[i] = joined.Pieces
+	}
+	joined.Run = func(w *sched.Worker, piece int) error {
+		i, _ := slices.BinarySearch(ends, piece+1)
+		return parts[i].Run(w, piece-ends[i]+parts[i].Pieces)
+	}
+	b.plan.phases = append(b.plan.phases[:first], joined)
+}

@@ -1,0 +1,97 @@
+// Package plan is the runnable form of one op on fixed layouts, and the builder that the families of package cpu make
+// it with. A plan is a chain of phases, each of which is cut into pieces that threads share.
+package plan
+
+import (
+	"strings"
+	"time"
+
+	"github.com/plait-go/plait/internal/sched"
+	"github.com/plait-go/plait/tensor"
+)
+
+// Plan computes one op on fixed layouts. It is immutable and holds no tensor data.
+//
+// Its phases find their memory in the worker's Args: the address of the element at index zero of each result, then of
+// each operand, then temporary memory that the phases share.
+type Plan struct {
+	family                      string
+	results, operands           []tensor.Layout
+	phases                      []Phase
+	job                         *sched.Job // of the phases alone, for a run without a graph
+	kernels                     []string
+	tempBytes                   int
+	inPlace                     []bool
+	copiesOperand, copiesResult bool
+	multiplyAdds                float64
+}
+
+// Family names the op.
+func (p *Plan) Family() string { return p.family }
+
+// Results returns the layouts of the results, which the caller must not change.
+func (p *Plan) Results() []tensor.Layout { return p.results }
+
+// Phases returns the work, in its order.
+func (p *Plan) Phases() []Phase { return p.phases }
+
+// Kernels names what the plan spends its time in, for people to read.
+func (p *Plan) Kernels() []string { return p.kernels }
+
+// TempBytes returns the size of the temporary memory.
+func (p *Plan) TempBytes() int { return p.tempBytes }
+
+// WorksInPlace reports whether an operand may be the very same view as the only result.
+func (p *Plan) WorksInPlace(operand int) bool { return p.inPlace[operand] }
+
+// Copies reports whether a whole operand, and a whole result, pass through the temporary memory.
+func (p *Plan) Copies() (operand, result bool) { return p.copiesOperand, p.copiesResult }
+
+// MultiplyAdds counts those of its matrix products.
+func (p *Plan) MultiplyAdds() float64 { return p.multiplyAdds }
+
+// Width returns the most threads that the plan is worth by itself.
+func (p *Plan) Width() int { return p.job.Width() }
+
+// RetainedBytes estimates the memory that the plan holds: its layouts, and the loops that each phase made of them.
+func (p *Plan) RetainedBytes() int {
+	const perPlan, perPhase, perLayout, perAxis = 256, 512, 128, 32
+	bytes := perPlan + perPhase*len(p.phases)
+	for _, layouts := range [][]tensor.Layout{p.results, p.operands} {
+		for _, l := range layouts {
+			bytes += perLayout + perAxis*l.Rank()
+		}
+	}
+	return bytes
+}
+
+// String prints the op with the types that it takes and gives.
+func (p *Plan) String() string {
+	return p.family + "(" + types(p.operands) + ") → " + types(p.results)
+}
+
+func types(layouts []tensor.Layout) string {
+	names := make([]string, len(layouts))
+	for i, l := range layouts {
+		names[i] = l.Type.String()
+	}
+	return strings.Join(names, ", ")
+}
+
+// Phase is work that begins when the phase before has ended. How it is cut into pieces depends on the layouts alone,
+// so results have the same bits on any number of threads.
+type Phase struct {
+	Pieces int
+	Cost   time.Duration
+	Divide sched.Divider // if set, decides the number of pieces for each run, and Pieces is only a guess
+	Run    func(w *sched.Worker, piece int) error
+}
+
+// AppendTasks appends a chain of tasks, one for each phase, whose first waits for the tasks in after.
+func (p *Plan) AppendTasks(tasks []sched.Task, after []int) []sched.Task {
+	for _, phase := range p.phases {
+		tasks = append(tasks, sched.Task{Pieces: phase.Pieces, Cost: phase.Cost, Divide: phase.Divide, After: after})
+		after = []int{len(tasks) - 1}
+	}
+	return tasks
+}

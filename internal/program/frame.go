@@ -1,0 +1,105 @@
+package program
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+	"sync"
+	"time"
+	"unsafe"
+
+	"github.com/plait-go/plait/graph"
+	"github.com/plait-go/plait/internal/constant"
+	"github.com/plait-go/plait/internal/offheap"
+	"github.com/plait-go/plait/internal/sched"
+	"github.com/plait-go/plait/internal/strided"
+	"github.com/plait-go/plait/tensor"
+)
+
+// Frame binds a program to the memory of one run. It can be used again for another.
+type Frame struct {
+	Program *Program
+	Bases   []unsafe.Pointer
+	Log     *Log // nil unless the run is being profiled
+}
+
+// Log records the pieces of a run.
+type Log struct {
+	mu     sync.Mutex
+	Events []Event
+}
+
+// Event is one piece.
+type Event struct {
+	Step, Thread int
+	Start, End   time.Time
+	Route        string
+}
+
+// Run computes the outputs.
+func (f *Frame) Run(ctx context.Context, seat sched.Seat) error {
+	return f.explain(f.Program.job.Run(ctx, seat, f))
+}
+
+// RunNested is Run from a worker that [sched.Worker.Nest] gave.
+func (f *Frame) RunNested(w *sched.Worker) error { return f.explain(f.Program.job.RunNested(w, f)) }
+
+// explain names the step that a run has failed in.
+func (f *Frame) explain(err error) error {
+	runtime.KeepAlive(f.Program)
+	if err == nil {
+		return nil
+	}
+	failed, ok := errors.AsType[*sched.TaskError](err)
+	if !ok {
+		return err
+	}
+	step := f.Program.tasks[failed.Task].step
+	err = &graph.Error{Place: step.Place.String(), Op: step.Plan.Family(), Err: failed.Err}
+	if step.Reads != "" && errors.Is(err, tensor.ErrOutOfBounds) {
+		return fmt.Errorf("%w: %q holds an index out of range: %w", graph.ErrInput, step.Reads, err)
+	}
+	return err
+}
+
+// RunPiece implements [sched.Runner].
+func (f *Frame) RunPiece(w *sched.Worker, index, piece int) error {
+	t := &f.Program.tasks[index]
+	w.Args = w.Args[:0]
+	for _, arg := range t.step.Args {
+		base := arg.Constant
+		if base == nil {
+			base = f.Bases[arg.Base]
+		}
+		w.Args = append(w.Args, unsafe.Add(base, arg.Offset))
+	}
+	if f.Log == nil {
+		return t.run(w, piece)
+	}
+	w.Route = ""
+	start := time.Now()
+	err := t.run(w, piece)
+	event := Event{t.index, w.Thread(), start, time.Now(), w.Route}
+	f.Log.mu.Lock()
+	defer f.Log.mu.Unlock()
+	f.Log.Events = append(f.Log.Events, event)
+	return err
+}
+
+// Constant runs a program without inputs on the calling thread, and returns its one output.
+// It lets go of the program's constants, so the program cannot run again.
+func (p *Program) Constant(ctx context.Context) (*constant.Constant, error) {
+	for _, c := range p.parts.Constants {
+		defer c.Release()
+	}
+	arena, err := offheap.Alloc(p.ArenaBytes())
+	if err != nil {
+		return nil, err
+	}
+	defer arena.Free()
+	return constant.New(p.Outputs()[0].Type, func(result *tensor.Tensor) error {
+		frame := Frame{Program: p, Bases: []unsafe.Pointer{arena.Address(), strided.Address(result)}}
+		return frame.Run(ctx, sched.Seat{})
+	})
+}
