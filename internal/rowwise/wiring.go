@@ -58,7 +58,7 @@ func wiringOf(n *graph.Node) (wiring, bool) {
 		return reducing(n, op.Axes), true
 	case prim.ArgReduce:
 		return reducing(n, []int{op.Axis}), true
-	case prim.Fold:
+	case prim.ReduceBy:
 		return reducing(n, op.Axes), true
 	case prim.Dot:
 		return dotWiring(op, n), true
