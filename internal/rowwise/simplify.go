@@ -107,7 +107,8 @@ func countsOver[T int | int64](elements []T, dims, counted []int) bool {
 // as the first is in x[arange(rows), chosen], and makes batch axes of them. The indices are operand at.
 func (b *body) withBatchAxes(n *graph.Node, m prim.IndexMap, at int, remake func(prim.IndexMap) graph.Op) (*graph.Graph, []graph.Value) {
 	x, joined := n.Operand(0), n.Operand(at).Node()
-	if joined.Op() != graph.Op(prim.Concatenate{Axis: m.IndexVectorAxis}) || joined.NumOperands() != len(m.IndexedAxes) || len(m.OperandBatchAxes) > 0 {
+	join, ok := joined.Op().(prim.Concatenate)
+	if !ok || join.Axis != m.IndexVectorAxis || joined.NumOperands() != len(m.IndexedAxes) || len(m.OperandBatchAxes) > 0 {
 		return nil, nil
 	}
 	var others []graph.Value
