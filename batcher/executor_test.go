@@ -1,6 +1,7 @@
 package batcher_test
 
 import (
+	"context"
 	"sync"
 	"testing"
 	"testing/synctest"
@@ -74,4 +75,52 @@ func TestAModelWithAFixedBatchIsRefused(t *testing.T) {
 	g.Output("y", g.Input("x", tensor.F32, 4, 2))
 	_, err := batcher.ForExecutor(testkit.Must(exec.New(g)), batcher.Limits{})
 	testkit.Says(t, err, `"x" is f32[4,2]`, "any size")
+}
+
+func TestRowsThatTheModelMixesRunAlone(t *testing.T) {
+	rows := []exec.Inputs{{"x": tensor.Scalar[float32](2)}, {"x": tensor.Scalar[float32](4)}, {"x": tensor.Scalar[float32](8)}}
+	for _, model := range []func(graph.Value) graph.Value{
+		func(x graph.Value) graph.Value { return ops.Div(x, ops.ReduceMax(x)) },
+		func(x graph.Value) graph.Value { return ops.Div(ops.Div(x, x), x.Dim(0)) },
+	} {
+		out, errs, _ := submitTogether(t, model, rows...)
+		for i := range rows {
+			testkit.NoError(t, errs[i])
+			testkit.Same(t, out[i]["y"], tensor.Scalar[float32](1))
+		}
+	}
+}
+
+func TestRowsDrawApartEvenFromASeededOp(t *testing.T) {
+	row := exec.Inputs{"x": tensor.Scalar[float32](0)}
+	out, _, _ := submitTogether(t, func(x graph.Value) graph.Value { return ops.RandomBits(x.Graph().SeededKey(1), 0, x.Dims()...) }, row, row)
+	if first := testkit.Must(tensor.At[uint64](out[0]["y"])); first == testkit.Must(tensor.At[uint64](out[1]["y"])) {
+		t.Error("both rows drew", first)
+	}
+}
+
+func TestABatchAxisThatIsNotTheFirstIsRefused(t *testing.T) {
+	for says, second := range map[string]graph.Dim{`batch axis "batch" must be its first`: graph.Variable("batch"), "time is no batch axis": graph.Fixed(1)} {
+		ports := []graph.Port{{Name: "x", DType: tensor.F32, Dims: []graph.Dim{graph.Variable("time"), second}}}
+		f := testkit.Must(exec.New(graph.Func(ports, graph.Ports("y"), func(_ *graph.Graph, args []graph.Value) []graph.Value {
+			return []graph.Value{ops.CumSum(args[0], 0)}
+		})))
+		_, err := batcher.ForExecutor(f, batcher.Limits{})
+		testkit.Says(t, err, says)
+	}
+}
+
+func TestZeroValuesAndANilContextAreErrors(t *testing.T) {
+	for _, b := range []*batcher.Batcher[int, int]{nil, {}} {
+		_, err := b.Submit(t.Context(), 1)
+		testkit.Says(t, err, "not made")
+		testkit.Says(t, b.Close(), "not made")
+	}
+	_, err := batcher.ForExecutor(new(exec.Executor), batcher.Limits{})
+	testkit.Says(t, err, "exec.New")
+	b := testkit.Must(batcher.New(func(_ context.Context, rows []int) ([]int, error) { return rows, nil }, batcher.Limits{}))
+	defer b.Close()
+	var none context.Context
+	_, err = b.Submit(none, 1)
+	testkit.Says(t, err, "context is nil")
 }

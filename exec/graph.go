@@ -10,6 +10,9 @@ import (
 // Graph returns the graph that a run on inputs of the given types would compile, which may include optional ones.
 // For a source whose shapes depend on data, the error is [graph.ErrStaged].
 func (e *Executor) Graph(inputs map[string]tensor.Type) (g *graph.Graph, err error) {
+	if !e.isMade() {
+		return nil, errNotMade
+	}
 	if err := e.enter(); err != nil {
 		return nil, err
 	}

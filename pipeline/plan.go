@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -32,14 +33,17 @@ func (w *window) plan(ctx context.Context) ([]batch, error) {
 	if obstacle == nil {
 		even, others, obstacle = w.prove(ctx, w.group(others, false))
 	}
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
 	if obstacle != nil && len(others) > 0 {
 		w.notify("each row runs alone, since " + obstacle.Error())
 	}
-	batches := append(padded, even...)
+	batches := slices.Concat(padded, even)
 	for _, i := range others {
 		batches = append(batches, w.alone(i))
 	}
-	return batches, ctx.Err()
+	return batches, nil
 }
 
 func (m *Model) notify(message string) {
@@ -67,7 +71,7 @@ func (w *window) unmaskedRows() func(i int) bool {
 	}
 }
 
-// prove returns the batches that the prover allows, the rows of the others, and the first obstacle.
+// prove returns the batches that the prover allows, the rows of the others, and the first obstacle, unless ctx ends.
 // It takes no slots among the model's threads, since a source may run other models while it is being built.
 func (w *window) prove(ctx context.Context, batches []batch) (proven []batch, refused []int, obstacle error) {
 	failures := make([]error, len(batches))
@@ -75,15 +79,21 @@ func (w *window) prove(ctx context.Context, batches []batch) (proven []batch, re
 	var provers sync.WaitGroup
 	for range min(w.threads.Size(), len(batches)) {
 		provers.Go(func() {
-			for i := int(next.Add(1)) - 1; i < len(batches); i = int(next.Add(1)) - 1 {
-				failures[i] = ctx.Err()
-				if failures[i] == nil {
-					failures[i] = w.proveBatch(&batches[i])
-				}
+			for i := int(next.Add(1)) - 1; i < len(batches) && ctx.Err() == nil; i = int(next.Add(1)) - 1 {
+				failures[i] = w.proveBatch(&batches[i])
 			}
 		})
 	}
-	provers.Wait()
+	finished := make(chan struct{})
+	go func() {
+		provers.Wait()
+		close(finished)
+	}()
+	select {
+	case <-finished:
+	case <-ctx.Done(): // a source can take long to build
+		return nil, nil, nil
+	}
 	for i, b := range batches {
 		if failures[i] == nil {
 			proven = append(proven, b)

@@ -15,6 +15,11 @@ func namesBatch(d graph.Dim) bool {
 	return strings.Contains(name, "batch") || name == "bs" || name == "bsz"
 }
 
+// namesRows also takes the short names that count rows unless something says otherwise.
+func namesRows(d graph.Dim) bool {
+	return namesBatch(d) || slices.Contains([]string{"n", "b", "rows"}, strings.ToLower(d.Name))
+}
+
 func namesTime(d graph.Dim) bool {
 	name := strings.ToLower(d.Name)
 	contains := func(word string) bool { return strings.Contains(name, word) }
@@ -29,7 +34,7 @@ func RowAxes(inputs, outputs []graph.Port) (ofInputs, ofOutputs []int) {
 	for _, port := range inputs {
 		axis := slices.IndexFunc(port.Dims, namesBatch)
 		if axis < 0 && len(port.Dims) > 0 && namesTime(port.Dims[0]) {
-			axis = slices.IndexFunc(port.Dims, func(d graph.Dim) bool { return strings.EqualFold(d.Name, "n") || strings.EqualFold(d.Name, "b") })
+			axis = slices.IndexFunc(port.Dims, namesRows)
 		}
 		axis = max(axis, 0)
 		if len(port.Dims) > 0 && port.Dims[axis].Name != "" {
@@ -72,19 +77,51 @@ func Sample(ports []graph.Port, rows, size int) []Input {
 	return inputs
 }
 
-// CheckFirstAxes refuses a model that works along a first axis that is named like time. To run each row alone would
-// then cut a sequence into single steps.
+// CheckFirstAxes refuses a model that works along a first axis that does not seem to count rows: one that is named like
+// time, or that is not named like rows and stands before a free axis that the model does keep apart. To run each row
+// alone would then cut a sequence into single steps.
 func (p *Prover) CheckFirstAxes(ports []graph.Port) error {
-	isOpen := func(port graph.Port) bool { return port.DType == 0 || len(port.Dims) == 0 }
-	at := slices.IndexFunc(ports, func(port graph.Port) bool { return !isOpen(port) && namesTime(port.Dims[0]) })
-	if at < 0 || slices.ContainsFunc(ports, isOpen) {
+	if slices.ContainsFunc(ports, func(port graph.Port) bool { return port.DType == 0 || len(port.Dims) == 0 }) {
 		return nil
 	}
 	const rows, size = 3, 48
-	_, err := p.Batch(Sample(ports, rows, size)).Row(0)
-	if obstacle, ok := errors.AsType[*Obstacle](err); ok {
-		return fmt.Errorf("input %q is %s, and its first axis %q is no batch axis: %w; export the model with an axis named batch",
-			ports[at].Name, ports[at].TypeString(), ports[at].Dims[0].Name, obstacle)
+	for _, port := range ports {
+		first := port.Dims[0]
+		if first.Size >= 0 || !namesTime(first) && (namesRows(first) || !hasFreeSecondAxis(port)) {
+			continue
+		}
+		_, err := p.Batch(Sample(ports, rows, size)).Row(0)
+		obstacle, ok := errors.AsType[*Obstacle](err)
+		if ok && (namesTime(first) || p.keepsSecondAxesApart(ports, rows, size)) {
+			return fmt.Errorf("input %q is %s, and its first axis %v is no batch axis: %w; export the model with an axis named batch",
+				port.Name, port.TypeString(), first, obstacle)
+		}
 	}
 	return nil
+}
+
+func hasFreeSecondAxis(port graph.Port) bool { return len(port.Dims) > 1 && port.Dims[1].Size < 0 }
+
+// keepsSecondAxesApart reports whether rows along the free second axes would reach every output without being mixed.
+func (p *Prover) keepsSecondAxesApart(ports []graph.Port, firstSize, rows int) bool {
+	g, err := p.build(Types(Sample(ports, firstSize, rows)))
+	if err != nil {
+		return false
+	}
+	arguments := make([]layout, len(ports))
+	for i, port := range ports {
+		if hasFreeSecondAxis(port) {
+			arguments[i] = arguments[i].with(mark{1, 1, oneRow})
+		}
+	}
+	b := newBody(g, sizes{rows: rows}, arguments)
+	f := (&walk{sizes: b.sizes, met: constants{}}).newFrame(b, 0)
+	f.argumentTerm = func(int, layout) term { return term{} }
+	for _, v := range g.Results() {
+		if b.traced(v).count != 1 {
+			return false
+		}
+		f.termOf(v, b.traced(v))
+	}
+	return f.err == nil
 }
