@@ -23,7 +23,7 @@ func single(translate func(c *call) graph.Value) translation {
 }
 
 // forward translates an op that returns its operands.
-func forward(c *call) []graph.Value { return c.operands }
+func forward(c *call) []graph.Value { return c.all() }
 
 func allTranslations() map[string]translation {
 	all := map[string]translation{}
@@ -55,6 +55,9 @@ func (m *module) build() (b *builder, results []graph.Value, err error) {
 		b.g.Input(fmt.Sprint("arg", i), t.DType, t.Dims...)
 	}
 	err = mlir.Catch(func() { results = b.region(m.main.Return, m.main, b.g.Arguments()) })
+	if len(m.Unsupported) > 0 { // what was left unread is the likely cause of any other error
+		return nil, nil, &graph.UnsupportedError{Features: m.unsupported()}
+	}
 	return b, results, err
 }
 
@@ -68,7 +71,10 @@ func (b *builder) region(from *mlir.Op, r *mlir.Region, args []graph.Value) []gr
 		}
 		outer := b.g.SetPlace(graph.Label(place))
 		c := &call{builder: b, op: op, operands: b.tensors(op.Operands)}
-		b.bind(op, "it gives", op.Results, b.translations[nameOf(op)](c))
+		results := b.translations[nameOf(op)](c)
+		b.stopIfFailed(op)
+		c.noteUnread()
+		b.bind(op, "it gives", op.Results, results)
 		b.g.SetPlace(outer)
 	}
 	return b.tensors(r.Return.Operands)

@@ -17,6 +17,7 @@ type call struct {
 	*builder
 	op       *mlir.Op
 	operands []graph.Value
+	read     reading
 }
 
 // require fails unless a condition holds. An earlier failure of the graph comes first, as the likely cause.
@@ -27,15 +28,21 @@ func (c *call) require(ok bool, format string, args ...any) {
 	}
 }
 
+// all returns the operands, of which there may be any number.
+func (c *call) all() []graph.Value {
+	c.read.operands = true
+	return c.operands
+}
+
 // exactly returns the operands, of which there must be n.
 func (c *call) exactly(n int) []graph.Value {
 	c.require(len(c.operands) == n, "it takes %d operands, not %d", n, len(c.operands))
-	return c.operands
+	return c.all()
 }
 
 func (c *call) atLeast(n int) []graph.Value {
 	c.require(len(c.operands) >= n, "it takes at least %d operands, not %d", n, len(c.operands))
-	return c.operands
+	return c.all()
 }
 
 func (c *call) only() graph.Value { return c.exactly(1)[0] }
@@ -52,6 +59,12 @@ func (c *call) has(name string) bool {
 	return ok
 }
 
+// optional returns an attribute, which is zero if it is left out. All attributes are read through it.
+func (c *call) optional(name string) mlir.Attribute {
+	c.read.attributes = append(c.read.attributes, name)
+	return c.op.Attributes[name]
+}
+
 func (c *call) flag(name string) bool { return c.choice(name, "false", "true") == "true" }
 
 // choice returns an attribute that is one of some words. The first is its default.
@@ -59,14 +72,14 @@ func (c *call) choice(name string, words ...string) string {
 	if !c.has(name) {
 		return words[0]
 	}
-	word := c.op.Attributes[name].Text
+	word := c.optional(name).Text
 	c.require(slices.Contains(words, word), "%s is %q, not one of %v", name, word, words)
 	return word
 }
 
 func (c *call) attribute(name string) mlir.Attribute {
 	c.require(c.has(name), "the attribute %s is missing", name)
-	return c.op.Attributes[name]
+	return c.optional(name)
 }
 
 func (c *call) integer(name string) int { return c.number(name, c.attribute(name).Text) }
@@ -103,7 +116,7 @@ func (c *call) naturals(name string) []int {
 
 // integers returns the entries of a list, of a list of pairs or of a literal, in row-major order.
 func (c *call) integers(name string) (list []int) {
-	a := c.op.Attributes[name]
+	a := c.optional(name)
 	if a.Dense != nil {
 		return c.knownIntegers(c.literal(a.Dense))
 	}
@@ -149,6 +162,7 @@ func (c *call) literal(dense *mlir.Dense) graph.Value {
 // bodies returns a function that builds each of the op's n regions.
 func (c *call) bodies(n int) []ops.ScalarFunc {
 	regions := c.regions(c.op)
+	c.read.regions = true
 	c.require(len(regions) == n, "it takes %d regions, not %d", n, len(regions))
 	bodies := make([]ops.ScalarFunc, n)
 	for i, r := range regions {

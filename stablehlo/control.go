@@ -6,12 +6,12 @@ import (
 )
 
 func controlOps() map[string]translation {
-	inline := func(c *call) []graph.Value { return c.body()(c.operands) }
+	inline := func(c *call) []graph.Value { return c.body()(c.all()) }
 	return map[string]translation{
 		"func.call":                      inline,
 		"stablehlo.composite":            inline,
 		"stablehlo.while":                while,
-		"stablehlo.optimization_barrier": func(c *call) []graph.Value { return ops.Barrier(c.operands...) },
+		"stablehlo.optimization_barrier": func(c *call) []graph.Value { return ops.Barrier(c.all()...) },
 		"stablehlo.case":                 func(c *call) []graph.Value { return ops.Switch(c.only(), c.branches(len(c.op.Regions))...) },
 		"stablehlo.if": func(c *call) []graph.Value {
 			branches := c.branches(2)
@@ -44,7 +44,7 @@ func (c *call) branches(n int) (branches []ops.Branch) {
 func tupleElement(c *call) []graph.Value {
 	index := c.natural("index")
 	c.require(len(c.op.Operands) == 1 && index < len(c.op.Operands[0].Widths), "its operand is not a tuple with an element %d", index)
-	widths, rest := c.op.Operands[0].Widths, c.operands
+	widths, rest := c.op.Operands[0].Widths, c.all()
 	for _, width := range widths[:index] {
 		rest = rest[width:]
 	}

@@ -23,10 +23,10 @@ func customCalls() map[string]translation {
 		"custom_call @annotate_device_placement": forward,
 		"sdy.sharding_constraint":                forward,
 		"sdy.reshard":                            forward,
-		"sdy.sharding_group":                     func(*call) []graph.Value { return nil },
+		"sdy.sharding_group":                     func(c *call) []graph.Value { return c.all()[:0] },
 	}
 	for _, op := range ownOps {
-		table["custom_call @plait."+op.Name()] = func(c *call) []graph.Value { return c.applyAll(op, c.operands) }
+		table["custom_call @plait."+op.Name()] = func(c *call) []graph.Value { return c.applyAll(op, c.all()) }
 	}
 	return table
 }
@@ -50,7 +50,8 @@ func collectives() map[string]translation {
 		for _, device := range append(c.integers("replica_groups"), c.integers("source_target_pairs")...) {
 			c.require(device <= 0, "it names device %d, and there is only device 0", device)
 		}
-		return c.promoted(c.operands)
+		c.read.regions = true // one device has nothing to combine
+		return c.promoted(c.all())
 	}
 	return map[string]translation{
 		"stablehlo.replica_id": first, "stablehlo.partition_id": first,

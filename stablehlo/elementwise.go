@@ -51,7 +51,7 @@ func elementwiseOps() map[string]translation {
 	}
 	for f := range elem.Count {
 		if name := spelling(f); name != "" && table[name] == nil {
-			table[name] = single(func(c *call) graph.Value { return c.g.Apply(prim.Elementwise{Func: f}, c.operands...) })
+			table[name] = single(func(c *call) graph.Value { return c.g.Apply(prim.Elementwise{Func: f}, c.all()...) })
 		}
 	}
 	return table

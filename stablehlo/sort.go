@@ -28,6 +28,7 @@ func topK(c *call) []graph.Value {
 // approxTopK gives the exact answer, which meets any target for recall.
 func approxTopK(c *call) []graph.Value {
 	in := c.atLeast(2)
+	c.require(len(in)%2 == 0, "it takes an initial value for each operand")
 	axis := c.number("reduction_dim", c.attribute("mhlo.backend_config").Fields["reduction_dim"].Text)
 	c.require(axis >= 0 && axis < c.result().Rank(), "%v has no axis %d", c.result(), axis)
 	sorted := sortBy(c, axis, in[:len(in)/2])

@@ -56,10 +56,8 @@ type Summary struct {
 // Inspect describes the module at path.
 func Inspect(path string) (Summary, error) {
 	return readFile(path, func(m *module) (Summary, error) {
-		if len(m.Unsupported) == 0 {
-			if _, err := m.source(); err != nil {
-				return Summary{}, err
-			}
+		if _, err := m.source(); err != nil && len(m.Unsupported) == 0 {
+			return Summary{}, err
 		}
 		return Summary{
 			Inputs: ports("arg", m.main.Arguments), Outputs: ports("result", m.main.Return.Operands),

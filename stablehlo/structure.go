@@ -24,7 +24,7 @@ func structureOps() map[string]translation {
 			return ops.BroadcastTo(c.only(), append(c.naturals("broadcast_sizes"), c.only().Dims()...)...)
 		}),
 		"stablehlo.transpose": single(func(c *call) graph.Value {
-			return c.g.Apply(prim.Transpose{Perm: c.naturals("permutation")}, c.operands...)
+			return c.g.Apply(prim.Transpose{Perm: c.naturals("permutation")}, c.all()...)
 		}),
 		"stablehlo.reverse":     single(func(c *call) graph.Value { return ops.Reverse(c.only(), c.naturals("dimensions")...) }),
 		"stablehlo.concatenate": single(func(c *call) graph.Value { return ops.Concatenate(c.natural("dimension"), c.atLeast(1)...) }),

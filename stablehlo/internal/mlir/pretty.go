@@ -72,9 +72,12 @@ func (p *parser) items(op *Op, closer string) {
 func (p *parser) keyword(op *Op) {
 	word := p.word()
 	if !p.accept("=") {
-		name := "comparison_direction"
-		if _, ok := op.Attributes[name]; ok {
-			name = "compare_type"
+		name := word
+		if op.Name == "stablehlo.compare" {
+			name = "comparison_direction"
+			if _, ok := op.Attributes[name]; ok {
+				name = "compare_type"
+			}
 		}
 		op.Attributes[name] = Attribute{Text: word}
 		return

@@ -93,6 +93,9 @@ func (p *parser) tensorType(at Position) (t tensor.Type) {
 			t.DType = dtype
 		}
 	}
+	if name == "index" { // of the axes in a layout
+		t.DType = tensor.I64
+	}
 	if p.accept(",") {
 		p.attribute() // an encoding, such as the bounds of dynamic sizes
 	}
