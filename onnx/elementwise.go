@@ -19,7 +19,7 @@ func elementwiseOps() map[string]translation {
 		"Reciprocal": unary(func(x graph.Value) graph.Value { return ops.Div(1, x) }),
 		"IsNaN":      unary(func(x graph.Value) graph.Value { return ops.NotEqual(x, x) }),
 
-		"Add": binary(ops.Add), "Sub": binary(ops.Sub), "Mul": binary(ops.Mul), "Div": binary(ops.Div), "Pow": binary(power),
+		"Add": binary(ops.Add), "Sub": binary(ops.Sub), "Mul": binary(ops.Mul), "Div": binary(ops.Div), "Pow": power,
 		"And": binary(ops.And), "Or": binary(ops.Or), "Xor": binary(ops.Xor), "Equal": binary(ops.Equal),
 		"Less": binary(ops.Less), "LessOrEqual": binary(ops.LessEqual),
 		"Greater": binary(ops.Greater), "GreaterOrEqual": binary(ops.GreaterEqual),
@@ -51,12 +51,37 @@ func variadic(f func(a, b graph.Value) graph.Value) translation {
 	}
 }
 
-// power lets the exponent have a dtype of its own.
-func power(base, exponent graph.Value) graph.Value {
-	if base.DType().IsInteger() && exponent.DType().IsFloat() {
-		return ops.Convert(ops.Pow(ops.Convert(base, tensor.F64), ops.Convert(exponent, tensor.F64)), base.DType())
+// power lets the exponent have a dtype of its own, and computes in one that holds both operands.
+func power(c *call) graph.Value {
+	base, exponent := c.in(0), c.in(1)
+	in := func(dtype tensor.DType) graph.Value {
+		return ops.Pow(ops.Convert(base, dtype), ops.Convert(exponent, dtype))
 	}
-	return ops.Pow(base, ops.Convert(exponent, base.DType()))
+	switch from, to := exponent.DType(), base.DType(); {
+	case from == to || c.isSmallConstant(to, exponent):
+		return in(to)
+	case to.IsInteger() && from.IsInteger():
+		return c.narrow(in(tensor.I64))
+	case to.IsInteger():
+		// A whole power is whole, and must not be cut down to the number below it.
+		y, whole := in(tensor.F64), ops.And(ops.Equal(exponent, ops.Floor(exponent)), ops.GreaterEqual(exponent, 0))
+		return c.narrow(ops.Select(whole, ops.RoundEven(y), y))
+	case from.IsFloat():
+		return c.narrow(in(commonFloat(base, exponent)))
+	default:
+		// As a float, a large odd exponent is even, so the sign comes from the integer. 1/x tells the two zeros apart.
+		x := widen(base)
+		magnitude := ops.Pow(ops.Abs(x), ops.Convert(exponent, x.DType()))
+		negative := ops.And(ops.Or(ops.Less(x, 0), ops.Less(ops.Div(1, x), 0)), ops.NotEqual(ops.And(exponent, 1), 0))
+		return c.narrow(ops.Select(negative, ops.Neg(magnitude), magnitude))
+	}
+}
+
+// isSmallConstant reports whether v is a small whole number that a dtype holds, as the usual exponents are.
+func (c *call) isSmallConstant(dtype tensor.DType, v graph.Value) bool {
+	const heldByAll = math.MaxInt8
+	n, known := c.known.Uniform(v)
+	return known && n == math.Trunc(n) && math.Abs(n) <= heldByAll && (n >= 0 || dtype.IsFloat())
 }
 
 func clip(c *call) graph.Value {
@@ -64,11 +89,17 @@ func clip(c *call) graph.Value {
 	if c.opset < 11 {
 		return ops.Clamp(x, c.float("min", -math.MaxFloat32), c.float("max", math.MaxFloat32))
 	}
+	bound := func(i int) graph.Value {
+		if c.in(i).Len() == 1 {
+			return c.scalar(i)
+		}
+		return c.in(i)
+	}
 	if c.has(1) {
-		x = ops.Max(x, c.in(1))
+		x = ops.Max(x, bound(1))
 	}
 	if c.has(2) {
-		x = ops.Min(x, c.in(2))
+		x = ops.Min(x, bound(2))
 	}
 	return x
 }

@@ -120,7 +120,7 @@ func reverseSequence(c *call) graph.Value {
 	if c.failed() {
 		return x
 	}
-	lengths, steps := along(c.shaped(1, x.Dim(axes[0])), x, axes[0]), along(c.count(tensor.I64, x.Dim(axes[1])), x, axes[1])
+	lengths, steps := along(c.sequenceLengths(1, x.Dim(axes[0]), x.Dim(axes[1])), x, axes[0]), along(c.count(tensor.I64, x.Dim(axes[1])), x, axes[1])
 	from := ops.Select(ops.Less(steps, lengths), ops.Sub(ops.Sub(lengths, 1), steps), steps)
 	return ops.TakeAlongAxis(x, ops.BroadcastTo(from, x.Dims()...), axes[1])
 }

@@ -2,6 +2,7 @@ package onnx
 
 import (
 	"github.com/plait-go/plait/graph"
+	"github.com/plait-go/plait/internal/elem"
 	"github.com/plait-go/plait/internal/shape"
 	"github.com/plait-go/plait/ops"
 	"github.com/plait-go/plait/tensor"
@@ -27,24 +28,42 @@ func alongAxis(f func(x graph.Value, axis int) graph.Value) translation {
 	}
 }
 
+// layerNormalization gives the dtype of the scale, which in ONNX Runtime's op of the same name need not be that of x.
 func layerNormalization(c *call) graph.Value {
-	x, scale := c.in(0), c.in(1)
+	x, scale, dtype := c.in(0), c.in(1), c.in(1).DType()
 	axis, epsilon := c.axis(x.Rank(), -1), c.float("epsilon", 1e-5)
-	rows, bias := joinFrom(x, axis), ops.Scalar(c.g, x.DType(), 0)
+	bias := ops.Scalar(c.g, dtype, 0)
 	if c.has(2) {
 		bias = c.in(2)
 	}
 	if c.wants(1) || c.wants(2) {
-		mean, variance := moments(ops.Convert(x, tensor.F32), shape.Range(axis, x.Rank())...)
-		c.also(mean, ops.Rsqrt(ops.Add(variance, epsilon)))
+		mean, variance := moments(widen(x), shape.Range(axis, x.Rank())...)
+		c.also(c.stashed(mean), c.stashed(ops.Rsqrt(ops.Add(variance, epsilon))))
+	}
+	if x.DType() != dtype {
+		common := commonFloat(x, scale)
+		x, scale, bias = ops.Convert(x, common), ops.Convert(scale, common), ops.Convert(bias, common)
 	}
 	// The scale and the bias may also vary from row to row.
-	row := dimsFrom(x, axis)
+	rows, row := joinFrom(x, axis), dimsFrom(x, axis)
 	if scale.Rank() > len(row) || bias.Rank() > len(row) {
-		return ops.Add(ops.Mul(ops.Reshape(ops.LayerNorm(rows, 1, 0, epsilon), x.Dims()...), scale), bias)
+		return ops.Convert(ops.Add(ops.Mul(ops.Reshape(ops.LayerNorm(rows, 1, 0, epsilon), x.Dims()...), scale), bias), dtype)
 	}
 	scale, bias = joinFrom(ops.BroadcastTo(scale, row...), 0), joinFrom(ops.BroadcastTo(bias, row...), 0)
-	return ops.Reshape(ops.LayerNorm(rows, scale, bias, epsilon), x.Dims()...)
+	return ops.Convert(ops.Reshape(ops.LayerNorm(rows, scale, bias, epsilon), x.Dims()...), dtype)
+}
+
+// commonFloat returns the dtype in which two floats are computed together.
+func commonFloat(a, b graph.Value) tensor.DType {
+	if b.DType() == tensor.F64 {
+		return tensor.F64
+	}
+	return elem.Computed(a.DType())
+}
+
+// stashed gives a statistic that a norm returns its dtype.
+func (c *call) stashed(statistic graph.Value) graph.Value {
+	return ops.Convert(statistic, c.dtypeOr("stash_type", tensor.F32))
 }
 
 // moments returns the mean and the variance over some axes, which stay with size 1.
@@ -67,10 +86,10 @@ func hardmax(c *call) graph.Value {
 }
 
 func rmsNormalization(c *call) graph.Value {
-	x := c.wide(0)
+	x := ops.Convert(c.in(0), commonFloat(c.in(0), c.in(1)))
 	axis, epsilon, scale := c.axis(x.Rank(), -1), c.float("epsilon", 1e-5), ops.Convert(c.in(1), x.DType())
 	if c.wants(1) { // only SimplifiedLayerNormalization has this output
-		c.also(ops.Rsqrt(ops.Add(meanSquare(x, shape.Range(axis, x.Rank())...), epsilon)))
+		c.also(c.stashed(ops.Rsqrt(ops.Add(meanSquare(x, shape.Range(axis, x.Rank())...), epsilon))))
 	}
 	var y graph.Value
 	if row := dimsFrom(x, axis); scale.Rank() > len(row) {

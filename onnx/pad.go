@@ -15,7 +15,7 @@ func padOps() map[string]translation {
 
 func pad(c *call) graph.Value {
 	x, pads := c.in(0), c.intsFrom("pads", 1)
-	axes := c.axesOrAll(x.Rank(), c.intsFrom("axes", 3))
+	axes := c.axesOfEntries(x.Rank(), c.intsFrom("axes", 3), len(pads))
 	pads = c.sizes("pads", pads, 2*len(axes), -math.MaxInt32)
 	padding := make([]ops.Padding, x.Rank())
 	for i, axis := range axes {
@@ -35,6 +35,14 @@ func pad(c *call) graph.Value {
 	default:
 		return ops.Pad(x, c.float("value", 0), padding...)
 	}
+}
+
+// axesOfEntries checks the axes that some entries are for. An empty list means all, unless there are no entries either.
+func (c *call) axesOfEntries(rank int, axes []int, entries int) []int {
+	if len(axes) == 0 && entries == 0 {
+		return nil
+	}
+	return c.axesOrAll(rank, axes)
 }
 
 // extend pads one axis with elements of x, after negative padding has taken some away.
@@ -76,8 +84,9 @@ func reflected(x graph.Value, low, high float64) graph.Value {
 
 func centerCropPad(c *call) graph.Value {
 	x := c.in(0)
-	axes, padding := c.axesOrAll(x.Rank(), c.ints("axes")), make([]ops.Padding, x.Rank())
-	for i, size := range c.sizes("shape", c.knownInts(1), len(axes), 0) {
+	sizes, padding := c.knownInts(1), make([]ops.Padding, x.Rank())
+	axes := c.axesOfEntries(x.Rank(), c.ints("axes"), len(sizes))
+	for i, size := range c.sizes("shape", sizes, len(axes), 0) {
 		growth := size - x.Dim(axes[i])
 		padding[axes[i]] = ops.Padding{Low: growth / 2, High: growth - growth/2}
 	}

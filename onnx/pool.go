@@ -120,24 +120,16 @@ func lpPool(c *call) graph.Value {
 	return c.narrow(lpNorm(x, c.positive("p", 2), func(v graph.Value) graph.Value { return sumPool(v, windows) }))
 }
 
-// maxUnpool follows ONNX's reference: the indices count in the dims that the attributes imply, and an output_shape
-// that is larger pads the result at its ends.
+// maxUnpool counts its indices in the dims of its result, as MaxPool counted them in those of its operand.
 func maxUnpool(c *call) graph.Value {
 	x := c.image(0)
 	dims := x.Dims()
 	for i, w := range c.slidingWindows(dimsFrom(x, 2), toInts(c.required("kernel_shape").Ints)) {
 		dims[2+i] = (dims[2+i]-1)*w.Stride + w.Size - w.Low - w.High
 	}
-	zeros := ops.Reshape(ops.Full(c.g, x.DType(), 0, dims...), -1)
-	y := ops.Reshape(c.scatterByCoordinates(zeros, ops.ExpandDims(c.shaped(1, x.Dims()...), -1), x), dims...)
-	if !c.has(2) {
-		return y
+	if c.has(2) {
+		dims = c.sizes("output_shape", c.knownInts(2), len(dims), 0)
 	}
-	padding := make([]ops.Padding, len(dims))
-	for i, size := range c.sizes("output_shape", c.knownInts(2), len(dims), 0) {
-		if padding[i].High = size - dims[i]; size < dims[i] {
-			return c.fail("its output_shape is smaller than %s", shape.Format(dims))
-		}
-	}
-	return ops.Pad(y, 0, padding...)
+	zeros := joinFrom(ops.Full(c.g, x.DType(), 0, dims...), 0)
+	return ops.Reshape(c.scatterByCoordinates(zeros, ops.ExpandDims(c.shaped(1, x.Dims()...), -1), x), dims...)
 }

@@ -73,7 +73,7 @@ func dynamicQuantizeLinear(c *call) graph.Value {
 	x := c.in(0)
 	low := ops.Min(ops.ReduceMin(x), 0)
 	span := ops.Sub(ops.Max(ops.ReduceMax(x), 0), low)
-	scale := ops.Div(ops.Select(ops.Equal(span, 0), 1, span), math.MaxUint8)
+	scale := ops.Select(ops.Equal(span, 0), 1, ops.Div(span, math.MaxUint8))
 	zero := ops.Convert(ops.RoundEven(ops.Neg(ops.Div(low, scale))), tensor.U8)
 	c.also(scale, zero)
 	return quantized(ops.Div(x, scale), zero, tensor.U8)

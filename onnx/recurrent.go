@@ -175,15 +175,19 @@ func (k cell) translate(c *call) graph.Value {
 
 // overTime returns the hidden state of every step, and then the last states.
 // Past the length of its sequence, an item of the batch keeps its states and gives zeros.
+// An empty sequence ends in states of zero, whatever it began with, as in ONNX Runtime.
 func (c *call) overTime(step recurrence, inputs graph.Value, states []graph.Value, backwards bool) []graph.Value {
 	steps := inputs.Dim(0)
 	all := append([]graph.Value{ops.Full(c.g, inputs.DType(), 0, steps, states[0].Dim(0), states[0].Dim(1))}, states...)
+	lengths := ops.Scalar(c.g, tensor.I64, steps)
+	if c.has(4) {
+		lengths = ops.ExpandDims(c.sequenceLengths(4, inputs.Dim(1), steps), 1)
+	}
+	for i := 1; i < len(all) && (c.has(4) || steps == 0); i++ {
+		all[i] = ops.Select(ops.Equal(lengths, 0), 0, all[i])
+	}
 	if steps == 0 {
 		return all
-	}
-	var lengths graph.Value
-	if c.has(4) {
-		lengths = ops.ExpandDims(ops.Convert(c.shaped(4, inputs.Dim(1)), tensor.I64), 1)
 	}
 	wanted := c.wants(0)
 	return iterate(ops.Scalar(c.g, tensor.I64, steps), all, func(t graph.Value, all []graph.Value) []graph.Value {
@@ -204,4 +208,10 @@ func (c *call) overTime(step recurrence, inputs graph.Value, states []graph.Valu
 		}
 		return append([]graph.Value{history}, next...)
 	})
+}
+
+// sequenceLengths returns input i as i64. Looking each length up makes one outside 0 to steps an error of the run.
+func (c *call) sequenceLengths(i, batch, steps int) graph.Value {
+	lengths := ops.Convert(c.shaped(i, batch), tensor.I64)
+	return ops.Take(c.count(tensor.I64, steps+1), ops.Select(ops.Less(lengths, 0), steps+1, lengths), 0)
 }

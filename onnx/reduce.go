@@ -2,8 +2,10 @@ package onnx
 
 import (
 	"github.com/plait-go/plait/graph"
+	"github.com/plait-go/plait/internal/prim"
 	"github.com/plait-go/plait/internal/shape"
 	"github.com/plait-go/plait/ops"
+	"github.com/plait-go/plait/tensor"
 )
 
 func reduceOps() map[string]translation {
@@ -100,14 +102,13 @@ func topK(c *call) graph.Value {
 	if k < 0 || k > x.Dim(axis) {
 		return c.fail("axis %d of %v does not have %d elements", axis, x, k)
 	}
-	// Both of these turn the order around and undo themselves, and Not cannot overflow.
-	turn := func(v graph.Value) graph.Value { return v }
-	if c.int("largest", 1) == 0 {
-		if turn = ops.Neg; x.DType().IsInteger() {
-			turn = ops.Not
-		}
+	// NaN is the greatest in either order, and ties keep theirs.
+	x = ops.MoveAxis(x, axis, -1)
+	op := prim.Sort{Keys: 1, Descending: c.int("largest", 1) != 0, Keep: k}
+	values := c.g.Apply(op, x, ops.Iota(c.g, tensor.I64, -1, x.Dims()...))
+	if c.failed() {
+		return values
 	}
-	values, indices := ops.TopK(turn(x), k, axis)
-	c.also(indices)
-	return turn(values)
+	c.also(ops.MoveAxis(values.Node().Result(1), -1, axis))
+	return ops.MoveAxis(values, -1, axis)
 }

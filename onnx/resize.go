@@ -17,11 +17,17 @@ func resizeOps() map[string]translation {
 // resizing is what happens to one axis.
 type resizing struct {
 	axis, from, to int
-	// length is from × the scale, of which to is the rounded form.
-	length float64
-	// start and end are the region that tf_crop_and_resize takes, as f64 fractions of the axis.
+	scale          float64 // of which to is from's rounded multiple
+	// start and end are the region that tf_crop_and_resize takes, as fractions of the axis.
 	start, end graph.Value
 }
+
+const (
+	// halvesInF32 is the length of the longest axis on which f32 can tell the middle of each element.
+	halvesInF32 = 1 << 23
+	// tieMargin is how near to a half ONNX Runtime takes a position to be one.
+	tieMargin = 1e-6
+)
 
 // resize works on one axis after another. Indices and weights are computed in the graph, for the compiler to fold.
 func resize(c *call) graph.Value {
@@ -30,19 +36,29 @@ func resize(c *call) graph.Value {
 		mapping = c.choice("coordinate_transformation_mode", "half_pixel", "half_pixel_symmetric", "pytorch_half_pixel",
 			"align_corners", "asymmetric", "tf_half_pixel_for_nn", "tf_crop_and_resize")
 	}
+	crops, inside := mapping == "tf_crop_and_resize", ops.Scalar(c.g, tensor.Bool, true)
+	all := c.resizings(x, crops)
+	if !crops && !slices.ContainsFunc(all, func(r resizing) bool { return r.to != r.from }) {
+		return x // as in ONNX Runtime and PyTorch, even if a scale is a little above 1
+	}
+	// Positions are rounded as ONNX Runtime's are wherever that decides which element is taken.
+	single := mode == "nearest" || crops && x.DType() != tensor.F64
 	if mode != "nearest" {
 		x = asFloat(x)
 	}
-	crops, inside := mapping == "tf_crop_and_resize", ops.Scalar(c.g, tensor.Bool, true)
-	for _, r := range c.resizings(x, crops) {
+	for _, r := range all {
 		if r.to == 0 {
 			x = ops.SliceAxis(x, r.axis, 0, 0)
 			continue
 		}
-		if r.length == float64(r.from) && !crops {
+		if !crops && (r.scale == 1 || r.to == r.from && c.flag("antialias")) {
 			continue
 		}
-		positions := c.sourcePositions(r, mapping)
+		dtype := tensor.F64
+		if single && max(r.from, r.to) <= halvesInF32 {
+			dtype = tensor.F32
+		}
+		positions := c.sourcePositions(r, mapping, dtype)
 		if mode == "nearest" {
 			x = c.resizeNearest(x, r, positions, mapping)
 		} else {
@@ -68,7 +84,7 @@ func (c *call) resizings(x graph.Value, crops bool) []resizing {
 	for i, axis := range axes {
 		all[i] = resizing{axis: axis, from: x.Dim(axis)}
 		if crops {
-			roi := ops.Convert(c.shaped(1, 2*len(axes)), tensor.F64)
+			roi := c.shaped(1, 2*len(axes))
 			all[i].start, all[i].end = entry(roi, 0, i), entry(roi, 0, len(axes)+i)
 		}
 	}
@@ -79,12 +95,15 @@ func (c *call) resizings(x graph.Value, crops bool) []resizing {
 		c.fail("it needs either scales or sizes, for %d axes", len(axes))
 	default:
 		for i, scale := range scales {
-			// The product is rounded to f32, as in ONNX's shape inference: 10 × 0.7 is 7.
-			all[i].length = float64(float32(all[i].from) * scale)
-			if !(scale > 0 && all[i].length <= math.MaxInt32) {
+			// The product is rounded to f32, as in ONNX Runtime: 10 × 0.7 is 7.
+			length := float64(float32(all[i].from) * scale)
+			if scale == 1 {
+				length = float64(all[i].from)
+			}
+			if !(scale > 0 && length <= math.MaxInt32) {
 				c.fail("it cannot scale axis %d by %v", axes[i], scale)
 			}
-			all[i].to = int(all[i].length)
+			all[i].to, all[i].scale = int(length), float64(scale)
 		}
 	}
 	if c.failed() {
@@ -110,8 +129,10 @@ func (c *call) resizeToSizes(all []resizing) {
 	var scales []float64
 	for i, size := range c.sizes("sizes", c.knownInts(3), len(all), 0) {
 		r := &all[i]
-		if r.to, r.length = size, float64(size); r.from > 0 {
-			scales = append(scales, r.length/float64(r.from))
+		r.to = size
+		if r.from > 0 {
+			r.scale = float64(size) / float64(r.from)
+			scales = append(scales, r.scale)
 		} else if size > 0 {
 			c.fail("it cannot resize the empty axis %d", r.axis)
 		}
@@ -125,33 +146,36 @@ func (c *call) resizeToSizes(all []resizing) {
 		scale = slices.Max(scales)
 	}
 	for i := range all {
-		all[i].length = scale * float64(all[i].from)
-		all[i].to = int(math.Round(all[i].length))
+		all[i].scale, all[i].to = scale, int(math.Round(float64(float32(scale)*float32(all[i].from))))
 	}
 }
 
-// sourcePositions returns where each element of the resized axis lies in the original one, as f64.
-// Each formula divides last, so that a position that is a whole or a half comes out exactly.
-func (c *call) sourcePositions(r resizing, mapping string) graph.Value {
-	index, from := c.count(tensor.F64, r.to), float64(r.from)
-	unscaled := func(offset float64) graph.Value { return ops.Div(ops.Mul(ops.Add(index, offset), from), r.length) }
+// sourcePositions returns where each element of the resized axis lies in the original one.
+// The steps are in ONNX Runtime's order, so that they round alike.
+func (c *call) sourcePositions(r resizing, mapping string, dtype tensor.DType) graph.Value {
+	index, last := c.count(dtype, r.to), r.from-1
+	scale := ops.Scalar(c.g, dtype, r.scale)
 	switch {
 	case mapping == "asymmetric":
-		return unscaled(0)
+		return ops.Div(index, scale)
 	case mapping == "tf_half_pixel_for_nn":
-		return unscaled(0.5)
+		return ops.Div(ops.Add(index, 0.5), scale)
 	case mapping == "half_pixel_symmetric":
-		return ops.Add(unscaled(0.5), from/2*(1-float64(r.to)/r.length)-0.5)
+		offset := ops.Mul(ops.Sub(1, ops.Div(r.to, ops.Mul(scale, r.from))), float64(r.from)/2)
+		centres := ops.Div(ops.Add(c.count(tensor.F64, r.to), 0.5), ops.Convert(scale, tensor.F64))
+		return ops.Convert(ops.Sub(ops.Add(ops.Convert(offset, tensor.F64), centres), 0.5), dtype)
 	case mapping == "half_pixel", mapping == "pytorch_half_pixel" && r.to > 1:
-		return ops.Sub(unscaled(0.5), 0.5)
-	case mapping == "align_corners" && r.length > 1:
-		return ops.Div(ops.Mul(index, from-1), r.length-1)
-	case mapping == "tf_crop_and_resize" && r.length > 1:
-		return ops.Add(ops.Mul(r.start, from-1), ops.Div(ops.Mul(ops.Mul(index, from-1), ops.Sub(r.end, r.start)), r.length-1))
+		return ops.Sub(ops.Div(ops.Add(index, 0.5), scale), 0.5)
+	case mapping == "align_corners" && r.to > 1:
+		return ops.Div(ops.Mul(index, last), r.to-1)
 	case mapping == "tf_crop_and_resize":
-		return ops.BroadcastTo(ops.Mul(ops.Add(r.start, r.end), (from-1)/2), r.to)
+		start, end := ops.Convert(r.start, dtype), ops.Convert(r.end, dtype)
+		if r.to == 1 {
+			return ops.BroadcastTo(ops.Mul(ops.Add(start, end), float64(last)/2), 1)
+		}
+		return ops.Add(ops.Mul(start, last), ops.Div(ops.Mul(ops.Mul(index, ops.Sub(end, start)), last), r.to-1))
 	default:
-		return ops.Full(c.g, tensor.F64, 0, r.to)
+		return ops.Full(c.g, dtype, 0, r.to)
 	}
 }
 
@@ -161,23 +185,26 @@ func (c *call) resizeNearest(x graph.Value, r resizing, positions graph.Value, m
 	}
 	rounding := c.choice("nearest_mode", "round_prefer_floor", "round_prefer_ceil", "floor", "ceil")
 	if c.opset < 11 {
-		if rounding = "floor"; r.to < r.from {
+		rounding = "floor"
+		if r.scale < 1 {
 			rounding = "ceil"
 		}
 	}
 	// The usual enlargement by a whole factor repeats each element, and needs no indices.
 	centred := (mapping == "half_pixel" || mapping == "pytorch_half_pixel") && strings.HasPrefix(rounding, "round")
-	if (centred || mapping == "asymmetric" && rounding == "floor") && r.length == float64(r.to) && r.to%r.from == 0 {
+	if (centred || mapping == "asymmetric" && rounding == "floor") && r.scale == float64(r.to/r.from) && r.to%r.from == 0 {
 		repeated := ops.BroadcastTo(ops.ExpandDims(x, r.axis+1), slices.Insert(x.Dims(), r.axis+1, r.to/r.from)...)
 		return joinAxes(repeated, r.axis, r.axis+2)
 	}
+	below := ops.Floor(positions)
+	pastHalf := ops.Sub(ops.Sub(positions, below), 0.5)
 	switch rounding {
 	case "round_prefer_floor":
-		positions = ops.Ceil(ops.Sub(positions, 0.5))
+		positions = ops.Select(ops.Greater(pastHalf, tieMargin), ops.Add(below, 1), below)
 	case "round_prefer_ceil":
-		positions = ops.Floor(ops.Add(positions, 0.5))
+		positions = ops.Select(ops.Less(pastHalf, -tieMargin), below, ops.Add(below, 1))
 	case "floor":
-		positions = ops.Floor(positions)
+		positions = below
 	default:
 		positions = ops.Ceil(positions)
 	}
@@ -189,15 +216,20 @@ func (c *call) interpolate(x graph.Value, r resizing, positions graph.Value, mod
 	if mode == "cubic" {
 		f = cubicFilter(c.float("cubic_coeff_a", -0.75))
 	}
-	if shrinkage := float64(r.from) / r.length; c.flag("antialias") && shrinkage > 1 {
-		f = f.stretched(shrinkage)
+	antialias, excludes := c.flag("antialias"), c.flag("exclude_outside")
+	if antialias && r.scale < 1 {
+		f = f.stretched(1 / r.scale)
 	}
 	t := f.at(positions)
-	if c.flag("exclude_outside") {
-		t = t.inside(r.from)
+	if excludes {
+		t.weight = ops.Select(between(t.index, 0, r.from-1), t.weight, 0)
 	}
 	weights := ops.Convert(ops.Div(t.weight, ops.ExpandDims(ops.ReduceSum(t.weight, 1), 1)), x.DType())
 	// The taps go first, so that the sum adds whole rows.
 	picked := ops.Take(x, ops.Transpose(clampedIndex(t.index, r.from)), r.axis)
-	return ops.ReduceSum(ops.Mul(picked, ops.BroadcastInDim(ops.Transpose(weights), picked.Dims(), []int{r.axis, r.axis + 1})), r.axis)
+	weights = ops.BroadcastInDim(ops.Transpose(weights), picked.Dims(), []int{r.axis, r.axis + 1})
+	if antialias || excludes { // an element that the filter does not reach may be infinite
+		picked = ops.Select(ops.Equal(weights, 0), 0, picked)
+	}
+	return ops.ReduceSum(ops.Mul(picked, weights), r.axis)
 }

@@ -35,6 +35,15 @@ func (c *call) gridTaps(coordinates graph.Value, size int) taps {
 		low, high = 0, float64(size-1)
 	}
 	positions := affine(ops.Add(coordinates, 1), (high-low)/2, low)
+	padding := c.choice("padding_mode", "zeros", "border", "reflection")
+	if padding == "reflection" {
+		positions = ops.Rem(positions, 2*(high-low))
+	} else {
+		positions = near(positions, size)
+	}
+	if padding != "zeros" { // as in ONNX Runtime and PyTorch
+		positions = ops.Select(ops.IsFinite(positions), positions, low)
+	}
 	var t taps
 	switch c.choice("mode", "linear", "nearest", "cubic", "bilinear", "bicubic") {
 	case "nearest":
@@ -44,7 +53,7 @@ func (c *call) gridTaps(coordinates graph.Value, size int) taps {
 	default:
 		t = linearFilter().at(positions)
 	}
-	switch c.choice("padding_mode", "zeros", "border", "reflection") {
+	switch padding {
 	case "zeros":
 		t = t.inside(size)
 	case "reflection":
@@ -63,7 +72,7 @@ func affineGrid(c *call) graph.Value {
 	coordinates := []graph.Value{ops.Full(c.g, theta.DType(), 1, spatial...)}
 	for axis, length := range spatial {
 		step, first := 2/float64(max(length-1, 1)), -1.0
-		if !c.flag("align_corners") {
+		if !c.flag("align_corners") || length == 1 {
 			step = 2 / float64(length)
 			first += step / 2
 		}
@@ -94,7 +103,7 @@ func deformConv(c *call) graph.Value {
 	}
 	for i, coordinates := range c.windowCoordinates(windows, places) {
 		positions := ops.Add(entry(offsets, 3, i), ops.Convert(ops.Sub(coordinates, windows[i].Low), x.DType()))
-		t = t.across(linearFilter().at(positions).inside(sizes[i]), sizes[i])
+		t = t.across(linearFilter().at(near(positions, sizes[i])).inside(sizes[i]), sizes[i])
 	}
 	samples := ops.ReduceSum(t.terms(pixelRows(joinAxes(c.splitAxis(x, 1, offsetGroups), 0, 2))), -2)
 	columns := c.splitAxis(joinFrom(ops.Transpose(samples, 0, 3, 2, 1, 4), 3), 3, groups) // [batch, places, elements, groups, channels]

@@ -14,7 +14,7 @@ func shapeOps() map[string]translation {
 		"DepthToSpace": depthToSpace, "SpaceToDepth": spaceToDepth,
 		"Unsqueeze": func(c *call) graph.Value { return ops.ExpandDims(c.in(0), c.intsFrom("axes", 1)...) },
 		"Transpose": func(c *call) graph.Value { return ops.Transpose(c.in(0), c.ints("perm")...) },
-		"Concat":    func(c *call) graph.Value { return ops.Concatenate(toInt(c.required("axis").Int), c.all()...) },
+		"Concat":    concat,
 	}
 }
 
@@ -26,6 +26,15 @@ func reshape(c *call) graph.Value {
 		}
 	}
 	return ops.Reshape(x, dims...)
+}
+
+// concat passes over an empty part, whose other dims then need not fit, as ONNX Runtime does. Exporters start a cache with one.
+func concat(c *call) graph.Value {
+	parts, axis := c.all(), toInt(c.required("axis").Int)
+	if slices.ContainsFunc(parts, func(v graph.Value) bool { return v.Len() > 0 }) {
+		parts = slices.DeleteFunc(parts, func(v graph.Value) bool { return v.Len() == 0 && (v.Rank() == 1 || v.Dim(axis) == 0) })
+	}
+	return ops.Concatenate(axis, parts...)
 }
 
 // asMatrix joins the axes before an axis, and those from it on.
