@@ -16,8 +16,8 @@ type attention struct {
 	q, k, v graph.Value
 	// bias is added to the scores after they are capped. It broadcasts to [batch, heads, queries, keys].
 	bias graph.Value
-	// mayHideAll says that the bias may be −∞ for every key of a query. That query then gives zeros.
-	mayHideAll bool
+	// A query gives zeros if its bias is at most hidesAt for every key. Zero says that no query needs this test.
+	hidesAt float64
 	// sink is one more score for each head, [heads], which takes part in the softmax and has no value.
 	sink           graph.Value
 	scale, softcap float64
@@ -95,10 +95,10 @@ func perItem(vector graph.Value) graph.Value { return ops.ExpandDims(vector, 1, 
 // zeroHidden clears the rows of x [batch, heads, queries, ·] whose queries see no key.
 // The bias alone decides, so that a NaN which comes from the operands stays one.
 func (a *attention) zeroHidden(x graph.Value) graph.Value {
-	if !a.mayHideAll {
+	if a.hidesAt == 0 {
 		return x
 	}
-	hidden := ops.Equal(ops.ReduceMax(a.bias, -1), math.Inf(-1))
+	hidden := ops.LessEqual(ops.ReduceMax(a.bias, -1), a.hidesAt)
 	return ops.Select(ops.ExpandDims(hidden, -1), 0, x)
 }
 
@@ -109,7 +109,7 @@ func (a *attention) scoreDims() []int { return []int{a.q.Dim(0), a.q.Dim(1), a.q
 
 // scores returns all the stages of the scores, for when one is an output or ops.Attention does not fit.
 func (c *call) scores(a *attention) (stages [scoreStages]graph.Value) {
-	products := ops.MatMul(c.grouped(a, widen(a.q)), ops.ExpandDims(ops.MoveAxis(widen(a.k), 2, 3), 2))
+	products := ops.MatMul(c.grouped(a, widen(a.q)), ops.ExpandDims(ops.MoveAxis(a.computed(a.k), 2, 3), 2))
 	s := ops.Mul(ops.Reshape(products, a.scoreDims()...), cmp.Or(a.scale, defaultScale(a.q)))
 	stages[scoresScaled] = s
 	if a.softcap > 0 {
@@ -149,7 +149,7 @@ func (c *call) attend(a *attention) graph.Value {
 	if !isAbsent(a.bias) {
 		options.Bias = c.grouped(a, ops.BroadcastTo(a.bias, a.scoreDims()...))
 	}
-	y := ops.Attention(c.grouped(a, widen(a.q)), ops.ExpandDims(widen(a.k), 2), ops.ExpandDims(a.computed(a.v), 2), options)
+	y := ops.Attention(c.grouped(a, widen(a.q)), ops.ExpandDims(a.computed(a.k), 2), ops.ExpandDims(a.computed(a.v), 2), options)
 	return ops.Convert(a.zeroHidden(joinAxes(y, 1, 3)), a.q.DType())
 }
 

@@ -64,8 +64,11 @@ func (c *call) readMask(a *attention) {
 	if mask.DType() == tensor.Bool {
 		mask = a.penalty(mask, math.Inf(-1))
 	}
-	a.bias = withLength(a.computed(mask), max(mask.Rank()-1, 0), max(a.k.Dim(2), mask.Dim(-1)), math.Inf(-1))
-	a.mayHideAll = true
+	a.bias, a.hidesAt = a.computed(mask), math.Inf(-1)
+	broadcasts := c.opset < 24 && mask.Dim(-1) == 1
+	if mask.Dim(-1) < a.k.Dim(2) && !broadcasts {
+		a.bias = withLength(a.bias, max(mask.Rank()-1, 0), a.k.Dim(2), math.Inf(-1))
+	}
 }
 
 // restrictByPosition applies the causal mask, the windows and the lengths of a static cache.
@@ -79,13 +82,13 @@ func (c *call) restrictByPosition(a *attention, past int) {
 	var filled graph.Value
 	if c.has(attentionLengths) {
 		lengths := perItem(c.shaped(attentionLengths, a.q.Dim(0)))
-		filled, a.mayHideAll = ops.Less(a.keyNumbers(), lengths), true
+		filled, a.hidesAt = ops.Less(a.keyNumbers(), lengths), math.Inf(-1)
 		if !c.has(attentionPastKeys) {
 			positions = ops.Add(positions, ops.Sub(lengths, a.q.Dim(2)))
 		}
 	}
 	if before != unbounded && past+a.q.Dim(2)-before > a.k.Dim(2) {
-		a.mayHideAll = true
+		a.hidesAt = math.Inf(-1)
 	}
 	a.restrict(both(filled, a.window(positions, before, after)))
 }

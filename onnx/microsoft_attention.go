@@ -26,18 +26,19 @@ func (c *call) sections(x graph.Value, sizes ...int) (q, k, v graph.Value) {
 }
 
 // visibleKeys reads a mask in any of its forms: ends [batch], ends and then starts [2 × batch],
-// or flags [batch, keys] or [batch, queries, keys].
+// ends and then offsets that say no more [3 × batch + 2], or flags [batch, keys] or [batch, queries, keys].
 func (c *call) visibleKeys(a *attention, i int) graph.Value {
+	c.lacks("a mask of 4 axes", c.in(i).Rank() == 4)
 	mask, batch := ops.Convert(c.ranked(i, 1, 3), tensor.I64), a.q.Dim(0)
 	bounds := func(first int) graph.Value {
-		return ops.ExpandDims(ops.SliceAxis(mask, 0, first, first+batch), 1, 2, 3)
+		return perItem(ops.SliceAxis(mask, 0, first, first+batch))
 	}
 	switch {
 	case mask.Rank() == 3:
 		return ops.Greater(ops.ExpandDims(mask, 1), 0)
 	case mask.Rank() == 2:
 		return ops.Greater(ops.ExpandDims(mask, 1, 2), 0)
-	case mask.Len() == batch:
+	case mask.Len() == batch, mask.Len() == 3*batch+2:
 		return ops.Less(a.keyNumbers(), bounds(0))
 	case mask.Len() == 2*batch:
 		return ops.And(ops.Less(a.keyNumbers(), bounds(0)), ops.GreaterEqual(a.keyNumbers(), bounds(batch)))
@@ -46,18 +47,21 @@ func (c *call) visibleKeys(a *attention, i int) graph.Value {
 	}
 }
 
-// attendMasked finishes Attention and MultiHeadAttention, which differ in the numbers of these inputs.
-func (c *call) attendMasked(a *attention, past, mask, bias int) graph.Value {
-	if a.scale = c.float("scale", 0); c.has(bias) {
-		a.bias = widen(c.ranked(bias, 4, 4))
-	}
+// readMasks reads what Attention and MultiHeadAttention share, apart from the numbers of these inputs.
+func (c *call) readMasks(a *attention, past, mask, bias int) {
+	a.scale = c.float("scale", 0)
+	hidden := c.float("mask_filter_value", -10000)
 	if c.has(mask) {
-		a.bias = plus(a.bias, a.penalty(c.visibleKeys(a, mask), c.float("mask_filter_value", -10000)))
+		a.bias = a.penalty(c.visibleKeys(a, mask), hidden)
 	}
 	if c.flag("unidirectional") && a.q.Dim(2) > 1 {
-		a.restrict(a.window(ops.Add(a.queryNumbers(), past), unbounded, 0))
+		// As in ONNX Runtime, the last query sees every key, and the lowest finite score replaces the mask's.
+		earlier := ops.Or(a.window(ops.Add(a.queryNumbers(), past), unbounded, 0), ops.Equal(a.queryNumbers(), a.q.Dim(2)-1))
+		a.bias = ops.Select(earlier, cmp.Or(a.bias, a.computed(ops.Scalar(c.g, tensor.F32, 0))), -math.MaxFloat32)
 	}
-	return joinHeads(c.attend(a))
+	if c.has(bias) {
+		a.bias = plus(a.bias, widen(c.ranked(bias, 4, 4)))
+	}
 }
 
 func projectedAttention(c *call) graph.Value {
@@ -77,12 +81,55 @@ func projectedAttention(c *call) graph.Value {
 	if c.wants(1) {
 		c.also(c.narrow(stack(0, a.k, a.v)))
 	}
-	return c.narrow(c.attendMasked(a, past, 3, 5))
+	c.readMasks(a, past, 3, 5)
+	return c.narrow(joinHeads(c.attend(a)))
 }
 
+// The inputs of MultiHeadAttention after the values.
+const (
+	multiProjectionBias = 3 + iota
+	multiMask
+	multiBias
+	multiPastKeys
+	multiPastValues
+	multiPastLength
+	multiBeams
+)
+
 func multiHeadAttention(c *call) graph.Value {
-	c.lacks("past_sequence_length or cache_indirection", c.has(8) || c.has(9))
-	c.lacks("the output qk", c.wants(3))
+	a := c.multipleHeads()
+	var past int
+	if c.has(multiPastKeys) && c.has(multiPastLength) {
+		past = c.knownSize("past_sequence_length", multiPastLength, 0)
+		a.k, a.v = c.throughBuffer(a.k, multiPastKeys, past), c.throughBuffer(a.v, multiPastValues, past)
+	} else {
+		past = c.afterPast(a, multiPastKeys)
+		c.also(a.k, a.v)
+	}
+	c.readMasks(a, past, multiMask, multiBias)
+	if c.wants(3) {
+		c.also(c.narrow(c.scores(a)[scoresBiased]))
+	}
+	return joinHeads(c.attend(a))
+}
+
+// throughBuffer writes new keys or values after the past ones in the buffer of input i, and gives the node the result
+// as its next output. It returns those that the queries read.
+func (c *call) throughBuffer(fresh graph.Value, i, past int) graph.Value {
+	buffer := c.shaped(i, fresh.Dim(0), fresh.Dim(1), anySize, fresh.Dim(3))
+	earlier := ops.SliceAxis(buffer, 2, 0, past)
+	c.also(ops.Concatenate(2, earlier, fresh, ops.SliceAxis(buffer, 2, past+fresh.Dim(2), buffer.Dim(2))))
+	if c.has(multiBeams) && c.in(multiBeams).Dim(1) > 1 {
+		// A beam search says for each past token which beam of the same item holds it.
+		beams := ops.SliceAxis(ops.Convert(c.ranked(multiBeams, 3, 3), tensor.I64), 2, 0, past)
+		byItem := c.splitAxis(earlier, 0, beams.Dim(0))
+		earlier = joinAxes(ops.TakeAlongAxis(byItem, ops.BroadcastInDim(beams, byItem.Dims(), []int{0, 1, 3}), 1), 0, 2)
+	}
+	return ops.Concatenate(2, earlier, fresh)
+}
+
+// multipleHeads reads the queries, the keys and the values of MultiHeadAttention, in any of their packings.
+func (c *call) multipleHeads() *attention {
 	heads := c.positive("num_heads", 0)
 	packed := func(i, parts, part int) graph.Value {
 		return joinFrom(entry(c.shaped(i, anySize, anySize, heads, parts, anySize), 3, part), 2)
@@ -98,8 +145,8 @@ func multiHeadAttention(c *call) graph.Value {
 	}
 	// Keys and values whose heads are split come from a cache, and have had their bias.
 	cached := k.Rank() == 4
-	if c.has(3) {
-		bias := c.ranked(3, 1, 1)
+	if c.has(multiProjectionBias) {
+		bias := c.ranked(multiProjectionBias, 1, 1)
 		qBias, kBias, vBias := c.sections(bias, q.Dim(2), q.Dim(2), bias.Len()-2*q.Dim(2))
 		if q = ops.Add(q, qBias); !cached {
 			k, v = ops.Add(k, kBias), ops.Add(v, vBias)
@@ -108,78 +155,5 @@ func multiHeadAttention(c *call) graph.Value {
 	if !cached {
 		k, v = c.splitHeads(k, heads), c.splitHeads(v, heads)
 	}
-	a := &attention{q: c.splitHeads(q, heads), k: k, v: v}
-	past := c.afterPast(a, 6)
-	c.also(a.k, a.v)
-	return c.attendMasked(a, past, 4, 5)
-}
-
-// groupQueryAttention has a cache in which each item of the batch has a length of its own.
-func groupQueryAttention(c *call) graph.Value {
-	c.lacks("the output output_qk", c.wants(3))
-	heads, shared, q := c.positive("num_heads", 0), c.positive("kv_num_heads", 0), c.ranked(0, 3, 3)
-	var k, v graph.Value
-	if c.has(1) {
-		k, v = c.ranked(1, 3, 3), c.ranked(2, 3, 3)
-	} else {
-		size := q.Dim(2) / max(heads+2*shared, 1)
-		q, k, v = c.sections(q, heads*size, shared*size, shared*size)
-	}
-	a := &attention{
-		q: c.splitHeads(q, heads), k: c.splitHeads(k, shared), v: c.splitHeads(v, shared),
-		scale: c.float("scale", 0), softcap: c.float("softcap", 0),
-	}
-	batch, fresh, total := q.Dim(0), q.Dim(1), c.knownSize("total_sequence_length", 6, q.Dim(1))
-	lengths := ops.Add(ops.Reshape(ops.Convert(c.in(5), tensor.I64), batch, 1), 1)
-	positions := ops.Iota(c.g, tensor.I64, 1, batch, fresh)
-	if fresh != total { // a first prompt starts at 0, even if it is padded
-		positions = ops.Add(positions, ops.Sub(lengths, fresh))
-	}
-	if c.flag("do_rotary") {
-		ids := positions
-		if c.has(9) {
-			ids = ops.SliceAxis(c.ranked(9, 2, 2), 1, 0, fresh)
-		}
-		cos, sin := ops.Take(c.ranked(7, 2, 2), ids, 0), ops.Take(c.ranked(8, 2, 2), ids, 0)
-		a.q, a.k = rotated(a.q, cos, sin, c.flag("rotary_interleaved")), rotated(a.k, cos, sin, c.flag("rotary_interleaved"))
-	}
-	a.k, a.v = c.cached(3, a.k, positions, total), c.cached(4, a.v, positions, total)
-	c.also(a.k, a.v)
-	a.k, a.v = ops.SliceAxis(a.k, 2, 0, total), ops.SliceAxis(a.v, 2, 0, total)
-	age := ops.Sub(ops.ExpandDims(positions, 1, 3), a.keyNumbers())
-	visible := ops.GreaterEqual(age, 0)
-	if window := c.int("local_window_size", -1); window > 0 {
-		visible = ops.And(visible, ops.Less(age, window))
-	}
-	if a.bias = a.penalty(visible, math.Inf(-1)); c.has(10) {
-		a.bias = ops.Add(a.bias, ops.SliceAxis(widen(c.ranked(10, 4, 4)), 3, 0, total))
-	}
-	if c.has(11) || c.int("smooth_softmax", 0) == 1 {
-		a.sink = c.wideOrZeros(11, heads)
-	}
-	return joinHeads(c.attend(a))
-}
-
-// cached writes keys or values into the optional cache of input i, at positions [batch, length].
-// The cache grows to the total length if it is shorter, and holds zeros after what is written.
-func (c *call) cached(i int, fresh, positions graph.Value, total int) graph.Value {
-	cache := ops.Full(c.g, fresh.DType(), 0, fresh.Dim(0), fresh.Dim(1), total, fresh.Dim(3))
-	if c.has(i) {
-		past := c.shaped(i, fresh.Dim(0), fresh.Dim(1), anySize, fresh.Dim(3))
-		kept := ops.Less(ops.Iota(c.g, tensor.I64, 0, past.Dim(2), 1), ops.ExpandDims(ops.ReduceMin(positions, 1), 1, 2, 3))
-		cache = withLength(ops.Select(kept, past, 0), 2, max(total, past.Dim(2)), 0)
-	}
-	places := ops.BroadcastTo(ops.ExpandDims(positions, 1), fresh.Dim(0), fresh.Dim(1), fresh.Dim(2))
-	return c.scatterByCoordinates(cache, c.coordinatesAlong(places, 2), fresh)
-}
-
-// offsetRotaryEmbedding takes either every position or just the first.
-func offsetRotaryEmbedding(c *call) graph.Value {
-	c.lacks("is_packed_batching", c.flag("is_packed_batching"))
-	x, positions, cos := c.in(0), c.ranked(1, 0, 2), c.ranked(2, 2, 2)
-	if positions.Rank() < 2 {
-		positions = ops.Add(ops.Iota(c.g, tensor.I64, 1, 1, x.Dim(-2)), c.scalar(1))
-	}
-	heads := cmp.Or(c.int("num_heads", 0), x.Dim(-1)/max(2*cos.Dim(1), 1))
-	return c.rotateHeads(heads, ops.Take(cos, positions, 0), ops.Take(c.shaped(3, cos.Dims()...), positions, 0))
+	return &attention{q: c.splitHeads(q, heads), k: k, v: v}
 }

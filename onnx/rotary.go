@@ -5,6 +5,7 @@ import (
 
 	"github.com/plait-go/plait/graph"
 	"github.com/plait-go/plait/ops"
+	"github.com/plait-go/plait/tensor"
 )
 
 // rotated rotates the first elements of each head of x, by angles [batch, length, pairs].
@@ -43,4 +44,20 @@ func rotaryEmbedding(c *call) graph.Value {
 		return c.ranked(i, 3, 3)
 	}
 	return c.rotateHeads(c.int("num_heads", 0), angles(1), angles(2))
+}
+
+// offsetRotaryEmbedding, of com.microsoft, takes either every position or just the first.
+func offsetRotaryEmbedding(c *call) graph.Value {
+	x, positions, cos := c.in(0), c.ranked(1, 0, 2), c.ranked(2, 2, 2)
+	if positions.Rank() < 2 {
+		positions = ops.Add(ops.Iota(c.g, tensor.I64, 1, 1, x.Dim(-2)), c.scalar(1))
+	}
+	heads := cmp.Or(c.int("num_heads", 0), x.Dim(-1)/max(2*cos.Dim(1), 1))
+	// ONNX Runtime reads the tables as rows of just the angles that it needs, however wide they are.
+	width := min(cmp.Or(c.int("rotary_embedding_dim", 0)/2, cos.Dim(1)), cos.Dim(1))
+	angles := func(table graph.Value) graph.Value {
+		rows := ops.Reshape(ops.SliceAxis(joinFrom(table, 0), 0, 0, cos.Dim(0)*width), cos.Dim(0), width)
+		return ops.Take(rows, positions, 0)
+	}
+	return c.rotateHeads(heads, angles(cos), angles(c.shaped(3, cos.Dims()...)))
 }
