@@ -18,6 +18,7 @@ type call struct {
 	*node
 	outputs []graph.Value
 	items   []item // take the place of outputs
+	read    reading
 }
 
 func (c *call) fail(format string, args ...any) graph.Value {
@@ -32,13 +33,14 @@ func (c *call) also(values ...graph.Value) { c.outputs = append(c.outputs, value
 // wants reports whether the model uses output i.
 func (c *call) wants(i int) bool { return i < len(c.Outputs) && c.Outputs[i] != "" }
 
-// has reports whether the optional input i is given.
+// has reports whether the optional input i is given. That does not count as reading it.
 func (c *call) has(i int) bool { return i < len(c.Inputs) && c.Inputs[i] != "" }
 
 func (c *call) in(i int) graph.Value {
 	if !c.has(i) {
 		return c.fail("its input %d is missing", i)
 	}
+	c.read.inputs[i] = true
 	return c.value(c.Inputs[i])
 }
 
@@ -87,8 +89,9 @@ func toInts(values []int64) []int {
 }
 
 func (c *call) attribute(name string) *proto.Attribute {
-	for _, a := range c.Attributes {
+	for i, a := range c.Attributes {
 		if a.Name == name {
+			c.read.attributes[i] = true
 			return a
 		}
 	}

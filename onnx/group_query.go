@@ -40,7 +40,7 @@ func groupQueryAttention(c *call) graph.Value {
 	a.k = c.throughCache(step, a.k, groupPastKeys, c.cacheCodec("k_quant_type", groupKeyScale, a.k))
 	a.v = c.throughCache(step, a.v, groupPastValues, c.cacheCodec("v_quant_type", groupValueScale, a.v))
 
-	if c.has(groupSink) || c.int("smooth_softmax", 0) == 1 {
+	if c.int("smooth_softmax", 0) == 1 || c.has(groupSink) {
 		a.sink = c.wideOrZeros(groupSink, a.q.Dim(1))
 	}
 	if c.has(groupBias) {

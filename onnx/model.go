@@ -109,10 +109,7 @@ func (m *model) prepare(g *proto.Graph, opsets map[string]int, depth int) (*body
 }
 
 func (m *model) prepareNode(n *proto.Node, opsets map[string]int, depth int) (prepared node, err error) {
-	name := n.Op
-	if n.Domain != "" {
-		name = n.Domain + "." + n.Op
-	}
+	name := qualifiedName(n)
 	m.ops[printable.Name(name)]++
 	prepared = node{n, translations()[name], cmp.Or(opsets[n.Domain], m.file.Opsets[n.Domain]), graph.Label(describe(n)), slices.Clip(n.Inputs)}
 	for _, attribute := range n.Attributes {
@@ -169,6 +166,14 @@ func (m *model) noteTensor(t *proto.Tensor) {
 		m.refuse(t.Refused)
 	}
 	m.weightBytes += min(bytes, math.MaxInt-m.weightBytes)
+}
+
+// qualifiedName returns the name of a node's op, after its domain unless that is the default.
+func qualifiedName(n *proto.Node) string {
+	if n.Domain == "" {
+		return n.Op
+	}
+	return n.Domain + "." + n.Op
 }
 
 func describe(n *proto.Node) string {

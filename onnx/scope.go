@@ -124,7 +124,9 @@ func (c *call) run() {
 		}
 	}()
 	c.outputs, c.items, c.pinned = append(c.outputs[:0], graph.Value{}), nil, nil
+	c.read.start(c.node)
 	first := c.translate(c)
+	c.refuseUnread(first)
 	c.outputs[0] = first
 	for i, name := range c.Outputs {
 		switch {
@@ -135,7 +137,7 @@ func (c *call) run() {
 			c.values[name] = item{tensor: c.outputs[i]}
 			c.checkSize(c.outputs[i])
 		default:
-			c.fail("it has no output %d", i)
+			c.lacks(fmt.Sprintf("the output %d (%q)", i, name), true)
 		}
 	}
 }

@@ -61,6 +61,7 @@ func (c *call) item(i int) item {
 	if !c.has(i) {
 		return item{tensor: c.in(i)}
 	}
+	c.read.inputs[i] = true
 	return c.lookUp(c.Inputs[i])
 }
 
