@@ -35,8 +35,8 @@ func (c *call) cacheStep(a *attention, window int) (s cacheStep) {
 		s.isToken, s.mayBePadded = ops.Less(order, tokens), true
 	}
 	s.filled = ops.Add(column(groupLastPositions), 1)
-	s.kept = ops.Sub(s.filled, tokens)
 	if slides {
+		s.kept = ops.Sub(s.filled, tokens)
 		s.positions = ops.Add(order, s.kept)
 		c.slide(&s, window, queries)
 		s.slots = ops.Add(order, s.kept)
@@ -49,7 +49,7 @@ func (c *call) cacheStep(a *attention, window int) (s cacheStep) {
 	if s.isFirst { // it starts at 0 even if it is padded
 		s.kept, s.positions, s.mayBePadded = ops.Full(c.g, tensor.I64, 0, batch, 1), order, true
 	} else {
-		s.kept = c.checkedCount(s.kept, s.span)
+		s.kept = c.checkedCount(ops.Sub(s.filled, tokens), s.span)
 		s.positions = ops.Add(order, s.kept)
 	}
 	s.slots = s.positions
@@ -93,7 +93,7 @@ func (s cacheStep) visible(a *attention, causal bool, window int) graph.Value {
 		visible = ops.Less(keys, ops.ExpandDims(s.filled, 1, 3))
 	}
 	if causal {
-		visible = both(visible, a.window(own, unbounded, 0))
+		visible = both(visible, ops.LessEqual(keys, own))
 	}
 	if window != unbounded {
 		visible = both(visible, ops.Greater(keys, ops.Sub(own, window)))

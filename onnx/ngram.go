@@ -30,17 +30,17 @@ func tfIdf(c *call) graph.Value {
 		}
 	}
 	found := ops.Concatenate(1, counts...)
+	mode := c.choice("mode", "TF", "IDF", "TFIDF")
+	if mode == "IDF" {
+		found = ops.Min(found, 1)
+	}
+	// The weights are in the order of the pool, as in ONNX Runtime. ONNX's reference takes that of the result.
+	if weights := c.floats("weights"); mode != "TF" && len(weights) > 0 {
+		found = ops.Mul(found, ops.Reshape(c.g.Constant(tensor.Vector(weights...)), found.Dim(1)))
+	}
 	m := ops.IndexMap{WindowAxes: []int{0}, CollapsedAxes: []int{1}, IndexedAxes: []int{1}, IndexVectorAxis: 1}
 	width := c.bounded("largest ngram_index", slices.Max(places), 0) + 1
 	y := ops.Scatter(ops.Full(c.g, tensor.F32, 0, rows.Dim(0), width), c.intVector(places...), found, m, ops.UpdateAdd)
-	mode := c.choice("mode", "TF", "IDF", "TFIDF")
-	if mode == "IDF" {
-		y = ops.Min(y, 1)
-	}
-	// Like ONNX's reference and ONNX Runtime, this takes the weights to be in the order of the result.
-	if weights := c.floats("weights"); mode != "TF" && len(weights) > 0 {
-		y = ops.Mul(y, ops.SliceAxis(c.g.Constant(tensor.Vector(weights...)), 0, 0, width))
-	}
 	if x.Rank() == 1 {
 		return ops.Squeeze(y, 0)
 	}

@@ -21,6 +21,10 @@ var onnxDifferences = map[string]string{
 	"test_bernoulli_double":   drawnByNumPy,
 	"test_bernoulli_expanded": drawnByNumPy,
 	"test_bernoulli_seed":     drawnByNumPy,
+
+	"test_training_dropout":              drawnByNumPy,
+	"test_training_dropout_default":      drawnByNumPy,
+	"test_training_dropout_default_mask": drawnByNumPy,
 }
 
 const drawnByNumPy = "the case holds one draw of NumPy's generator"
@@ -37,10 +41,10 @@ func inONNXScope(summary onnx.Summary) bool {
 	})
 }
 
-// mayBeRefused reports whether a case in scope has an op that docs/onnx.md lists as refused, in all or some of its modes.
+// mayBeRefused reports whether a case in scope has an op that docs/onnx.md lists as refused.
 func mayBeRefused(summary onnx.Summary) bool {
 	for op := range summary.Ops {
-		if op == "Dropout" || strings.HasPrefix(op, "ai.onnx.ml.") {
+		if strings.HasPrefix(op, "ai.onnx.ml.") {
 			return true
 		}
 	}

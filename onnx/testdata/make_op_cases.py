@@ -2,7 +2,7 @@
 Where that lacks the op or the attribute, ONNX's reference implementation gives them.
 
 They cover what ONNX's own node tests leave out: com.microsoft ops, older opsets and rarer attributes.
-Run it with numpy, onnx and onnxruntime installed: python make_op_cases.py
+Run it with numpy, onnx 1.24 and onnxruntime 1.32 installed: python make_op_cases.py
 """
 
 import collections
@@ -12,7 +12,7 @@ import zipfile
 
 import numpy as np
 import onnxruntime
-from onnx import helper, numpy_helper
+from onnx import TensorProto, helper, numpy_helper
 from onnx.reference import ReferenceEvaluator
 
 INT64_MIN, INT64_MAX = -(2**63), 2**63 - 1
@@ -43,6 +43,12 @@ def f32(values):
     return np.array(values, np.float32)
 
 
+def declared_output(op, name):
+    if (op, name) == ("MultiHeadAttention", "y3"):  # ONNX Runtime cannot infer this type
+        return helper.make_tensor_value_info(name, TensorProto.FLOAT, None)
+    return helper.make_empty_tensor_value_info(name)
+
+
 def case(op, *inputs, opset=22, domain="", outputs=(0,), reference=False, **attributes):
     """Adds a case. An input of None is left out, and so is an output whose number is not listed."""
     names = ["" if x is None else f"x{i}" for i, x in enumerate(inputs)]
@@ -52,7 +58,7 @@ def case(op, *inputs, opset=22, domain="", outputs=(0,), reference=False, **attr
         [helper.make_node(op, names, results, domain=domain, **attributes)],
         op,
         [helper.make_tensor_value_info(name, helper.np_dtype_to_tensor_dtype(x.dtype), None) for name, x in feed.items()],
-        [helper.make_empty_tensor_value_info(name) for name in results if name],
+        [declared_output(op, name) for name in results if name],
     )
     opsets = [helper.make_opsetid("", opset), helper.make_opsetid(MICROSOFT, 1)]
     model = helper.make_model(graph, opset_imports=opsets, ir_version=10).SerializeToString()
@@ -299,6 +305,20 @@ def fused_layers():
     fused("RotaryEmbedding", normal(2, 2, 3, 6), whole(0, 6, 2, 3), normal(6, 2), normal(6, 2), interleaved=1, rotary_embedding_dim=4, num_heads=2)
 
 
+def grouped(fresh, lengths, room, *more, size=8, packed=False, shared=False, total=None, outputs=(0, 1, 2), **attributes):
+    batch = len(lengths)
+    qkv = [normal(batch, fresh, heads * size) for heads in (4, 2, 2)]
+    if packed:
+        qkv = [np.concatenate(qkv, -1), None, None]
+    if shared:
+        qkv[1:] = [x[:, :0] for x in qkv[1:]]
+    past = [normal(batch, 2, room, size) if room else None for _ in "kv"]
+    if bits := attributes.get("kv_cache_bit_width"):
+        past = [whole(0, 256, batch, 2, room, size * bits // 8, dtype=np.uint8).view(np.int8 if bits == 8 else np.uint8) for _ in "kv"]
+    fused("GroupQueryAttention", *qkv, *past, i32(lengths) - 1, i32(total or max(lengths)), *more,
+          num_heads=4, kv_num_heads=2, outputs=outputs, **attributes)
+
+
 def fused_attention():
     x, weights, bias = normal(2, 3, 4), normal(4, 12), normal(12)
     for mask in None, i32([2, 3]), i32([3, 2, 1, 0]), i32([[1, 1, 0], [0, 1, 1]]), i32([np.tri(3), np.eye(3)]):
@@ -312,15 +332,6 @@ def fused_attention():
     fused("MultiHeadAttention", x, normal(2, 3, 4), normal(2, 3, 4), bias, None, None, normal(2, 2, 2, 2), normal(2, 2, 2, 2),
           num_heads=2, unidirectional=1, outputs=(0, 1, 2))
 
-    def grouped(fresh, lengths, room, *more, size=8, packed=False, **attributes):
-        batch = len(lengths)
-        qkv = [normal(batch, fresh, heads * size) for heads in (4, 2, 2)]
-        if packed:
-            qkv = [np.concatenate(qkv, -1), None, None]
-        past = [normal(batch, 2, room, size) if room else None for _ in "kv"]
-        fused("GroupQueryAttention", *qkv, *past, i32(lengths) - 1, i32(max(lengths)), *more,
-              num_heads=4, kv_num_heads=2, outputs=(0, 1, 2), **attributes)
-
     grouped(3, [3], 0)
     grouped(1, [4, 2], 3, packed=True)
     grouped(2, [4], 5, softcap=1.5, scale=0.5)
@@ -331,10 +342,78 @@ def fused_attention():
     grouped(2, [2], 0, None, None, None, None, normal(4))
 
 
+def attention_masks():
+    q, k, v = normal(2, 4, 3, 2), normal(2, 2, 5, 2), normal(2, 2, 5, 3)
+    hiding = np.where(np.tri(3, 5, -1, dtype=bool), normal(3, 5), -np.inf).astype(np.float32)  # the first query sees nothing
+    past = normal(2, 2, 2, 2), normal(2, 2, 2, 3)
+    for mode in range(4):
+        case("Attention", q, k, v, hiding, softcap=1.0, qk_matmul_output_mode=mode, opset=23, outputs=(0, 3), reference=mode == 2)
+    for mask in hiding, np.isfinite(hiding), hiding[:, :2]:
+        case("Attention", q, k, v, mask, opset=24, reference=True)
+    case("Attention", q, k, v, is_causal=1, softcap=0.5, opset=23)
+    case("Attention", q, k, v, scale=0.0, opset=23, reference=True)
+    case("Attention", q[:, :, :1], k, v, None, None, None, i64([4, 0]), is_causal=1, opset=24)
+    case("Attention", q, k, v, None, None, None, i64([5, 2]), is_causal=1, opset=24)
+    for window in {"left_window_size": 1}, {"right_window_size": 1}, {"left_window_size": 0, "is_causal": 1}:
+        for cache in (), (None, *past), (None, None, None, i64([4, 2])):
+            case("Attention", q, k, v, *cache, opset=25, reference=True, **window)
+    case("Attention", q, k[:, :, :1], v[:, :, :1], left_window_size=1, opset=25, reference=True)
+
+
+def attention_caches():
+    def inputs(**given):
+        names = "cos sin positions bias sink key_scale value_scale query_norm key_norm query_lengths"
+        return [given.get(name) for name in names.split()]
+
+    tables = {"cos": normal(10, 8), "sin": normal(10, 8)}
+    grouped(3, [3, 2], 0, causal=0)
+    grouped(4, [4, 2], 0, local_window_size=2)
+    grouped(2, [2], 0, local_window_size=0)
+    grouped(2, [4], 5, shared=True)
+    grouped(2, [2, 2], 0, *inputs(**tables, positions=i64([[3, 0], [5, 1]])), size=16, do_rotary=1)
+    grouped(2, [5], 3, *inputs(**tables, positions=i64([[3, 0]])), size=16, do_rotary=1)
+    for lowest in -np.inf, np.finfo(np.float32).min:
+        grouped(2, [2], 0, *inputs(bias=f32([[[[lowest, 0], [lowest, 0]]]])))
+    for stage in 1, 2:
+        grouped(2, [4], 5, *inputs(bias=normal(1, 4, 2, 4)), softcap=1.0, local_window_size=2, qk_output=stage, outputs=(0, 1, 2, 3))
+    for bits, kind, dims in (8, "PER_TENSOR", [1]), (4, "PER_CHANNEL", [1, 2, 1, 8]):
+        scales = {name: f32(1 + rng.random(dims)) / 2 ** (bits - 2) for name in ("key_scale", "value_scale")}
+        grouped(2, [4], 5, *inputs(**scales), kv_cache_bit_width=bits, k_quant_type=kind, v_quant_type=kind)
+    # ONNX Runtime leaves padding and free slots undefined, so these have none among their outputs.
+    grouped(2, [4, 3], 6, *inputs(**tables, query_lengths=i32([2, 2])), total=6, size=16, do_rotary=1)
+    grouped(1, [7, 4], 4, *inputs(bias=normal(1, 4, 1, 7)), local_window_size=4, sliding_window_cache=1)
+    grouped(5, [10], 4, *inputs(**tables), size=16, do_rotary=1, local_window_size=2, sliding_window_cache=1)
+
+    x, one, buffers = normal(2, 3, 4), [normal(4, 1, 4) for _ in "qkv"], [normal(4, 2, 5, 2) for _ in "kv"]
+    fused("MultiHeadAttention", x, normal(2, 5, 4), normal(2, 5, 4), None, i32([4, 2, 0, 3, 6, 0, 5, 10]), num_heads=2, unidirectional=1)
+    fused("MultiHeadAttention", x, x, x, None, i32([[0, 1, 1], [1, 1, 1]]), normal(1, 2, 3, 3), num_heads=2, outputs=(0, 1, 2, 3))
+    for beams in None, whole(0, 2, 2, 2, 5, dtype=np.int32):
+        fused("MultiHeadAttention", *one, None, None, None, *buffers, i32([3]), beams, num_heads=2, outputs=(0, 1, 2))
+    fused("RotaryEmbedding", normal(1, 2, 3, 8), i64([[4, 0, 2]]), normal(5, 4), normal(5, 4), rotary_embedding_dim=4, num_heads=2,
+          is_packed_batching=1, scale=2.0)
+
+
+def opsets_27_and_28():
+    for steps, rule, decays, rates in (3, "linear", 0, 0), (3, "gated", 6, 0), (1, "delta", 0, 1), (4, "gated_delta", 2, 2):
+        q, k, v, state = normal(2, steps, 12), normal(2, steps, 6) / 2, normal(2, steps, 4), normal(2, 2, 3, 2)
+        gates = [-abs(normal(2, steps, decays)) if decays else None, f32(rng.random((2, steps, rates))) if rates else None]
+        case("LinearAttention", q, k, v, state if rates else None, *gates, q_num_heads=4, kv_num_heads=2, update_rule=rule, chunk_size=2,
+             opset=27, outputs=(0, 1), reference=True)
+    for length, more in (5, ()), (1, (normal(3), normal(2, 3, 3))), (0, (None, normal(2, 3, 3))):
+        case("CausalConvWithState", normal(2, 3, length), normal(3, 1, 4), *more, activation="silu", opset=27, outputs=(0, 1), reference=True)
+    case("Range", *(np.array(n, np.float16) for n in (1, 3000, 0.7)), opset=27, stash_type=1, reference=True)
+    case("SwiGLU", normal(2, 3), normal(2, 3), alpha=0.5, opset=28, reference=True)
+    case("SpaceToDepth", normal(1, 2, 4, 6), blocksize=2, mode="CRD", opset=28, reference=True)
+    special = f32([0, 3, -3, 4.5, -7, np.inf, -np.inf, np.nan])
+    case("Mod", special[:, None], special, opset=28, reference=True)
+    for direction in "LEFT", "RIGHT":
+        case("BitShift", np.int8([[-100], [77]]), np.int8([0, 1, 7, 8, -1]), direction=direction, opset=28, reference=True)
+
+
 def main():
     onnxruntime.set_default_logger_severity(3)
     for family in (elementwise, shapes, indexed, reductions, normalisations, convolutions, pools, resampling, recurrent,
-                   signals, quantised, attention, fused_layers, fused_attention):
+                   signals, quantised, attention, fused_layers, fused_attention, attention_masks, attention_caches, opsets_27_and_28):
         family()
     with zipfile.ZipFile(pathlib.Path(__file__).with_name("op_cases.zip"), "w") as archive:
         for name, data in files.items():
