@@ -2,38 +2,25 @@ package pipeline
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/gofrs/flock"
-
-	"github.com/plait-go/plait/internal/digest"
 )
 
 const (
-	recordName     = "_plait.json"
 	successName    = "_SUCCESS"
 	lockName       = ".lock"
 	partPrefix     = "part-"
 	rejectedPrefix = "_rejected-"
-	// recordVersion covers the record, the names of the files, and which rows a part holds.
-	recordVersion = 1
 )
-
-// record is written once, before the first part. The parts themselves say how far the job has come.
-type record struct {
-	Version  int               `json:"version"`
-	Format   Format            `json:"format"`
-	Identity map[string]string `json:"identity"`
-}
 
 // Folder returns the sink that writes part-*.parquet or part-*.jsonl into dir, each atomically, and _SUCCESS last. The
 // bad rows of a part are listed in its _rejected-*.jsonl. It refuses a folder that is in use, that holds parts of
@@ -48,6 +35,10 @@ type folder struct {
 	format Format
 	schema *arrow.Schema
 	lock   *flock.Flock
+
+	record      record
+	isRecordOld bool     // the one in the folder is
+	stale       []string // names to remove before the job goes on
 }
 
 func (f *folder) path(name string) string { return filepath.Join(f.dir, name) }
@@ -74,8 +65,13 @@ func (f *folder) begin(_ context.Context, job Job) (committed int, err error) {
 	} else if err == nil && !locked {
 		return 0, fmt.Errorf("%s is in use by another process: wait for it to end, or choose another folder", f.dir)
 	}
-	if committed, err = f.resume(record{recordVersion, f.format, job.Identity}); err != nil {
+	f.record, f.isRecordOld = record{Version: recordVersion, Format: f.format, Identity: job.Identity}, false
+	committed, err = f.resume()
+	if err != nil {
 		return 0, errors.Join(err, lock.Close())
+	}
+	if job.Resume != nil && committed > 0 && committed == len(f.record.Checkpoints) {
+		job.Resume(f.record.Checkpoints[committed-1])
 	}
 	f.schema, f.lock = job.Schema, lock
 	return committed, nil
@@ -93,65 +89,75 @@ func (f *folder) list() (names []string, err error) {
 	return names, err
 }
 
-func (f *folder) resume(now record) (committed int, err error) {
+// resume counts the parts that earlier runs of the job have committed.
+func (f *folder) resume() (committed int, err error) {
 	names, err := f.list()
 	if err != nil {
 		return 0, err
 	}
 	// With no part there is nothing to mix up, so a job that failed at once can be corrected and run again.
 	if !slices.ContainsFunc(names, func(name string) bool { return strings.HasPrefix(name, partPrefix) }) {
-		for _, name := range names {
-			if name == successName || strings.HasPrefix(name, rejectedPrefix) {
-				err = errors.Join(err, os.Remove(f.path(name)))
-			}
-		}
-		if err != nil {
+		f.stale = slices.DeleteFunc(names, func(name string) bool { return !strings.HasPrefix(name, rejectedPrefix) })
+		if err := f.reopen(); err != nil {
 			return 0, err
 		}
-		text, _ := json.MarshalIndent(now, "", "  ") // strings always encode
-		return 0, writeAtomically(f.path(recordName), append(text, '\n'))
+		return 0, f.record.write(f.dir)
 	}
-	if err := f.checkRecord(now); err != nil {
+	before, err := readRecord(f.dir)
+	if err != nil {
 		return 0, err
 	}
-	for ; ; committed++ {
-		if _, found := slices.BinarySearch(names, numbered(partPrefix, committed, f.format)); !found {
-			return committed, nil
-		}
+	if changes := f.record.changesSince(before); changes != nil {
+		return 0, fmt.Errorf("%s holds another job (%s): resume with the same model, input and options, or choose a new folder", f.dir, strings.Join(changes, "; "))
 	}
+	for isAmong(names, numbered(partPrefix, committed, f.format)) {
+		committed++
+	}
+	f.record.Checkpoints = before.Checkpoints[:min(committed, len(before.Checkpoints))]
+	f.isRecordOld = before.Version < recordVersion
+	f.stale = slices.DeleteFunc(names, func(name string) bool { return !f.isFrom(committed, name) })
+	return committed, nil
 }
 
-func (f *folder) checkRecord(now record) error {
-	text, err := os.ReadFile(f.path(recordName))
-	if err != nil {
-		return err
-	}
-	var before record
-	switch err := json.Unmarshal(text, &before); {
-	case before.Version > recordVersion:
-		return fmt.Errorf("%s has format version %d, and this release knows %d: resume with a newer Plait", f.path(recordName), before.Version, recordVersion)
-	case err != nil || before.Version < 1 || before.Identity == nil:
-		return fmt.Errorf("%s is damaged: choose a new folder, or delete this one to start again", f.path(recordName))
-	}
-	var changes []string
-	if before.Format != now.Format {
-		changes = append(changes, fmt.Sprintf("format was %q and is %q", before.Format, now.Format))
-	}
-	both := maps.Clone(before.Identity)
-	maps.Copy(both, now.Identity)
-	for _, name := range slices.Sorted(maps.Keys(both)) {
-		switch was, is := before.Identity[name], now.Identity[name]; {
-		case was == is:
-		case strings.HasPrefix(was, digest.Prefix):
-			changes = append(changes, "the "+name+" has changed")
-		default:
-			changes = append(changes, fmt.Sprintf("%s was %#q and is %#q", name, was, is))
+func isAmong(sorted []string, name string) bool {
+	_, found := slices.BinarySearch(sorted, name)
+	return found
+}
+
+// isFrom reports whether a name is that of a part or a list of bad rows whose index is at least first.
+func (f *folder) isFrom(first int, name string) bool {
+	for prefix, format := range map[string]Format{partPrefix: f.format, rejectedPrefix: JSONLines} {
+		index, err := strconv.Atoi(strings.TrimSuffix(strings.TrimPrefix(name, prefix), "."+string(format)))
+		if err == nil && name == numbered(prefix, index, format) {
+			return index >= first
 		}
 	}
-	if changes != nil {
-		return fmt.Errorf("%s holds another job (%s): resume with the same model, input and options, or choose a new folder", f.dir, strings.Join(changes, "; "))
+	return false
+}
+
+// reopen marks the job as unfinished, and removes what lies after a missing part, which no checkpoint vouches for.
+func (f *folder) reopen() error {
+	for _, name := range slices.Concat([]string{successName}, f.stale) {
+		if err := removeIfThere(f.path(name)); err != nil {
+			return err
+		}
 	}
+	f.stale = nil
 	return nil
+}
+
+// note puts a part's checkpoint in the record.
+func (f *folder) note(part Part) error {
+	if part.Checkpoint != nil && part.Checkpoint() != (Checkpoint{}) {
+		checkpoints := make([]Checkpoint, part.Index, part.Index+1)
+		copy(checkpoints, f.record.Checkpoints)
+		f.record.Checkpoints, f.isRecordOld = append(checkpoints, part.Checkpoint()), true
+	}
+	if !f.isRecordOld {
+		return nil
+	}
+	f.isRecordOld = false
+	return f.record.write(f.dir)
 }
 
 func removeIfThere(path string) error {
@@ -161,13 +167,13 @@ func removeIfThere(path string) error {
 	return nil
 }
 
-// commit puts the list of bad rows in place first, so that no part is ever without its list.
+// commit puts the list of bad rows and the checkpoint in place first, so that no part is ever without them.
 func (f *folder) commit(_ context.Context, part Part) error {
 	rows := &pendingFile{path: f.path(numbered(partPrefix, part.Index, f.format))}
 	rejected := &pendingFile{path: f.path(numbered(rejectedPrefix, part.Index, JSONLines))}
 	defer rows.discard()
 	defer rejected.discard()
-	if err := removeIfThere(f.path(successName)); err != nil {
+	if err := f.reopen(); err != nil {
 		return err
 	}
 	writer, err := newRowWriter(f.format, f.schema, rows)
@@ -193,6 +199,9 @@ func (f *folder) commit(_ context.Context, part Part) error {
 	} else {
 		err = rejected.commit()
 	}
+	if err == nil {
+		err = f.note(part)
+	}
 	if err != nil {
 		return err
 	}
@@ -200,7 +209,10 @@ func (f *folder) commit(_ context.Context, part Part) error {
 }
 
 func (f *folder) end(_ context.Context, complete bool) (err error) {
-	if _, missing := os.Stat(f.path(successName)); complete && missing != nil {
+	if complete && len(f.stale) > 0 {
+		err = f.reopen()
+	}
+	if _, missing := os.Stat(f.path(successName)); complete && missing != nil && err == nil {
 		err = writeAtomically(f.path(successName), nil)
 	}
 	return errors.Join(err, f.lock.Close())

@@ -25,7 +25,7 @@ type Input struct {
 func Files(patterns ...string) Input { return Input{patterns: slices.Clone(patterns)} }
 
 // Records reads a stream, which stays the caller's to release. A resumed job reads it from its start again, and passes
-// over the rows that are done. [RunOptions.Identity] should say which rows they are.
+// over the rows that are done. It is refused if they have changed.
 func Records(r array.RecordReader) Input { return Input{records: r} }
 
 // open returns the table, and what tells its files from others. It passes over the folder of the results.

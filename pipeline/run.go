@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"iter"
 	"math"
-	"strconv"
 	"sync"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -21,10 +20,10 @@ const defaultPartRows = 50_000
 type RunOptions struct {
 	// PartRows is how many rows of the input make a part. A kill loses the work on about one. Zero is 50,000.
 	PartRows int
-	// Identity names what the results depend on and Run cannot see, such as the version of the model under "model".
-	// It joins [Job.Identity]. Without it, a job can be resumed with another model, encoder or stream of records.
+	// Identity adds to [Job.Identity] what else the results depend on, such as the version of a custom op's code.
+	// Run itself works out the identities of the model, the input and the encoder.
 	Identity map[string]string
-	// Progress is called at the start and after each batch, one call at a time. It should return quickly.
+	// Progress is called before the first batch and after each, one call at a time. It should return quickly.
 	Progress func(Progress)
 }
 
@@ -40,7 +39,7 @@ type Progress struct {
 // Its functions are called one at a time. A later release may add optional ones, so name the fields.
 type Sink struct {
 	// Begin returns how many parts, from the first on, earlier runs have committed. It should refuse a job whose
-	// identity differs from theirs. Nil starts afresh.
+	// identity differs from theirs, and call [Job.Resume]. Nil starts afresh.
 	Begin func(ctx context.Context, job Job) (committed int, err error)
 	// Commit stores all of a part or, if it returns an error, none of it. Parts come in order.
 	Commit func(ctx context.Context, part Part) error
@@ -54,8 +53,12 @@ type Sink struct {
 // Job describes a run to its sink.
 type Job struct {
 	Schema *arrow.Schema // of the results
-	// Identity holds all that decides the results: the input, the options and [RunOptions.Identity].
+	// Identity holds all that decides the results: the model, the input, the options and [RunOptions.Identity].
+	// Of a stream and an encoder it covers the first rows, and checkpoints cover the rest.
 	Identity map[string]string
+	// Resume takes the checkpoint of the last part that was committed. The job then keeps its seed, and fails before
+	// any Commit if the rows that are done have changed. Only Begin may call it.
+	Resume func(Checkpoint)
 }
 
 // Part is the results for a stretch of the input. An empty input has one part, without rows.
@@ -63,6 +66,8 @@ type Part struct {
 	Index int // from 0
 	// Results gives the part piece by piece, as it is computed. Commit must read it to its end, once, or fail.
 	Results iter.Seq2[Result, error]
+	// Checkpoint returns what to store with the part for [Job.Resume], once Results has ended.
+	Checkpoint func() Checkpoint
 }
 
 // Run streams the rows of in through the model into sink. Reading, computing and writing overlap. It starts after the
@@ -82,10 +87,16 @@ func (m *Model) Run(ctx context.Context, in Input, sink Sink, options RunOptions
 	if j.table, input, err = in.open(ctx, m.wants, sink.dir); err != nil {
 		return p, err
 	}
-	j.schema = m.schemaFor(j.table)
+	defer j.table.Close()
+	j.schema, j.ledger = m.schemaFor(j.table), m.newLedger(in.records != nil)
 	committed := 0
 	if sink.Begin != nil {
-		if committed, err = sink.Begin(ctx, Job{j.schema, j.identity(input, options.Identity)}); err != nil {
+		job := Job{Schema: j.schema, Resume: func(c Checkpoint) { j.resumed = c }}
+		job.Identity, err = j.identity(ctx, input, options.Identity)
+		if err == nil {
+			committed, err = sink.Begin(ctx, job)
+		}
+		if err != nil {
 			return p, err
 		}
 	}
@@ -104,43 +115,13 @@ type run struct {
 	table    *table.Table
 	schema   *arrow.Schema
 	partRows int64
+	ledger   *ledger
+	resumed  Checkpoint
+	seed     uint64
 
 	mu       sync.Mutex
 	progress Progress
 	report   func(Progress)
-}
-
-// identity is stored in resume records: a new entry must be absent when its option has the default.
-// Skipping bad rows is no part of it, since a job that stopped at one has committed just what skipping would have.
-func (j *run) identity(input string, given map[string]string) map[string]string {
-	o := j.options
-	identity := map[string]string{"input": input, "part rows": strconv.FormatInt(j.partRows, 10)}
-	add := func(name string, isSet bool, value string) {
-		if isSet {
-			identity[name] = value
-		}
-	}
-	for _, f := range j.feeds {
-		add("columns of "+f.Name, f.label != f.Name, f.label)
-	}
-	var outputs []string
-	for _, output := range j.outputs {
-		outputs = append(outputs, output.name)
-	}
-	add("outputs", true, fmt.Sprintf("%q", outputs))
-	add("kept columns", len(o.Keep) > 0, fmt.Sprintf("%q", o.Keep))
-	add("text columns", len(o.Text) > 0, fmt.Sprintf("%q", o.Text))
-	add("pad id", o.PadID != 0, strconv.FormatInt(o.PadID, 10))
-	add("pooling", o.Pooling != "", string(o.Pooling))
-	add("normalize", o.Normalize, "true")
-	add("batch rows", o.BatchRows > 0, strconv.Itoa(o.BatchRows))
-	for name, value := range given {
-		if _, taken := identity[name]; taken {
-			name = "given " + name
-		}
-		identity[name] = value
-	}
-	return identity
 }
 
 func (j *run) advance(done, rejected int) {
@@ -156,7 +137,8 @@ func (j *run) advance(done, rejected int) {
 // piece is the result of a window.
 type piece struct {
 	Result
-	endsPart bool
+	endsPart   bool
+	checkpoint Checkpoint
 }
 
 func (j *run) stream(ctx context.Context, sink Sink, committed int) error {
@@ -164,25 +146,26 @@ func (j *run) stream(ctx context.Context, sink Sink, committed int) error {
 		return fmt.Errorf("the sink claims %d parts", committed)
 	}
 	skip := int64(committed) * j.partRows
-	j.progress = Progress{Total: j.table.Rows, Resumed: skip}
-	if j.table.Rows >= 0 {
-		j.progress.Resumed = min(skip, j.table.Rows)
+	j.seed = j.newSeed()
+	if j.resumed.Seed != nil {
+		j.seed = *j.resumed.Seed
 	}
-	j.progress.Done = j.progress.Resumed
-	j.advance(0, 0)
 
 	var stages sync.WaitGroup
 	ctx, cancel := context.WithCancel(ctx)
 	defer stages.Wait()
 	defer cancel()
-	windows := startStage(ctx, &stages, func(emit func(*window) error) error { return j.read(ctx, skip, emit) })
+	windows := startStage(ctx, &stages, func(emit func(stretch) error) error { return j.read(ctx, skip, emit) })
 	pieces := startStage(ctx, &stages, func(emit func(piece) error) error {
 		for w := range windows.items {
 			unread := len(w.rejected)
 			result, err := w.compute(ctx, func(rows int) { j.advance(rows, 0) })
 			if err == nil {
 				j.advance(unread, len(result.Rejected))
-				err = emit(piece{result, w.endsPart})
+				if j.draws {
+					w.checkpoint.Seed = new(j.seed)
+				}
+				err = emit(piece{result, w.endsPart, w.checkpoint})
 			}
 			if err != nil {
 				return err
@@ -201,30 +184,59 @@ func (j *run) stream(ctx context.Context, sink Sink, committed int) error {
 	}
 }
 
+// start is called when the rows that are done have been passed over. It refuses to go on if they have changed.
+func (j *run) start(resumed int64) error {
+	now := j.ledger.checkpoint()
+	now.Seed = j.options.Seed
+	if err := j.resumed.check(now); err != nil {
+		return err
+	}
+	j.mu.Lock()
+	j.progress = Progress{Done: resumed, Total: j.table.Rows, Resumed: resumed}
+	j.mu.Unlock()
+	j.advance(0, 0)
+	return nil
+}
+
+// stretch is a window, and what the job has learnt by its end.
+type stretch struct {
+	*window
+	checkpoint Checkpoint
+}
+
 // read emits the windows after the first skip rows.
-func (j *run) read(ctx context.Context, skip int64, emit func(*window) error) error {
-	at, seen := skip, max(0, j.table.Rows)
+func (j *run) read(ctx context.Context, skip int64, emit func(stretch) error) error {
+	at, seen, unread := skip, max(0, j.table.Rows), skip
+	if !j.ledger.isIdle() {
+		unread = 0
+	}
+	start := sync.OnceValue(func() error { return j.start(min(skip, seen)) })
 	var w *window
 	begin := func() {
 		w = j.newWindow(j.schema, int(min(windowRows, j.partRows-at%j.partRows)), windowBytes)
-		w.first = at
+		w.encoder, w.seed, w.first = j.ledger.encode, j.seed, at
 	}
-	err := j.table.Read(skip, func(c table.Chunk, passed int64) error {
-		seen = max(seen, passed+int64(c.Rows))
-		for at < passed+int64(c.Rows) {
+	err := j.table.Read(unread, func(c table.Chunk, passed int64) error {
+		end := passed + int64(c.Rows)
+		seen = max(seen, end)
+		err := j.ledger.replay(c, int(max(0, min(skip, end)-passed)))
+		if err == nil && end >= skip {
+			err = start()
+		}
+		for err == nil && at < end {
 			if w == nil {
 				begin()
 			}
-			end, err := w.fill(ctx, c, int(at-passed))
-			if at = passed + int64(end); err == nil && w.isFull() {
+			first, filled := int(at-passed), 0
+			filled, err = w.fill(ctx, c, first)
+			j.ledger.addRows(c, first, filled)
+			at = passed + int64(filled)
+			if err == nil && w.isFull() {
 				w.endsPart = at%j.partRows == 0
-				err, w = emit(w), nil
-			}
-			if err != nil {
-				return err
+				err, w = emit(stretch{w, j.ledger.checkpoint()}), nil
 			}
 		}
-		return ctx.Err()
+		return cmp.Or(err, ctx.Err())
 	})
 	switch {
 	case err != nil:
@@ -234,28 +246,34 @@ func (j *run) read(ctx context.Context, skip int64, emit func(*window) error) er
 	case at == 0:
 		begin()
 	}
+	if err := start(); err != nil {
+		return err
+	}
 	j.mu.Lock()
-	j.progress.Total, j.progress.Resumed, j.progress.Done = seen, min(skip, seen), min(j.progress.Done, seen)
+	j.progress.Total = seen
 	j.mu.Unlock()
 	if w == nil {
 		return nil
 	}
-	return emit(w)
+	return emit(stretch{w, j.ledger.checkpoint()})
 }
 
 // commit gives the sink the part that starts with next.
 func commit(ctx context.Context, sink Sink, index int, next piece, rest *stage[piece]) error {
 	started, whole := false, false
 	var failure error
-	err := sink.Commit(ctx, Part{index, func(yield func(Result, error) bool) {
+	err := sink.Commit(ctx, Part{Index: index, Checkpoint: func() Checkpoint { return next.checkpoint }, Results: func(yield func(Result, error) bool) {
 		if started {
 			return
 		}
 		for started = true; yield(next.Result, nil); {
 			more := !next.endsPart
 			if more {
-				next, more = <-rest.items
-				if !more {
+				var following piece
+				following, more = <-rest.items
+				if more {
+					next = following
+				} else {
 					failure = rest.err
 				}
 			}

@@ -103,7 +103,7 @@ func TestAJobStoppedByABadRowGoesOnBySkippingIt(t *testing.T) {
 func TestFoldersThatCannotBeResumedAreRefusedAndLeftAlone(t *testing.T) {
 	m, in := scorer(t, pipeline.Options{}), pipeline.Files("testdata/c.npy")
 	for _, c := range []struct{ record, says string }{
-		{`{"version": 2, "identity": 7}`, "format version 2"},
+		{`{"version": 3, "identity": 7}`, "format version 3"},
 		{`{"version": 1, "ident`, "is damaged"},
 		{"", "no resume record"},
 	} {

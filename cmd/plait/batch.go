@@ -29,6 +29,7 @@ type batchFlags struct {
 	folder, format, onError, tokenizer, pooling string
 	columns, outputs                            []string
 	partRows, maxTokens                         int
+	seed                                        seedFlag
 	atLimit                                     atomic.Int64 // texts that have as many tokens as are allowed
 }
 
@@ -70,6 +71,7 @@ func batchCommand() *cobra.Command {
 	flags.StringVar(&f.onError, "on-error", "stop", "what to do at a bad row: stop, or skip it and list it in DIR/_rejected-*.jsonl")
 	flags.IntVar(&f.BatchRows, "batch-rows", 0, "the most rows in one run of the model (default: by their size)")
 	flags.IntVar(&f.Threads, "threads", threads.Ambient().Size(), "the most threads to run the model on")
+	f.seed.addTo(cmd)
 	return cmd
 }
 
@@ -84,6 +86,9 @@ func (f *batchFlags) complete() error {
 		return errors.New("--part-rows and --threads must be at least 1")
 	case (len(f.Text) > 0) != (f.tokenizer != ""), f.maxTokens != 0 && f.tokenizer == "":
 		return errors.New("text needs both --text COLUMN and --tokenizer tokenizer.json")
+	}
+	if f.seed.given {
+		f.Seed = &f.seed.value
 	}
 	f.SkipBadRows, f.Pooling, f.Columns = f.onError == "skip", pipeline.Pooling(f.pooling), map[string][]string{}
 	for _, argument := range f.columns {
@@ -120,14 +125,21 @@ func (f *batchFlags) run(cmd *cobra.Command, path string, inputs []string) error
 	if f.outputs != nil {
 		source = graph.Only(source, f.outputs...)
 	}
+	display := newProgressDisplay(cmd.ErrOrStderr())
+	f.Notify = display.notify
 	model, err := pipeline.New(source, f.Options)
 	if err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
 	defer model.Close()
-	display := newProgressDisplay(cmd.ErrOrStderr())
+	update := func(p pipeline.Progress) {
+		if display.start.IsZero() {
+			f.atLimit.Store(0) // the texts so far were encoded only to check the job
+		}
+		display.update(p)
+	}
 	progress, err := model.Run(ctx, pipeline.Files(inputs...), pipeline.Folder(f.folder, pipeline.Format(f.format)),
-		pipeline.RunOptions{PartRows: f.partRows, Identity: identity, Progress: display.update})
+		pipeline.RunOptions{PartRows: f.partRows, Identity: identity, Progress: update})
 	display.close()
 	if _, isBadRow := errors.AsType[*pipeline.RowError](err); isBadRow {
 		return fmt.Errorf("%w; go on without it with --on-error skip, or mend it and start again in an empty folder", err)

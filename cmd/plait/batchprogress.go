@@ -11,6 +11,7 @@ import (
 	"github.com/schollz/progressbar/v3"
 	"golang.org/x/term"
 
+	"github.com/plait-go/plait/internal/printable"
 	"github.com/plait-go/plait/pipeline"
 )
 
@@ -53,6 +54,14 @@ func (d *progressDisplay) begin(p pipeline.Progress) {
 			progressbar.OptionShowCount(), progressbar.OptionShowIts(), progressbar.OptionSetItsString("rows"),
 			progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionSetRenderBlankState(true))
 	}
+}
+
+// notify writes a line of its own. A bar is drawn again at the next update.
+func (d *progressDisplay) notify(message string) {
+	if d.bar != nil {
+		_ = d.bar.Clear() // a job goes on without its display
+	}
+	fmt.Fprintln(d.w, printable.Message(message))
 }
 
 func (d *progressDisplay) rate(p pipeline.Progress) float64 {

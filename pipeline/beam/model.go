@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"net/url"
+	"path/filepath"
 	"strings"
 	"sync"
 	"weak"
@@ -18,10 +20,10 @@ import (
 	"github.com/plait-go/plait/tokenizer"
 )
 
-// Config tells the workers what to load. A file is a path on every worker, or a URL of one of Beam's file systems, such
-// as gs://bucket/model.onnx, whose package the program imports.
+// Config tells the workers what to load. A file is a path or a file:// URL on every worker, or a URL of one of Beam's
+// file systems, such as gs://bucket/model.onnx, whose package the program imports.
 type Config struct {
-	// Model is an ONNX file. One with external data must be a path.
+	// Model is an ONNX file. One with external data must be on the worker.
 	Model string
 	// Outputs picks some of the model's outputs. The default is all.
 	Outputs []string
@@ -105,10 +107,30 @@ func (c Config) load(ctx context.Context) (*pipeline.Model, error) {
 	return pipeline.New(src, c.Options)
 }
 
-// read opens a path, or fetches and parses a URL.
+// localPath returns the path that a name is, or that a file: URL stands for. Beam has no file system for those.
+func localPath(name string) (path string, isLocal bool) {
+	scheme, path, _ := strings.Cut(name, ":")
+	if !strings.EqualFold(scheme, "file") || !strings.HasPrefix(path, "/") {
+		return name, !strings.Contains(name, "://")
+	}
+	path = strings.TrimPrefix(path, "//")
+	if strings.HasPrefix(strings.ToLower(path), "localhost/") {
+		path = path[len("localhost"):]
+	}
+	// Programs often put file:// before a path as it is, so a percent sign need not begin an escape.
+	if unescaped, err := url.PathUnescape(path); err == nil {
+		path = unescaped
+	}
+	if rest := strings.TrimPrefix(path, "/"); filepath.VolumeName(rest) != "" { // as in file:///C:/models
+		path = rest
+	}
+	return filepath.FromSlash(path), true
+}
+
+// read opens a file of this machine, or fetches and parses a URL.
 func read[T any](ctx context.Context, name string, open func(string) (T, error), parse func([]byte) (T, error)) (value T, err error) {
-	if !strings.Contains(name, "://") {
-		return open(name)
+	if path, isLocal := localPath(name); isLocal {
+		return open(path)
 	}
 	fs, err := filesystem.New(ctx, name)
 	if err != nil {

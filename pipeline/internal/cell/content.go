@@ -13,6 +13,9 @@ func AppendContent(b []byte, column arrow.Array, i int) []byte {
 	if column.IsNull(i) || column.DataType().ID() == arrow.NULL {
 		return append(b, 0)
 	}
+	if stored, ok := storedBytes(column, i, i+1); ok {
+		return append(append(b, 1), stored...)
+	}
 	switch c := column.(type) {
 	case *tensorColumn:
 		return AppendContent(b, c.Array, i)
@@ -34,11 +37,9 @@ func AppendContent(b []byte, column arrow.Array, i int) []byte {
 		return b
 	case interface{ Value(int) []byte }:
 		return appendSized(b, c.Value(i))
+	default: // text and booleans
+		return appendSized(b, column.ValueStr(i))
 	}
-	if stored, ok := storedBytes(column, i, i+1); ok {
-		return append(append(b, 1), stored...)
-	}
-	return appendSized(b, column.ValueStr(i))
 }
 
 func appendSized[T string | []byte](b []byte, value T) []byte {
