@@ -3,6 +3,7 @@
 package cache
 
 import (
+	"errors"
 	"math"
 	"sync"
 
@@ -26,7 +27,7 @@ type Stats struct {
 	Clears        uint64 // calls of Clear
 }
 
-// Cache maps keys to values of type V. It is safe for concurrent use.
+// Cache maps keys to values of type V. It is safe for concurrent use. The zero Cache has limits of zero.
 type Cache[V any] struct {
 	mu      sync.Mutex
 	limits  Limits
@@ -41,15 +42,22 @@ type entry[V any] struct {
 }
 
 // New returns an empty cache.
-func New[V any](limits Limits) *Cache[V] {
-	// The list is unbounded, which is never refused, because trim applies both limits.
-	entries, _ := simplelru.NewLRU[string, entry[V]](math.MaxInt, nil)
-	return &Cache[V]{limits: limits, entries: entries}
+func New[V any](limits Limits) *Cache[V] { return &Cache[V]{limits: limits} }
+
+func (c *Cache[V]) lock() {
+	c.mu.Lock()
+	if c.entries == nil {
+		// The list is unbounded, which is never refused, because trim applies both limits.
+		c.entries, _ = simplelru.NewLRU[string, entry[V]](math.MaxInt, nil)
+	}
 }
 
 // Get returns the value for key. On a miss it calls build, which also returns the bytes to charge for the value.
 // Goroutines that race for one key share one call of build. A failure, or a value above the byte limit, is not stored.
 func (c *Cache[V]) Get(key string, build func() (V, int, error)) (V, error) {
+	if c == nil || build == nil {
+		return *new(V), errors.New("the cache or the function that builds is nil")
+	}
 	if value, ok := c.Lookup(key); ok {
 		return value, nil
 	}
@@ -61,7 +69,7 @@ func (c *Cache[V]) Get(key string, build func() (V, int, error)) (V, error) {
 			return value, nil
 		}
 		value, bytes, err := build()
-		c.mu.Lock()
+		c.lock()
 		defer c.mu.Unlock()
 		c.stats.Misses++
 		if err == nil {
@@ -70,7 +78,7 @@ func (c *Cache[V]) Get(key string, build func() (V, int, error)) (V, error) {
 		return value, err
 	})
 	if !leader && err == nil {
-		c.mu.Lock()
+		c.lock()
 		c.stats.Hits++
 		c.mu.Unlock()
 	}
@@ -80,7 +88,7 @@ func (c *Cache[V]) Get(key string, build func() (V, int, error)) (V, error) {
 
 // Lookup returns the value for key if it is held. It counts a hit, and never a miss.
 func (c *Cache[V]) Lookup(key string) (V, bool) {
-	c.mu.Lock()
+	c.lock()
 	defer c.mu.Unlock()
 	e, ok := c.entries.Get(key)
 	if ok {
@@ -111,14 +119,14 @@ func (c *Cache[V]) trim() {
 
 // Limits returns the limits in force.
 func (c *Cache[V]) Limits() Limits {
-	c.mu.Lock()
+	c.lock()
 	defer c.mu.Unlock()
 	return c.limits
 }
 
 // SetLimits changes the limits, and evicts at once what no longer fits.
 func (c *Cache[V]) SetLimits(limits Limits) {
-	c.mu.Lock()
+	c.lock()
 	defer c.mu.Unlock()
 	c.limits = limits
 	c.trim()
@@ -126,7 +134,7 @@ func (c *Cache[V]) SetLimits(limits Limits) {
 
 // Clear drops every value. Whoever holds one can go on using it.
 func (c *Cache[V]) Clear() {
-	c.mu.Lock()
+	c.lock()
 	defer c.mu.Unlock()
 	c.entries.Purge()
 	c.stats.RetainedBytes = 0
@@ -135,7 +143,7 @@ func (c *Cache[V]) Clear() {
 
 // Stats returns the counters.
 func (c *Cache[V]) Stats() Stats {
-	c.mu.Lock()
+	c.lock()
 	defer c.mu.Unlock()
 	stats := c.stats
 	stats.Entries = c.entries.Len()

@@ -56,6 +56,7 @@ type Executor struct {
 	runs            atomic.Uint64
 	waited          atomic.Int64 // nanoseconds
 	donations       [][2]string  // input and output
+	donors          []int        // for each output, the input that is donated to it, or -1
 
 	mu      sync.Mutex
 	closed  bool
@@ -88,7 +89,7 @@ func WithPrograms(limits cache.Limits) Option {
 }
 
 // WithMemory takes working memory from a budget. By default all executors share one of the size of the
-// container's limit, or of the machine's memory.
+// container's limit, the machine's memory or the limit of ulimit, whichever is least.
 func WithMemory(b *MemoryBudget) Option { return Option{func(e *Executor) { e.memory = b }} }
 
 // WithoutPasses compiles without some of [compile.Passes].
@@ -107,6 +108,7 @@ func (e *Executor) resolveDonations() error {
 	position := func(ports []graph.Port, name string) int {
 		return slices.IndexFunc(ports, func(p graph.Port) bool { return p.Name == name })
 	}
+	e.donors = slices.Repeat([]int{-1}, len(e.outputs))
 	for _, pair := range e.donations {
 		d := compile.Donation{Input: position(e.inputs, pair[0]), Output: position(e.outputs, pair[1])}
 		if d.Input < 0 || d.Output < 0 {
@@ -115,7 +117,7 @@ func (e *Executor) resolveDonations() error {
 		if slices.ContainsFunc(e.options.Donations, func(o compile.Donation) bool { return o.Input == d.Input || o.Output == d.Output }) {
 			return fmt.Errorf("cannot donate %q to %q: one of them is in another donation", pair[0], pair[1])
 		}
-		e.options.Donations = append(e.options.Donations, d)
+		e.options.Donations, e.donors[d.Output] = append(e.options.Donations, d), d.Input
 	}
 	return nil
 }

@@ -2,6 +2,7 @@ package exec
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -45,6 +46,9 @@ var processMemory = sync.OnceValue(func() *MemoryBudget { return &MemoryBudget{l
 
 // HeldBytes returns the memory that runs are using, and that is kept for later ones.
 func (b *MemoryBudget) HeldBytes() int {
+	if b == nil {
+		return 0
+	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	return b.heldLocked()
@@ -81,12 +85,23 @@ func (b *MemoryBudget) idleAtLeast(bytes int) (int, bool) {
 	return slices.BinarySearchFunc(b.idle, bytes, func(block *offheap.Block, bytes int) int { return len(block.Bytes) - bytes })
 }
 
+// acquire returns a block. The process may have less room than the budget, as under ulimit -v. A run that finds so
+// asks again for the whole budget, which waits for the other runs and frees what is kept.
 func (b *MemoryBudget) acquire(ctx context.Context, seat sched.Seat, bytes int, waited *time.Duration) (*offheap.Block, error) {
+	block, err := b.allocate(ctx, seat, bytes, bytes, waited)
+	if errors.Is(err, tensor.ErrTooLarge) && !seat.IsNested() {
+		return b.allocate(ctx, seat, bytes, b.limit, waited)
+	}
+	return block, err
+}
+
+// allocate waits until it can reserve some bytes, and keeps those of its block.
+func (b *MemoryBudget) allocate(ctx context.Context, seat sched.Seat, bytes, reserved int, waited *time.Duration) (*offheap.Block, error) {
 	var block *offheap.Block
 	granted := false
 	b.mu.Lock()
 	if len(b.waiting) == 0 || seat.IsNested() {
-		block, granted = b.grantLocked(bytes)
+		block, granted = b.grantLocked(reserved)
 	}
 	if !granted && seat.IsNested() {
 		b.mu.Unlock()
@@ -96,10 +111,10 @@ func (b *MemoryBudget) acquire(ctx context.Context, seat sched.Seat, bytes int, 
 	if granted {
 		b.mu.Unlock()
 	} else {
-		request := &memoryRequest{bytes: bytes, granted: make(chan struct{})}
+		request := &memoryRequest{bytes: reserved, granted: make(chan struct{})}
 		b.waiting = append(b.waiting, request)
 		b.mu.Unlock()
-		defer func(start time.Time) { *waited = time.Since(start) }(time.Now())
+		defer func(start time.Time) { *waited += time.Since(start) }(time.Now())
 		// The runs that hold the memory may need this thread's slot to finish.
 		if err = seat.Await(ctx, request.granted); err != nil && b.withdraw(request) {
 			return nil, err
@@ -108,9 +123,12 @@ func (b *MemoryBudget) acquire(ctx context.Context, seat sched.Seat, bytes int, 
 	}
 	if err == nil && block == nil {
 		block, err = offheap.Alloc(bytes)
+		if err == nil && reserved > bytes {
+			b.release(nil, reserved-bytes)
+		}
 	}
 	if err != nil {
-		b.release(block, bytes)
+		b.release(block, reserved)
 		return nil, err
 	}
 	return block, nil
@@ -161,6 +179,16 @@ func (b *MemoryBudget) dropIdle() {
 		block.Free()
 	}
 	b.idle = nil
+}
+
+// fit is the function of that name, with a second try once the memory that is kept between runs is freed.
+func (b *MemoryBudget) fit(t *tensor.Tensor, typ tensor.Type) (*tensor.Tensor, error) {
+	fitted, err := fit(t, typ)
+	if errors.Is(err, tensor.ErrTooLarge) {
+		b.dropIdle()
+		return fit(t, typ)
+	}
+	return fitted, err
 }
 
 // arena is the working memory of one run.

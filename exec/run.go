@@ -14,7 +14,6 @@ import (
 	"time"
 
 	"github.com/plait-go/plait/batching"
-	"github.com/plait-go/plait/compile"
 	"github.com/plait-go/plait/graph"
 	"github.com/plait-go/plait/internal/printable"
 	"github.com/plait-go/plait/internal/program"
@@ -152,8 +151,12 @@ func names(ports []graph.Port) string {
 // misnamed lists every name that is given and unknown, or known and not given.
 func misnamed[M ~map[string]T, T any](ports []graph.Port, given M, has func(name string) bool) error {
 	var unknown, missing []string
+	known := make(map[string]bool, len(ports))
+	for _, port := range ports {
+		known[port.Name] = true
+	}
 	for _, name := range slices.Sorted(maps.Keys(given)) {
-		if !slices.ContainsFunc(ports, func(p graph.Port) bool { return p.Name == name }) {
+		if !known[name] {
 			unknown = append(unknown, strconv.Quote(name))
 		}
 	}
@@ -184,6 +187,7 @@ type call struct {
 	in, out  []*tensor.Tensor
 	written  []*tensor.Tensor // what the program writes for each output: the output itself, if that is contiguous
 	arena    arena
+	extents  []extent
 	optional []string // the names of the inputs that follow those that the source requires
 	profile  *Profile
 	random   random.State
@@ -288,32 +292,24 @@ func (e *Executor) addWait(d time.Duration) {
 // bind finds memory for the outputs, and gives the frame every address.
 func (e *Executor) bind(c *call, p *program.Program) (err error) {
 	for i, layout := range p.Outputs() {
-		donor := -1
-		if d := slices.IndexFunc(e.options.Donations, func(d compile.Donation) bool { return d.Output == i }); d >= 0 {
-			donor = e.options.Donations[d].Input
+		if donor := e.donors[i]; donor >= 0 {
 			c.out[i] = c.in[donor]
-		} else if c.out[i], err = fit(c.out[i], layout.Type); err != nil {
+		} else if c.out[i], err = e.memory.fit(c.out[i], layout.Type); err != nil {
 			return fmt.Errorf("output %q: %w", e.outputs[i].Name, err)
-		}
-		for j, in := range c.in {
-			if j != donor && c.out[i].Overlaps(in) {
-				name := slices.Concat(e.inputs, graph.Ports(c.optional...))[j].Name
-				return fmt.Errorf("output %q shares memory with input %q: give it a tensor of its own, or donate the input", e.outputs[i].Name, name)
-			}
 		}
 		written := c.out[i]
 		if !written.IsContiguous() {
 			if l := written.Layout(); shape.OverlapsItself(l.Dims, l.Strides) {
 				return fmt.Errorf("output %q, %v: %w", e.outputs[i].Name, l, lower.ErrSelfOverlap)
 			}
-			if written, err = fit(nil, layout.Type); err != nil {
+			if written, err = e.memory.fit(nil, layout.Type); err != nil {
 				return err
 			}
 		}
-		if j := slices.IndexFunc(c.out[:i], c.out[i].Overlaps); j >= 0 {
-			return fmt.Errorf("outputs %q and %q share memory: give each a tensor of its own", e.outputs[j].Name, e.outputs[i].Name)
-		}
 		c.written, c.frame.Bases = append(c.written, written), append(c.frame.Bases, strided.Address(written))
+	}
+	if err := e.checkOverlaps(c); err != nil {
+		return err
 	}
 	for _, t := range c.in {
 		c.frame.Bases = append(c.frame.Bases, strided.Address(t))

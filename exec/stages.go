@@ -229,7 +229,7 @@ func (r *stagedRun) compute(s *compiled) error {
 			if layout.ByteSize() > r.memory.limit-r.kept {
 				return fmt.Errorf("%w: the run keeps more than its budget of %d bytes between stages; use smaller inputs", tensor.ErrTooLarge, r.memory.limit)
 			}
-			t, err := fit(nil, layout.Type)
+			t, err := r.memory.fit(nil, layout.Type)
 			if err != nil {
 				return err
 			}

@@ -29,7 +29,7 @@ func (*inside) Type(v Value) tensor.Type { return v.sharedType() }
 func (*inside) Operands(n *Node) []Value { return slices.Clip(n.operands) }
 
 // Names returns those of the inputs and the outputs, which the caller must not change.
-func (in *inside) Names() (inputs, outputs []string) { return in.inputNames, in.outputNames }
+func (in *inside) Names() (inputs, outputs []string) { return in.inputNames.list, in.outputNames.list }
 
 // Snapshot returns the graph as it is now, whatever is added to it later.
 func (in *inside) Snapshot() Source {

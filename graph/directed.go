@@ -14,7 +14,7 @@ func (g *Graph) Directed() gonum.Directed {
 	d := &directed{nodes: g.Nodes(), readers: make([][]gonum.Node, len(g.nodes)), read: make([][]gonum.Node, len(g.nodes))}
 	for _, n := range d.nodes {
 		for _, v := range n.operands {
-			if !slices.Contains(d.read[n.id], gonum.Node(v.node)) {
+			if readers := d.readers[v.node.id]; len(readers) == 0 || readers[len(readers)-1] != gonum.Node(n) {
 				d.read[n.id] = append(d.read[n.id], v.node)
 				d.readers[v.node.id] = append(d.readers[v.node.id], n)
 			}

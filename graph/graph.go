@@ -12,6 +12,7 @@ import (
 	"slices"
 
 	"github.com/plait-go/plait/internal/key"
+	"github.com/plait-go/plait/internal/memlimit"
 	"github.com/plait-go/plait/tensor"
 )
 
@@ -29,7 +30,7 @@ type Graph struct {
 	identity
 	nodes                   []*Node
 	arguments, results      []Value
-	inputNames, outputNames []string
+	inputNames, outputNames names
 	place                   Place
 	err                     error
 	operandTypes            []tensor.Type // reused by Apply
@@ -87,7 +88,7 @@ func (g *Graph) Input(name string, dtype tensor.DType, dims ...int) Value {
 	if g.inner != nil || g.captures != nil {
 		return g.Fail("input", errors.New("an input cannot be added inside a body"))
 	}
-	if slices.Contains(g.inputNames, name) {
+	if g.inputNames.has(name) {
 		return g.Fail("input", fmt.Errorf("there is an input named %q already", name))
 	}
 	if slices.Contains(dims, -1) {
@@ -99,7 +100,7 @@ func (g *Graph) Input(name string, dtype tensor.DType, dims ...int) Value {
 func (g *Graph) addInput(name string, op input) Value {
 	v := g.add(op, nil)
 	if g.err == nil {
-		g.arguments, g.inputNames = append(g.arguments, v), append(g.inputNames, name)
+		g.arguments, g.inputNames.list = append(g.arguments, v), append(g.inputNames.list, name)
 	}
 	return v
 }
@@ -109,14 +110,14 @@ func (g *Graph) Output(name string, v Value) {
 	if g == nil {
 		return
 	}
-	if slices.Contains(g.outputNames, name) {
+	if g.outputNames.has(name) {
 		g.Fail("output", fmt.Errorf("there is an output named %q already", name))
 	}
 	if g.inner != nil {
 		g.Fail("output", errors.New("an output cannot be added inside a body"))
 	}
 	if g.owns("output", v) {
-		g.results, g.outputNames = append(g.results, g.local(v)), append(g.outputNames, name)
+		g.results, g.outputNames.list = append(g.results, g.local(v)), append(g.outputNames.list, name)
 	}
 }
 
@@ -128,13 +129,24 @@ func (g *Graph) Apply(op Op, operands ...Value) Value {
 	if g = g.innermost(); !g.owns(op.Name(), operands...) {
 		return Value{graph: g}
 	}
-	const nodesBetweenChecks = 64
-	if g.interrupted != nil && len(g.nodes)%nodesBetweenChecks == nodesBetweenChecks-1 {
-		if err := g.interrupted(); err != nil {
+	if len(g.nodes)%nodesBetweenChecks == nodesBetweenChecks-1 {
+		if err := g.canGrow(); err != nil {
 			return g.Fail(op.Name(), err)
 		}
 	}
 	return g.add(op, g.own(operands))
+}
+
+const nodesBetweenChecks = 64
+
+// canGrow reports a build that has been cancelled, or that is running out of memory.
+func (g *Graph) canGrow() error {
+	const bytesPerNode = 1 << 10 // with what an importer keeps beside it
+	err := memlimit.Expect(nodesBetweenChecks * bytesPerNode)
+	if err == nil && g.interrupted != nil {
+		return g.interrupted()
+	}
+	return err
 }
 
 func (g *Graph) own(operands []Value) []Value {

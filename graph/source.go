@@ -59,10 +59,10 @@ func (f *function) Err() error {
 func (f *function) emit(g *Graph, args []Value) []Value { return f.body(g, args) }
 
 // Inputs describes the graph's inputs.
-func (g *Graph) Inputs() []Port { return portsOf(g.inputNames, g.arguments) }
+func (g *Graph) Inputs() []Port { return portsOf(g.inputNames.list, g.arguments) }
 
 // Outputs describes the graph's outputs.
-func (g *Graph) Outputs() []Port { return portsOf(g.outputNames, g.results) }
+func (g *Graph) Outputs() []Port { return portsOf(g.outputNames.list, g.results) }
 
 func (g *Graph) emit(into *Graph, args []Value) []Value {
 	into = into.innermost()

@@ -20,9 +20,12 @@ type evaluator = func(backstage.Cut[Graph, Value]) ([]*tensor.Tensor, error)
 // same again. A value that is read later is computed a second time unless it is live, or was passed through
 // [Graph.Call].
 //
+// Lists hold more live values, for a source that collects many over many stages. Each is looked at only where it has
+// grown since the last call, so the values that an array has once shown must never change.
+//
 // A source that evaluates must add the same nodes in the same order whenever its types and these elements are the same.
 // The caller must not change the tensors. The error does not stick to the graph.
-func (g *Graph) Evaluate(wanted, live []Value) ([]*tensor.Tensor, error) {
+func (g *Graph) Evaluate(wanted, live []Value, lists ...[]Value) ([]*tensor.Tensor, error) {
 	switch g = g.innermost(); {
 	case !g.owns("evaluate", wanted...):
 		return nil, g.err
@@ -36,6 +39,7 @@ func (g *Graph) Evaluate(wanted, live []Value) ([]*tensor.Tensor, error) {
 	foreign := func(v Value) bool { return v.graph != g || v.node == nil }
 	return g.evaluate(backstage.Cut[Graph, Value]{
 		Graph: g, Wanted: slices.Clone(wanted), Live: slices.DeleteFunc(slices.Clone(live), foreign), Passed: slices.Clip(g.passed),
+		Lists: lists,
 	})
 }
 

@@ -180,20 +180,30 @@ func (b *builder) demand(v graph.Value) (*tensor.Tensor, error) {
 	if !b.hasRoom(0) {
 		return nil, b.g.Err()
 	}
-	return b.known.Demand(v, func(wanted []graph.Value) ([]*tensor.Tensor, error) { return b.g.Evaluate(wanted, b.live()) })
+	return b.known.Demand(v, func(wanted []graph.Value) ([]*tensor.Tensor, error) {
+		values, sequences := b.live()
+		return b.g.Evaluate(wanted, values, sequences...)
+	})
 }
 
 // live returns the values that the nodes still to be translated can read, in no order.
-func (b *builder) live() (values []graph.Value) {
+func (b *builder) live() (values []graph.Value, sequences [][]graph.Value) {
+	add := func(held item) {
+		if held.kind == tensorItem {
+			values = append(values, held.tensor)
+		} else {
+			sequences = append(sequences, held.elements)
+		}
+	}
 	for _, s := range b.scopes {
 		for name, held := range s.values {
 			if last, ok := s.body.lastRead[name]; ok && last >= s.position {
-				values = held.appendTensors(values)
+				add(held)
 			}
 		}
 		for _, held := range s.pinned {
-			values = held.appendTensors(values)
+			add(held)
 		}
 	}
-	return values
+	return values, sequences
 }

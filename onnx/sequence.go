@@ -14,6 +14,7 @@ type item struct {
 	kind     itemKind
 	tensor   graph.Value
 	elements []graph.Value // never changed
+	front    []graph.Value // the part of their array that lies before them, where that is known
 }
 
 type itemKind uint8
@@ -27,13 +28,6 @@ const (
 
 func (k itemKind) String() string {
 	return [...]string{"a tensor", "a sequence", "an empty optional", "an input that was left out"}[k]
-}
-
-func (it item) appendTensors(values []graph.Value) []graph.Value {
-	if it.kind == tensorItem {
-		return append(values, it.tensor)
-	}
-	return append(values, it.elements...)
 }
 
 func asItems(values ...graph.Value) []item {
@@ -126,7 +120,7 @@ func sequenceAt(c *call) graph.Value {
 func sequenceInsert(c *call) graph.Value {
 	elements := c.sequence(0)
 	if at, ok := c.sequencePosition(2, len(elements), len(elements)); ok {
-		return c.give(asSequence(slices.Concat(elements[:at], []graph.Value{c.in(1)}, elements[at:])))
+		return c.give(c.item(0).inserted(at, c.in(1)))
 	}
 	return graph.Value{}
 }
@@ -134,7 +128,7 @@ func sequenceInsert(c *call) graph.Value {
 func sequenceErase(c *call) graph.Value {
 	elements := c.sequence(0)
 	if at, ok := c.sequencePosition(1, len(elements), len(elements)-1); ok {
-		return c.give(asSequence(slices.Concat(elements[:at], elements[at+1:])))
+		return c.give(c.item(0).erased(at))
 	}
 	return graph.Value{}
 }

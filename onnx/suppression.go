@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/plait-go/plait/graph"
+	"github.com/plait-go/plait/internal/memlimit"
 	"github.com/plait-go/plait/internal/sched"
 	"github.com/plait-go/plait/ops"
 	"github.com/plait-go/plait/tensor"
@@ -63,7 +64,10 @@ func runSuppression(ctx context.Context, call ops.CustomCall[suppression]) error
 	}
 	dims, out := call.Operands[1].Dims(), out[:0]
 	classes, n := dims[1], dims[2]
-	boxes := make([]box, dims[0]*n)
+	boxes, err := memlimit.Make[box](dims[0] * n)
+	if err != nil {
+		return err
+	}
 	for i := range boxes {
 		boxes[i] = newBox([4]float32(in[0][4*i:]), call.Attributes.Centred)
 	}

@@ -36,11 +36,11 @@ func Zeros(dtype DType, dims ...int) (*Tensor, error) {
 	if err := t.Check(); err != nil {
 		return nil, err
 	}
-	if err := memlimit.Check(t.ByteSize()); err != nil {
+	// Words align the buffer for every dtype.
+	words, err := memlimit.Make[uint64](shape.CeilDiv(t.ByteSize(), 8))
+	if err != nil {
 		return nil, fmt.Errorf("%v: %w", t, err)
 	}
-	// Words align the buffer for every dtype.
-	words := make([]uint64, shape.CeilDiv(t.ByteSize(), 8))
 	offheap.PreferHugePages(bytesOf(words))
 	return &Tensor{layout: t.RowMajor(), buffer: bytesOf(words)[:t.ByteSize()], whole: true}, nil
 }

@@ -40,7 +40,7 @@ func (t template) specials() (n int) {
 func (t template) fill(a, b []token) Encoding {
 	n := t.specials() + len(a) + len(b)
 	both := make([]int64, 2*n)
-	e := Encoding{both[:0:n], both[n:n], make([]Span, 0, n)}
+	e := Encoding{IDs: both[:0:n], TypeIDs: both[n:n], Offsets: make([]Span, 0, n)}
 	for _, s := range t {
 		tokens := []token{{id: s.id}}
 		switch s.id {

@@ -5,12 +5,13 @@
 package tokenizer
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"sync"
 )
 
-// Tokenizer encodes text. It never changes, and any number of goroutines may use it. The zero value is not usable.
+// Tokenizer encodes text. It never changes, and any number of goroutines may use it. Make one with [Open] or [Parse].
 type Tokenizer struct {
 	verbatim, normalized addedTokens // looked for before and after normalising
 	normalizer           normalizer
@@ -27,6 +28,8 @@ type Encoding struct {
 	TypeIDs []int64
 	// Offsets says where in its own text each token comes from. It is zero for those put around the texts, as [CLS] is.
 	Offsets []Span
+	// Err is what [Tokenizer.Err] returns. No text can cause it.
+	Err error
 }
 
 // Span is the part text[Start:End] of a text. It counts bytes, where Python counts characters.
@@ -39,9 +42,20 @@ type token struct {
 
 var scanners = sync.Pool{New: func() any { return new(scanner) }}
 
+// Err reports a tokenizer that is nil or a zero value, which encodes nothing.
+func (t *Tokenizer) Err() error {
+	if t == nil || t.model == nil {
+		return errors.New("the tokenizer is nil or a zero value: make one with tokenizer.Open or Parse")
+	}
+	return nil
+}
+
 // Encode returns the tokens of a text, with the model's special tokens around them.
 // A byte that is not UTF-8 counts as U+FFFD.
 func (t *Tokenizer) Encode(text string) Encoding {
+	if err := t.Err(); err != nil {
+		return Encoding{Err: err}
+	}
 	s := scanners.Get().(*scanner)
 	defer s.release()
 	room := t.truncation.room(t.framing.single)
@@ -55,6 +69,9 @@ func (t *Tokenizer) Encode(text string) Encoding {
 
 // EncodePair returns the tokens of two texts as one input, such as a query and a passage for a cross-encoder.
 func (t *Tokenizer) EncodePair(a, b string) Encoding {
+	if err := t.Err(); err != nil {
+		return Encoding{Err: err}
+	}
 	s := scanners.Get().(*scanner)
 	defer s.release()
 	s.scan(t, a, math.MaxInt)
@@ -66,6 +83,9 @@ func (t *Tokenizer) EncodePair(a, b string) Encoding {
 // Truncated returns a tokenizer whose encodings have at most maxTokens tokens, special ones included.
 // Zero lifts the limit. The file decides which end and which text of a pair is cut: by default, the end of the longer.
 func (t *Tokenizer) Truncated(maxTokens int) (*Tokenizer, error) {
+	if err := t.Err(); err != nil {
+		return nil, err
+	}
 	least := max(t.framing.single.specials()+1, t.framing.pair.specials())
 	if maxTokens != 0 && maxTokens < least {
 		return nil, fmt.Errorf("a limit of %d tokens leaves no room beside the special tokens; the least is %d", maxTokens, least)
@@ -76,7 +96,17 @@ func (t *Tokenizer) Truncated(maxTokens int) (*Tokenizer, error) {
 }
 
 // MaxTokens returns the most tokens that an encoding can have, or 0 if there is no limit.
-func (t *Tokenizer) MaxTokens() int { return t.truncation.MaxLength }
+func (t *Tokenizer) MaxTokens() int {
+	if t == nil {
+		return 0
+	}
+	return t.truncation.MaxLength
+}
 
 // PadID returns the id to pad with: the one that the file sets, or else that of [PAD] or <pad>, or else 0.
-func (t *Tokenizer) PadID() int64 { return t.padID }
+func (t *Tokenizer) PadID() int64 {
+	if t == nil {
+		return 0
+	}
+	return t.padID
+}

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
@@ -49,7 +48,7 @@ func profileCommand() *cobra.Command {
 			if err := printProfile(cmd.OutOrStdout(), best, shortest); err != nil || trace == "" {
 				return err
 			}
-			return wholefile.Write(trace, func(w *bytes.Buffer) error { return json.NewEncoder(w).Encode(traceEvents(best)) })
+			return wholefile.Write(trace, func(w io.Writer) error { return json.NewEncoder(w).Encode(traceEvents(best)) })
 		},
 	}
 	flags.addTo(cmd)

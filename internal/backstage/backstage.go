@@ -21,8 +21,9 @@ func Of[T, P any, Pointer interface {
 
 // Cut is the end of a stage in a graph G of values V.
 type Cut[G, V any] struct {
-	Graph  *G  // all that has been built so far
-	Wanted []V // the source needs their elements to go on
-	Live   []V // the rest of the source reads them
-	Passed []V // they went into or came out of a call, so the caller may read them too
+	Graph  *G    // all that has been built so far
+	Wanted []V   // the source needs their elements to go on
+	Live   []V   // the rest of the source reads them
+	Lists  [][]V // of more live values, in arrays that only gain values from cut to cut
+	Passed []V   // they went into or came out of a call, so the caller may read them too
 }

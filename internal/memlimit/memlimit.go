@@ -15,9 +15,9 @@ import (
 // ErrTooLarge reports a size that can never be allocated.
 var ErrTooLarge = errors.New("too large for memory")
 
-// Bytes returns the container's memory limit or the machine's memory, whichever is less.
+// Bytes returns the least of the container's memory limit, the machine's memory, and what the process may map.
 var Bytes = sync.OnceValue(func() int {
-	limit := uint64(math.MaxInt)
+	limit := uint64(mappable())
 	if runtime.GOARCH == "wasm" {
 		limit = math.MaxInt32 // its int has 64 bits, but its addresses 32
 	}
@@ -29,10 +29,12 @@ var Bytes = sync.OnceValue(func() int {
 	return int(limit)
 })
 
+func isLimited() bool { return mappable() < math.MaxInt }
+
 // alwaysFits spares small programs from reading the limit.
 const alwaysFits = 1 << 24
 
-// Check reports whether an allocation of this size could ever succeed.
+// Check reports whether an allocation of this size could ever succeed. [Allocate] says whether it can now.
 func Check(bytes int) error {
 	if bytes > alwaysFits && bytes > Bytes() {
 		return fmt.Errorf("%w: %d bytes, with a limit of %d", ErrTooLarge, bytes, Bytes())

@@ -3,6 +3,7 @@
 package offheap
 
 import (
+	"cmp"
 	"runtime"
 	"sync"
 	"unsafe"
@@ -30,13 +31,20 @@ func Alloc(size int) (*Block, error) {
 		return nil, err
 	}
 	if size < smallestMapping || !canMap {
-		return &Block{Bytes: OnHeap(size)}, nil
+		b := new(Block)
+		if err := memlimit.Allocate(size, func() { b.Bytes = OnHeap(size) }); err != nil {
+			return nil, err
+		}
+		return b, nil
 	}
 	if pacer.grow(size) {
 		runtime.GC()
 	}
-	mapping, start, err := mapPages(size)
-	if err != nil {
+	var mapping []byte
+	var start int
+	var failure error
+	err := memlimit.Allocate(size, func() { mapping, start, failure = mapPages(size) })
+	if err = cmp.Or(err, failure); err != nil {
 		pacer.shrink(size)
 		return nil, err
 	}

@@ -66,13 +66,16 @@ func (f *Frame) explain(err error) error {
 // RunPiece implements [sched.Runner].
 func (f *Frame) RunPiece(w *sched.Worker, index, piece int) error {
 	t := &f.Program.tasks[index]
-	w.Args = w.Args[:0]
-	for _, arg := range t.step.Args {
-		base := arg.Constant
-		if base == nil {
-			base = f.Bases[arg.Base]
+	// A step can have as many arguments as pieces, as a concatenation does.
+	if !w.Repeats {
+		w.Args = w.Args[:0]
+		for _, arg := range t.step.Args {
+			base := arg.Constant
+			if base == nil {
+				base = f.Bases[arg.Base]
+			}
+			w.Args = append(w.Args, unsafe.Add(base, arg.Offset))
 		}
-		w.Args = append(w.Args, unsafe.Add(base, arg.Offset))
 	}
 	if f.Log == nil {
 		return t.run(w, piece)

@@ -250,6 +250,7 @@ func (t *team) runPieces(w *Worker, task int) (finished bool, err error) {
 	pieces := w.Division.Pieces
 	if pieces == 1 {
 		t.recruit()
+		w.Repeats = false
 		return true, t.runPiece(w, task, 0, false)
 	}
 	var done int64
@@ -262,6 +263,7 @@ func (t *team) runPieces(w *Worker, task int) (finished bool, err error) {
 		if !ok {
 			break
 		}
+		w.Repeats = done > 0
 		if err := t.runPiece(w, task, piece, piece == next); err != nil {
 			return false, err
 		}

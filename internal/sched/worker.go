@@ -7,6 +7,7 @@ import (
 	"time"
 	"unsafe"
 
+	"github.com/plait-go/plait/internal/memlimit"
 	"github.com/plait-go/plait/internal/offheap"
 )
 
@@ -34,6 +35,8 @@ type Worker struct {
 	Division Division // of the task being run
 	// Continues says that the worker has just run the piece before this one, whose scratch memory it still has.
 	Continues bool
+	// Repeats says that the worker has just run some piece of this task, so its Args are still set.
+	Repeats bool
 	// Route is for a piece to say how it runs a batch, should anyone be recording.
 	Route string
 
@@ -55,7 +58,11 @@ func newWorker(ctx context.Context, budget *Budget, thread int) *Worker {
 
 // retire must be deferred: it turns a panic into *err.
 func (w *Worker) retire(err *error) {
-	if cause := recover(); cause != nil {
+	switch cause := recover().(type) {
+	case nil:
+	case abort:
+		*err = &TaskError{w.task, cause.err}
+	default:
 		*err = &TaskError{w.task, fmt.Errorf("panic: %v", cause)}
 	}
 	clear(w.Args[:cap(w.Args)])
@@ -68,11 +75,24 @@ func (w *Worker) retire(err *error) {
 func (w *Worker) Thread() int { return w.thread }
 
 // Scratch returns aligned memory with any content, which is the worker's until its piece ends.
+// If there is no room for it, the run fails.
 func (w *Worker) Scratch(bytes int) unsafe.Pointer {
 	if bytes > len(w.scratch) {
-		w.scratch = offheap.OnHeap(max(bytes, 2*len(w.scratch)))
+		const mostSpare = 16 << 20
+		size := max(bytes, min(2*len(w.scratch), mostSpare))
+		Must(memlimit.Allocate(size, func() { w.scratch = offheap.OnHeap(size) }))
 	}
 	return unsafe.Pointer(unsafe.SliceData(w.scratch))
+}
+
+// abort carries an error from deep in a kernel to [Worker.retire].
+type abort struct{ err error }
+
+// Must ends the piece that calls it, and fails its run, if there is an error.
+func Must(err error) {
+	if err != nil {
+		panic(abort{err})
+	}
 }
 
 // Pointers is [Worker.Scratch] for addresses, which must lie where the collector expects them.
@@ -172,6 +192,7 @@ func (j *Job) runOn(w *Worker, r Runner, threads int) error {
 			w.Division = j.division(w.Ctx, task, threads)
 		}
 		for piece := range w.Division.Pieces {
+			w.Repeats = piece > 0
 			if err := w.runPiece(r, task, piece, piece > 0); err != nil {
 				return err
 			}

@@ -28,12 +28,16 @@ type Slots struct {
 type Cutter struct {
 	held     map[graph.Value]int // the slots of the values that earlier stages have left
 	slots    []slot
+	cuts     int
 	constant map[*graph.Node]bool
+	lists    map[*graph.Value]*list
+	unpinned []int // the slots that a cut may free
 }
 
 type slot struct {
-	value graph.Value // the zero Value once it is freed
-	kept  bool        // by the cut that is being made
+	value  graph.Value // the zero Value once it is freed
+	keptBy int         // the last cut to mark it
+	pins   int         // by lists
 }
 
 // Cut returns the stage that ends at a cut. Its graph has no outputs if the wanted values are at hand.
@@ -41,8 +45,8 @@ func (c *Cutter) Cut(cut Cut) (*graph.Graph, Slots) {
 	if c.start(cut.Graph); len(c.needed(cut.Wanted)) == 0 {
 		return graph.New(), Slots{Wanted: c.slotsOf(cut.Wanted)}
 	}
-	// A long loop can leave thousands of values live, so those that are held are set aside first.
-	roots, live := slices.Clone(cut.Wanted), slices.DeleteFunc(slices.Clone(cut.Live), c.keep)
+	c.cuts++
+	roots, live := slices.Clone(cut.Wanted), slices.DeleteFunc(slices.Concat(cut.Live, c.freshValues(cut.Graph, cut.Lists)), c.keep)
 	for _, v := range live {
 		if v = c.viewed(v); !c.isConstant(v.Node()) {
 			roots = append(roots, v)
@@ -59,6 +63,7 @@ func (c *Cutter) Cut(cut Cut) (*graph.Graph, Slots) {
 		c.hold(v)
 		c.keep(v)
 	}
+	c.pinLists()
 	return part, Slots{Reads: reads, Wanted: c.slotsOf(cut.Wanted), Frees: c.freeTheRest()}
 }
 
@@ -66,20 +71,25 @@ func (c *Cutter) Cut(cut Cut) (*graph.Graph, Slots) {
 func (c *Cutter) keep(v graph.Value) bool {
 	i, ok := c.held[v]
 	if ok {
-		c.slots[i].kept = true
+		c.slots[i].keptBy = c.cuts
 	}
 	return ok
 }
 
 func (c *Cutter) freeTheRest() (freed []int) {
-	for i := range c.slots {
+	slices.Sort(c.unpinned)
+	c.unpinned = slices.DeleteFunc(slices.Compact(c.unpinned), func(i int) bool {
 		s := &c.slots[i]
-		if !s.kept && s.value.Node() != nil && !s.value.Node().IsInput() {
-			delete(c.held, s.value)
-			s.value, freed = graph.Value{}, append(freed, i)
+		switch {
+		case s.pins > 0 || s.value.Node().IsInput():
+			return true
+		case s.keptBy == c.cuts:
+			return false
 		}
-		s.kept = false
-	}
+		delete(c.held, s.value)
+		s.value, freed = graph.Value{}, append(freed, i)
+		return true
+	})
 	return freed
 }
 
@@ -95,7 +105,7 @@ func (c *Cutter) Finish(g *graph.Graph) (*graph.Graph, Slots) {
 
 func (c *Cutter) start(g *graph.Graph) {
 	if c.held == nil {
-		c.held, c.constant = map[graph.Value]int{}, map[*graph.Node]bool{}
+		c.held, c.constant, c.lists = map[graph.Value]int{}, map[*graph.Node]bool{}, map[*graph.Value]*list{}
 		for _, v := range g.Arguments() {
 			c.hold(v)
 		}
@@ -103,7 +113,7 @@ func (c *Cutter) start(g *graph.Graph) {
 }
 
 func (c *Cutter) hold(v graph.Value) {
-	c.held[v] = len(c.slots)
+	c.held[v], c.unpinned = len(c.slots), append(c.unpinned, len(c.slots))
 	c.slots = append(c.slots, slot{value: v})
 }
 

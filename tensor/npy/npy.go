@@ -5,7 +5,6 @@
 package npy
 
 import (
-	"bytes"
 	"io"
 	"os"
 
@@ -54,5 +53,5 @@ func Load(path string) (*tensor.Tensor, error) {
 
 // Save writes t to an npy file at path.
 func Save(path string, t *tensor.Tensor) error {
-	return wholefile.Write(path, func(w *bytes.Buffer) error { return Write(w, t) })
+	return wholefile.Write(path, func(w io.Writer) error { return Write(w, t) })
 }

@@ -128,5 +128,5 @@ func LoadArchive(path string) ([]tensor.Named, error) {
 
 // SaveArchive writes an npz archive at path.
 func SaveArchive(path string, entries []tensor.Named) error {
-	return wholefile.Write(path, func(w *bytes.Buffer) error { return WriteArchive(w, entries) })
+	return wholefile.Write(path, func(w io.Writer) error { return WriteArchive(w, entries) })
 }

@@ -5,7 +5,6 @@
 package safetensors
 
 import (
-	"bytes"
 	"fmt"
 	"io"
 	"os"
@@ -104,5 +103,5 @@ func Load(path string) (File, error) {
 
 // Save writes a file at path.
 func Save(path string, file File) error {
-	return wholefile.Write(path, func(w *bytes.Buffer) error { return Write(w, file) })
+	return wholefile.Write(path, func(w io.Writer) error { return Write(w, file) })
 }

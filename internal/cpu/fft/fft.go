@@ -13,6 +13,7 @@ import (
 
 	"github.com/plait-go/plait/internal/cpu/loops"
 	"github.com/plait-go/plait/internal/cpu/plan"
+	"github.com/plait-go/plait/internal/memlimit"
 	"github.com/plait-go/plait/internal/prim"
 	"github.com/plait-go/plait/internal/sched"
 	"github.com/plait-go/plait/tensor"
@@ -51,6 +52,19 @@ type transform struct {
 	chirp, filter, buffer []complex128
 }
 
+func newFFT(n int) (fft *fourier.CmplxFFT) {
+	const bytesPerPoint = 4 * 8 // of gonum's working memory
+	sched.Must(memlimit.Allocate(min(n, math.MaxInt/bytesPerPoint)*bytesPerPoint, func() { fft = fourier.NewCmplxFFT(n) }))
+	return fft
+}
+
+func newLine(n int) []complex128 {
+	line, err := memlimit.Make[complex128](n)
+	sched.Must(err)
+	return line
+}
+
+// newTransform is for a piece to call, which fails if there is no room.
 func newTransform(n int) *transform {
 	const largestCheapFactor = 61
 	rest := n
@@ -60,10 +74,10 @@ func newTransform(n int) *transform {
 		}
 	}
 	if rest == 1 {
-		return &transform{fft: fourier.NewCmplxFFT(n)}
+		return &transform{fft: newFFT(n)}
 	}
 	size := 1 << bits.Len(uint(2*n-1))
-	t := &transform{fourier.NewCmplxFFT(size), make([]complex128, n), make([]complex128, size), make([]complex128, size)}
+	t := &transform{newFFT(size), newLine(n), newLine(size), newLine(size)}
 	for k := range n {
 		t.chirp[k] = cmplx.Rect(1, -math.Pi*float64(int64(k)*int64(k)%int64(2*n))/float64(n))
 		t.filter[k] = cmplx.Conj(t.chirp[k]) / complex(float64(size), 0)

@@ -26,6 +26,9 @@ var (
 
 // Run checks some views against the plan, and computes the results within a budget. On one thread it does not allocate.
 func (p *Plan) Run(ctx context.Context, budget *sched.Budget, results, operands []*tensor.Tensor) error {
+	if p == nil || p.job == nil {
+		return errors.New("the plan is nil or a zero value: make one with a cache")
+	}
 	if err := p.check(results, operands); err != nil {
 		return fmt.Errorf("%s: %w", p.family, err)
 	}
@@ -37,10 +40,9 @@ func (p *Plan) Run(ctx context.Context, budget *sched.Budget, results, operands 
 	c, _ := calls.Get().(*call)
 	defer c.recycle()
 	if len(c.temp) < p.tempBytes {
-		if err := memlimit.Check(p.tempBytes); err != nil {
+		if err := memlimit.Allocate(p.tempBytes, func() { c.temp = offheap.OnHeap(p.tempBytes) }); err != nil {
 			return fmt.Errorf("%s: %w", p.family, err)
 		}
-		c.temp = offheap.OnHeap(p.tempBytes)
 	}
 	for _, views := range [][]*tensor.Tensor{results, operands} {
 		for _, t := range views {
@@ -109,6 +111,8 @@ func (c *call) recycle() {
 
 // RunPiece implements [sched.Runner].
 func (c *call) RunPiece(w *sched.Worker, phase, piece int) error {
-	w.Args = append(w.Args[:0], c.args...)
+	if !w.Repeats {
+		w.Args = append(w.Args[:0], c.args...)
+	}
 	return c.plan.phases[phase].Run(w, piece)
 }

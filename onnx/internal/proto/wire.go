@@ -2,12 +2,15 @@ package proto
 
 import (
 	"bufio"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
 	"math"
 
 	"google.golang.org/protobuf/encoding/protowire"
+
+	"github.com/plait-go/plait/internal/memlimit"
 )
 
 // maxDepth bounds the nesting of messages. Each level of subgraph takes three.
@@ -121,9 +124,21 @@ func (d *decoder) double() float64 {
 }
 
 func (d *decoder) string() string {
-	text := make([]byte, d.length())
+	n := d.length()
+	if !d.hasRoom(n, 2) {
+		return ""
+	}
+	text := make([]byte, n)
 	d.read(text)
 	return string(text)
+}
+
+// hasRoom reports whether there is memory for n things of a size.
+func (d *decoder) hasRoom(n, size int) bool {
+	if err := memlimit.Expect(min(n, math.MaxInt/size) * size); err != nil {
+		d.fail(err)
+	}
+	return d.err == nil
 }
 
 // within calls next until a field of bytes is used up.
@@ -139,13 +154,16 @@ func (d *decoder) within(next func()) {
 }
 
 // repeated appends one number, or a packed list of them.
-func repeated[T any](d *decoder, list []T, wire protowire.Type, read func() T) []T {
+func repeated[T int64 | float32 | float64](d *decoder, list []T, wire protowire.Type, read func() T) []T {
 	if d.wire != protowire.BytesType {
 		return append(list, read())
 	}
 	d.within(func() {
-		d.wire = wire
-		list = append(list, read())
+		// A list is copied as it grows, and once more into its tensor.
+		if len(list) < cap(list) || d.hasRoom(len(list), 3*binary.Size(*new(T))) {
+			d.wire = wire
+			list = append(list, read())
+		}
 	})
 	return list
 }

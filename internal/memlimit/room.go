@@ -1,0 +1,69 @@
+package memlimit
+
+import (
+	"fmt"
+	"math"
+	"runtime"
+	"runtime/metrics"
+	"sync"
+	"sync/atomic"
+	"unsafe"
+)
+
+// headroom is left to the runtime, which reserves address space 64 MiB at a time, and to what is not checked.
+const headroom = 64<<20 + 2*alwaysFits
+
+var (
+	unchecked  atomic.Int64 // bytes that have been granted since the room was last read
+	allocating sync.Mutex   // so that two allocations do not count on the same room
+)
+
+// Allocate calls allocate if the process has room for so many more bytes now.
+func Allocate(bytes int, allocate func()) error {
+	if err := Check(bytes); err != nil {
+		return err
+	}
+	if unchecked.Add(int64(bytes)) > alwaysFits {
+		if isLimited() {
+			allocating.Lock()
+			defer allocating.Unlock()
+			if err := makeRoom(bytes); err != nil {
+				return err
+			}
+		}
+		unchecked.Store(0)
+	}
+	allocate()
+	return nil
+}
+
+// Expect is [Allocate] for bytes that are about to be allocated in many places.
+func Expect(bytes int) error { return Allocate(bytes, func() {}) }
+
+// Make is [Allocate] for a slice.
+func Make[T any](n int) (slice []T, err error) {
+	size := int(unsafe.Sizeof(*new(T)))
+	err = Allocate(min(n, math.MaxInt/size)*size, func() { slice = make([]T, n) })
+	return slice, err
+}
+
+func makeRoom(bytes int) error {
+	// The heap never gives address space back, so near the limit it must use that of its garbage again.
+	const share = 4
+	if bytes <= (room()-headroom)/share {
+		return nil
+	}
+	runtime.GC()
+	left := room() - headroom
+	// The heap's free space lies in pieces, so only a small allocation can count on it.
+	if bytes <= left || bytes <= alwaysFits && freeInHeap() >= share*alwaysFits {
+		return nil
+	}
+	return fmt.Errorf("%w: %d bytes, with %d left under the limit of ulimit -v or -d", ErrTooLarge, bytes, max(left, 0))
+}
+
+func freeInHeap() uint64 {
+	samples := []metrics.Sample{{Name: "/memory/classes/heap/free:bytes"}, {Name: "/memory/classes/heap/released:bytes"}}
+	metrics.Read(samples)
+	return samples[0].Value.Uint64() + samples[1].Value.Uint64()
+}
