@@ -55,7 +55,8 @@ func (c *call) readScale(a *attention) {
 	}
 }
 
-// readMask reads a mask of flags or of numbers to add. One that is too short hides the keys past its end.
+// readMask reads a mask of flags or of numbers to add. One that is too short hides the keys past its end,
+// except that before opset 24 a single column stands for all.
 func (c *call) readMask(a *attention) {
 	if !c.has(attentionMask) {
 		return
@@ -93,7 +94,7 @@ func (c *call) restrictByPosition(a *attention, past int) {
 	a.restrict(both(filled, a.window(positions, before, after)))
 }
 
-// windowSize returns how many keys a query sees on one side. No axis is longer than the greatest size that it returns.
+// windowSize returns how many keys a query sees on one side. A huge size is cut down, so that positions do not overflow.
 func (c *call) windowSize(name string) int {
 	return c.bounded(name, min(c.int(name, unbounded), math.MaxInt32), unbounded)
 }

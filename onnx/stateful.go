@@ -93,7 +93,8 @@ func linearAttention(c *call) graph.Value {
 	if c.failed() {
 		return graph.Value{}
 	}
-	steps, dims := all.q.Dim(0), append(all.q.Dims()[:4], all.v.Dim(4))
+	steps, dims := all.q.Dim(0), all.q.Dims()
+	dims[4] = all.v.Dim(4)
 	state := c.wideOrZeros(linearState, dims[1], dims[2], all.k.Dim(4), dims[4])
 	step := func(time graph.Value, before []graph.Value) []graph.Value {
 		now := all.at(time)
