@@ -24,6 +24,15 @@ func scaledBy(x graph.Value, factor float64) graph.Value {
 	return ops.Mul(x, factor)
 }
 
+// scaledProduct rounds half precision only after alpha, which may be what brings the product into its range.
+func (c *call) scaledProduct(a, b graph.Value) graph.Value {
+	alpha := c.float("alpha", 1)
+	if alpha == 1 {
+		return ops.MatMul(a, b)
+	}
+	return c.narrow(scaledBy(ops.MatMul(widen(a), widen(b)), alpha))
+}
+
 func gemm(c *call) graph.Value {
 	a, b := c.in(0), c.in(1)
 	if a.Rank() != 2 || b.Rank() != 2 {
@@ -35,7 +44,7 @@ func gemm(c *call) graph.Value {
 	if c.flag("transB") {
 		b = ops.Transpose(b)
 	}
-	y := scaledBy(ops.MatMul(a, b), c.float("alpha", 1))
+	y := c.scaledProduct(a, b)
 	if beta := c.float("beta", 1); c.has(2) && beta != 0 {
 		y = ops.Add(y, ops.BroadcastTo(scaledBy(c.in(2), beta), y.Dims()...))
 	}

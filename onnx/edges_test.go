@@ -121,21 +121,25 @@ func samplingEdges() map[string]edgeCase {
 }
 
 func numberEdges() map[string]edgeCase {
+	large := halves(shapedAs[float32]([]int{1, 1}, 512))
 	power := func(base, exponent, want *tensor.Tensor) edgeCase {
 		return edgeCase{"Pow", 21, nil, tensors{base, exponent}, tensors{want}}
 	}
 	return map[string]edgeCase{
-		"an odd exponent past f16":         power(halves(f32s(-1, 1, -2)), i64s(2049), halves(f32s(-1, 1, -inf32))),
-		"an odd exponent past f32":         power(f32s(-1, -1, -2), i64s(1<<24+1, 1<<40, -1), f32s(-1, 1, -0.5)),
-		"an odd exponent past f64":         power(tensor.Vector[float64](-1), i64s(1<<53+1), tensor.Vector[float64](-1)),
-		"a wider float exponent":           power(halves(f32s(-1)), f32s(2049), halves(f32s(-1))),
-		"a wider integer exponent":         power(tensor.Vector[int32](0, -1), i64s(1<<32), tensor.Vector[int32](0, 1)),
-		"a whole float exponent":           power(i64s(5, 7, 10, 2), f32s(3, 18, 15, -1), i64s(125, 1628413597910449, 1e15, 0)),
-		"the smallest put NaN last":        {"TopK", 21, []pb.Field{pb.Int("largest", 0)}, tensors{f32s(nan32, 3, 1, 1), i64s(3)}, tensors{f32s(1, 1, 3), i64s(2, 3, 1)}},
-		"the largest put NaN first":        {"TopK", 21, nil, tensors{f32s(3, nan32, 3), i64s(2)}, tensors{f32s(nan32, 3), i64s(1, 0)}},
-		"a bound of one element":           {"Clip", 21, nil, tensors{tensor.Scalar[float32](1), f32s(2)}, tensors{tensor.Scalar[float32](2)}},
-		"a wider scale of a layer norm":    {"LayerNormalization", 14, nil, tensors{halves(f32s(100, 300)), f32s(1, 2)}, tensors{f32s(-1, 2)}},
-		"a narrower scale of a layer norm": {"LayerNormalization", 14, nil, tensors{f32s(-1e6, 1e6), halves(f32s(1, 2))}, tensors{halves(f32s(-1, 2))}},
+		"an odd exponent past f16":                   power(halves(f32s(-1, 1, -2)), i64s(2049), halves(f32s(-1, 1, -inf32))),
+		"an odd exponent past f32":                   power(f32s(-1, -1, -2), i64s(1<<24+1, 1<<40, -1), f32s(-1, 1, -0.5)),
+		"an odd exponent past f64":                   power(tensor.Vector[float64](-1), i64s(1<<53+1), tensor.Vector[float64](-1)),
+		"a wider float exponent":                     power(halves(f32s(-1)), f32s(2049), halves(f32s(-1))),
+		"a wider integer exponent":                   power(tensor.Vector[int32](0, -1), i64s(1<<32), tensor.Vector[int32](0, 1)),
+		"a whole float exponent":                     power(i64s(5, 7, 10, 2), f32s(3, 18, 15, -1), i64s(125, 1628413597910449, 1e15, 0)),
+		"a whole power of a root":                    power(i64s(90000, 53824), f32s(1.5), i64s(27000000, 12487168)),
+		"halves overflow in no partial sum":          {"Sum", 13, nil, tensors{halves(f32s(6e4)), halves(f32s(6e4)), halves(f32s(-6e4))}, tensors{halves(f32s(6e4))}},
+		"halves overflow in no product before alpha": {"Gemm", 13, []pb.Field{pb.Float("alpha", 1.0/512)}, tensors{large, large}, tensors{large}},
+		"the smallest put NaN last":                  {"TopK", 21, []pb.Field{pb.Int("largest", 0)}, tensors{f32s(nan32, 3, 1, 1), i64s(3)}, tensors{f32s(1, 1, 3), i64s(2, 3, 1)}},
+		"the largest put NaN first":                  {"TopK", 21, nil, tensors{f32s(3, nan32, 3), i64s(2)}, tensors{f32s(nan32, 3), i64s(1, 0)}},
+		"a bound of one element":                     {"Clip", 21, nil, tensors{tensor.Scalar[float32](1), f32s(2)}, tensors{tensor.Scalar[float32](2)}},
+		"a wider scale of a layer norm":              {"LayerNormalization", 14, nil, tensors{halves(f32s(100, 300)), f32s(1, 2)}, tensors{f32s(-1, 2)}},
+		"a narrower scale of a layer norm":           {"LayerNormalization", 14, nil, tensors{f32s(-1e6, 1e6), halves(f32s(1, 2))}, tensors{halves(f32s(-1, 2))}},
 		"zeros have a scale of one": {"DynamicQuantizeLinear", 21, nil, tensors{f32s(0)},
 			tensors{tensor.Vector[uint8](0), tensor.Scalar[float32](1), tensor.Scalar[uint8](0)}},
 	}

@@ -23,7 +23,7 @@ func elementwiseOps() map[string]translation {
 		"And": binary(ops.And), "Or": binary(ops.Or), "Xor": binary(ops.Xor), "Equal": binary(ops.Equal),
 		"Less": binary(ops.Less), "LessOrEqual": binary(ops.LessEqual),
 		"Greater": binary(ops.Greater), "GreaterOrEqual": binary(ops.GreaterEqual),
-		"Sum": variadic(ops.Add), "Min": variadic(ops.Min), "Max": variadic(ops.Max), "Mean": mean,
+		"Sum": sumOp, "Min": variadic(ops.Min), "Max": variadic(ops.Max), "Mean": mean,
 		"BitwiseAnd": binary(ops.And), "BitwiseOr": binary(ops.Or), "BitwiseXor": binary(ops.Xor), "BitShift": bitShift,
 
 		"Where":    func(c *call) graph.Value { return ops.Select(c.in(0), c.in(1), c.in(2)) },
@@ -63,9 +63,11 @@ func power(c *call) graph.Value {
 	case to.IsInteger() && from.IsInteger():
 		return c.narrow(in(tensor.I64))
 	case to.IsInteger():
-		// A whole power is whole, and must not be cut down to the number below it.
-		y, whole := in(tensor.F64), ops.And(ops.Equal(exponent, ops.Floor(exponent)), ops.GreaterEqual(exponent, 0))
-		return c.narrow(ops.Select(whole, ops.RoundEven(y), y))
+		// A whole power may come out a little less, and must not be cut down to the number below it.
+		const powError = 0x1p-50
+		y := in(tensor.F64)
+		whole := ops.RoundEven(y)
+		return c.narrow(ops.Select(ops.LessEqual(ops.Abs(ops.Sub(y, whole)), ops.Mul(ops.Abs(y), powError)), whole, y))
 	case from.IsFloat():
 		return c.narrow(in(commonFloat(base, exponent)))
 	default:
@@ -112,13 +114,17 @@ func erf(c *call) graph.Value {
 	return ops.Erf(c.in(0))
 }
 
-func mean(c *call) graph.Value {
+// wideSum adds all the inputs, with half precision in f32.
+func (c *call) wideSum() graph.Value {
 	sum := c.wide(0)
 	for _, v := range c.all()[1:] {
 		sum = ops.Add(sum, widen(v))
 	}
-	return c.narrow(ops.Div(sum, len(c.Inputs)))
+	return sum
 }
+
+func sumOp(c *call) graph.Value { return c.narrow(c.wideSum()) }
+func mean(c *call) graph.Value  { return c.narrow(ops.Div(c.wideSum(), len(c.Inputs))) }
 
 // floorMod returns the remainder with the sign of the divisor.
 func floorMod[D ops.Operand](x graph.Value, divisor D) graph.Value {

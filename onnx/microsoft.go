@@ -45,7 +45,7 @@ func fusedMatMul(c *call) graph.Value {
 		}
 		return x
 	}
-	return scaledBy(ops.MatMul(operand(0, "A"), operand(1, "B")), c.float("alpha", 1))
+	return c.scaledProduct(operand(0, "A"), operand(1, "B"))
 }
 
 func skipLayerNormalization(c *call) graph.Value {

@@ -25,9 +25,16 @@ var onnxDifferences = map[string]string{
 	"test_training_dropout":              drawnByNumPy,
 	"test_training_dropout_default":      drawnByNumPy,
 	"test_training_dropout_default_mask": drawnByNumPy,
+
+	"test_maxunpool_export_with_output_shape":            "the case counts its indices in other dims than output_shape, unlike ONNX Runtime and PyTorch",
+	"test_resize_downsample_scales_cubic_align_corners":  missesTheCorner,
+	"test_resize_downsample_scales_linear_align_corners": missesTheCorner,
 }
 
-const drawnByNumPy = "the case holds one draw of NumPy's generator"
+const (
+	drawnByNumPy    = "the case holds one draw of NumPy's generator"
+	missesTheCorner = "the case divides by a length that is not whole, and so misses the last corner, unlike ONNX Runtime and PyTorch"
+)
 
 // inONNXScope reports whether a case is on plain numeric tensors, and is not of an op that inference has no use for.
 func inONNXScope(summary onnx.Summary) bool {
