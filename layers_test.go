@@ -11,7 +11,7 @@ const module = "github.com/plait-go/plait/"
 
 // A package may import from its own row and from those above. A folder stands for all under it that no row names.
 var rows = [][]string{
-	{"cache", "threads", "batching", "internal/sched", "internal/shape", "internal/key", "internal/backstage", "internal/memlimit", "internal/offheap", "internal/printable"},
+	{"internal/cpu/machine", "cache", "threads", "batching", "internal/sched", "internal/shape", "internal/key", "internal/backstage", "internal/memlimit", "internal/offheap", "internal/printable"},
 	{"tensor", "internal/rawdata", "internal/filetype", "internal/wholefile", "internal/npyheader", "internal/digest"},
 	{"internal/elem", "internal/kernels", "internal/strided", "internal/blas", "internal/constant"},
 	{"graph"},
@@ -62,7 +62,7 @@ func TestPackagesImportOnlyFromTheirRowAndAbove(t *testing.T) {
 			case !ours && under(pkg, "graph", "ops", "exec") && slices.ContainsFunc([]string{"arrow", "protobuf", "cobra", "purego"}, func(s string) bool { return strings.Contains(path, s) }),
 				!ours && under(pkg, "cmd") && strings.Contains(path, "purego"),
 				ours && rowOf(imported) > rowOf(pkg),
-				ours && under(pkg, "onnx", "stablehlo") && under(imported, "internal/cpu", "lower", "compile", "exec"),
+				ours && under(pkg, "onnx", "stablehlo") && under(imported, "internal/cpu/plan", "lower", "compile", "exec"),
 				ours && under(imported, "internal/ref") && !strings.Contains(pkg, "test"):
 				t.Errorf("%s depends on %s", pkg, path)
 			}

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/plait-go/plait/internal/cpu/loops"
+	"github.com/plait-go/plait/internal/cpu/machine"
 	"github.com/plait-go/plait/internal/cpu/plan"
 	"github.com/plait-go/plait/internal/prim"
 	"github.com/plait-go/plait/internal/sched"
@@ -11,9 +12,6 @@ import (
 	"github.com/plait-go/plait/tensor"
 	"github.com/plait-go/plait/threads"
 )
-
-// customCost is a guess that makes a custom op worth a thread of its own.
-const customCost plan.Nanoseconds = 100e3
 
 func custom(b *plan.Builder, op prim.Custom, out, in []plan.View) {
 	views := slices.Concat(out, in)
@@ -26,7 +24,7 @@ func custom(b *plan.Builder, op prim.Custom, out, in []plan.View) {
 			views[i] = loops.Dense(b, v.DType, v)
 		}
 	}
-	b.Split(1, customCost, func(w *sched.Worker, _, _ int) error {
+	b.Split(1, machine.CustomCost, func(w *sched.Worker, _, _ int) error {
 		tensors := make([]*tensor.Tensor, len(views))
 		for i, v := range views {
 			var data []byte

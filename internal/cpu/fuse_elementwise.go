@@ -5,15 +5,10 @@ import (
 
 	"github.com/plait-go/plait/graph"
 	"github.com/plait-go/plait/internal/cpu/loops"
+	"github.com/plait-go/plait/internal/cpu/machine"
 	"github.com/plait-go/plait/internal/elem"
 	"github.com/plait-go/plait/internal/prim"
 	"github.com/plait-go/plait/internal/rewrite"
-)
-
-// These bound one expression. Each of its operands needs a tile in L1, and is kept in memory until it runs.
-const (
-	mostSteps  = 32
-	mostStored = 8 // operands that are not broadcasts
 )
 
 // withStored adds the operands of a node that no expression could compute in passing.
@@ -38,7 +33,7 @@ func FuseElementwise(r *rewrite.Rewriter) rewrite.Rule {
 			continue
 		}
 		group := commonRoot(r.Readers[n.ID()], root)
-		if len(members[group]) == mostSteps || len(withStored(stored[group], n)) > mostStored {
+		if len(members[group]) == machine.MostFusedSteps || len(withStored(stored[group], n)) > machine.MostFusedOperands {
 			r.Decline(n, "it is not fused into its reader, whose expression is as large as one can be")
 			group = nil
 		}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/plait-go/plait/graph"
 	"github.com/plait-go/plait/internal/cpu/conv"
+	"github.com/plait-go/plait/internal/cpu/machine"
 	"github.com/plait-go/plait/internal/cpu/matmul"
 	"github.com/plait-go/plait/internal/rewrite"
 )
@@ -12,7 +13,6 @@ import (
 // JoinsItsNeighbours reports whether a node is a depthwise convolution of images that can be cut into enough bands to
 // share among threads, of which each fits in a cache. A wide window has arithmetic enough to hide its memory.
 func JoinsItsNeighbours(n *graph.Node) bool {
-	const leastLines, leastPixels, mostBandBytes = 8, 128, 1 << 20
 	op, ok := n.Op().(conv.Fused)
 	x, y := n.Operand(0), n.Result(0)
 	if !ok || len(op.Windows) != 2 || !op.IsDepthwise(x.Dim(3)) || op.IsWide() || x.Len() == 0 || y.Len() == 0 {
@@ -20,8 +20,8 @@ func JoinsItsNeighbours(n *graph.Node) bool {
 	}
 	down, across := op.Windows[0], op.Windows[1]
 	bandBytes := (float64(down.Size)*float64(down.Dilation) + float64(down.Stride)) * float64(max(x.Dim(2), y.Dim(2))*x.Dim(3)*x.DType().Size())
-	return down.Interior == 0 && across.Interior == 0 && y.Dim(1) >= leastLines && y.Dim(1)*y.Dim(2) >= leastPixels &&
-		y.Dim(2) >= leastLines && bandBytes <= mostBandBytes
+	return down.Interior == 0 && across.Interior == 0 && y.Dim(1) >= machine.SeparableLines && y.Dim(1)*y.Dim(2) >= machine.SeparablePixels &&
+		y.Dim(2) >= machine.SeparableLines && bandBytes <= machine.MostBandBytes
 }
 
 // FuseSeparable joins a depthwise convolution with the pointwise ones around it.

@@ -126,7 +126,7 @@ func avx2Entries() []Entry {
 		{ISA: AVX2, DType: tensor.F32, Transpose: &Transpose{Side: 8, Strip: transposeF32AVX2}},
 		{ISA: AVX2, DType: tensor.F32, Fill: fillF32AVX2},
 		{ISA: AVX2, DType: tensor.F32, Rows: rowsF32AVX2},
-		{ISA: AVX2, DType: tensor.F32, Weave: &Weave{Words: 8, Run: weaveF32AVX2}},
+		{ISA: AVX2, DType: tensor.F32, Shuffle: &Shuffle{Words: 8, Run: shuffleF32AVX2}},
 		{ISA: AVX2, DType: tensor.F32, Func: elem.None, Runs: runsNoneF32AVX2},
 		{ISA: AVX2, DType: tensor.F32, Func: elem.Add, Runs: runsAddF32AVX2},
 		{ISA: AVX2, DType: tensor.F32, Stream: streamF32AVX2},
@@ -591,7 +591,7 @@ func fillF32AVX2(dst, value unsafe.Pointer, n int)
 func rowsF32AVX2(dst unsafe.Pointer, dstRow int, src unsafe.Pointer, srcRow, rows, n int)
 
 //go:noescape
-func weaveF32AVX2(dst unsafe.Pointer, dstStep int, src unsafe.Pointer, srcStep, count int, strands *Strand, n int)
+func shuffleF32AVX2(dst unsafe.Pointer, dstStep int, src unsafe.Pointer, srcStep, count int, picks *Pick, n int)
 
 //go:noescape
 func runsNoneF32AVX2(dst, src unsafe.Pointer, to, from *int, count, n int)

@@ -20038,21 +20038,21 @@ absent6:
 	VZEROUPPER
 	RET
 
-// func weaveF32AVX2(dst *byte, dstStep int, src *byte, srcStep int, count int, strands *byte, n int)
+// func shuffleF32AVX2(dst *byte, dstStep int, src *byte, srcStep int, count int, picks *byte, n int)
 // Requires: AVX, AVX2
-TEXT ·weaveF32AVX2(SB), NOSPLIT, $0-56
+TEXT ·shuffleF32AVX2(SB), NOSPLIT, $0-56
 	MOVQ    dst+0(FP), AX
 	MOVQ    dstStep+8(FP), CX
 	MOVQ    src+16(FP), DX
 	MOVQ    srcStep+24(FP), BX
 	MOVQ    count+32(FP), SI
-	MOVQ    strands+40(FP), DI
+	MOVQ    picks+40(FP), DI
 	MOVQ    n+48(FP), R8
 	CMPQ    R8, $0x01
 	JNE     more1
-	MOVQ    Strand_Offset+0(DI), R8
-	VMOVUPS Strand_Words+0(DI), Y0
-	LEAQ    Strand__size+0(DI), DI
+	MOVQ    Pick_Offset+0(DI), R8
+	VMOVUPS Pick_Words+0(DI), Y0
+	LEAQ    Pick__size+0(DI), DI
 
 vector2:
 	VXORPS    Y1, Y1, Y1
@@ -20067,16 +20067,16 @@ vector2:
 	RET
 
 more1:
-	MOVQ    strands+40(FP), DI
+	MOVQ    picks+40(FP), DI
 	MOVQ    n+48(FP), R8
 	CMPQ    R8, $0x02
 	JNE     more3
-	MOVQ    Strand_Offset+0(DI), R8
-	VMOVUPS Strand_Words+0(DI), Y0
-	LEAQ    Strand__size+0(DI), DI
-	MOVQ    Strand_Offset+0(DI), R9
-	VMOVUPS Strand_Words+0(DI), Y1
-	LEAQ    Strand__size+0(DI), DI
+	MOVQ    Pick_Offset+0(DI), R8
+	VMOVUPS Pick_Words+0(DI), Y0
+	LEAQ    Pick__size+0(DI), DI
+	MOVQ    Pick_Offset+0(DI), R9
+	VMOVUPS Pick_Words+0(DI), Y1
+	LEAQ    Pick__size+0(DI), DI
 
 vector4:
 	VXORPS    Y2, Y2, Y2
@@ -20093,19 +20093,19 @@ vector4:
 	RET
 
 more3:
-	MOVQ    strands+40(FP), DI
+	MOVQ    picks+40(FP), DI
 	MOVQ    n+48(FP), R8
 	CMPQ    R8, $0x03
 	JNE     more5
-	MOVQ    Strand_Offset+0(DI), R8
-	VMOVUPS Strand_Words+0(DI), Y0
-	LEAQ    Strand__size+0(DI), DI
-	MOVQ    Strand_Offset+0(DI), R9
-	VMOVUPS Strand_Words+0(DI), Y1
-	LEAQ    Strand__size+0(DI), DI
-	MOVQ    Strand_Offset+0(DI), R10
-	VMOVUPS Strand_Words+0(DI), Y2
-	LEAQ    Strand__size+0(DI), DI
+	MOVQ    Pick_Offset+0(DI), R8
+	VMOVUPS Pick_Words+0(DI), Y0
+	LEAQ    Pick__size+0(DI), DI
+	MOVQ    Pick_Offset+0(DI), R9
+	VMOVUPS Pick_Words+0(DI), Y1
+	LEAQ    Pick__size+0(DI), DI
+	MOVQ    Pick_Offset+0(DI), R10
+	VMOVUPS Pick_Words+0(DI), Y2
+	LEAQ    Pick__size+0(DI), DI
 
 vector6:
 	VXORPS    Y3, Y3, Y3
@@ -20126,17 +20126,17 @@ vector6:
 more5:
 vector7:
 	VXORPS Y0, Y0, Y0
-	MOVQ   strands+40(FP), DI
+	MOVQ   picks+40(FP), DI
 	MOVQ   n+48(FP), R8
 
-strand8:
-	MOVQ      Strand_Offset+0(DI), R9
-	VMOVUPS   Strand_Words+0(DI), Y1
-	LEAQ      Strand__size+0(DI), DI
+pick8:
+	MOVQ      Pick_Offset+0(DI), R9
+	VMOVUPS   Pick_Words+0(DI), Y1
+	LEAQ      Pick__size+0(DI), DI
 	VPERMPS   (DX)(R9*1), Y1, Y2
 	VBLENDVPS Y1, Y2, Y0, Y0
 	DECQ      R8
-	JNZ       strand8
+	JNZ       pick8
 	VMOVUPS   Y0, (AX)
 	ADDQ      CX, AX
 	ADDQ      BX, DX

@@ -125,7 +125,7 @@ func avx512Entries() []Entry {
 		{ISA: AVX512, DType: tensor.F32, Sliding: &Sliding{Lanes: 16, Pixels: []Slide{slide1F32AVX512, slide2F32AVX512, slide3F32AVX512, slide4F32AVX512, slide5F32AVX512, slide6F32AVX512, slide7F32AVX512, slide8F32AVX512, slide9F32AVX512, slide10F32AVX512, slide11F32AVX512, slide12F32AVX512, slide13F32AVX512, slide14F32AVX512}}},
 		{ISA: AVX512, DType: tensor.F32, Fill: fillF32AVX512},
 		{ISA: AVX512, DType: tensor.F32, Rows: rowsF32AVX512},
-		{ISA: AVX512, DType: tensor.F32, Weave: &Weave{Words: 16, Run: weaveF32AVX512}},
+		{ISA: AVX512, DType: tensor.F32, Shuffle: &Shuffle{Words: 16, Run: shuffleF32AVX512}},
 		{ISA: AVX512, DType: tensor.F32, Func: elem.None, Runs: runsNoneF32AVX512},
 		{ISA: AVX512, DType: tensor.F32, Func: elem.Add, Runs: runsAddF32AVX512},
 		{ISA: AVX512, DType: tensor.F32, Stream: streamF32AVX512},
@@ -678,7 +678,7 @@ func fillF32AVX512(dst, value unsafe.Pointer, n int)
 func rowsF32AVX512(dst unsafe.Pointer, dstRow int, src unsafe.Pointer, srcRow, rows, n int)
 
 //go:noescape
-func weaveF32AVX512(dst unsafe.Pointer, dstStep int, src unsafe.Pointer, srcStep, count int, strands *Strand, n int)
+func shuffleF32AVX512(dst unsafe.Pointer, dstStep int, src unsafe.Pointer, srcStep, count int, picks *Pick, n int)
 
 //go:noescape
 func runsNoneF32AVX512(dst, src unsafe.Pointer, to, from *int, count, n int)

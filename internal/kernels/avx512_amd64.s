@@ -25485,21 +25485,21 @@ absent6:
 	VZEROUPPER
 	RET
 
-// func weaveF32AVX512(dst *byte, dstStep int, src *byte, srcStep int, count int, strands *byte, n int)
+// func shuffleF32AVX512(dst *byte, dstStep int, src *byte, srcStep int, count int, picks *byte, n int)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·weaveF32AVX512(SB), NOSPLIT, $0-56
+TEXT ·shuffleF32AVX512(SB), NOSPLIT, $0-56
 	MOVQ     dst+0(FP), AX
 	MOVQ     dstStep+8(FP), CX
 	MOVQ     src+16(FP), DX
 	MOVQ     srcStep+24(FP), BX
 	MOVQ     count+32(FP), SI
-	MOVQ     strands+40(FP), DI
+	MOVQ     picks+40(FP), DI
 	MOVQ     n+48(FP), R8
 	CMPQ     R8, $0x01
 	JNE      more1
-	MOVQ     Strand_Offset+0(DI), R8
-	VMOVUPS  Strand_Words+0(DI), Z0
-	LEAQ     Strand__size+0(DI), DI
+	MOVQ     Pick_Offset+0(DI), R8
+	VMOVUPS  Pick_Words+0(DI), Z0
+	LEAQ     Pick__size+0(DI), DI
 	VPMOVD2M Z0, K1
 
 vector2:
@@ -25514,17 +25514,17 @@ vector2:
 	RET
 
 more1:
-	MOVQ     strands+40(FP), DI
+	MOVQ     picks+40(FP), DI
 	MOVQ     n+48(FP), R8
 	CMPQ     R8, $0x02
 	JNE      more3
-	MOVQ     Strand_Offset+0(DI), R8
-	VMOVUPS  Strand_Words+0(DI), Z0
-	LEAQ     Strand__size+0(DI), DI
+	MOVQ     Pick_Offset+0(DI), R8
+	VMOVUPS  Pick_Words+0(DI), Z0
+	LEAQ     Pick__size+0(DI), DI
 	VPMOVD2M Z0, K1
-	MOVQ     Strand_Offset+0(DI), R9
-	VMOVUPS  Strand_Words+0(DI), Z1
-	LEAQ     Strand__size+0(DI), DI
+	MOVQ     Pick_Offset+0(DI), R9
+	VMOVUPS  Pick_Words+0(DI), Z1
+	LEAQ     Pick__size+0(DI), DI
 	VPMOVD2M Z1, K2
 
 vector4:
@@ -25540,21 +25540,21 @@ vector4:
 	RET
 
 more3:
-	MOVQ     strands+40(FP), DI
+	MOVQ     picks+40(FP), DI
 	MOVQ     n+48(FP), R8
 	CMPQ     R8, $0x03
 	JNE      more5
-	MOVQ     Strand_Offset+0(DI), R8
-	VMOVUPS  Strand_Words+0(DI), Z0
-	LEAQ     Strand__size+0(DI), DI
+	MOVQ     Pick_Offset+0(DI), R8
+	VMOVUPS  Pick_Words+0(DI), Z0
+	LEAQ     Pick__size+0(DI), DI
 	VPMOVD2M Z0, K1
-	MOVQ     Strand_Offset+0(DI), R9
-	VMOVUPS  Strand_Words+0(DI), Z1
-	LEAQ     Strand__size+0(DI), DI
+	MOVQ     Pick_Offset+0(DI), R9
+	VMOVUPS  Pick_Words+0(DI), Z1
+	LEAQ     Pick__size+0(DI), DI
 	VPMOVD2M Z1, K2
-	MOVQ     Strand_Offset+0(DI), R10
-	VMOVUPS  Strand_Words+0(DI), Z2
-	LEAQ     Strand__size+0(DI), DI
+	MOVQ     Pick_Offset+0(DI), R10
+	VMOVUPS  Pick_Words+0(DI), Z2
+	LEAQ     Pick__size+0(DI), DI
 	VPMOVD2M Z2, K3
 
 vector6:
@@ -25573,17 +25573,17 @@ vector6:
 more5:
 vector7:
 	VXORPS Z0, Z0, Z0
-	MOVQ   strands+40(FP), DI
+	MOVQ   picks+40(FP), DI
 	MOVQ   n+48(FP), R8
 
-strand8:
-	MOVQ     Strand_Offset+0(DI), R9
-	VMOVUPS  Strand_Words+0(DI), Z1
-	LEAQ     Strand__size+0(DI), DI
+pick8:
+	MOVQ     Pick_Offset+0(DI), R9
+	VMOVUPS  Pick_Words+0(DI), Z1
+	LEAQ     Pick__size+0(DI), DI
 	VPMOVD2M Z1, K1
 	VPERMPS  (DX)(R9*1), Z1, K1, Z0
 	DECQ     R8
-	JNZ      strand8
+	JNZ      pick8
 	VMOVUPS  Z0, (AX)
 	ADDQ     CX, AX
 	ADDQ     BX, DX

@@ -3,5 +3,3 @@
 package kernels
 
 func assemblyEntries() []Entry { return nil }
-
-func supported() []ISA { return []ISA{Generic} }

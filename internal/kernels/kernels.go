@@ -73,20 +73,20 @@ type Fill func(dst, value unsafe.Pointer, n int)
 // It combines them with what is there by its entry's function, or replaces that if there is none.
 type Runs func(dst, src unsafe.Pointer, to, from *int, count, n int)
 
-// Weave rearranges words of four bytes.
-type Weave struct {
+// Shuffle rearranges words of four bytes.
+type Shuffle struct {
 	Words int // in a vector
-	// Run writes count ≥ 1 vectors, each made of n ≥ 1 strands, and then moves dst and src on by their steps.
-	Run func(dst unsafe.Pointer, dstStep int, src unsafe.Pointer, srcStep, count int, strands *Strand, n int)
+	// Run writes count ≥ 1 vectors, each made of n ≥ 1 picks, and then moves dst and src on by their steps.
+	Run func(dst unsafe.Pointer, dstStep int, src unsafe.Pointer, srcStep, count int, picks *Pick, n int)
 }
 
-// Strand takes some words of a result from one vector, which is read whole.
-type Strand struct {
+// Pick takes some words of a result from one vector, which is read whole.
+type Pick struct {
 	Words  [16]uint32 // for each word of the result: zero, or Taken plus the number of a word of that vector
 	Offset int        // of that vector
 }
 
-// Taken marks a word that a [Strand] supplies.
+// Taken marks a word that a [Pick] supplies.
 const Taken = 1 << 31
 
 // Tile sets a tile of C to A×B + Bias + Addend, clamped.
@@ -176,7 +176,7 @@ type Entry struct {
 	Stream    Stream
 	Fill      Fill
 	Runs      Runs
-	Weave     *Weave
+	Shuffle   *Shuffle
 	Reduce    Reduce
 	Softmax   Softmax
 	LayerNorm LayerNorm

@@ -54,8 +54,8 @@ func TestEveryKernelAgreesWithTheReference(t *testing.T) {
 				testRows(t, r, e)
 			case e.Stream != nil:
 				testStream(t, r, e)
-			case e.Weave != nil:
-				testWeave(t, r, e)
+			case e.Shuffle != nil:
+				testShuffle(t, r, e)
 			case e.Runs != nil:
 				testRuns(t, r, e)
 			case e.Fill != nil:
@@ -326,19 +326,19 @@ func testFill(t *testing.T, r testkit.Rand, e kernels.Entry) {
 	}
 }
 
-func testWeave(t *testing.T, r testkit.Rand, e kernels.Entry) {
+func testShuffle(t *testing.T, r testkit.Rand, e kernels.Entry) {
 	const vectors, srcStep = 3, 5
-	words, strands := e.Weave.Words, []kernels.Strand{{Offset: 0}, {Offset: 4 * 7}, {Offset: -4 * 2}}
+	words, picks := e.Shuffle.Words, []kernels.Pick{{Offset: 0}, {Offset: 4 * 7}, {Offset: -4 * 2}}
 	src, got, want := r.Tensor(tensor.U32, 64), guarded(t, tensor.U32, vectors, words), make([]uint32, vectors*words)
 	data := testkit.Must(tensor.Data[uint32](src))
 	for i := range words {
-		strand, word := &strands[r.Between(0, 2)], r.Between(0, words-1)
-		strand.Words[i] = kernels.Taken | uint32(word)
+		pick, word := &picks[r.Between(0, 2)], r.Between(0, words-1)
+		pick.Words[i] = kernels.Taken | uint32(word)
 		for v := range vectors {
-			want[v*words+i] = data[2+v*srcStep+strand.Offset/4+word]
+			want[v*words+i] = data[2+v*srcStep+pick.Offset/4+word]
 		}
 	}
-	e.Weave.Run(strided.Address(got), rowBytes(got), unsafe.Pointer(&data[2]), 4*srcStep, vectors, &strands[0], len(strands))
+	e.Shuffle.Run(strided.Address(got), rowBytes(got), unsafe.Pointer(&data[2]), 4*srcStep, vectors, &picks[0], len(picks))
 	testkit.Same(t, got, testkit.Of([]int{vectors, words}, want...))
 }
 

@@ -1,11 +1,11 @@
 package kernels
 
 import (
-	"fmt"
 	"os"
 	"slices"
-	"strings"
 	"sync"
+
+	"github.com/plait-go/plait/internal/cpu/machine"
 
 	"github.com/plait-go/plait/internal/elem"
 	"github.com/plait-go/plait/tensor"
@@ -17,14 +17,19 @@ type ISA uint8
 // The instruction sets.
 const (
 	Generic ISA = iota // plain Go
-	AVX2               // with FMA, BMI2 and F16C
-	AVX512             // F, DQ, BW and VL
+	AVX2
+	AVX512
 	NEON
 )
 
 var isaNames = []string{"generic", "avx2", "avx512", "neon"}
 
 func (i ISA) String() string { return isaNames[i] }
+
+// Needs returns the features that the kernels of an instruction set use.
+func (i ISA) Needs() machine.Features {
+	return [...]machine.Features{AVX2: machine.AVX2Kernels, AVX512: machine.AVX512Kernels, NEON: machine.NEONKernels}[i]
+}
 
 const dtypeCount = tensor.C128 + 1
 
@@ -33,7 +38,7 @@ type Set struct {
 	ISA       ISA
 	Stream    Stream
 	Rows      Rows
-	Weave     *Weave
+	Shuffle   *Shuffle
 	runs      [elem.Count][dtypeCount]Runs
 	maps      [elem.Count][dtypeCount]Map
 	fetching  [elem.Count][dtypeCount]Map
@@ -56,7 +61,10 @@ type Set struct {
 var Sets = sync.OnceValue(func() []*Set {
 	var sets []*Set
 	table, previous := Table(), Set{}
-	for _, isa := range supported() {
+	for isa := range ISA(len(isaNames)) {
+		if !machine.Detected().Has(isa.Needs()) || !slices.ContainsFunc(table, func(e Entry) bool { return e.ISA == isa }) {
+			continue
+		}
 		set := previous
 		set.ISA = isa
 		for _, entry := range table {
@@ -74,20 +82,12 @@ var Active = sync.OnceValues(func() (*Set, error) { return Capped(os.Getenv("PLA
 
 // Capped returns the best set that is no better than the named one. An empty name is no cap.
 func Capped(name string) (*Set, error) {
-	sets := Sets()
-	if name == "" {
-		return sets[len(sets)-1], nil
+	features, err := machine.Detected().Capped(name)
+	if err != nil {
+		return nil, err
 	}
-	limit := slices.Index(isaNames, strings.ToLower(strings.TrimSpace(name)))
-	if limit < 0 {
-		return nil, fmt.Errorf("PLAIT_ISA is %q; it can be %s", name, strings.Join(isaNames, ", "))
-	}
-	for _, set := range slices.Backward(sets) {
-		if set.ISA == ISA(limit) || (set.ISA == AVX2 && ISA(limit) == AVX512) {
-			return set, nil
-		}
-	}
-	return sets[0], nil
+	allowed := slices.DeleteFunc(slices.Clone(Sets()), func(s *Set) bool { return !features.Has(s.ISA.Needs()) })
+	return allowed[len(allowed)-1], nil
 }
 
 func (s *Set) add(e Entry) {
@@ -112,8 +112,8 @@ func (s *Set) add(e Entry) {
 		s.Rows = e.Rows
 	case e.Stream != nil:
 		s.Stream = e.Stream
-	case e.Weave != nil:
-		s.Weave = e.Weave
+	case e.Shuffle != nil:
+		s.Shuffle = e.Shuffle
 	case e.Runs != nil:
 		s.runs[e.Func][e.DType] = e.Runs
 	case e.Fill != nil:

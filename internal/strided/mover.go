@@ -40,13 +40,13 @@ type Mover struct {
 	transpose *kernels.Transpose
 	fill      kernels.Fill
 	rows      kernels.Rows
-	weaving   *kernels.Weave
-	weave     *weave
+	shuffling *kernels.Shuffle
+	shuffle   *shuffle
 }
 
 // NewMover returns a mover of elements of 1, 2, 4, 8 or 16 bytes.
 func NewMover(set *kernels.Set, size int) Mover {
-	m := Mover{Size: size, transpose: set.Transpose(size), fill: set.Fill(size), rows: set.Rows, weaving: set.Weave}
+	m := Mover{Size: size, transpose: set.Transpose(size), fill: set.Fill(size), rows: set.Rows, shuffling: set.Shuffle}
 	switch size {
 	case 1:
 		m.elements = copyElements[uint8]
@@ -97,7 +97,7 @@ func (m *Mover) Copy(dst, src Matrix, rows, columns int) {
 		dst, src, rows, columns = dst.Transposed(), src.Transposed(), columns, rows
 	}
 	switch {
-	case m.weave != nil && dst.Column == m.Size && m.weave.try(dst, src, rows, columns):
+	case m.shuffle != nil && dst.Column == m.Size && m.shuffle.try(dst, src, rows, columns):
 	case src.Row == 0 && rows > shortRow && dst.Column == m.Size && dst.Row == columns*m.Size:
 		m.Copy(dst, src, 1, columns)
 		repeat(Bytes(dst.Data, rows*dst.Row), dst.Row)
@@ -164,8 +164,8 @@ func repeat(out []byte, filled int) {
 // Read copies n elements of a walk, from element start on, into adjacent memory.
 func (m *Mover) Read(dst, src unsafe.Pointer, walk Walk, start, n int) {
 	for done := 0; done < n; {
-		if woven := m.weave.read(unsafe.Add(dst, done*m.Size), src, walk, start+done, n-done); woven > 0 {
-			done += woven
+		if shuffled := m.shuffle.read(unsafe.Add(dst, done*m.Size), src, walk, start+done, n-done); shuffled > 0 {
+			done += shuffled
 			continue
 		}
 		from, rows, columns := walk.block(src, start+done, n-done)

@@ -7,6 +7,7 @@ import (
 	"unsafe"
 
 	"github.com/plait-go/plait/internal/cpu/loops"
+	"github.com/plait-go/plait/internal/cpu/machine"
 	"github.com/plait-go/plait/internal/cpu/matmul"
 	"github.com/plait-go/plait/internal/cpu/plan"
 	"github.com/plait-go/plait/internal/elem"
@@ -56,7 +57,7 @@ func attention(b *plan.Builder, op prim.Attention, dst plan.View, in []plan.View
 		h.biases = append(h.biases, bias.Matrices())
 	}
 	b.Counts(float64(dst.Len()/h.width) * float64(h.keys) * float64(h.depth+h.width))
-	if queries := dst.Dims[last-1]; queries <= matmul.Thin && in[0].HasUnitStride() && in[1].HasUnitStride() {
+	if queries := dst.Dims[last-1]; queries <= machine.ThinProduct && in[0].HasUnitStride() && in[1].HasUnitStride() {
 		attendInPlace(b, h, queries, b.Kernels.Dot(dst.DType))
 	} else {
 		attendPacked(b, h, queries)
@@ -66,19 +67,18 @@ func attention(b *plan.Builder, op prim.Attention, dst plan.View, in []plan.View
 // attendPacked packs the keys and values of one head, and takes its queries a few at a time, so that their scores
 // never leave the cache.
 func attendPacked(b *plan.Builder, h *heads, count int) {
-	const scoreBytes, queriesPerPacking = 24 << 10, 256
 	engine, keys, depth, width, size := h.engine, h.keys, h.depth, h.width, h.size
 	b.Uses(engine.String() + " around softmax")
 	paddedKeys := shape.RoundUp(keys, engine.Lanes)
-	queries := plan.CutEvenly(count, queriesPerPacking, engine.Rows)
-	step := min(max(scoreBytes/(paddedKeys*size)/engine.Rows, 4), 16) * engine.Rows
+	queries := plan.CutEvenly(count, machine.QueriesPerPacking, engine.Rows)
+	step := min(max(machine.ScoreBytes/(paddedKeys*size)/engine.Rows, 4), 16) * engine.Rows
 	keysAt := engine.ScratchBytes()
 	valuesAt := keysAt + shape.RoundUp(engine.PackedBytes(depth, keys), 64)
 	biasAt := valuesAt + shape.RoundUp(engine.PackedBytes(keys, width), 64)
 	scoresAt := biasAt + paddedKeys*size
 
 	perScore := matmul.PerMultiplyAdd(engine)*float64(depth+width) + 0.2
-	cost := 40*plan.PerCall + float64(queries.Size+4)*(6*plan.PerCall+perScore*float64(paddedKeys))
+	cost := 40*machine.PerCall + float64(queries.Size+4)*(6*machine.PerCall+perScore*float64(paddedKeys))
 	b.Split(h.out.Batch.Len()*queries.Count, cost, func(w *sched.Worker, start, end int) error {
 		space := matmul.WorkspaceOf(w, scoresAt+step*paddedKeys*size)
 		scratch := space.Scratch
@@ -108,7 +108,7 @@ func attendPacked(b *plan.Builder, h *heads, count int) {
 func attendInPlace(b *plan.Builder, h *heads, queries int, dot kernels.Dot) {
 	b.Uses("dot products, softmax and " + h.engine.String())
 	biasAt, row := h.engine.ScratchBytes(), shape.RoundUp(max(h.keys, h.depth)*h.size, 64)
-	cost := 40*plan.PerCall + float64(h.keys)*(float64(queries)*plan.PerCall+plan.PerByte*float64((h.depth+h.width)*h.size))
+	cost := 40*machine.PerCall + float64(h.keys)*(float64(queries)*machine.PerCall+machine.PerByte*float64((h.depth+h.width)*h.size))
 	b.Split(h.out.Batch.Len(), cost, func(w *sched.Worker, start, end int) error {
 		space := matmul.WorkspaceOf(w, biasAt+(1+queries)*row)
 		scores := strided.Matrix{Data: unsafe.Add(space.Scratch, biasAt+row), Row: row, Column: h.size}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/plait-go/plait/graph"
 	"github.com/plait-go/plait/internal/cpu/loops"
+	"github.com/plait-go/plait/internal/cpu/machine"
 	"github.com/plait-go/plait/internal/cpu/matmul"
 	"github.com/plait-go/plait/internal/cpu/plan"
 	"github.com/plait-go/plait/internal/elem"
@@ -39,7 +40,7 @@ func convolve(b *plan.Builder, op prim.Conv, out, in []plan.View) {
 	dtype, features := matmul.ProductDType(dst.DType), dst.Dims[dst.Rank()-1]
 	x, kernel = loops.UnitStride(b, loops.As(b, dtype, x)), loops.As(b, dtype, kernel)
 	loops.Through(b, dtype, dst, dst.HasUnitStride(), func(dst plan.View) {
-		// A complex convolution is a real one with twice the channels, as in [staging].
+		// A complex convolution is a real one with twice the channels, as in the buffered product.
 		if dtype.IsComplex() {
 			dst, x, kernel, features = doubled(dst), doubled(x), realBlocks(b, kernel), 2*features
 		}
@@ -92,7 +93,7 @@ func (s *slide) list(entries []unsafe.Pointer, x, zeros unsafe.Pointer, offset, 
 	}
 }
 
-// convolution is a [prim.FusedConv] on views. Its output is taken as lines of pixels, along the last spatial axis.
+// convolution is a [Fused] on views. Its output is taken as lines of pixels, along the last spatial axis.
 type convolution struct {
 	matmul.Epilogue
 	dst, x, weights  plan.View
@@ -112,8 +113,7 @@ func fusedConv(b *plan.Builder, op Fused, out, in []plan.View) {
 	c := &convolution{weights: in[1], groups: op.Groups, channels: x.Dims[spatial+1] / op.Groups, outerTaps: 1}
 	windows := slices.Concat([]prim.Window{{Size: 1, Stride: 1, Dilation: 1}}, op.Windows)
 	// With few channels, the taps along a line are better read as one run, for which their padding must be there.
-	const fewChannels = 16
-	joins := op.Groups == 1 && c.channels < fewChannels && spatial > 0 && windows[spatial].Dilation == 1
+	joins := op.Groups == 1 && c.channels < machine.FewChannels && spatial > 0 && windows[spatial].Dilation == 1
 	paddings := make([]prim.Padding, spatial+2)
 	for axis, w := range windows {
 		if w.Interior > 0 || (joins && axis == spatial) {
@@ -212,7 +212,7 @@ func (c *convolution) fillTable(table []unsafe.Pointer, x, zeros unsafe.Pointer,
 func convByProducts(b *plan.Builder, c *convolution, engine *matmul.Engine) {
 	const pointerSize = int(unsafe.Sizeof(unsafe.Pointer(nil)))
 	size, taps, features := c.dst.ElementSize(), c.outerTaps*c.last.Size, c.dst.Dims[1]/c.groups
-	work := &matmul.Blocks{Items: c.groups, M: c.dst.Dims[0], N: features, K: taps * c.channels, Tallest: matmul.UsualRows}
+	work := &matmul.Blocks{Items: c.groups, M: c.dst.Dims[0], N: features, K: taps * c.channels, Tallest: machine.BlockRows}
 	work.Cut(engine, 1, 0, features)
 	b.Uses(engine.String() + " on addresses of pixels" + c.Describe())
 	out, weights := c.dst.Matrices(), c.weights

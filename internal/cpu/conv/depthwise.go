@@ -5,6 +5,7 @@ import (
 	"unsafe"
 
 	"github.com/plait-go/plait/internal/cpu/loops"
+	"github.com/plait-go/plait/internal/cpu/machine"
 	"github.com/plait-go/plait/internal/cpu/plan"
 	"github.com/plait-go/plait/internal/kernels"
 	"github.com/plait-go/plait/internal/prim"
@@ -20,7 +21,6 @@ type stretch struct {
 }
 
 func (s *slide) stretches() (all []stretch) {
-	const longestCall = 1024 // pixels
 	middleEnd := min(shape.CeilDiv(max(s.size+s.Low-(s.Size-1)*s.Dilation, 0), s.Stride), s.places)
 	for place := 0; place < s.places; {
 		first, _ := s.pixel(place, 0)
@@ -32,7 +32,7 @@ func (s *slide) stretches() (all []stretch) {
 			next.firstTap = 0
 		}
 		if next.taps == s.Size {
-			next.pixels = min(middleEnd-place, longestCall)
+			next.pixels = min(middleEnd-place, machine.DepthwisePixels)
 		}
 		all, place = append(all, next), place+next.pixels
 	}
@@ -50,7 +50,7 @@ type lineKernel struct {
 func newLineKernel(b *plan.Builder, c *convolution) *lineKernel {
 	b.Uses("depthwise" + c.Describe())
 	taps := c.last.places * c.outerTaps * c.last.Size
-	cost := 20*plan.PerCall + float64(taps)*(0.2+plan.PerByte/2*float64(c.weights.Dims[1]*c.weights.ElementSize()))
+	cost := 20*machine.PerCall + float64(taps)*(0.2+machine.PerByte/2*float64(c.weights.Dims[1]*c.weights.ElementSize()))
 	return &lineKernel{c, b.Kernels.Depthwise(c.weights.DType), c.last.stretches(), cost}
 }
 

@@ -3,6 +3,7 @@ package conv
 import (
 	"slices"
 
+	"github.com/plait-go/plait/internal/cpu/machine"
 	"github.com/plait-go/plait/internal/cpu/matmul"
 	"github.com/plait-go/plait/internal/prim"
 	"github.com/plait-go/plait/tensor"
@@ -58,8 +59,7 @@ type Fused struct {
 // IsNarrow reports whether there are groups with so few features that a vector had better span several.
 // Such a kernel is never packed.
 func (op Fused) IsNarrow() bool {
-	const fewFeatures = 4
-	return op.Groups > 1 && op.Features <= fewFeatures*op.Groups && !op.Residual
+	return op.Groups > 1 && op.Features <= machine.FewFeatures*op.Groups && !op.Residual
 }
 
 // IsDepthwise reports whether each of several features sees one channel of its own.
@@ -98,8 +98,7 @@ func (WinogradKernel) Infer(in []tensor.Type) ([]tensor.Type, error) {
 
 // IsWide reports whether a window of one or two axes has many adjacent taps, and moves one pixel at a time, along the lines.
 func (op Fused) IsWide() bool {
-	const manyTaps = 6
 	last := len(op.Windows) - 1
 	return (last == 0 || (last == 1 && op.Windows[0].Dilation == 1)) &&
-		op.Windows[last].Size >= manyTaps && op.Windows[last].Stride == 1 && op.Windows[last].Dilation == 1
+		op.Windows[last].Size >= machine.WideWindow && op.Windows[last].Stride == 1 && op.Windows[last].Dilation == 1
 }

@@ -4,6 +4,7 @@ import (
 	"unsafe"
 
 	"github.com/plait-go/plait/internal/cpu/loops"
+	"github.com/plait-go/plait/internal/cpu/machine"
 	"github.com/plait-go/plait/internal/cpu/matmul"
 	"github.com/plait-go/plait/internal/cpu/plan"
 	"github.com/plait-go/plait/internal/prim"
@@ -42,7 +43,6 @@ func (p *pointwise) run(w *sched.Worker, engine *matmul.Engine, dst, x strided.M
 
 func separable(b *plan.Builder, op Separable, out, in []plan.View) {
 	dst := out[0]
-	const bandPixels = 56
 	engine, size, channels := matmul.NewEngine(b.Kernels, dst.DType), dst.ElementSize(), op.Depthwise.Features
 	beforeIn, depthwiseIn, afterIn := separableParts(op, in[1:])
 	x, pixels := loops.UnitStride(b, in[0]), dst.Len()/dst.Dims[3]
@@ -67,7 +67,7 @@ func separable(b *plan.Builder, op Separable, out, in []plan.View) {
 	})
 	b.Counts(float64(pixels*channels) * float64(down.Size*across.Size))
 
-	bands, cost := plan.CutEvenly(down.places, shape.CeilDiv(bandPixels, across.places), 1), lines.cost
+	bands, cost := plan.CutEvenly(down.places, shape.CeilDiv(machine.BandPixels, across.places), 1), lines.cost
 	span, ringLines, ringBytes, bandBytes := (down.Size-1)*down.Dilation+1, 0, 0, 0
 	if before != nil {
 		ringLines = (bands.Size-1)*down.Stride + span

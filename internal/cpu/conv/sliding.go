@@ -3,6 +3,7 @@ package conv
 import (
 	"unsafe"
 
+	"github.com/plait-go/plait/internal/cpu/machine"
 	"github.com/plait-go/plait/internal/cpu/plan"
 	"github.com/plait-go/plait/internal/kernels"
 	"github.com/plait-go/plait/internal/prim"
@@ -24,18 +25,17 @@ type patches struct {
 }
 
 func wideDepthwise(b *plan.Builder, c *convolution, sliding *kernels.Sliding) {
-	const patchBytes, widestSpan = 192 << 10, 8
 	b.Uses("sliding depthwise" + c.Describe())
 	p := &patches{convolution: c, kernels: sliding, mover: b.Mover(c.dst), vector: sliding.Lanes * c.dst.ElementSize()}
 	p.down = (slide{prim.Window{Size: 1, Stride: 1, Dilation: 1}, 1, 1, 0})
 	if len(c.outer) > 1 {
 		p.down = c.outer[1]
 	}
-	p.channels, p.spans = plan.CutInto(c.dst.Dims[1], sliding.Lanes), plan.CutEvenly(c.last.places, widestSpan*len(sliding.Pixels), 1)
+	p.channels, p.spans = plan.CutInto(c.dst.Dims[1], sliding.Lanes), plan.CutEvenly(c.last.places, machine.PatchCalls*len(sliding.Pixels), 1)
 	p.weightBytes, p.lineBytes, p.outBytes = p.down.Size*c.last.Size*p.vector, (p.spans.Size+c.last.Size-1)*p.vector, p.spans.Size*p.vector
 	perLine := float64(p.spans.Size) * (3 + 0.3*float64(p.down.Size*c.last.Size))
 	// A band is tall enough to repay the lines that it shares with its neighbours, and short enough to share among threads.
-	tallest := min(patchBytes/p.lineBytes/p.down.Stride, int(plan.LongestPiece/16/perLine))
+	tallest := min(machine.PatchBytes/p.lineBytes/p.down.Stride, int(machine.LongestPiece/16/perLine))
 	p.bands = plan.CutEvenly(p.down.places, max(tallest, 4), 1)
 	p.scratchBytes = p.vector + p.weightBytes + p.outBytes + min((p.bands.Size-1)*p.down.Stride+p.down.Size, p.down.size)*p.lineBytes + p.vector
 

@@ -6,6 +6,7 @@ import (
 	"unsafe"
 
 	"github.com/plait-go/plait/internal/cpu/loops"
+	"github.com/plait-go/plait/internal/cpu/machine"
 	"github.com/plait-go/plait/internal/cpu/matmul"
 	"github.com/plait-go/plait/internal/cpu/plan"
 	"github.com/plait-go/plait/internal/prim"
@@ -69,7 +70,6 @@ func newWinogradMatrices() *winogradMatrices {
 // SuitsWinograd reports whether a convolution with constant weights is faster by Winograd's method. Its weights are
 // four times as large, so there must be enough tiles to share the reading of them.
 func SuitsWinograd(op Fused, x, result tensor.Type) bool {
-	const fewestChannels, fewestTiles = 32, 16
 	other := func(w prim.Window) bool {
 		return w.Size != 3 || w.Stride != 1 || w.Dilation != 1 || w.Interior != 0 || min(w.Low, w.High) < 0 || max(w.Low, w.High) > 2
 	}
@@ -78,7 +78,7 @@ func SuitsWinograd(op Fused, x, result tensor.Type) bool {
 	}
 	tiles := result.Dims[0] * shape.CeilDiv(result.Dims[1], winogradTile) * shape.CeilDiv(result.Dims[2], winogradTile)
 	mostlyFull := 2*result.Len()/op.Features >= tiles*winogradTile*winogradTile
-	return min(x.Dims[3], op.Features) >= fewestChannels && tiles >= fewestTiles && mostlyFull
+	return min(x.Dims[3], op.Features) >= machine.WinogradChannels && tiles >= machine.WinogradTiles && mostlyFull
 }
 
 // winogradKernel makes [column point, row point, channels, features] of a kernel.
@@ -111,7 +111,7 @@ func winograd(b *plan.Builder, op Fused, dst plan.View, in []plan.View) {
 		return strided.Matrix{Data: p, Row: stride * size, Column: size}
 	}
 	cost := func(n int) plan.Nanoseconds {
-		return float64(across.Count) * (50*plan.PerCall + 400*matmul.PerMultiplyAdd(engine)*float64(n))
+		return float64(across.Count) * (50*machine.PerCall + 400*matmul.PerMultiplyAdd(engine)*float64(n))
 	}
 	// inside returns the first pixel of a patch that is not padding, its place in the patch, and how many there are.
 	inside := func(axis, tile int) (first, skipped, count int) {

@@ -12,6 +12,7 @@ import (
 	"gonum.org/v1/gonum/dsp/fourier"
 
 	"github.com/plait-go/plait/internal/cpu/loops"
+	"github.com/plait-go/plait/internal/cpu/machine"
 	"github.com/plait-go/plait/internal/cpu/plan"
 	"github.com/plait-go/plait/internal/memlimit"
 	"github.com/plait-go/plait/internal/prim"
@@ -66,9 +67,8 @@ func newLine(n int) []complex128 {
 
 // newTransform is for a piece to call, which fails if there is no room.
 func newTransform(n int) *transform {
-	const largestCheapFactor = 61
 	rest := n
-	for factor := 2; factor <= largestCheapFactor; factor++ {
+	for factor := 2; factor <= machine.LargestCheapFactor; factor++ {
 		for rest%factor == 0 {
 			rest /= factor
 		}

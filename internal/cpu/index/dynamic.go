@@ -4,6 +4,7 @@ import (
 	"unsafe"
 
 	"github.com/plait-go/plait/internal/cpu/loops"
+	"github.com/plait-go/plait/internal/cpu/machine"
 	"github.com/plait-go/plait/internal/cpu/plan"
 	"github.com/plait-go/plait/internal/prim"
 	"github.com/plait-go/plait/internal/sched"
@@ -18,7 +19,7 @@ func dynamicWindow(b *plan.Builder, v plan.View, sizes []int, starts []plan.View
 	for axis, start := range starts {
 		readers[axis] = newIndexReader(start.DType)
 	}
-	b.Split(1, plan.PerCall, func(w *sched.Worker, _, _ int) error {
+	b.Split(1, machine.PerCall, func(w *sched.Worker, _, _ int) error {
 		index, offset := unsafe.Slice((*int)(shift.At(w)), 1), 0
 		for axis, read := range readers {
 			read(index, starts[axis].At(w), walk, 0)

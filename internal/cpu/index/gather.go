@@ -4,7 +4,7 @@ import (
 	"math"
 	"unsafe"
 
-	"github.com/plait-go/plait/internal/cpu/loops"
+	"github.com/plait-go/plait/internal/cpu/machine"
 	"github.com/plait-go/plait/internal/cpu/plan"
 	"github.com/plait-go/plait/internal/sched"
 )
@@ -20,12 +20,12 @@ func gather(b *plan.Builder, op GuardedGather, out, in []plan.View) {
 		adjust = dropStarts
 	}
 	// A unit is a block of index vectors, a block of their runs, and a stretch of each run.
-	stretches := plan.CutInto(ws.run, loops.CopyBlockBytes/size)
-	vectors := plan.CutInto(ws.vectors.Len(), min(indexBlock, loops.CopyBlockBytes/(stretches.Size*size)))
-	runs := plan.CutInto(ws.holderRuns.Len(), loops.CopyBlockBytes/(vectors.Size*stretches.Size*size))
+	stretches := plan.CutInto(ws.run, machine.CopyBlockBytes/size)
+	vectors := plan.CutInto(ws.vectors.Len(), min(indexBlock, machine.CopyBlockBytes/(stretches.Size*size)))
+	runs := plan.CutInto(ws.holderRuns.Len(), machine.CopyBlockBytes/(vectors.Size*stretches.Size*size))
 	move, pass := runCopier(b, size, ws.run), newElementPass(ws, dst.DType, indices.DType, false)
 
-	cost := float64(vectors.Size) * (2 + float64(runs.Size)*(1+3*plan.PerByte*float64(stretches.Size*size)))
+	cost := float64(vectors.Size) * (2 + float64(runs.Size)*(1+3*machine.PerByte*float64(stretches.Size*size)))
 	b.Split(vectors.Count*runs.Count*stretches.Count, cost, func(w *sched.Worker, start, end int) error {
 		p := (*positions)(w.Scratch(int(unsafe.Sizeof(positions{}))))
 		for unit := start; unit < end; unit++ {

@@ -3,7 +3,7 @@ package index
 import (
 	"unsafe"
 
-	"github.com/plait-go/plait/internal/cpu/loops"
+	"github.com/plait-go/plait/internal/cpu/machine"
 	"github.com/plait-go/plait/internal/cpu/plan"
 	"github.com/plait-go/plait/internal/elem"
 	"github.com/plait-go/plait/internal/kernels"
@@ -15,7 +15,7 @@ import (
 // runMover takes a run of n elements from each offset in from to the same entry's offset in to.
 type runMover func(dst, src unsafe.Pointer, to, from []int, n int)
 
-// runCopier serves runs of the given length, and their stretches of copyBlockBytes.
+// runCopier serves runs of the given length, and their stretches of a block.
 func runCopier(b *plan.Builder, size, run int) runMover {
 	const word = 4
 	switch kernel, bytes := b.Kernels.Runs(elem.None, tensor.F32), run*size; {
@@ -43,16 +43,12 @@ func copyElements[T uint32 | [2]uint32](dst, src unsafe.Pointer, to, from []int,
 	}
 }
 
-// shortRun is the longest run that is added element by element. A masked store cannot hand its elements on to a load,
-// which such runs would often wait for.
-const shortRun = 4
-
 // runAdder returns nil for a dtype that has none.
 func runAdder(b *plan.Builder, dtype tensor.DType, run int) runMover {
-	if kernel := b.Kernels.Runs(elem.Add, dtype); kernel != nil && run > shortRun {
+	if kernel := b.Kernels.Runs(elem.Add, dtype); kernel != nil && run > machine.ShortRun {
 		return func(dst, src unsafe.Pointer, to, from []int, n int) { kernel(dst, src, &to[0], &from[0], len(to), n) }
 	}
-	if run > loops.ShortReduction {
+	if run > machine.ShortReduction {
 		return nil
 	}
 	return map[tensor.DType]runMover{
@@ -81,7 +77,7 @@ func newElementPass(ws *windows, dtype, indices tensor.DType, adds bool) element
 	bytes := ws.run * dtype.Size()
 	if ws.locateLine == nil || ws.holderRuns.Len() != 1 || ws.entries[0].shift != 0 ||
 		ws.holderBatch[0].Stride != bytes ||
-		dtype.Size() < word || (adds && ws.run > shortRun) {
+		dtype.Size() < word || (adds && ws.run > machine.ShortRun) {
 		return nil
 	}
 	if indices == tensor.I32 {

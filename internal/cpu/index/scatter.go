@@ -7,6 +7,7 @@ import (
 	"unsafe"
 
 	"github.com/plait-go/plait/internal/cpu/loops"
+	"github.com/plait-go/plait/internal/cpu/machine"
 	"github.com/plait-go/plait/internal/cpu/plan"
 	"github.com/plait-go/plait/internal/elem"
 	"github.com/plait-go/plait/internal/prim"
@@ -75,12 +76,12 @@ func applyUpdates(b *plan.Builder, op GuardedScatter, targets []plan.View, indic
 		s.entries[i].shift, overlapping = margins[axis].Low, overlapping || sizes[axis] > 1
 	}
 	s.stretches = plan.CutInto(s.run, s.run)
-	perElement := 2 * plan.PerByte * float64(targets[0].ElementSize())
+	perElement := 2 * machine.PerByte * float64(targets[0].ElementSize())
 	if !op.Body.Overwrites() {
 		s.tape = loops.NewTape(b.Kernels, op.Body, slices.Repeat(plan.DtypesOf(targets), 2))
 		s.stretches, perElement = plan.CutInto(s.run, s.tape.Tile()), perElement+s.tape.Cost
 	}
-	if len(targets) == 1 && (!overlapping || s.holderRuns.Len() == 1) && s.run*s.size <= loops.CopyBlockBytes {
+	if len(targets) == 1 && (!overlapping || s.holderRuns.Len() == 1) && s.run*s.size <= machine.CopyBlockBytes {
 		if op.Body.Overwrites() {
 			s.move = runCopier(b, s.size, s.run)
 		} else if op.Body.Reduction() == elem.Add {
@@ -89,8 +90,7 @@ func applyUpdates(b *plan.Builder, op GuardedScatter, targets []plan.View, indic
 	}
 	runs := s.holderRuns.Len()
 	// Different runs of windows that do not overlap never meet, so threads can share many by blocks.
-	const runBlock = 16
-	if blocks := plan.CutEvenly(runs, runBlock, 1); !overlapping && blocks.Count > 2 {
+	if blocks := plan.CutEvenly(runs, machine.RunBlock, 1); !overlapping && blocks.Count > 2 {
 		b.Split(blocks.Count, float64(s.vectors.Len()*blocks.Size)*(1+perElement*float64(s.run)), func(w *sched.Worker, start, end int) error {
 			return s.apply(w, dropped+1, math.MaxInt, start*blocks.Size, min(end*blocks.Size, runs))
 		})
@@ -98,12 +98,11 @@ func applyUpdates(b *plan.Builder, op GuardedScatter, targets []plan.View, indic
 	}
 	// Otherwise they share the work by where windows start: each reads every index, and applies the updates that start in
 	// its own stretch of the target. Windows that do not overlap then meet their updates in order on one thread.
-	perVector := float64(runs) * (2*plan.PerCall + perElement*float64(s.run))
+	perVector := float64(runs) * (2*machine.PerCall + perElement*float64(s.run))
 	low, high, _ := shape.Span(targets[0].Dims, targets[0].Strides)
-	const perIndexRead = 2
 	size, cost, most := s.size, float64(s.vectors.Len())*perVector, 1
 	if !overlapping && s.pass == nil {
-		most = int(max(min(perVector/(8*perIndexRead), cost/plan.ShortestPiece, plan.MostPieces), 1))
+		most = int(max(min(perVector/(8*machine.PerIndex), cost/machine.ShortestPiece, machine.MostPieces), 1))
 	}
 	b.Add(plan.Phase{
 		Pieces: most, Cost: plan.Duration(cost),

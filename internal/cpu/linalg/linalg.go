@@ -9,6 +9,7 @@ import (
 
 	"github.com/plait-go/plait/batching"
 	"github.com/plait-go/plait/internal/cpu/loops"
+	"github.com/plait-go/plait/internal/cpu/machine"
 	"github.com/plait-go/plait/internal/cpu/plan"
 	"github.com/plait-go/plait/internal/elem"
 	"github.com/plait-go/plait/internal/kernels"
@@ -227,16 +228,13 @@ func triangularSolve(b *plan.Builder, op prim.TriangularSolve, out, in []plan.Vi
 	})
 }
 
-// scalarRate is the multiply-adds in a nanosecond of plain Go.
-const scalarRate = 1.5
-
 // uniformBatch is a batch of factorisations.
 func uniformBatch(items, blocks int, multiplyAdds float64, run func(w *sched.Worker, item, block int) error) plan.Batch {
 	total := float64(items) * multiplyAdds
 	return plan.Batch{
 		// The policy's rate is that of the vector kernels, so these count for as many as would take the same time.
-		Items:     plan.Items{Count: items, MultiplyAdds: total * batching.Default().MultiplyAddsPerNanosecond / scalarRate, NoVendor: "BLAS has no batched form of it"},
-		Cost:      float64(items)*10*plan.PerCall + total/scalarRate,
+		Items:     plan.Items{Count: items, MultiplyAdds: total * batching.Default().MultiplyAddsPerNanosecond / machine.ScalarRate, NoVendor: "BLAS has no batched form of it"},
+		Cost:      float64(items)*10*machine.PerCall + total/machine.ScalarRate,
 		FirstUnit: func(item int) int { return item * blocks },
 		Run: func(w *sched.Worker, start, end int) (err error) {
 			for unit := start; unit < end && err == nil; unit++ {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"unsafe"
 
+	"github.com/plait-go/plait/internal/cpu/machine"
 	"github.com/plait-go/plait/internal/cpu/plan"
 	"github.com/plait-go/plait/internal/elem"
 	"github.com/plait-go/plait/internal/kernels"
@@ -19,7 +20,7 @@ func argReduce(b *plan.Builder, op prim.ArgReduce, out, in []plan.View) {
 	dst, src := out[0], in[0]
 	src = Ordered(b, src)
 	isDense := op.Axis == src.Rank()-1 && src.IsContiguous() && dst.IsContiguous()
-	if src.Strides[op.Axis] != 1 || (src.Dims[op.Axis] < longRow && !isDense) {
+	if src.Strides[op.Axis] != 1 || (src.Dims[op.Axis] < machine.LongRow && !isDense) {
 		findByReductions(b, op, dst, src)
 		return
 	}
@@ -55,13 +56,13 @@ func findByReductions(b *plan.Builder, op prim.ArgReduce, dst, src plan.View) {
 }
 
 func findInRows[T kernels.Ordered](b *plan.Builder, op prim.ArgReduce, dst, src plan.View) {
-	if src.Dims[op.Axis] < longRow {
+	if src.Dims[op.Axis] < machine.LongRow {
 		findInShortRows[T](b, op, dst, src)
 		return
 	}
 	kept, n, kernel := plan.Aligned(src.Without(op.Axis), dst), src.Dims[op.Axis], b.Kernels.Reduce(op.Func, src.DType)
 	from, to := kept[0].Walk(), kept[1].Walk()
-	b.Split(dst.Len(), 20*plan.PerCall+2*plan.PerByte*float64(n*src.ElementSize()), func(w *sched.Worker, start, end int) error {
+	b.Split(dst.Len(), 20*machine.PerCall+2*machine.PerByte*float64(n*src.ElementSize()), func(w *sched.Worker, start, end int) error {
 		for i := start; i < end; i++ {
 			row := unsafe.Slice((*T)(from.At(src.At(w), i)), n)
 			*(*int64)(to.At(dst.At(w), i)) = int64(findInRow(row, kernel, (*T)(w.Scratch(src.ElementSize())), op.Func == elem.Max))
@@ -76,13 +77,13 @@ func findInShortRows[T kernels.Ordered](b *plan.Builder, op prim.ArgReduce, dst,
 	n, size, turner := src.Dims[op.Axis], src.ElementSize(), b.Mover(src)
 	combine, equal := b.Kernels.Map(op.Func, src.DType), b.Kernels.Map(elem.Equal, src.DType)
 	choose, filler := b.Kernels.Map(elem.Select, tensor.I32), strided.NewMover(b.Kernels, 4)
-	blocks := plan.CutEvenly(dst.Len(), max(2*columnTileBytes/max(size, 4)/n, 64), 64)
+	blocks := plan.CutEvenly(dst.Len(), max(2*machine.ColumnTileBytes/max(size, 4)/n, 64), 64)
 	turner.Expect(size, n*size, blocks.Size)
 	numbers, room := make([]int32, n), shape.RoundUp(blocks.Size, 16)*max(size, 4)
 	for j := range numbers {
 		numbers[j] = int32(j)
 	}
-	b.Split(blocks.Count, float64(n)*(4*plan.PerCall+4*plan.PerByte*float64(room)), func(w *sched.Worker, start, end int) error {
+	b.Split(blocks.Count, float64(n)*(4*machine.PerCall+4*machine.PerByte*float64(room)), func(w *sched.Worker, start, end int) error {
 		scratch := strided.Matrix{Data: w.Scratch((n + 4) * room), Row: room}
 		extremes, places, number, isExtreme := scratch.At(0, 0), scratch.At(1, 0), scratch.At(2, 0), scratch.At(3, 0)
 		columns := strided.Matrix{Data: scratch.At(4, 0), Row: blocks.Size * size, Column: size}
@@ -121,10 +122,9 @@ func beats[T kernels.Ordered](v, best T, greatest bool) bool {
 
 // findInRow has the vector kernel find the first stretch that holds the extreme, and searches only that.
 func findInRow[T kernels.Ordered](row []T, reduce kernels.Reduce, extreme *T, greatest bool) int {
-	const stretch = 256
 	best, index := row[0], 0
-	for first := 0; first < len(row); first += stretch {
-		reduce(unsafe.Pointer(extreme), unsafe.Pointer(&row[first]), min(stretch, len(row)-first))
+	for first := 0; first < len(row); first += machine.SearchedStretch {
+		reduce(unsafe.Pointer(extreme), unsafe.Pointer(&row[first]), min(machine.SearchedStretch, len(row)-first))
 		if beats(*extreme, best, greatest) {
 			best, index = *extreme, first
 		}

@@ -4,16 +4,11 @@ import (
 	"slices"
 	"unsafe"
 
+	"github.com/plait-go/plait/internal/cpu/machine"
 	"github.com/plait-go/plait/internal/cpu/plan"
 	"github.com/plait-go/plait/internal/sched"
 	"github.com/plait-go/plait/internal/shape"
 	"github.com/plait-go/plait/tensor"
-)
-
-const (
-	CopyBlockBytes = 32 << 10
-	// transposeSide is the side, in bytes, of a block that stays in L1 while it is read one way and written the other.
-	transposeSide = 256
 )
 
 // Copy moves blocks of two axes: the innermost of dst, and the innermost of src or else the next of dst.
@@ -30,19 +25,19 @@ func Copy(b *plan.Builder, dst, src plan.View) {
 		dst, src = dst.Broadcast([]int{1, dst.Len()}, 1), src.Broadcast([]int{1, dst.Len()}, 1)
 	}
 	last := dst.Rank() - 1
-	rowAxis, width, perElement := last-1, CopyBlockBytes/dst.ElementSize(), 2*plan.PerByte*float64(dst.ElementSize())
+	rowAxis, width, perElement := last-1, machine.CopyBlockBytes/dst.ElementSize(), 2*machine.PerByte*float64(dst.ElementSize())
 	if axis, ok := src.CrossAxis(); ok {
-		rowAxis, width, perElement = axis, max(transposeSide/min(dst.ElementSize(), 4), width/2/dst.Dims[axis]), 3*perElement
+		rowAxis, width, perElement = axis, max(machine.TransposeSide/min(dst.ElementSize(), 4), width/2/dst.Dims[axis]), 3*perElement
 	}
 	order := blockOrder(dst, src, rowAxis, last)
 	to, from, mover := dst.Pick(order...).Matrices(), src.Pick(order...).Matrices(), b.Mover(dst)
 	columns := plan.CutInto(dst.Dims[last], width)
-	rows := plan.CutInto(dst.Dims[rowAxis], max(CopyBlockBytes/(columns.Size*dst.ElementSize()), 1))
-	if dst.Len() >= worthShuffling {
+	rows := plan.CutInto(dst.Dims[rowAxis], max(machine.CopyBlockBytes/(columns.Size*dst.ElementSize()), 1))
+	if dst.Len() >= machine.WorthShuffling {
 		mover.Expect(from.Row, from.Column, columns.Size)
 	}
 
-	cost := plan.PerCall + float64(rows.Size)*(1+perElement*float64(columns.Size))
+	cost := machine.PerCall + float64(rows.Size)*(1+perElement*float64(columns.Size))
 	b.Split(to.Batch.Len()*rows.Count*columns.Count, cost, func(w *sched.Worker, start, end int) error {
 		// An update in place begins by copying its operand onto itself.
 		if to.At(w) == from.At(w) {
@@ -60,7 +55,7 @@ func Copy(b *plan.Builder, dst, src plan.View) {
 
 // copyShortAxes reads in order what would make tiny blocks, if a mover has a way to, and reports whether it does.
 func copyShortAxes(b *plan.Builder, dst, src plan.View) bool {
-	const manyElements = 16 * worthShuffling
+	const manyElements = 16 * machine.WorthShuffling
 	if dst.Rank() < 3 || dst.Len() < manyElements || !dst.IsContiguous() {
 		return false
 	}
@@ -69,8 +64,8 @@ func copyShortAxes(b *plan.Builder, dst, src plan.View) bool {
 		return false
 	}
 	row := walk[:2].Len()
-	blocks := plan.CutInto(dst.Len(), CopyBlockBytes/2/dst.ElementSize()/row*row)
-	b.Split(blocks.Count, 3*plan.PerByte*CopyBlockBytes/2, func(w *sched.Worker, start, end int) error {
+	blocks := plan.CutInto(dst.Len(), machine.CopyBlockBytes/2/dst.ElementSize()/row*row)
+	b.Split(blocks.Count, 3*machine.PerByte*machine.CopyBlockBytes/2, func(w *sched.Worker, start, end int) error {
 		for block := start; block < end; block++ {
 			first, n := blocks.Block(block)
 			mover.Read(unsafe.Add(dst.At(w), first*mover.Size), src.At(w), walk, first, n)

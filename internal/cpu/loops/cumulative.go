@@ -3,6 +3,7 @@ package loops
 import (
 	"unsafe"
 
+	"github.com/plait-go/plait/internal/cpu/machine"
 	"github.com/plait-go/plait/internal/cpu/plan"
 	"github.com/plait-go/plait/internal/elem"
 	"github.com/plait-go/plait/internal/kernels"
@@ -26,11 +27,11 @@ func cumulative(b *plan.Builder, op prim.Cumulative, out, in []plan.View) {
 	Through(b, src.DType, dst, true, func(dst plan.View) {
 		across := plan.Aligned(src.Without(op.Axis), dst.Without(op.Axis))
 		lines := [2]plan.View{across[1].WithAxisOf(dst, op.Axis), across[0].WithAxisOf(src, op.Axis)}
-		hasRows := across[0].Dims[across[0].Rank()-1] >= ShortReduction && across[0].HasUnitStride() && across[1].HasUnitStride()
+		hasRows := across[0].Dims[across[0].Rank()-1] >= machine.ShortReduction && across[0].HasUnitStride() && across[1].HasUnitStride()
 		switch scan := lineScanner(f, src.DType); {
 		case f != elem.None && hasRows:
 			scanRows(b, f, lines[0].Transposed(), lines[1].Transposed())
-		case f == elem.Add && scan != nil && src.Dims[op.Axis] >= longLine && across[0].Len() < 4*interleavedLines:
+		case f == elem.Add && scan != nil && src.Dims[op.Axis] >= machine.LongRunningSum && across[0].Len() < 4*interleavedLines:
 			sumLongLines(b, lines[0], lines[1])
 		case scan != nil:
 			scanLines(b, scan, lines[0], lines[1])
@@ -42,11 +43,10 @@ func cumulative(b *plan.Builder, op prim.Cumulative, out, in []plan.View) {
 
 // scanRows combines each row of some matrices with the result's row before it.
 func scanRows(b *plan.Builder, f elem.Func, dst, src plan.View) {
-	const stretchBytes = 2 << 10 // enough for the processor to see that it should fetch ahead
 	to, from, size, rows := dst.Matrices(), src.Matrices(), dst.ElementSize(), dst.Dims[dst.Rank()-2]
-	stretches := plan.CutEvenly(dst.Dims[dst.Rank()-1], 2*stretchBytes/size, 16)
+	stretches := plan.CutEvenly(dst.Dims[dst.Rank()-1], 2*machine.FetchedRunBytes/size, 16)
 	kernel, widened := b.Kernels.Map(f, dst.DType), newWideTotals(b, f, dst.DType)
-	b.Split(to.Batch.Len()*stretches.Count, float64(rows)*(plan.PerCall+2*plan.PerByte*float64(stretches.Size*size)), func(w *sched.Worker, start, end int) error {
+	b.Split(to.Batch.Len()*stretches.Count, float64(rows)*(machine.PerCall+2*machine.PerByte*float64(stretches.Size*size)), func(w *sched.Worker, start, end int) error {
 		for unit := start; unit < end; unit++ {
 			j, n := stretches.Block(unit % stretches.Count)
 			totals, terms := to.Item(w, unit/stretches.Count).From(0, j), from.Item(w, unit/stretches.Count).From(0, j)
@@ -120,7 +120,7 @@ const interleavedLines = 4
 func scanLines(b *plan.Builder, scan scanner, dst, src plan.View) {
 	to, from, length := dst.Matrices(), src.Matrices(), dst.Dims[dst.Rank()-1]
 	groups := plan.CutInto(dst.Dims[dst.Rank()-2], shape.RoundUp(max(1024/length, 2*interleavedLines), interleavedLines))
-	b.Split(to.Batch.Len()*groups.Count, plan.PerCall+0.5*float64(groups.Size*length), func(w *sched.Worker, start, end int) error {
+	b.Split(to.Batch.Len()*groups.Count, machine.PerCall+0.5*float64(groups.Size*length), func(w *sched.Worker, start, end int) error {
 		for unit := start; unit < end; unit++ {
 			i, n := groups.Block(unit % groups.Count)
 			scan(to.Item(w, unit/groups.Count).From(i, 0), from.Item(w, unit/groups.Count).From(i, 0), n, length)

@@ -3,6 +3,7 @@ package loops
 import (
 	"unsafe"
 
+	"github.com/plait-go/plait/internal/cpu/machine"
 	"github.com/plait-go/plait/internal/cpu/plan"
 	"github.com/plait-go/plait/internal/sched"
 	"github.com/plait-go/plait/internal/strided"
@@ -17,7 +18,7 @@ type cursor struct {
 
 func newCursor(b *plan.Builder, v plan.View) cursor {
 	s := cursor{v.Address, v.Walk(), b.Mover(v)}
-	if v.Len() >= worthShuffling {
+	if v.Len() >= machine.WorthShuffling {
 		s.mover.ExpectWalk(s.walk)
 	}
 	return s

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/plait-go/plait/graph"
+	"github.com/plait-go/plait/internal/cpu/machine"
 	"github.com/plait-go/plait/internal/cpu/plan"
 	"github.com/plait-go/plait/internal/elem"
 	"github.com/plait-go/plait/internal/prim"
@@ -44,15 +45,7 @@ func fused(b *plan.Builder, op Fused, out, in []plan.View) {
 }
 
 const (
-	// tileBytes is the room for all the tiles of an expression: half of the smallest L1 in use.
-	tileBytes   = 16 << 10
 	tileGranule = 64
-	// cacheBytes is a usual size of the last cache.
-	cacheBytes = 32 << 20
-	// longRow is the length from which calling kernels row by row beats gathering rows into tiles.
-	longRow = 64
-	// worthShuffling is the number of elements that repays working out how to permute them.
-	worthShuffling = 256
 )
 
 func Convert(b *plan.Builder, dst, src plan.View) {
@@ -88,7 +81,7 @@ func Evaluate(b *plan.Builder, expr prim.Expr, out, in []plan.View) {
 	b.Uses(strings.Join(names, ", "))
 	t, views := NewTape(b.Kernels, expr, plan.DtypesOf(in)), plan.Aligned(slices.Concat(out, in)...)
 	for _, v := range views {
-		if axis, crosses := v.CrossAxis(); crosses && v.ByteSize() > tileBytes {
+		if axis, crosses := v.CrossAxis(); crosses && v.ByteSize() > machine.TileBytes() {
 			evaluateInSquares(b, t, views, axis)
 			return
 		}
@@ -98,7 +91,7 @@ func Evaluate(b *plan.Builder, expr prim.Expr, out, in []plan.View) {
 
 // evaluateInSquares reads a transposed operand by whole cache lines: tiles are squares of its axis and the last one.
 func evaluateInSquares(b *plan.Builder, t *Tape, views []plan.View, axis int) {
-	const side = longRow / 2
+	const side = machine.LongRow / 2
 	last := views[0].Rank() - 1
 	others := shape.Others(last, []int{axis})
 	// An axis is whole squares and a rest, each given as a start, a count and a size.

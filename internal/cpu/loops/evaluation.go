@@ -4,6 +4,7 @@ import (
 	"slices"
 	"unsafe"
 
+	"github.com/plait-go/plait/internal/cpu/machine"
 	"github.com/plait-go/plait/internal/cpu/plan"
 	"github.com/plait-go/plait/internal/kernels"
 	"github.com/plait-go/plait/internal/offheap"
@@ -26,10 +27,10 @@ func evaluateInOrder(b *plan.Builder, t *Tape, views []plan.View) {
 		} else {
 			e.in = append(e.in, s)
 		}
-		if s.walk[0].Size >= longRow {
+		if s.walk[0].Size >= machine.LongRow {
 			e.row = min(e.row, s.walk[0].Size)
 		}
-		cost += plan.PerByte * float64(v.ElementSize())
+		cost += machine.PerByte * float64(v.ElementSize())
 	}
 	const granule = 4 * tileGranule
 	run := e.run
@@ -40,7 +41,7 @@ func evaluateInOrder(b *plan.Builder, t *Tape, views []plan.View) {
 		for _, s := range slices.Concat(e.out, e.in) {
 			traffic += s.walk[0].Size * s.walk[0].Stride
 		}
-		if traffic > cacheBytes && len(e.in) > 0 {
+		if traffic > machine.SharedCacheBytes() && len(e.in) > 0 {
 			e.stream = b.Kernels.Stream
 		}
 	} else {
@@ -137,7 +138,7 @@ func (e *evaluation) following(values []unsafe.Pointer, operand int) uintptr {
 func (e *evaluation) findRepeats() {
 	for _, s := range e.in {
 		period := 0
-		if len(s.walk) == 2 && s.walk[1].Stride == 0 && s.walk[0].Size < longRow && e.tile >= 4*longRow && s.walk.Len() >= 2*e.tile {
+		if len(s.walk) == 2 && s.walk[1].Stride == 0 && s.walk[0].Size < machine.LongRow && e.tile >= 4*machine.LongRow && s.walk.Len() >= 2*e.tile {
 			period = s.walk[0].Size
 		}
 		e.periods = append(e.periods, period)
@@ -154,7 +155,7 @@ func (e *evaluation) run(w *sched.Worker, start, end int) {
 			s.mover.Fill(values[i], s.At(w), min(e.tile, end-start))
 		} else if e.periods[i] > 0 {
 			s.mover.Read(values[i], s.At(w), s.walk, 0, e.tile)
-			longest = e.tile - longRow
+			longest = e.tile - machine.LongRow
 		}
 	}
 	for rowEnd := start - start%e.row + e.row; start < end; {

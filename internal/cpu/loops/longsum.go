@@ -10,10 +10,7 @@ import (
 	"github.com/plait-go/plait/tensor"
 )
 
-// longLine is the length from which threads repay reading a running sum twice.
-const longLine = 1 << 18
-
-// sumLongLines cuts running sums into segments, to be summed abreast and by several threads. It first finds the total
+// sumLongLines cuts running sums into segments, to be summed interleaved and by several threads. It first finds the total
 // before each segment. A result is that total plus a sum within the segment, so sums of positive terms never fall.
 func sumLongLines(b *plan.Builder, dst, src plan.View) {
 	switch src.DType {
@@ -29,7 +26,7 @@ func sumLongLines(b *plan.Builder, dst, src plan.View) {
 }
 
 func sumInSegments[T kernels.Ordered, Total float64 | int64](b *plan.Builder, dst, src plan.View) {
-	// An odd number of cache lines keeps the segments that are summed abreast in different sets.
+	// An odd number of cache lines keeps the segments that are summed interleaved in different sets.
 	const segment = 2048 + 16
 	last := dst.Rank() - 1
 	to, from, toStep, fromStep := dst.Without(last).Walk(), src.Without(last).Walk(), dst.Strides[last]*dst.ElementSize(), src.Strides[last]*src.ElementSize()

@@ -3,6 +3,7 @@ package loops
 import (
 	"unsafe"
 
+	"github.com/plait-go/plait/internal/cpu/machine"
 	"github.com/plait-go/plait/internal/cpu/plan"
 	"github.com/plait-go/plait/internal/elem"
 	"github.com/plait-go/plait/internal/prim"
@@ -14,21 +15,15 @@ func normalizeRules() []plan.Rule {
 	return []plan.Rule{plan.For(softmax).InPlaceOn(1).Unless(unsuitedRows), plan.For(layerNorm).InPlaceOn(1).Unless(unsuitedRows)}
 }
 
-// longestKernelRow bounds a row that one kernel call takes. Longer ones are better cut among threads, and summed
-// in chunks.
-const longestKernelRow = 1 << 16
-
 // HasRowKernels reports whether the kernels of softmax and layer norm take rows of a dtype and a length.
 func HasRowKernels(dtype tensor.DType, n int) bool {
-	return n > 0 && n <= longestKernelRow && elem.Computed(dtype) == dtype
+	return n > 0 && n <= machine.LongestKernelRow && elem.Computed(dtype) == dtype
 }
 
 func unsuitedRows(operands []tensor.Type) bool {
-	// Many rows that fill little of a vector are faster as columns, which reductions make of them.
-	const tinyRow, manyRows = 8, 1024
 	x := operands[0]
 	n := x.Dims[x.Rank()-1]
-	return (n <= tinyRow && x.Len() >= manyRows*n) || !HasRowKernels(x.DType, n)
+	return (n <= machine.TinyRow && x.Len() >= machine.ManyTinyRows*n) || !HasRowKernels(x.DType, n)
 }
 
 func softmax(b *plan.Builder, _ prim.Softmax, out, in []plan.View) {
@@ -62,7 +57,7 @@ func eachRow(b *plan.Builder, dst, src plan.View, kernel func(w *sched.Worker, t
 	last := dst.Rank() - 1
 	Through(b, dst.DType, dst, dst.HasUnitStride(), func(dst plan.View) {
 		to, from := dst.Without(last).Walk(), src.Without(last).Walk()
-		b.Split(to.Len(), 6*plan.PerCall+1.5*plan.PerByte*float64(dst.Dims[last]*dst.ElementSize()), func(w *sched.Worker, start, end int) error {
+		b.Split(to.Len(), 6*machine.PerCall+1.5*machine.PerByte*float64(dst.Dims[last]*dst.ElementSize()), func(w *sched.Worker, start, end int) error {
 			for i := start; i < end; i++ {
 				kernel(w, to.At(dst.At(w), i), from.At(src.At(w), i))
 			}
@@ -78,7 +73,7 @@ func inBlocksOfRows(b *plan.Builder, dst, src plan.View, kernel func(w *sched.Wo
 	}
 	Through(b, dst.DType, dst, dst.IsContiguous(), func(dst plan.View) {
 		rowBytes := dst.Dims[dst.Rank()-1] * dst.ElementSize()
-		b.Split(dst.ByteSize()/rowBytes, plan.PerCall+1.5*plan.PerByte*float64(rowBytes), func(w *sched.Worker, start, end int) error {
+		b.Split(dst.ByteSize()/rowBytes, machine.PerCall+1.5*machine.PerByte*float64(rowBytes), func(w *sched.Worker, start, end int) error {
 			kernel(w, unsafe.Add(dst.At(w), start*rowBytes), unsafe.Add(src.At(w), start*rowBytes), end-start)
 			return nil
 		})

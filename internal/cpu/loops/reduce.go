@@ -51,12 +51,7 @@ func fusedReduce(b *plan.Builder, op FusedReduce, out, in []plan.View) {
 // A long reduction is cut into chunks whose results are reduced in turn. That keeps sums accurate, and gives threads
 // work when there are few results.
 const (
-	ChunkAlongRows    = 4096
-	chunkAlongColumns = 256
-	columnTileBytes   = 8 << 10
-	ShortReduction    = 16
-	shortRow          = 48                  // below it, rows are better turned into columns than reduced one by one
-	termBytes         = ChunkAlongRows * 16 // a chunk of the widest dtype
+	termBytes = machine.ChunkAlongRows * 16 // a chunk of the widest dtype
 )
 
 func Reduce(b *plan.Builder, f elem.Func, dst, src plan.View, axes []int) {
@@ -74,12 +69,12 @@ func ReduceTerms(b *plan.Builder, f elem.Func, expr prim.Expr, dst plan.View, in
 		return len(slices.DeleteFunc(slices.Clone(v.Strides), func(s int) bool { return s != 0 }))
 	}
 	lead := slices.MinFunc(in, func(a, b plan.View) int { return repeats(a) - repeats(b) })
-	if axis, lanes := interleaveAlong(lead, axes); lanes > 0 {
-		reduceInterleaved(b, f, expr, dst, in, lead, axes, axis, lanes)
+	if axis, ways := interleaveAlong(lead, axes); ways > 0 {
+		reduceInterleaved(b, f, expr, dst, in, lead, axes, axis, ways)
 		return
 	}
 	// Long rows that are reduced along with other axes are read where they lie, and in the order of memory.
-	if rows := rowAxes(lead, axes); lead.Pick(rows...).Len() >= longRow && lead.Pick(rows...).Len() < lead.Pick(axes...).Len() {
+	if rows := rowAxes(lead, axes); lead.Pick(rows...).Len() >= machine.LongRow && lead.Pick(rows...).Len() < lead.Pick(axes...).Len() {
 		partial, others := b.Temp(dtype, lead.Without(rows...).Dims...), shape.Others(lead.Rank(), rows)
 		ReduceTerms(b, f, expr, partial, in, rows)
 		Reduce(b, f, dst, partial, slices.DeleteFunc(shape.Range(0, len(others)), func(i int) bool { return !slices.Contains(axes, others[i]) }))
@@ -95,7 +90,7 @@ func ReduceTerms(b *plan.Builder, f elem.Func, expr prim.Expr, dst plan.View, in
 		}
 		kept, along = plan.Aligned(kept...), plan.Aligned(along...)
 		n := along[0].Len()
-		turns := along[0].Rank() == 1 && n > 1 && n < shortRow && kept[0].Len() >= ShortReduction &&
+		turns := along[0].Rank() == 1 && n > 1 && n < machine.ShortRow && kept[0].Len() >= machine.ShortReduction &&
 			along[0].HasUnitStride() && kept[0].Strides[kept[0].Rank()-1] == n
 		for i := range in {
 			if turns {
@@ -125,33 +120,32 @@ func rowAxes(v plan.View, axes []int) (rows []int) {
 }
 
 // interleaveAlong finds a long reduced axis just outside a short row that is kept, and how many of its entries make a long row.
-func interleaveAlong(lead plan.View, axes []int) (axis, lanes int) {
-	const longEnough = 1024
+func interleaveAlong(lead plan.View, axes []int) (axis, ways int) {
 	for _, axis := range axes {
 		stride, size := lead.Strides[axis], lead.Dims[axis]
 		inside := func(other int) bool { return lead.Dims[other] > 1 && shape.Abs(lead.Strides[other]) < stride }
-		if stride > 1 && stride < longRow && size*stride >= 8*longRow && size >= ShortReduction && !slices.ContainsFunc(axes, inside) {
-			return axis, max(min(size/ShortReduction, longEnough/stride), shape.CeilDiv(longRow, stride))
+		if stride > 1 && stride < machine.LongRow && size*stride >= 8*machine.LongRow && size >= machine.ShortReduction && !slices.ContainsFunc(axes, inside) {
+			return axis, max(min(size/machine.ShortReduction, machine.InterleavedRow/stride), shape.CeilDiv(machine.LongRow, stride))
 		}
 	}
 	return 0, 0
 }
 
-// reduceInterleaved first reduces every lanes-th entry of an axis, and then the lanes and the entries that were left over.
-func reduceInterleaved(b *plan.Builder, f elem.Func, expr prim.Expr, dst plan.View, in []plan.View, lead plan.View, axes []int, axis, lanes int) {
+// reduceInterleaved first reduces an axis into so many interleaved totals, and then those and the entries that were left over.
+func reduceInterleaved(b *plan.Builder, f elem.Func, expr prim.Expr, dst plan.View, in []plan.View, lead plan.View, axes []int, axis, ways int) {
 	others := slices.DeleteFunc(slices.Clone(axes), func(a int) bool { return a == axis })
-	rounds, rest := lead.Dims[axis]/lanes, lead.Dims[axis]%lanes
-	like, at := lead.Slice(axis, 0, lanes+rest, 1).Without(others...), slices.Index(shape.Others(lead.Rank(), others), axis)
+	rounds, rest := lead.Dims[axis]/ways, lead.Dims[axis]%ways
+	like, at := lead.Slice(axis, 0, ways+rest, 1).Without(others...), slices.Index(shape.Others(lead.Rank(), others), axis)
 	order := shape.MemoryOrder(like.Strides)
 	partial := b.Temp(elem.Computed(dst.DType), shape.Pick(like.Dims, order)...).Pick(shape.Inverse(order)...)
 	var whole, leftOver []plan.View
 	for _, v := range in {
-		whole = append(whole, v.Slice(axis, 0, lanes, 1).WithAxisOf(v.Slice(axis, 0, rounds, lanes), axis))
-		leftOver = append(leftOver, v.Slice(axis, rounds*lanes, rest, 1))
+		whole = append(whole, v.Slice(axis, 0, ways, 1).WithAxisOf(v.Slice(axis, 0, rounds, ways), axis))
+		leftOver = append(leftOver, v.Slice(axis, rounds*ways, rest, 1))
 	}
-	ReduceTerms(b, f, expr, partial.Slice(at, 0, lanes, 1), whole, append(slices.Clone(others), lead.Rank()))
+	ReduceTerms(b, f, expr, partial.Slice(at, 0, ways, 1), whole, append(slices.Clone(others), lead.Rank()))
 	if rest > 0 {
-		ReduceTerms(b, f, expr, partial.Slice(at, lanes, rest, 1), leftOver, others)
+		ReduceTerms(b, f, expr, partial.Slice(at, ways, rest, 1), leftOver, others)
 	}
 	Reduce(b, f, dst, partial, []int{at})
 }
@@ -160,7 +154,7 @@ func reduceInterleaved(b *plan.Builder, f elem.Func, expr prim.Expr, dst plan.Vi
 // columns, and combines those.
 func reduceShortRows(b *plan.Builder, f elem.Func, t *terms, dst plan.View, n int) {
 	kernel, out, turner, size := b.Kernels.Map(f, dst.DType), newCursor(b, dst), b.Mover(dst), dst.ElementSize()
-	blocks := plan.CutEvenly(dst.Len(), max(columnTileBytes/size/n, 32), 16)
+	blocks := plan.CutEvenly(dst.Len(), max(machine.ColumnTileBytes/size/n, 32), 16)
 	turner.Expect(size, n*size, blocks.Size)
 	room := blocks.Size * n * size
 	b.Split(blocks.Count, 2*t.cost(blocks.Size*n), func(w *sched.Worker, start, end int) error {
@@ -181,11 +175,11 @@ func reduceShortRows(b *plan.Builder, f elem.Func, t *terms, dst plan.View, n in
 
 // reduceAligned takes the leading operand as the view along, at each element of kept.
 func reduceAligned(b *plan.Builder, f elem.Func, t *terms, dst, kept, along plan.View) {
-	byRows := kept.Len() < ShortReduction ||
-		(along.Len() >= ShortReduction && shape.Abs(along.Strides[along.Rank()-1]) < shape.Abs(kept.Strides[kept.Rank()-1]))
-	chunks, pass := plan.CutEvenly(along.Len(), chunkAlongColumns, 1), reduceColumns
+	byRows := kept.Len() < machine.ShortReduction ||
+		(along.Len() >= machine.ShortReduction && shape.Abs(along.Strides[along.Rank()-1]) < shape.Abs(kept.Strides[kept.Rank()-1]))
+	chunks, pass := plan.CutEvenly(along.Len(), machine.ChunkAlongColumns, 1), reduceColumns
 	if byRows {
-		chunks, pass = plan.CutEvenly(along.Len(), ChunkAlongRows, 64), reduceRows
+		chunks, pass = plan.CutEvenly(along.Len(), machine.ChunkAlongRows, 64), reduceRows
 	}
 	if chunks.Count == 1 {
 		pass(b, f, t, dst, kept, chunks)
@@ -209,7 +203,7 @@ func reduceRows(b *plan.Builder, f elem.Func, t *terms, dst, kept plan.View, chu
 		})
 		return
 	}
-	b.Split(results*chunks.Count, plan.PerCall+t.cost(chunks.Size), func(w *sched.Worker, start, end int) error {
+	b.Split(results*chunks.Count, machine.PerCall+t.cost(chunks.Size), func(w *sched.Worker, start, end int) error {
 		buffer := w.Scratch(t.bufferBytes())
 		for i, chunk := start/chunks.Count, start%chunks.Count; start < end; start++ {
 			first, n := chunks.Block(chunk)
@@ -226,18 +220,18 @@ func reduceRows(b *plan.Builder, f elem.Func, t *terms, dst, kept plan.View, chu
 // reduceColumns keeps a tile of results, and combines one entry of the chunk after another into it.
 func reduceColumns(b *plan.Builder, f elem.Func, t *terms, dst, kept plan.View, chunks plan.Cut) {
 	kernel, mover, to := b.Kernels.Map(f, dst.DType), b.Mover(dst), dst.Walk()
-	if len(t.tape.Calls) == 0 && kept.HasUnitStride() && kept.ByteSize() > 4*machine.ResidentBytes/chunks.Length {
+	if len(t.tape.Calls) == 0 && kept.HasUnitStride() && kept.ByteSize() > 4*machine.ResidentBytes()/chunks.Length {
 		kernel = b.Kernels.FetchingMap(f, dst.DType)
 	}
 	// Tiles stay within long rows, which can then be read where they lie.
 	row := kept.Len()
-	if inner := kept.Walk()[0].Size; inner >= longRow {
+	if inner := kept.Walk()[0].Size; inner >= machine.LongRow {
 		row = inner
 	}
-	rows, tiles := kept.Len()/row, plan.CutEvenly(row, columnTileBytes/mover.Size, 16)
+	rows, tiles := kept.Len()/row, plan.CutEvenly(row, machine.ColumnTileBytes/mover.Size, 16)
 	b.Split(chunks.Count*rows*tiles.Count, float64(chunks.Size)*t.cost(tiles.Size), func(w *sched.Worker, start, end int) error {
-		total := w.Scratch(columnTileBytes + t.bufferBytes())
-		buffer := unsafe.Add(total, columnTileBytes)
+		total := w.Scratch(machine.ColumnTileBytes + t.bufferBytes())
+		buffer := unsafe.Add(total, machine.ColumnTileBytes)
 		for unit := start; unit < end; unit++ {
 			line := strided.Quotient(unit, tiles.Count)
 			chunk := strided.Quotient(line, rows)

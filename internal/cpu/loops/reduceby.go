@@ -4,6 +4,7 @@ import (
 	"slices"
 	"unsafe"
 
+	"github.com/plait-go/plait/internal/cpu/machine"
 	"github.com/plait-go/plait/internal/cpu/plan"
 	"github.com/plait-go/plait/internal/elem"
 	"github.com/plait-go/plait/internal/prim"
@@ -36,7 +37,7 @@ func (r *recurrence) split(b *plan.Builder, entries int,
 	after func(w *sched.Worker, totals []unsafe.Pointer, start, n, entry int),
 ) {
 	t, count := r.tape, len(r.entries)
-	cost := float64(entries+1) * (plan.PerCall*float64(len(t.Calls)+2*count) + (t.Cost+plan.PerByte*float64(t.widest))*float64(r.tiles.Size))
+	cost := float64(entries+1) * (machine.PerCall*float64(len(t.Calls)+2*count) + (t.Cost+machine.PerByte*float64(t.widest))*float64(r.tiles.Size))
 	b.Split(r.tiles.Count, cost, func(w *sched.Worker, first, last int) error {
 		room := r.tiles.Size * t.widest
 		scratch, values := w.Scratch(t.ScratchBytes(r.tiles.Size)+2*count*room), w.Pointers(len(t.Dtypes))

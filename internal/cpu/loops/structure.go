@@ -4,6 +4,7 @@ import (
 	"unsafe"
 
 	"github.com/plait-go/plait/graph"
+	"github.com/plait-go/plait/internal/cpu/machine"
 	"github.com/plait-go/plait/internal/cpu/plan"
 	"github.com/plait-go/plait/internal/elem"
 	"github.com/plait-go/plait/internal/prim"
@@ -95,7 +96,7 @@ func concatenate(b *plan.Builder, op prim.Concatenate, out, in []plan.View) {
 // joinShortRows has one thread write all the parts that share a cache line, and reports whether they do.
 func joinShortRows(b *plan.Builder, dst plan.View, parts []plan.View, axis int) bool {
 	rows := shape.Count(dst.Dims[:axis])
-	if dst.Len() == 0 || dst.ByteSize()/rows > transposeSide {
+	if dst.Len() == 0 || dst.ByteSize()/rows > machine.TransposeSide {
 		return false
 	}
 	var all []plan.Matrices
@@ -106,8 +107,8 @@ func joinShortRows(b *plan.Builder, dst plan.View, parts []plan.View, axis int) 
 		}
 		all = append(all, matrix.Matrices())
 	}
-	mover, blocks := b.Mover(dst), plan.CutInto(rows, CopyBlockBytes/2/(dst.ByteSize()/rows))
-	b.Split(blocks.Count, float64(len(parts))*(plan.PerCall+float64(blocks.Size)), func(w *sched.Worker, start, end int) error {
+	mover, blocks := b.Mover(dst), plan.CutInto(rows, machine.CopyBlockBytes/2/(dst.ByteSize()/rows))
+	b.Split(blocks.Count, float64(len(parts))*(machine.PerCall+float64(blocks.Size)), func(w *sched.Worker, start, end int) error {
 		for block := start; block < end; block++ {
 			first, height := blocks.Block(block)
 			column := 0

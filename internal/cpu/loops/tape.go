@@ -4,6 +4,7 @@ import (
 	"slices"
 	"unsafe"
 
+	"github.com/plait-go/plait/internal/cpu/machine"
 	"github.com/plait-go/plait/internal/cpu/plan"
 	"github.com/plait-go/plait/internal/elem"
 	"github.com/plait-go/plait/internal/kernels"
@@ -118,7 +119,7 @@ func (t *Tape) convert(set *kernels.Set, value int, to tensor.DType) int {
 
 func (t *Tape) call(kernel kernels.Map, f elem.Func, result tensor.DType, args [3]int) int {
 	t.Calls, t.Dtypes = append(t.Calls, call{kernel: kernel, args: args, f: f}), append(t.Dtypes, result)
-	t.Cost += float64(f.Cost()*max(t.Dtypes[args[2]].Size(), 4)) * plan.PerByte / 2
+	t.Cost += float64(f.Cost()*max(t.Dtypes[args[2]].Size(), 4)) * machine.PerByte / 2
 	return len(t.Dtypes) - 1
 }
 
@@ -173,7 +174,9 @@ func (t *Tape) readingOne(set *kernels.Set, operand int) (*Tape, bool) {
 }
 
 // Tile returns how many elements to work on at once, which is a multiple of tileGranule.
-func (t *Tape) Tile() int { return max(tileBytes/t.ScratchBytes(tileGranule), 1) * tileGranule }
+func (t *Tape) Tile() int {
+	return max(machine.TileBytes()/t.ScratchBytes(tileGranule), 1) * tileGranule
+}
 
 // ScratchBytes returns the memory for all the buffers, for tiles of n elements.
 func (t *Tape) ScratchBytes(n int) int { return t.count * n * t.widest }

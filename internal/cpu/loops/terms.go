@@ -3,6 +3,7 @@ package loops
 import (
 	"unsafe"
 
+	"github.com/plait-go/plait/internal/cpu/machine"
 	"github.com/plait-go/plait/internal/cpu/plan"
 	"github.com/plait-go/plait/internal/kernels"
 	"github.com/plait-go/plait/internal/sched"
@@ -38,7 +39,7 @@ func (t *terms) read(w *sched.Worker, buffer unsafe.Pointer, fixed []cursor, at 
 func (t *terms) bufferBytes() int { return termBytes + t.tape.ScratchBytes(t.tape.Tile()) }
 
 func (t *terms) cost(n int) plan.Nanoseconds {
-	return plan.PerCall*float64(1+len(t.tape.Calls)) + float64(n)*(t.tape.Cost+plan.PerByte*float64(len(t.kept)*t.tape.widest))
+	return machine.PerCall*float64(1+len(t.tape.Calls)) + float64(n)*(t.tape.Cost+machine.PerByte*float64(len(t.kept)*t.tape.widest))
 }
 
 // combineColumns sets n totals, from element i of kept on, to the combination of count entries from the first on.

@@ -1,3 +1,140 @@
 package machine
 
-const ResidentBytes = 256 << 10
+// The numbers here were found by measurement, on x86-64. None depends on the thread count or on the size of a cache,
+// since some choose an algorithm, and with it the order of a sum.
+
+// Costs. They are rough times on one thread, which decide how work is cut and scheduled, and never a result.
+const (
+	// PerByte is the nanoseconds to move a byte through the caches.
+	PerByte = 0.03
+	// PerCall is the nanoseconds to call a kernel or a copy.
+	PerCall = 5.0
+	// ScalarRate is the multiply-adds in a nanosecond of plain Go.
+	ScalarRate = 1.5
+	// CustomCost is a guess that makes a custom op worth a thread of its own.
+	CustomCost = 100e3
+	// PerVectorMultiplyAdd is the nanoseconds for one vector of multiply-adds in a large product.
+	PerVectorMultiplyAdd = 0.3
+	// PerVendorMultiplyAdd is the nanoseconds for one multiply-add in a BLAS library.
+	PerVendorMultiplyAdd = 0.03
+	// PerIndex is the nanoseconds to read and check an index.
+	PerIndex = 2
+)
+
+// Pieces.
+const (
+	// ShortestPiece, in nanoseconds, is long beside the cost of claiming a piece.
+	ShortestPiece = 6e3
+	// LongestPiece is short enough to balance threads and to notice cancellation.
+	LongestPiece = 1e6
+	// MostPieces in a phase balance a few threads well enough, unless they would be too long.
+	MostPieces = 256
+)
+
+// Loops.
+const (
+	// LongRow is the length from which calling kernels row by row beats gathering rows into tiles.
+	LongRow = 64
+	// WorthShuffling is the number of elements that repays working out how to permute them.
+	WorthShuffling = 256
+	// CopyBlockBytes is a block of a copy, a gather or a scatter.
+	CopyBlockBytes = 32 << 10
+	// TransposeSide is the side, in bytes, of a block that stays in L1 while it is read one way and written the other.
+	TransposeSide = 256
+	// ChunkAlongRows terms of a long reduction are reduced at a time, and then the chunks in turn. That keeps sums
+	// accurate, and gives threads work when there are few results. It fixes the order of a sum.
+	ChunkAlongRows = 4096
+	// ChunkAlongColumns is the same where each lane holds a sum of its own.
+	ChunkAlongColumns = 256
+	// ColumnTileBytes of totals stay in L1 while rows of terms go by.
+	ColumnTileBytes = 8 << 10
+	// ShortReduction is the length below which a row does not repay a kernel call.
+	ShortReduction = 16
+	// ShortRow is the length below which rows are better turned into columns than reduced one by one.
+	ShortRow = 48
+	// InterleavedRow is the length of the rows that a long axis outside a short one is regrouped into.
+	InterleavedRow = 1024
+	// SearchedStretch is the part of a row that is searched for the place of its extreme.
+	SearchedStretch = 256
+	// LongRunningSum is the length from which threads repay reading a running sum twice.
+	LongRunningSum = 1 << 18
+	// FetchedRunBytes are enough for the processor to see that it should fetch ahead.
+	FetchedRunBytes = 2 << 10
+	// LongestKernelRow bounds a row of a softmax or a norm. Longer ones are better cut among threads, and summed in chunks.
+	LongestKernelRow = 1 << 16
+	// TinyRow fills so little of a vector that ManyTinyRows of them are faster as columns.
+	TinyRow, ManyTinyRows = 8, 1024
+	// MostFusedSteps and MostFusedOperands, broadcasts aside, bound an expression. Each operand needs a tile in L1, and
+	// is kept in memory until the expression runs.
+	MostFusedSteps, MostFusedOperands = 32, 8
+)
+
+// Products.
+const (
+	// BlockRows is the height of a block, unless its sums are very long.
+	BlockRows = 192
+	// EnoughBlocks keep a few threads evenly busy.
+	EnoughBlocks = 16
+	// WidestBlock bounds the columns of a block whose sums are longer than DepthBytes.
+	WidestBlock = 384
+	// DepthBytes bounds the run of a row of the left operand that one microkernel call reads. It fixes the order of a sum.
+	DepthBytes = 2048
+	// FlushDepth is the depth from which a tile takes long enough to pay for having subnormals flushed.
+	FlushDepth = 64
+	// TinyColumns bounds a product that one microkernel call makes whole.
+	TinyColumns = 64
+	// ThinProduct is the most rows or columns for which dot products beat tiles.
+	ThinProduct = 3
+	// FewRows read a right operand of LargeMatrixBytes, which no cache of one thread keeps, along its own rows:
+	// RowReadBytes, a page, of each at a time.
+	FewRows, LargeMatrixBytes, RowReadBytes = 6, 512 << 10, 4096
+	// SmallResult has too few elements to share among threads, so its long sums are cut into at most MostDepthParts.
+	SmallResult, MostDepthParts = 128 * 128, 64
+	// ShallowRows of at most ShallowTerms meet a vector faster as a reduction.
+	ShallowRows, ShallowTerms = 1024, 8
+	// MostPackedBytes bounds the temporary memory of a right operand that is packed beforehand.
+	MostPackedBytes = 64 << 20
+	// PackedColumns of a right operand repay packing it beforehand for many rows.
+	PackedColumns = 256
+	// PackedItems of tiny products repay copying their operands into the layout of the microkernel.
+	PackedItems = 16
+	// PackedBandRows is as many rows as the processor can fetch along at once.
+	PackedBandRows = 16
+	// VendorBlockSide is the side of the blocks that a BLAS library gets.
+	VendorBlockSide = 256
+	// ScoreBytes of attention stay in L1, and QueriesPerPacking repay packing the keys and values of a head.
+	ScoreBytes, QueriesPerPacking = 24 << 10, 256
+)
+
+// Convolutions.
+const (
+	// FewChannels is the number below which the taps along a line are better read as one run.
+	FewChannels = 16
+	// FewFeatures in a group leave so much of a vector idle that it had better span several groups.
+	FewFeatures = 4
+	// WideWindow is the taps across from which a depthwise window repays loading each pixel once for all of them.
+	WideWindow = 6
+	// DepthwisePixels bounds one kernel call, which cannot be preempted.
+	DepthwisePixels = 1024
+	// PatchBytes of an image stay in L2 under a wide window, and are PatchCalls kernel calls across.
+	PatchBytes, PatchCalls = 192 << 10, 8
+	// WinogradChannels and WinogradTiles are the fewest that repay the transforms, and weights four times as large.
+	WinogradChannels, WinogradTiles = 32, 16
+	// BandPixels of a separable convolution keep the products around it efficient.
+	BandPixels = 56
+	// SeparableLines and SeparablePixels make enough bands to share among threads, and MostBandBytes stay in a cache.
+	SeparableLines, SeparablePixels, MostBandBytes = 8, 128, 1 << 20
+)
+
+// Indices, sorts and transforms.
+const (
+	// ShortRun is the longest run that is added element by element. A masked store cannot hand its elements on to a load,
+	// which such runs would often wait for.
+	ShortRun = 4
+	// RunBlock is how many runs of a window one thread of a scatter takes, so that threads seldom share a cache line.
+	RunBlock = 16
+	// RadixLength is the length from which a radix sort beats comparisons.
+	RadixLength = 48
+	// LargestCheapFactor is the largest prime factor of a length for which a plain FFT beats Bluestein's method.
+	LargestCheapFactor = 61
+)

@@ -7,13 +7,6 @@ import (
 	"github.com/plait-go/plait/internal/shape"
 )
 
-const (
-	// UsualRows is the height of a block, unless its sums are very long.
-	UsualRows = 192
-	// enoughBlocks keep threads evenly busy.
-	enoughBlocks = 16
-)
-
 // Blocks is a batch of products whose results are cut into blocks.
 type Blocks struct {
 	Items, M, N, K int
@@ -29,7 +22,7 @@ type Blocks struct {
 func newBlocks(dst, a plan.View) *Blocks {
 	rank := dst.Rank()
 	m, n := dst.Dims[rank-2], dst.Dims[rank-1]
-	return &Blocks{Items: dst.Len() / (m * n), M: m, N: n, K: a.Dims[rank-1], Tallest: UsualRows}
+	return &Blocks{Items: dst.Len() / (m * n), M: m, N: n, K: a.Dims[rank-1], Tallest: machine.BlockRows}
 }
 
 func (p *Blocks) count() int { return p.Rows.Count * p.Columns.Count }
@@ -66,27 +59,28 @@ func AddBlocks(b *plan.Builder, p *Blocks) {
 }
 
 // PerMultiplyAdd is the time of one multiply-add in a large product.
-func PerMultiplyAdd(engine *Engine) plan.Nanoseconds { return 0.3 / float64(engine.Lanes) }
+func PerMultiplyAdd(engine *Engine) plan.Nanoseconds {
+	return machine.PerVectorMultiplyAdd / float64(engine.Lanes)
+}
 
 // Cut chooses blocks of at least some columns, for products that take scale real multiply-adds for each of theirs.
 func (p *Blocks) Cut(engine *Engine, scale float64, leastColumns, mostColumns int) {
 	tallest := float64(p.Tallest)
 	perElement := scale * PerMultiplyAdd(engine) * float64(p.K)
 	perRow := perElement * float64(max(engine.Columns, leastColumns))
-	p.Rows = plan.CutEvenly(p.M, max(int(min(2*plan.LongestPiece/perRow, tallest)), 4*engine.Rows), engine.Rows)
-	columns := min(max(int(plan.ShortestPiece/(perElement*float64(p.Rows.Size))), leastColumns), mostColumns)
+	p.Rows = plan.CutEvenly(p.M, max(int(min(2*machine.LongestPiece/perRow, tallest)), 4*engine.Rows), engine.Rows)
+	columns := min(max(int(machine.ShortestPiece/(perElement*float64(p.Rows.Size))), leastColumns), mostColumns)
 	p.Columns = plan.CutEvenly(p.N, max(columns/engine.Columns, 1)*engine.Columns, engine.Columns)
-	p.BlockCost = 10*plan.PerCall + perElement*float64(max(p.Rows.Size, engine.Rows))*float64(max(p.Columns.Size, engine.Lanes))
+	p.BlockCost = 10*machine.PerCall + perElement*float64(max(p.Rows.Size, engine.Rows))*float64(max(p.Columns.Size, engine.Lanes))
 }
 
 // cutForCache makes blocks whose part of a stays in L2 while the panels of b go by. Where that part is only a
 // stretch of its rows, the next block would find it gone, so blocks are as wide as leaves enough of them.
 func (p *Blocks) cutForCache(engine *Engine, size int) {
-	const widest = 384
-	p.Tallest = min(p.Tallest, machine.ResidentBytes/min(p.K*size, DepthBytes))
+	p.Tallest = min(p.Tallest, machine.ResidentBytes()/min(p.K*size, machine.DepthBytes))
 	columns := 0
-	if p.K*size > DepthBytes {
-		columns = min(p.N/shape.CeilDiv(enoughBlocks, p.Items*shape.CeilDiv(p.M, p.Tallest)), widest)
+	if p.K*size > machine.DepthBytes {
+		columns = min(p.N/shape.CeilDiv(machine.EnoughBlocks, p.Items*shape.CeilDiv(p.M, p.Tallest)), machine.WidestBlock)
 	}
 	p.Cut(engine, 1, columns, p.N)
 }

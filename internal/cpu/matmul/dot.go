@@ -5,6 +5,7 @@ import (
 
 	"github.com/plait-go/plait/graph"
 	"github.com/plait-go/plait/internal/cpu/loops"
+	"github.com/plait-go/plait/internal/cpu/machine"
 	"github.com/plait-go/plait/internal/cpu/plan"
 	"github.com/plait-go/plait/internal/elem"
 	"github.com/plait-go/plait/internal/prim"
@@ -64,15 +65,14 @@ func Dot(b *plan.Builder, op prim.Dot, scaling Scaling, dst, lhs, rhs plan.View)
 
 // deepProduct cuts the sums of a product whose result is too small to share among threads, and reports whether it did.
 func deepProduct(b *plan.Builder, dst, lhs, rhs plan.View) bool {
-	const smallResult, mostParts = 128 * 128, 64
 	k, leastDepth := lhs.Dims[1], 2048
 	if isReadByRows(lhs, rhs) {
 		leastDepth = 256 // its blocks are wide, and so few
 	}
-	if (dst.DType != tensor.F32 && dst.DType != tensor.F64) || dst.Len() > smallResult || k < 2*leastDepth {
+	if (dst.DType != tensor.F32 && dst.DType != tensor.F64) || dst.Len() > machine.SmallResult || k < 2*leastDepth {
 		return false
 	}
-	depths := plan.CutEvenly(k, max(leastDepth, k/mostParts), 16)
+	depths := plan.CutEvenly(k, max(leastDepth, k/machine.MostDepthParts), 16)
 	partial := b.Temp(dst.DType, depths.Count, dst.Dims[0], dst.Dims[1])
 	b.Together(func() { // results so small are never worth a phase of packing
 		for i := range depths.Count {
@@ -86,8 +86,7 @@ func deepProduct(b *plan.Builder, dst, lhs, rhs plan.View) bool {
 
 // shallowColumn makes a reduction of a product whose many short rows meet one vector, and reports whether it did.
 func shallowColumn(b *plan.Builder, dst, lhs, rhs plan.View) bool {
-	const manyRows, mostTerms = 1024, 8
-	if (dst.DType != tensor.F32 && dst.DType != tensor.F64) || dst.Dims[1] != 1 || dst.Len() < manyRows || lhs.Dims[1] > mostTerms || !lhs.IsContiguous() {
+	if (dst.DType != tensor.F32 && dst.DType != tensor.F64) || dst.Dims[1] != 1 || dst.Len() < machine.ShallowRows || lhs.Dims[1] > machine.ShallowTerms || !lhs.IsContiguous() {
 		return false
 	}
 	product := prim.Expr{Steps: []prim.Step{{Func: elem.Mul, DType: dst.DType, Args: [3]int{0, 1}}}, Results: []int{2}}

@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"unsafe"
 
+	"github.com/plait-go/plait/internal/cpu/machine"
 	"github.com/plait-go/plait/internal/kernels"
 	"github.com/plait-go/plait/internal/shape"
 	"github.com/plait-go/plait/internal/strided"
@@ -19,12 +20,8 @@ import (
 )
 
 const (
-	// DepthBytes bounds the run of a row of A that one microkernel call reads: 512 f32 elements.
-	DepthBytes = 2048
 	// MaxRows is the most rows that a block can have, unless the rows of its A are adjacent.
 	MaxRows = 256
-	// flushDepth is the depth from which a tile takes long enough to pay for having subnormals flushed.
-	flushDepth = 64
 	// Rows of B that the processor must fetch by itself go to L1, where they may all fall in one set.
 	prefetchedRows, unfetchedRows = 16, 8
 )
@@ -126,15 +123,14 @@ func (e *Engine) pack(dst unsafe.Pointer, k, n int, fill func(panel strided.Matr
 func (e *Engine) readsRowsOf(width int) bool { return e.kernel.MasksB || width&(e.Lanes-1) == 0 }
 
 // ScratchBytes returns the scratch memory that [Engine.Multiply] needs.
-func (e *Engine) ScratchBytes() int { return (e.Columns + MaxRows) * DepthBytes }
+func (e *Engine) ScratchBytes() int { return (e.Columns + MaxRows) * machine.DepthBytes }
 
 // Tiny returns the one microkernel call that makes a whole product of m×k×n, and its sizes, if there is one.
 // Batches of such products need none of the bookkeeping of a block. A and B must have adjacent rows.
 // More counts the further panels, whose steps are the caller's to set.
 func (e *Engine) Tiny(m, n, k int, packed bool) (kernels.Tile, kernels.TileArgs) {
-	const mostColumns = 64
 	panels, width := shape.CeilDiv(n, e.Columns), min(n, e.Columns)
-	if m > e.Rows || n > mostColumns || n != panels*width || k >= flushDepth || (!packed && !e.readsRowsOf(n)) {
+	if m > e.Rows || n > machine.TinyColumns || n != panels*width || k >= machine.FlushDepth || (!packed && !e.readsRowsOf(n)) {
 		return nil, kernels.TileArgs{}
 	}
 	vectors := shape.CeilDiv(width, e.Lanes)
@@ -154,12 +150,12 @@ func (e *Engine) Multiply(b *Block, w Workspace) {
 	size, t := e.mover.Size, w.Args
 	// The sum is cut into stretches: of K, or else of whole taps.
 	total, unit, tiles := b.K, 1, e.kernel.Direct
-	stretch := evenly(total, DepthBytes/size)
+	stretch := evenly(total, machine.DepthBytes/size)
 	if b.Taps > 0 {
 		total, unit, tiles = b.Taps, b.K, e.kernel.Indirect
-		stretch = evenly(total, max(2*DepthBytes/(b.K*size), 1))
+		stretch = evenly(total, max(2*machine.DepthBytes/(b.K*size), 1))
 	}
-	t.Flush = stretch * unit / flushDepth
+	t.Flush = stretch * unit / machine.FlushDepth
 	if b.ByRows > 0 {
 		stretch = int(b.ByRows)
 	}
@@ -171,7 +167,7 @@ func (e *Engine) Multiply(b *Block, w Workspace) {
 		case b.Taps > 0:
 			t.K, t.Taps, t.Shift, t.ARow, a = b.K, count, b.Shift, b.A.Row, b.A.From(p, 0).Transposed()
 		case a.Column != size && count > 1:
-			dense := strided.Matrix{Data: unsafe.Add(w.Scratch, e.Columns*DepthBytes), Row: count * size, Column: size}
+			dense := strided.Matrix{Data: unsafe.Add(w.Scratch, e.Columns*machine.DepthBytes), Row: count * size, Column: size}
 			e.mover.Copy(dense, a, b.M, count)
 			a, t.ARow = dense, dense.Row
 		default:

@@ -12,7 +12,7 @@ import (
 	"github.com/plait-go/plait/tensor"
 )
 
-// Epilogue is a [prim.Epilogue] on views. The zero finish does nothing.
+// Epilogue is a [EpilogueSteps] on views. The zero Epilogue does nothing.
 type Epilogue struct {
 	Bias       *plan.View
 	Addend     *plan.Matrices

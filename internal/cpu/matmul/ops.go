@@ -14,7 +14,7 @@ import (
 	"github.com/plait-go/plait/tensor"
 )
 
-// EpilogueSteps is what a [Linear] or a [FusedConv] does to its sums, in this order. The bias, a vector along the last axis,
+// EpilogueSteps is what a [Linear] or a convolution does to its sums, in this order. The bias, a vector along the last axis,
 // and the residual, which has the dims of the result, are operands that follow the weights.
 type EpilogueSteps struct {
 	Bias, Residual bool

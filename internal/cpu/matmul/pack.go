@@ -13,9 +13,6 @@ import (
 	"github.com/plait-go/plait/internal/shape"
 )
 
-// mostPackedBytes bounds the temporary memory of a right operand that is packed beforehand.
-const mostPackedBytes = 64 << 20
-
 // rearranged copies operands beforehand, where that costs less than reading them as they lie.
 func rearranged(b *plan.Builder, p Problem, work *Blocks, engine *Engine) Problem {
 	packs := !p.Packed && repaysPacking(p)
@@ -31,20 +28,18 @@ func rearranged(b *plan.Builder, p Problem, work *Blocks, engine *Engine) Proble
 
 // repaysPacking reports whether b is better packed once, beforehand, than a read from memory for each of its panels.
 func repaysPacking(p Problem) bool {
-	const manyColumns = 256
 	manyRows := 512
 	if !p.A.HasUnitStride() {
-		manyRows = UsualRows // its blocks are low, and each would pack b again
+		manyRows = machine.BlockRows // its blocks are low, and each would pack b again
 	}
-	return p.B.Rank() == 2 && p.A.ByteSize() > 4*machine.ResidentBytes && p.A.Dims[0] >= manyRows &&
-		p.B.Dims[1] >= manyColumns && p.B.ByteSize() <= mostPackedBytes
+	return p.B.Rank() == 2 && p.A.ByteSize() > 4*machine.ResidentBytes() && p.A.Dims[0] >= manyRows &&
+		p.B.Dims[1] >= machine.PackedColumns && p.B.ByteSize() <= machine.MostPackedBytes
 }
 
 // isTinyOnceCopied reports whether many items would take one microkernel call each, given operands in the right layout.
 func isTinyOnceCopied(p Problem, work *Blocks, engine *Engine) bool {
-	const manyItems = 16
 	tile, _ := engine.Tiny(work.M, work.N, work.K, true)
-	return tile != nil && work.N > 1 && work.Items >= manyItems && work.Items <= mostPackedBytes/engine.PackedBytes(work.K, work.N)
+	return tile != nil && work.N > 1 && work.Items >= machine.PackedItems && work.Items <= machine.MostPackedBytes/engine.PackedBytes(work.K, work.N)
 }
 
 // PackedCopy returns matrices of [..., K, N] as [..., panels, K, width].
@@ -78,10 +73,9 @@ func pack(b *plan.Builder, dst, src plan.View) {
 
 // packInBands fills the whole panels of one matrix from as few rows at a time as the processor can fetch along.
 func packInBands(b *plan.Builder, dst, src plan.View, panels int) {
-	const bandRows = 16
 	to, from, mover := dst.Matrices(), src.Matrices(), b.Mover(dst)
-	bands, width := plan.CutInto(src.Dims[0], bandRows), dst.Dims[2]
-	b.Split(bands.Count, float64(panels)*(plan.PerCall+2*plan.PerByte*float64(bands.Size*width*dst.ElementSize())), func(w *sched.Worker, start, end int) error {
+	bands, width := plan.CutInto(src.Dims[0], machine.PackedBandRows), dst.Dims[2]
+	b.Split(bands.Count, float64(panels)*(machine.PerCall+2*machine.PerByte*float64(bands.Size*width*dst.ElementSize())), func(w *sched.Worker, start, end int) error {
 		for band := start; band < end; band++ {
 			first, rows := bands.Block(band)
 			for panel := range panels {

@@ -3,7 +3,7 @@ package matmul
 import (
 	"unsafe"
 
-	"github.com/plait-go/plait/internal/cpu/loops"
+	"github.com/plait-go/plait/internal/cpu/machine"
 	"github.com/plait-go/plait/internal/cpu/plan"
 	"github.com/plait-go/plait/internal/elem"
 	"github.com/plait-go/plait/internal/kernels"
@@ -13,17 +13,10 @@ import (
 	"github.com/plait-go/plait/tensor"
 )
 
-// Thin is the most rows or columns for which dot products beat tiles.
-const Thin = 3
-
-// rowReadBytes is the bytes of each row that a streamed block reads: a page.
-const rowReadBytes = 4096
-
 // isReadByRows reports whether a few rows meet a wide matrix that is too large to stay in a thread's cache.
 func isReadByRows(a, b plan.View) bool {
-	const fewRows, leastBytes = 6, 512 << 10
 	row := b.Dims[b.Rank()-1] * b.ElementSize()
-	return a.Dims[a.Rank()-2] <= fewRows && b.HasUnitStride() && row >= rowReadBytes && row*b.Dims[b.Rank()-2] >= leastBytes
+	return a.Dims[a.Rank()-2] <= machine.FewRows && b.HasUnitStride() && row >= machine.RowReadBytes && row*b.Dims[b.Rank()-2] >= machine.LargeMatrixBytes
 }
 
 // Problem is dst = a×b, finished, for batches of real matrices. The rows of dst are adjacent.
@@ -46,7 +39,7 @@ func (p *Problem) right() plan.Matrices {
 // fill a tile's lanes.
 func suitsDots(p Problem, work *Blocks, engine *Engine) bool {
 	return !p.Packed && p.Describe() == "" && p.A.HasUnitStride() && p.B.Transposed().HasUnitStride() &&
-		min(work.M, work.N) <= Thin && (work.K >= 2*engine.Lanes || (work.N == 1 && work.K > 1))
+		min(work.M, work.N) <= machine.ThinProduct && (work.K >= 2*engine.Lanes || (work.N == 1 && work.K > 1))
 }
 
 func BlocksOf(b *plan.Builder, p Problem) *Blocks {
@@ -59,16 +52,16 @@ func BlocksOf(b *plan.Builder, p Problem) *Blocks {
 		asDots(b, work, p)
 		return work
 	}
-	var streamed RowReading
+	var byRows RowReading
 	switch {
 	case !p.Packed && isReadByRows(p.A, p.B):
-		streamed = RowReadingFor(work.M)
-		work.Cut(engine, 1, rowReadBytes/size, work.N)
+		byRows = RowReadingFor(work.M)
+		work.Cut(engine, 1, machine.RowReadBytes/size, work.N)
 	case p.A.HasUnitStride() && p.Packed:
 		work.cutForCache(engine, size)
 	case p.A.HasUnitStride():
 		// Each block also packs its part of b, so it is as tall as leaves enough blocks.
-		work.Tallest = max(work.Tallest, work.M/shape.CeilDiv(enoughBlocks, work.Items*shape.CeilDiv(work.N, engine.Columns)))
+		work.Tallest = max(work.Tallest, work.M/shape.CeilDiv(machine.EnoughBlocks, work.Items*shape.CeilDiv(work.N, engine.Columns)))
 		work.Cut(engine, 1, 0, work.N)
 	default:
 		// Each block copies the rows of a that are not adjacent, so blocks must be wide enough to repay that.
@@ -82,7 +75,7 @@ func BlocksOf(b *plan.Builder, p Problem) *Blocks {
 	b.Uses(engine.String() + weights + p.Describe())
 	work.multiply = func(w *sched.Worker, item, i, j, height, width int) {
 		p.Multiply(w, engine, WorkspaceOf(w, engine.ScratchBytes()), &Block{
-			M: height, N: width, K: work.K, Packed: p.Packed, ByRows: streamed,
+			M: height, N: width, K: work.K, Packed: p.Packed, ByRows: byRows,
 			A: lhs.Item(w, item).From(i, 0), B: rhs.Item(w, item).From(0, j/columnsPerStep), C: dst.Item(w, item).From(i, j),
 		}, item, i, j)
 	}
@@ -111,7 +104,7 @@ func asTiny(b *plan.Builder, work *Blocks, engine *Engine, p Problem) bool {
 		}
 	}
 	work.Rows, work.Columns = plan.CutInto(work.M, work.M), plan.CutInto(work.N, work.N)
-	work.BlockCost = 2*plan.PerCall + PerMultiplyAdd(engine)*float64(work.M*work.K*max(work.N, engine.Lanes))
+	work.BlockCost = 2*machine.PerCall + PerMultiplyAdd(engine)*float64(work.M*work.K*max(work.N, engine.Lanes))
 	work.whole = func(w *sched.Worker, start, end int) error {
 		t := WorkspaceOf(w, 0).Args
 		*t = sizes
@@ -145,9 +138,9 @@ func asTiny(b *plan.Builder, work *Blocks, engine *Engine, p Problem) bool {
 func asDots(b *plan.Builder, work *Blocks, p Problem) {
 	b.Uses("dot products")
 	kernel, dst, lhs, rhs := b.Kernels.Dot(p.Dst.DType), p.Dst.Matrices(), p.A.Matrices(), p.B.Matrices()
-	size, stretches := p.Dst.ElementSize(), plan.CutEvenly(work.K, 4*loops.ChunkAlongRows, 64)
-	sum, perElement := b.Kernels.Reduce(elem.Add, p.Dst.DType), plan.PerCall+plan.PerByte*float64(work.K*size)
-	lines := max(int(plan.ShortestPiece/perElement), 3)
+	size, stretches := p.Dst.ElementSize(), plan.CutEvenly(work.K, 4*machine.ChunkAlongRows, 64)
+	sum, perElement := b.Kernels.Reduce(elem.Add, p.Dst.DType), machine.PerCall+machine.PerByte*float64(work.K*size)
+	lines := max(int(machine.ShortestPiece/perElement), 3)
 	work.Rows, work.Columns = plan.CutInto(work.M, lines), plan.CutInto(work.N, lines)
 	work.BlockCost = perElement * float64(work.Rows.Size*work.Columns.Size)
 	work.multiply = func(w *sched.Worker, item, i, j, height, width int) {

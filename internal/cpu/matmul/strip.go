@@ -11,7 +11,7 @@ import (
 // strip is the product of all the rows of a block with one panel.
 type strip struct {
 	rows, width, depth int
-	panels             int // more than one only where a streamed B meets one tile
+	panels             int // more than one only where a B that is read by rows meets one tile
 	a, b, c, addend    strided.Matrix
 	tiles              [][]kernels.Tile
 	next               uintptr // the panel that is likely to be needed after this one

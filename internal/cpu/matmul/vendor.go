@@ -6,6 +6,7 @@ import (
 
 	"github.com/plait-go/plait/internal/blas"
 	"github.com/plait-go/plait/internal/cpu/loops"
+	"github.com/plait-go/plait/internal/cpu/machine"
 	"github.com/plait-go/plait/internal/cpu/plan"
 	"github.com/plait-go/plait/internal/sched"
 )
@@ -47,11 +48,10 @@ func vendorProduct(b *plan.Builder, dst, lhs, rhs plan.View) (*Blocks, func(w *s
 		}
 		items[i] = v.Matrices()
 	}
-	const side, perMultiplyAdd = 256, 0.03
 	work, provider := newBlocks(dst, lhs), b.Provider
 	b.Uses("gemm of " + provider.Name())
-	work.Rows, work.Columns = plan.CutEvenly(work.M, side, 8), plan.CutEvenly(work.N, side, 16)
-	work.BlockCost = 100*plan.PerCall + perMultiplyAdd*float64(work.Rows.Size*work.Columns.Size)*float64(work.K)
+	work.Rows, work.Columns = plan.CutEvenly(work.M, machine.VendorBlockSide, 8), plan.CutEvenly(work.N, machine.VendorBlockSide, 16)
+	work.BlockCost = 100*machine.PerCall + machine.PerVendorMultiplyAdd*float64(work.Rows.Size*work.Columns.Size)*float64(work.K)
 	describe := func(w *sched.Worker, item, i, j, height, width int) blas.Product {
 		p := blas.Product{M: height, N: width, K: work.K, A: operands[0], B: operands[1], C: operands[2]}
 		p.A.Data, p.B.Data, p.C.Data = items[0].Item(w, item).At(i, 0), items[1].Item(w, item).At(0, j), items[2].Item(w, item).At(i, j)

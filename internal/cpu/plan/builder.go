@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/plait-go/plait/internal/blas"
+	"github.com/plait-go/plait/internal/cpu/machine"
 	"github.com/plait-go/plait/internal/elem"
 	"github.com/plait-go/plait/internal/fold"
 	"github.com/plait-go/plait/internal/kernels"
@@ -113,7 +114,7 @@ func (b *Builder) Literal(value *tensor.Tensor) View {
 // LiteralBytes is [Builder.Literal] for the bytes of the elements.
 func (b *Builder) LiteralBytes(typ tensor.Type, data string) View {
 	temp := b.Temp(typ.DType, typ.Dims...)
-	b.Split(1, PerCall, func(w *sched.Worker, _, _ int) error {
+	b.Split(1, machine.PerCall, func(w *sched.Worker, _, _ int) error {
 		copy(strided.Bytes(temp.At(w), len(data)), data)
 		return nil
 	})

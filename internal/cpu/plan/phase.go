@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/plait-go/plait/internal/cpu/machine"
 	"github.com/plait-go/plait/internal/sched"
 	"github.com/plait-go/plait/internal/shape"
 )
@@ -13,20 +14,9 @@ func Duration(n Nanoseconds) time.Duration { return time.Duration(min(n, float64
 // Nanoseconds is a rough time on one thread. It decides how work is cut and scheduled, never a result.
 type Nanoseconds = float64
 
-const (
-	// A piece should be long beside the cost of claiming it, and short enough to balance threads and to notice
-	// cancellation.
-	ShortestPiece Nanoseconds = 6e3
-	LongestPiece  Nanoseconds = 1e6
-	MostPieces                = 256
-
-	PerByte Nanoseconds = 0.03 // to move through the caches
-	PerCall Nanoseconds = 5    // of a kernel or a copy
-)
-
 func unitsPerPiece(n int, unit Nanoseconds) int {
 	total := float64(n) * unit
-	length := min(max(total/MostPieces, ShortestPiece), LongestPiece)
+	length := min(max(total/machine.MostPieces, machine.ShortestPiece), machine.LongestPiece)
 	return shape.CeilDiv(n, int(max(min(total/length, float64(n)), 1)))
 }
 

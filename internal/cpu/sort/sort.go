@@ -9,6 +9,7 @@ import (
 
 	"github.com/plait-go/plait/graph"
 	"github.com/plait-go/plait/internal/cpu/loops"
+	"github.com/plait-go/plait/internal/cpu/machine"
 	"github.com/plait-go/plait/internal/cpu/plan"
 	"github.com/plait-go/plait/internal/kernels"
 	"github.com/plait-go/plait/internal/prim"
@@ -122,9 +123,8 @@ func sort(b *plan.Builder, op prim.Sort, out, in []plan.View) {
 	if op.Descending {
 		flip = math.MaxUint64
 	}
-	const leastForRadix = 48
 	n := in[0].Dims[in[0].Rank()-1]
-	if n >= leastForRadix && op.Keep > n/16 {
+	if n >= machine.RadixLength && op.Keep > n/16 {
 		permute(b, out, in, 10*float64(n*op.Keys), n*int(unsafe.Sizeof(ranked{})), func(w *sched.Worker, line int, entries []ranked, spare unsafe.Pointer) {
 			number(entries)
 			for k, key := range slices.Backward(keys) {
@@ -206,7 +206,7 @@ func sortBy(b *plan.Builder, op prim.SortBy, out, in []plan.View) {
 		pairs = append(pairs, v.DType, v.DType)
 	}
 	t, from := loops.NewTape(b.Kernels, op.Less, pairs), linesOf(in)
-	permute(b, out, in, 4*plan.PerCall*float64(1+len(t.Calls))*comparisons(in[0].Dims[in[0].Rank()-1]), t.ScratchBytes(1), func(w *sched.Worker, line int, entries []ranked, scratch unsafe.Pointer) {
+	permute(b, out, in, 4*machine.PerCall*float64(1+len(t.Calls))*comparisons(in[0].Dims[in[0].Rank()-1]), t.ScratchBytes(1), func(w *sched.Worker, line int, entries []ranked, scratch unsafe.Pointer) {
 		values := w.Pointers(len(t.Dtypes))
 		t.Bind(values, scratch, 1)
 		number(entries)

@@ -67,7 +67,7 @@ func (m *machine) function(stem, parameters string, result ...string) string {
 	m.Function(name)
 	m.Attributes(attr.NOSPLIT)
 	// avo cannot resolve these types, and any pointer has the same layout.
-	m.SignatureExpr("func" + strings.NewReplacer("unsafe.Pointer", "*byte", "*TileArgs", "*byte", "*Strand", "*byte").Replace(signature))
+	m.SignatureExpr("func" + strings.NewReplacer("unsafe.Pointer", "*byte", "*TileArgs", "*byte", "*Pick", "*byte").Replace(signature))
 	m.labels = 0
 	return name
 }

@@ -18,7 +18,7 @@ import (
 
 var families = []func(*machine){
 	maps, power, largest, predicates, integers, logic, conversions, reductions, softmax, layerNorm, shortRows,
-	gemm, expand, dot, depthwise, sliding, transpose, fill, rows, weave, runs, stream,
+	gemm, expand, dot, depthwise, sliding, transpose, fill, rows, shuffle, runs, stream,
 }
 
 func main() {

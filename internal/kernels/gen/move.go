@@ -43,13 +43,13 @@ func (m *machine) eachRow(written uint8, write func(s span, first, second reg.Re
 	m.ret()
 }
 
-// weave emits the kernel that rearranges rows which are shorter than a vector.
-func weave(m *machine) {
+// shuffle emits the kernel that rearranges rows which are shorter than a vector.
+func shuffle(m *machine) {
 	if m.dtype != f32 {
 		return
 	}
-	name := m.function("weave", "dst unsafe.Pointer, dstStep int, src unsafe.Pointer, srcStep, count int, strands *Strand, n int")
-	m.row("Weave: &Weave{Words: %d, Run: %s}", m.lanes(), name)
+	name := m.function("shuffle", "dst unsafe.Pointer, dstStep int, src unsafe.Pointer, srcStep, count int, picks *Pick, n int")
+	m.row("Shuffle: &Shuffle{Words: %d, Run: %s}", m.lanes(), name)
 	dst, dstStep, src, srcStep, count := m.param("dst"), m.param("dstStep"), m.param("src"), m.param("srcStep"), m.param("count")
 	// eachVector emits the loop, and the kernel's return.
 	eachVector := func(gather func(result reg.Register)) {
@@ -64,14 +64,14 @@ func weave(m *machine) {
 		m.JNZ(next)
 		m.ret()
 	}
-	// A few strands stay in registers.
+	// A few picks stay in registers.
 	for n := 1; n <= 3; n++ {
-		more, cursor := m.newLabel("more"), m.param("strands")
+		more, cursor := m.newLabel("more"), m.param("picks")
 		m.CMPQ(m.param("n"), operand.U8(n))
 		m.JNE(more)
 		var takes []func(result reg.Register)
 		for range n {
-			takes = append(takes, m.nextStrand(cursor, src))
+			takes = append(takes, m.nextPick(cursor, src))
 		}
 		eachVector(func(result reg.Register) {
 			for _, take := range takes {
@@ -81,20 +81,20 @@ func weave(m *machine) {
 		m.here(more)
 	}
 	eachVector(func(result reg.Register) {
-		next, cursor, left := m.newLabel("strand"), m.param("strands"), m.param("n")
+		next, cursor, left := m.newLabel("pick"), m.param("picks"), m.param("n")
 		m.here(next)
-		m.nextStrand(cursor, src)(result)
+		m.nextPick(cursor, src)(result)
 		m.DECQ(left)
 		m.JNZ(next)
 	})
 }
 
-// nextStrand loads a strand and moves on. It returns what emits the taking of its words.
-func (m *machine) nextStrand(cursor, src reg.Register) func(result reg.Register) {
+// nextPick loads a pick and moves on. It returns what emits the taking of its words.
+func (m *machine) nextPick(cursor, src reg.Register) func(result reg.Register) {
 	offset := m.GP64()
-	m.MOVQ(fieldOf("Strand", cursor, "Offset"), offset)
-	words, from := m.whole(fieldOf("Strand", cursor, "Words"))[0], operand.Mem{Base: src, Index: offset, Scale: 1}
-	m.LEAQ(fieldOf("Strand", cursor, "_size"), cursor)
+	m.MOVQ(fieldOf("Pick", cursor, "Offset"), offset)
+	words, from := m.whole(fieldOf("Pick", cursor, "Words"))[0], operand.Mem{Base: src, Index: offset, Scale: 1}
+	m.LEAQ(fieldOf("Pick", cursor, "_size"), cursor)
 	if m.isa == avx512 {
 		mask := m.K()
 		m.VPMOVD2M(words, mask)

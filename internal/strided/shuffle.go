@@ -9,36 +9,36 @@ import (
 
 const wordBytes = 4
 
-// weave copies short rows of one layout into adjacent memory, by permuting whole vectors.
+// shuffle copies short rows of one layout into adjacent memory, by permuting whole vectors.
 // A line whose elements lie apart is taken as rows of one element.
-type weave struct {
-	kernel               *kernels.Weave
+type shuffle struct {
+	kernel               *kernels.Shuffle
 	axes                 int // of a walk, that make up a row
 	row, column, columns int // of the source
 	rowBytes             int // of the result
 	rows                 int // after which the pattern repeats
-	vectors              [][]kernels.Strand
+	vectors              [][]kernels.Pick
 }
 
 // Expect prepares for copies from matrices of many rows with these strides and this many columns, if they have a faster way.
 func (m *Mover) Expect(row, column, columns int) {
 	const longRow = 32
 	switch {
-	case m.weaving == nil || m.Size < wordBytes:
+	case m.shuffling == nil || m.Size < wordBytes:
 	case column == m.Size && (columns*m.Size >= 2*longRow || row == 0 || row == columns*m.Size):
 	case columns < longRow:
-		m.weave = newWeave(m.weaving, m.Size, row, Walk{{columns, column}})
+		m.shuffle = newShuffle(m.shuffling, m.Size, row, Walk{{columns, column}})
 	case column != 0:
-		m.weave = newWeave(m.weaving, m.Size, column, Walk{{1, 0}})
+		m.shuffle = newShuffle(m.shuffling, m.Size, column, Walk{{1, 0}})
 	}
 }
 
 // ExpectWalk prepares for [Mover.Read], and reports whether that will take several short axes at once.
 func (m *Mover) ExpectWalk(walk Walk) (joinsAxes bool) {
 	const longestRow = 64
-	for axes := 2; axes < len(walk) && walk[:axes].Len() <= longestRow && m.weaving != nil && m.Size >= wordBytes; axes++ {
-		if walk[axes].Size >= m.weaving.Words {
-			if m.weave = newWeave(m.weaving, m.Size, walk[axes].Stride, walk[:axes]); m.weave != nil {
+	for axes := 2; axes < len(walk) && walk[:axes].Len() <= longestRow && m.shuffling != nil && m.Size >= wordBytes; axes++ {
+		if walk[axes].Size >= m.shuffling.Words {
+			if m.shuffle = newShuffle(m.shuffling, m.Size, walk[axes].Stride, walk[:axes]); m.shuffle != nil {
 				return true
 			}
 		}
@@ -51,10 +51,10 @@ func (m *Mover) ExpectWalk(walk Walk) (joinsAxes bool) {
 	return false
 }
 
-// newWeave returns nil where the elements are so scattered that a plain loop is as fast.
-func newWeave(kernel *kernels.Weave, size, row int, inRow Walk) *weave {
+// newShuffle returns nil where the elements are so scattered that a plain loop is as fast.
+func newShuffle(kernel *kernels.Shuffle, size, row int, inRow Walk) *shuffle {
 	vectorBytes, columns := kernel.Words*wordBytes, inRow.Len()
-	w := &weave{kernel: kernel, axes: len(inRow), row: row, column: inRow[0].Stride, columns: columns, rowBytes: columns * size, rows: vectorBytes / size}
+	w := &shuffle{kernel: kernel, axes: len(inRow), row: row, column: inRow[0].Stride, columns: columns, rowBytes: columns * size, rows: vectorBytes / size}
 	offsets := make([]int, 0, columns*kernel.Words)
 	for at := 0; at < w.rows*w.rowBytes; at += wordBytes {
 		offsets = append(offsets, at/w.rowBytes*row+inRow.Offset(at%w.rowBytes/size)+at%size)
@@ -66,13 +66,13 @@ func newWeave(kernel *kernels.Weave, size, row int, inRow Walk) *weave {
 	}
 	total := 0
 	for wanted := range slices.Chunk(offsets, kernel.Words) {
-		var strands []kernels.Strand
+		var picks []kernels.Pick
 		for _, offset := range slices.Sorted(slices.Values(wanted)) {
-			if len(strands) == 0 || offset >= strands[len(strands)-1].Offset+vectorBytes {
-				strands = append(strands, strandAt(min(offset, last), wanted))
+			if len(picks) == 0 || offset >= picks[len(picks)-1].Offset+vectorBytes {
+				picks = append(picks, pickAt(min(offset, last), wanted))
 			}
 		}
-		w.vectors, total = append(w.vectors, strands), total+len(strands)
+		w.vectors, total = append(w.vectors, picks), total+len(picks)
 	}
 	if 2*total > w.rows*columns {
 		return nil
@@ -80,8 +80,8 @@ func newWeave(kernel *kernels.Weave, size, row int, inRow Walk) *weave {
 	return w
 }
 
-func strandAt(offset int, wanted []int) kernels.Strand {
-	s := kernels.Strand{Offset: offset}
+func pickAt(offset int, wanted []int) kernels.Pick {
+	s := kernels.Pick{Offset: offset}
 	for i, at := range wanted {
 		if word := (at - offset) / wordBytes; at >= offset && word < len(wanted) {
 			s.Words[i] = kernels.Taken | uint32(word)
@@ -91,7 +91,7 @@ func strandAt(offset int, wanted []int) kernels.Strand {
 }
 
 // try copies a matrix if it has the layout that was expected, and dst has adjacent rows.
-func (w *weave) try(dst, src Matrix, rows, columns int) bool {
+func (w *shuffle) try(dst, src Matrix, rows, columns int) bool {
 	switch {
 	case w.axes > 1:
 		return false
@@ -107,7 +107,7 @@ func (w *weave) try(dst, src Matrix, rows, columns int) bool {
 
 // read copies the whole rows of several axes that begin at element i of the expected walk, among n elements, and
 // returns how many elements those are.
-func (w *weave) read(dst, src unsafe.Pointer, walk Walk, i, n int) int {
+func (w *shuffle) read(dst, src unsafe.Pointer, walk Walk, i, n int) int {
 	if w == nil || w.axes == 1 || i%w.columns != 0 {
 		return 0
 	}
@@ -119,7 +119,7 @@ func (w *weave) read(dst, src unsafe.Pointer, walk Walk, i, n int) int {
 	return rows * w.columns
 }
 
-func (w *weave) copy(dst, src unsafe.Pointer, rows int) {
+func (w *shuffle) copy(dst, src unsafe.Pointer, rows int) {
 	whole := Quotient(rows, w.rows)
 	w.repeat(dst, src, whole)
 	// The last repeat overlaps the one before, which is faster than a ragged edge.
@@ -129,18 +129,18 @@ func (w *weave) copy(dst, src unsafe.Pointer, rows int) {
 }
 
 // copyLines is copy for each of some lines, whose pattern is one vector. One call does the last repeats of them all.
-func (w *weave) copyLines(dst, src Matrix, lines, length int) {
-	run, strands, whole := w.kernel.Run, w.vectors[0], Quotient(length, w.rows)
+func (w *shuffle) copyLines(dst, src Matrix, lines, length int) {
+	run, picks, whole := w.kernel.Run, w.vectors[0], Quotient(length, w.rows)
 	for i := range lines {
-		run(dst.At(i, 0), w.rows*w.rowBytes, src.At(i, 0), w.rows*w.row, whole, &strands[0], len(strands))
+		run(dst.At(i, 0), w.rows*w.rowBytes, src.At(i, 0), w.rows*w.row, whole, &picks[0], len(picks))
 	}
 	if last := length - w.rows; whole*w.rows < length && lines > 0 {
-		run(dst.At(0, last), dst.Row, src.At(0, last), src.Row, lines, &strands[0], len(strands))
+		run(dst.At(0, last), dst.Row, src.At(0, last), src.Row, lines, &picks[0], len(picks))
 	}
 }
 
-func (w *weave) repeat(dst, src unsafe.Pointer, count int) {
-	for i, strands := range w.vectors {
-		w.kernel.Run(unsafe.Add(dst, i*w.kernel.Words*wordBytes), w.rows*w.rowBytes, src, w.rows*w.row, count, &strands[0], len(strands))
+func (w *shuffle) repeat(dst, src unsafe.Pointer, count int) {
+	for i, picks := range w.vectors {
+		w.kernel.Run(unsafe.Add(dst, i*w.kernel.Words*wordBytes), w.rows*w.rowBytes, src, w.rows*w.row, count, &picks[0], len(picks))
 	}
 }
