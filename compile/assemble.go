@@ -229,7 +229,7 @@ func (a *assembler) addStep(op graph.Op, place graph.Place, results, operands []
 		a.err = &graph.Error{Place: place.String(), Op: op.Name(), Err: err}
 		return
 	}
-	if len(p.Phases()) == 0 {
+	if p.IsEmpty() {
 		return
 	}
 	s := step{p, slices.Concat(results, operands, []placement{{buffer: &buffer{bytes: p.TempBytes()}}}), place, nil}

@@ -22,6 +22,7 @@ import (
 	"github.com/plait-go/plait/internal/sched"
 	"github.com/plait-go/plait/lower"
 	"github.com/plait-go/plait/tensor"
+	"github.com/plait-go/plait/threads"
 )
 
 // pass rewrites a graph into one with the same inputs and outputs.
@@ -72,6 +73,8 @@ type Options struct {
 	Plans *lower.Cache
 	// Skip names passes to leave out, for finding which one changes a result.
 	Skip []string
+	// Threads lends the threads that it has free to folding constants and packing weights. With nil, the caller does that alone.
+	Threads *threads.Context
 	// Donations are outputs that a run will give the memory of inputs.
 	Donations []Donation
 

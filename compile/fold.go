@@ -7,6 +7,7 @@ import (
 	"github.com/plait-go/plait/internal/constant"
 	"github.com/plait-go/plait/internal/program"
 	"github.com/plait-go/plait/internal/rewrite"
+	"github.com/plait-go/plait/internal/sched"
 	"github.com/plait-go/plait/internal/shape"
 )
 
@@ -55,7 +56,7 @@ func foldConstants(options Options, r *rewrite.Rewriter) rewrite.Rule {
 	}
 }
 
-// evaluate runs, on the calling thread, the part of a graph that computes v from constants.
+// evaluate runs the part of a graph that computes v from constants.
 func evaluate(v graph.Value, options Options) (*constant.Constant, error) {
 	g := graph.New()
 	copies := map[*graph.Node]graph.Value{}
@@ -76,7 +77,9 @@ func evaluate(v graph.Value, options Options) (*constant.Constant, error) {
 	if err != nil {
 		return nil, err
 	}
-	return program.New(parts).Constant(options.ctx)
+	seat := sched.TryEnter((*sched.Budget)(options.Threads))
+	defer seat.Leave()
+	return program.New(parts).Constant(options.ctx, seat)
 }
 
 // shelve gives up a matrix of weights that only another form of it was made from, so that a model is not held twice.

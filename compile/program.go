@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/plait-go/plait/internal/program"
+	"github.com/plait-go/plait/threads"
 )
 
 // Program is a compiled graph. It is immutable.
@@ -25,19 +26,22 @@ func (p *Program) String() string {
 }
 
 // Explain lists the steps with their kernels, pieces and memory, and then each fusion that was declined, and why.
-func (p *Program) Explain() string {
+func (p *Program) Explain() string { return p.ExplainOn(threads.Ambient().Size()) }
+
+// ExplainOn is [Program.Explain] with the pieces that a run on so many threads has.
+func (p *Program) ExplainOn(threads int) string {
 	var text strings.Builder
 	compiled := p.runnable()
 	for i, step := range compiled.Steps() {
-		r, pieces := step.Plan, 0
-		for _, phase := range r.Phases() {
+		r, phases, pieces := step.Plan, step.Plan.Phases(threads), 0
+		for _, phase := range phases {
 			pieces += phase.Pieces
 		}
 		fmt.Fprintf(&text, "%d: %v\n    from %v, after %v\n", i, r, step.Place, step.After)
 		if len(r.Kernels()) > 0 {
 			fmt.Fprintf(&text, "    kernels: %s\n", strings.Join(r.Kernels(), "; "))
 		}
-		fmt.Fprintf(&text, "    %d pieces in %d phases, %d temporary bytes, writes", pieces, len(r.Phases()), r.TempBytes())
+		fmt.Fprintf(&text, "    %d pieces in %d phases, %d temporary bytes, writes", pieces, len(phases), r.TempBytes())
 		for _, arg := range step.Args[:len(r.Results())] {
 			if arg.Base == 0 {
 				fmt.Fprintf(&text, " arena+%d", arg.Offset)

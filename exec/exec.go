@@ -150,6 +150,7 @@ func New(src graph.Source, options ...Option) (*Executor, error) {
 	if e.options.Plans == nil {
 		e.options.Plans = lower.NewCache(lower.DefaultLimits())
 	}
+	e.options.Threads = e.threads
 	if e.provider != nil {
 		e.options.Plans = e.options.Plans.WithProvider(e.provider)
 	}

@@ -23,6 +23,7 @@ type StepProfile struct {
 type Span struct {
 	Thread     int
 	Start, End time.Time
+	Phase      int // of its step; a phase begins when the one before has ended
 }
 
 // Profiled has a run record its steps in p, which makes it slower.
@@ -35,7 +36,7 @@ func (p *Profile) add(prog *program.Program, log *program.Log) {
 	}
 	for _, event := range log.Events {
 		step := &steps[event.Step]
-		if step.Pieces = append(step.Pieces, Span{event.Thread, event.Start, event.End}); event.Route != "" {
+		if step.Pieces = append(step.Pieces, Span{event.Thread, event.Start, event.End, event.Phase}); event.Route != "" {
 			step.Route = event.Route
 		}
 	}

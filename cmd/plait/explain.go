@@ -43,7 +43,7 @@ func explainCommand() *cobra.Command {
 			}
 			isa, err := lower.InstructionSet()
 			if err == nil {
-				_, err = fmt.Fprintf(cmd.OutOrStdout(), "instruction set %s\n%s", isa, prepared.Program.Explain())
+				_, err = fmt.Fprintf(cmd.OutOrStdout(), "instruction set %s\n%s", isa, prepared.Program.ExplainOn(flags.threads))
 			}
 			return err
 		},

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strconv"
 	"text/tabwriter"
 	"time"
 
@@ -117,7 +118,7 @@ func traceEvents(profile exec.Profile) map[string][]traceEvent {
 		for _, piece := range step.Pieces {
 			events = append(events, traceEvent{
 				step.Op, "X", piece.Start.Sub(origin).Seconds() * 1e6, piece.End.Sub(piece.Start).Seconds() * 1e6, 1, 1 + piece.Thread,
-				map[string]string{"from": step.Place, "route": step.Route},
+				map[string]string{"from": step.Place, "route": step.Route, "phase": strconv.Itoa(piece.Phase)},
 			})
 		}
 	}

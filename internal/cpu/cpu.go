@@ -67,9 +67,11 @@ func Compile(t plan.Target, op graph.Op, results, operands []tensor.Layout) (*pl
 	if err := checkLayouts(op, results, operands); err != nil {
 		return nil, err
 	}
-	b, out, in := plan.NewBuilder(t, op.Name(), results, operands)
-	lower(b, op, out, in)
-	return b.Finish(func(operand int) bool { return worksInPlace(op, operand) })
+	return plan.Build(t, plan.Recipe{
+		Family: op.Name(), Results: results, Operands: operands,
+		Lower:   func(b *plan.Builder, out, in []plan.View) { lower(b, op, out, in) },
+		InPlace: func(operand int) bool { return worksInPlace(op, operand) },
+	})
 }
 
 // lower adds the phases of an op.

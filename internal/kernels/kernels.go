@@ -163,7 +163,7 @@ type Entry struct {
 	FetchesY bool
 	// OneY marks another, whose y is one element that meets all of x.
 	OneY bool
-	// Reach, if set, is the largest magnitude that a Map is right for. [Table] has plain Go do a call in which Largest finds more.
+	// Reach, if set, is the largest magnitude that a Map is right for. [Table] has plain Go do the elements that are larger.
 	Reach   float64
 	Largest func(x unsafe.Pointer, n int) float64
 
@@ -239,8 +239,15 @@ func withBeyond(e Entry, beyond Map) Map {
 	return func(dst, x, y, z unsafe.Pointer, n int) {
 		if e.Largest(x, n) <= e.Reach {
 			e.Map(dst, x, y, z, n)
-		} else {
-			beyond(dst, x, y, z, n)
+			return
+		}
+		// An element's bits must not depend on which others share its call.
+		for offset := 0; offset < n*e.DType.Size(); offset += e.DType.Size() {
+			kernel := beyond
+			if e.Largest(unsafe.Add(x, offset), 1) <= e.Reach {
+				kernel = e.Map
+			}
+			kernel(unsafe.Add(dst, offset), unsafe.Add(x, offset), y, z, 1)
 		}
 	}
 }

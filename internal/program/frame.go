@@ -22,6 +22,8 @@ type Frame struct {
 	Program *Program
 	Bases   []unsafe.Pointer
 	Log     *Log // nil unless the run is being profiled
+
+	schedule *schedule
 }
 
 // Log records the pieces of a run.
@@ -32,18 +34,22 @@ type Log struct {
 
 // Event is one piece.
 type Event struct {
-	Step, Thread int
-	Start, End   time.Time
-	Route        string
+	Step, Phase, Thread int
+	Start, End          time.Time
+	Route               string
 }
 
 // Run computes the outputs.
 func (f *Frame) Run(ctx context.Context, seat sched.Seat) error {
-	return f.explain(f.Program.job.Run(ctx, seat, f))
+	f.schedule = f.Program.scheduleFor(seat.Budget())
+	return f.explain(f.schedule.job.Run(ctx, seat, f))
 }
 
 // RunNested is Run from a worker that [sched.Worker.Nest] gave.
-func (f *Frame) RunNested(w *sched.Worker) error { return f.explain(f.Program.job.RunNested(w, f)) }
+func (f *Frame) RunNested(w *sched.Worker) error {
+	f.schedule = f.Program.scheduleFor(w.Seat.Budget())
+	return f.explain(f.schedule.job.RunNested(w, f))
+}
 
 // explain names the step that a run has failed in.
 func (f *Frame) explain(err error) error {
@@ -55,7 +61,7 @@ func (f *Frame) explain(err error) error {
 	if !ok {
 		return err
 	}
-	step := f.Program.tasks[failed.Task].step
+	step := f.schedule.tasks[failed.Task].step
 	err = &graph.Error{Place: step.Place.String(), Op: step.Plan.Family(), Err: failed.Err}
 	if step.Reads != "" && errors.Is(err, tensor.ErrOutOfBounds) {
 		return fmt.Errorf("%w: %q holds an index out of range: %w", graph.ErrInput, step.Reads, err)
@@ -65,7 +71,7 @@ func (f *Frame) explain(err error) error {
 
 // RunPiece implements [sched.Runner].
 func (f *Frame) RunPiece(w *sched.Worker, index, piece int) error {
-	t := &f.Program.tasks[index]
+	t := &f.schedule.tasks[index]
 	// A step can have as many arguments as pieces, as a concatenation does.
 	if !w.Repeats {
 		w.Args = w.Args[:0]
@@ -83,16 +89,16 @@ func (f *Frame) RunPiece(w *sched.Worker, index, piece int) error {
 	w.Route = ""
 	start := time.Now()
 	err := t.run(w, piece)
-	event := Event{t.index, w.Thread(), start, time.Now(), w.Route}
+	event := Event{t.index, t.phase, w.Thread(), start, time.Now(), w.Route}
 	f.Log.mu.Lock()
 	defer f.Log.mu.Unlock()
 	f.Log.Events = append(f.Log.Events, event)
 	return err
 }
 
-// Constant runs a program without inputs on the calling thread, and returns its one output.
+// Constant runs a program without inputs, and returns its one output.
 // It lets go of the program's constants, so the program cannot run again.
-func (p *Program) Constant(ctx context.Context) (*constant.Constant, error) {
+func (p *Program) Constant(ctx context.Context, seat sched.Seat) (*constant.Constant, error) {
 	for _, c := range p.parts.Constants {
 		defer c.Release()
 	}
@@ -103,6 +109,6 @@ func (p *Program) Constant(ctx context.Context) (*constant.Constant, error) {
 	defer arena.Free()
 	return constant.New(p.Outputs()[0].Type, func(result *tensor.Tensor) error {
 		frame := Frame{Program: p, Bases: []unsafe.Pointer{arena.Address(), strided.Address(result)}}
-		return frame.Run(ctx, sched.Seat{})
+		return frame.Run(ctx, seat)
 	})
 }

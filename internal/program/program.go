@@ -9,6 +9,7 @@ import (
 	"github.com/plait-go/plait/internal/constant"
 	"github.com/plait-go/plait/internal/cpu/plan"
 	"github.com/plait-go/plait/internal/sched"
+	"github.com/plait-go/plait/internal/shape"
 	"github.com/plait-go/plait/tensor"
 )
 
@@ -17,9 +18,9 @@ import (
 // A run supplies a list of base addresses: an arena of ArenaBytes, then each output, then each input,
 // then a random.State if the graph draws.
 type Program struct {
-	parts Parts
-	job   *sched.Job
-	tasks []task
+	parts     Parts
+	cost      time.Duration
+	schedules plan.ByThreads[schedule]
 }
 
 // Parts is what the compiler makes a program of.
@@ -72,34 +73,48 @@ type Arg struct {
 func ConstantArg(c *constant.Constant) Arg { return Arg{Constant: c.Hold()} }
 
 type task struct {
-	step  *Step
-	index int
-	run   func(w *sched.Worker, piece int) error
+	step         *Step
+	index, phase int
+	run          func(w *sched.Worker, piece int) error
 }
 
-// New links steps into a program.
+// schedule is the phases of all the steps, cut for some threads.
+type schedule struct {
+	job   *sched.Job
+	tasks []task
+}
+
+// New returns the program of some steps.
 func New(parts Parts) *Program {
 	p := &Program{parts: parts}
+	for _, step := range parts.Steps {
+		p.cost += step.Plan.Cost()
+	}
+	return p
+}
+
+func (p *Program) scheduleFor(budget *sched.Budget) *schedule {
+	return p.schedules.Get(plan.ThreadsFor(p.cost, budget), p.newSchedule)
+}
+
+func (p *Program) newSchedule(threads int) (s schedule) {
 	var tasks []sched.Task
 	lastTask := make([]int, len(p.parts.Steps))
 	for i := range p.parts.Steps {
 		step := &p.parts.Steps[i]
-		after := make([]int, len(step.After))
-		for j, earlier := range step.After {
-			after[j] = lastTask[earlier]
-		}
-		tasks = step.Plan.AppendTasks(tasks, after)
+		after, phases := shape.Pick(lastTask, step.After), step.Plan.Phases(threads)
+		tasks = plan.AppendTasks(tasks, phases, after)
 		lastTask[i] = len(tasks) - 1
-		for _, phase := range step.Plan.Phases() {
-			p.tasks = append(p.tasks, task{step, i, phase.Run})
+		for j, phase := range phases {
+			s.tasks = append(s.tasks, task{step, i, j, phase.Run})
 		}
 	}
-	p.job = sched.NewJob(tasks)
-	return p
+	s.job = sched.NewJob(tasks)
+	return s
 }
 
 // Cost returns a rough time for a run on one thread.
-func (p *Program) Cost() time.Duration { return p.job.Cost() }
+func (p *Program) Cost() time.Duration { return p.cost }
 
 // RetainedBytes estimates the memory that the program holds, apart from the constants that programs share.
 // It counts its plans, which it keeps alive after their cache has evicted them.

@@ -31,7 +31,7 @@ type caller struct {
 func withCaller(w *sched.Worker, body func(caller) error) error {
 	frame, _ := frames.Get().(*Frame)
 	err := w.Nest(func(inner *sched.Worker) error { return body(caller{inner, frame, w.Args[len(w.Args)-1]}) })
-	frame.Program = nil
+	frame.Program, frame.schedule = nil, nil
 	clear(frame.Bases[:cap(frame.Bases)])
 	frames.Put(frame)
 	return err
@@ -53,10 +53,10 @@ func (c caller) run(r *Region, outputs, args []unsafe.Pointer) error {
 
 // oneStep returns the plan of one piece.
 func oneStep(family string, results, operands []tensor.Layout, tempBytes int, cost time.Duration, run func(*sched.Worker) error) (*plan.Plan, error) {
-	b, _, _ := plan.NewBuilder(plan.Target{}, family, results, operands)
-	b.Temp(tensor.U8, tempBytes)
-	b.Add(plan.Phase{Pieces: 1, Cost: cost, Run: func(w *sched.Worker, _ int) error { return run(w) }})
-	return b.Finish(nil)
+	return plan.Build(plan.Target{}, plan.Recipe{Family: family, Results: results, Operands: operands, Lower: func(b *plan.Builder, _, _ []plan.View) {
+		b.Temp(tensor.U8, tempBytes)
+		b.Add(plan.Phase{Pieces: 1, Cost: cost, Run: func(w *sched.Worker, _ int) error { return run(w) }})
+	}})
 }
 
 // Branching returns the plan that runs the region which its first operand picks, or the last.

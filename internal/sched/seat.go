@@ -76,6 +76,14 @@ func (s Seat) Back(ctx context.Context, f func() error) error {
 	return f()
 }
 
+// TryEnter takes a slot of b if one is free at once, and otherwise returns the seat of a serial run.
+func TryEnter(b *Budget) Seat {
+	if b == nil || !b.tryAcquire() {
+		return Seat{}
+	}
+	return Seat{budget: b}
+}
+
 // Leave gives up the slot.
 func (s Seat) Leave() {
 	if !s.nested {

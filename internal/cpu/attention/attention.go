@@ -78,17 +78,24 @@ func attendPacked(b *plan.Builder, h *heads, count int) {
 	scoresAt := biasAt + paddedKeys*size
 
 	perScore := matmul.PerMultiplyAdd(engine)*float64(depth+width) + 0.2
-	cost := 40*machine.PerCall + float64(queries.Size+4)*(6*machine.PerCall+perScore*float64(paddedKeys))
+	perQuery := 6*machine.PerCall + perScore*float64(paddedKeys)
+	packing := 40*machine.PerCall + 4*perQuery
+	queries = b.Refine(h.out.Batch.Len(), queries, 1, packing, perQuery)
+	cost := packing + float64(queries.Size)*perQuery
 	b.Split(h.out.Batch.Len()*queries.Count, cost, func(w *sched.Worker, start, end int) error {
 		space := matmul.WorkspaceOf(w, scoresAt+step*paddedKeys*size)
 		scratch := space.Scratch
 		scores := strided.Matrix{Data: unsafe.Add(scratch, scoresAt), Row: paddedKeys * size, Column: size}
+		packedKeys, packedValues := engine.Packed(unsafe.Add(scratch, keysAt), depth, keys), engine.Packed(unsafe.Add(scratch, valuesAt), keys, width)
 		for unit := start; unit < end; unit++ {
 			head := unit / queries.Count
 			first, count := queries.Block(unit % queries.Count)
-			packedKeys := engine.Pack(unsafe.Add(scratch, keysAt), h.k.Item(w, head), depth, keys)
-			h.before.apply(packedKeys.Data, packedKeys.Data, engine.PackedBytes(depth, keys)/size)
-			packedValues := engine.Pack(unsafe.Add(scratch, valuesAt), h.v.Item(w, head), keys, width)
+			// A thread that has just done the queries before these still has the head.
+			if first == 0 || (unit == start && !w.Continues) {
+				engine.Pack(packedKeys.Data, h.k.Item(w, head), depth, keys)
+				h.before.apply(packedKeys.Data, packedKeys.Data, engine.PackedBytes(depth, keys)/size)
+				engine.Pack(packedValues.Data, h.v.Item(w, head), keys, width)
+			}
 			for i := first; i < first+count; i += step {
 				rows := min(step, first+count-i)
 				engine.Multiply(&matmul.Block{

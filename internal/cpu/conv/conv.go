@@ -213,7 +213,7 @@ func convByProducts(b *plan.Builder, c *convolution, engine *matmul.Engine) {
 	const pointerSize = int(unsafe.Sizeof(unsafe.Pointer(nil)))
 	size, taps, features := c.dst.ElementSize(), c.outerTaps*c.last.Size, c.dst.Dims[1]/c.groups
 	work := &matmul.Blocks{Items: c.groups, M: c.dst.Dims[0], N: features, K: taps * c.channels, Tallest: machine.BlockRows}
-	work.Cut(engine, 1, 0, features)
+	work.Cut(b, engine, 1, 0, features)
 	b.Uses(engine.String() + " on addresses of pixels" + c.Describe())
 	out, weights := c.dst.Matrices(), c.weights
 	// All the groups and columns of some pixels share one table.

@@ -58,10 +58,12 @@ func (k *lineKernel) scratchBytes() int {
 	return k.outerTaps * k.last.Size * int(unsafe.Sizeof([2]int{}))
 }
 
-// run computes a line from an input whose offsets wrap around at ring bytes, unless that is zero.
+// run computes some channels of a line from an input whose offsets wrap around at ring bytes, unless that is zero.
 // It lists its taps by columns, so that each stretch needs only the start of the list.
-func (k *lineKernel) run(w *sched.Worker, dst strided.Matrix, x unsafe.Pointer, ring, line int, scratch unsafe.Pointer) {
-	s, channels, weightRow := &k.last, k.weights.Dims[1], k.weights.Strides[0]*k.weights.ElementSize()
+func (k *lineKernel) run(w *sched.Worker, dst strided.Matrix, x unsafe.Pointer, ring, line, first, channels int, scratch unsafe.Pointer) {
+	skip := first * k.weights.ElementSize()
+	dst, x = dst.From(0, first), unsafe.Add(x, skip)
+	s, weightRow := &k.last, k.weights.Strides[0]*k.weights.ElementSize()
 	taps := unsafe.Slice((*[2]int)(scratch), k.outerTaps*s.Size)[:0]
 	for outer := range k.outerTaps {
 		if offset, inside := k.lineOf(line, outer); inside {
@@ -77,16 +79,20 @@ func (k *lineKernel) run(w *sched.Worker, dst strided.Matrix, x unsafe.Pointer, 
 	}
 	for _, part := range k.stretches {
 		k.kernel(dst.At(part.place, 0), dst.Row, unsafe.Add(x, part.offset), s.Stride*s.bytes, part.pixels,
-			unsafe.Add(k.weights.At(w), part.firstTap*weightRow), scratch, part.taps*height, k.BiasAt(w, 0), k.Limits, channels)
+			unsafe.Add(k.weights.At(w), part.firstTap*weightRow+skip), scratch, part.taps*height, k.BiasAt(w, first), k.Limits, channels)
 	}
 	k.Activate(dst, s.places, channels)
 }
 
 func depthwise(b *plan.Builder, c *convolution) {
 	lines, out := newLineKernel(b, c), c.dst.Matrices()
-	b.Split(c.dst.Dims[0]/c.last.places, lines.cost, func(w *sched.Worker, start, end int) error {
-		for line := start; line < end; line++ {
-			lines.run(w, out.Item(w, 0).From(line*c.last.places, 0), c.x.At(w), 0, line, w.Scratch(lines.scratchBytes()))
+	count, all := c.dst.Dims[0]/c.last.places, c.dst.Dims[1]
+	channels := b.Refine(count, plan.CutInto(all, all), machine.LongRow, 20*machine.PerCall, lines.cost/float64(all))
+	b.Split(count*channels.Count, lines.cost/float64(channels.Count), func(w *sched.Worker, start, end int) error {
+		for unit := start; unit < end; unit++ {
+			line := unit / channels.Count
+			first, n := channels.Block(unit % channels.Count)
+			lines.run(w, out.Item(w, 0).From(line*c.last.places, 0), c.x.At(w), 0, line, first, n, w.Scratch(lines.scratchBytes()))
 		}
 		return nil
 	})

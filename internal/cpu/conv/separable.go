@@ -1,6 +1,7 @@
 package conv
 
 import (
+	"slices"
 	"unsafe"
 
 	"github.com/plait-go/plait/internal/cpu/loops"
@@ -42,7 +43,37 @@ func (p *pointwise) run(w *sched.Worker, engine *matmul.Engine, dst, x strided.M
 }
 
 func separable(b *plan.Builder, op Separable, out, in []plan.View) {
-	dst := out[0]
+	dst, x := out[0], in[0]
+	lines, channels := dst.Dims[0]*dst.Dims[1], op.Depthwise.Features
+	wideBytes := (x.Len()/x.Dims[3] + dst.Len()/dst.Dims[3]) * channels * dst.ElementSize()
+	isPlain := dst.IsContiguous() && !slices.ContainsFunc(in, func(v plan.View) bool { return !v.IsContiguous() })
+	if lines > machine.ApartLines || wideBytes > machine.ApartBytes || !isPlain {
+		inBands(b, op, dst, in)
+		return
+	}
+	// The memory for running the parts in turn is there on any threads, and on few it is never touched.
+	wide, filtered := x, dst
+	if op.Before.N > 0 {
+		wide = b.Temp(x.DType, append(x.Dims[:3:3], channels)...)
+	}
+	if op.After.N > 0 {
+		filtered = b.Temp(x.DType, append(dst.Dims[:3:3], channels)...)
+	}
+	if lines >= machine.LinesPerThread*b.Threads() {
+		inBands(b, op, dst, in)
+		return
+	}
+	before, depthwise, after := separableParts(op, in[1:])
+	if op.Before.N > 0 {
+		matmul.LowerLinear(b, op.Before, []plan.View{wide}, slices.Concat(in[:1], before))
+	}
+	fusedConv(b, op.Depthwise, []plan.View{filtered}, slices.Concat([]plan.View{wide}, depthwise))
+	if op.After.N > 0 {
+		matmul.LowerLinear(b, op.After, out, slices.Concat([]plan.View{filtered}, after))
+	}
+}
+
+func inBands(b *plan.Builder, op Separable, dst plan.View, in []plan.View) {
 	engine, size, channels := matmul.NewEngine(b.Kernels, dst.DType), dst.ElementSize(), op.Depthwise.Features
 	beforeIn, depthwiseIn, afterIn := separableParts(op, in[1:])
 	x, pixels := loops.UnitStride(b, in[0]), dst.Len()/dst.Dims[3]
@@ -68,6 +99,7 @@ func separable(b *plan.Builder, op Separable, out, in []plan.View) {
 	b.Counts(float64(pixels*channels) * float64(down.Size*across.Size))
 
 	bands, cost := plan.CutEvenly(down.places, shape.CeilDiv(machine.BandPixels, across.places), 1), lines.cost
+	bands = b.Refine(dst.Dims[0], bands, 1, 0, cost)
 	span, ringLines, ringBytes, bandBytes := (down.Size-1)*down.Dilation+1, 0, 0, 0
 	if before != nil {
 		ringLines = (bands.Size-1)*down.Stride + span
@@ -114,7 +146,7 @@ func separable(b *plan.Builder, op Separable, out, in []plan.View) {
 					band = strided.Matrix{Data: unsafe.Add(scratch, bandAt), Row: channels * size, Column: size}
 				}
 				for i := range count {
-					lines.run(w, band.From(i*across.places, 0), image, ringBytes, first+i, unsafe.Add(scratch, tapsAt))
+					lines.run(w, band.From(i*across.places, 0), image, ringBytes, first+i, 0, channels, unsafe.Add(scratch, tapsAt))
 				}
 				if after != nil {
 					after.run(w, engine, result, band, first*across.places, count*across.places)

@@ -99,88 +99,127 @@ func matrixOf[R any](rows []R) strided.Matrix {
 	return strided.Matrix{Data: unsafe.Pointer(&rows[0]), Row: int(unsafe.Sizeof(rows[0])), Column: 4}
 }
 
+// winogradConv is a convolution by Winograd's method. A unit of its transforms is a span of the tiles in a band, which
+// is a line of tiles in one image.
+type winogradConv struct {
+	Fused
+	engine              *matmul.Engine
+	matrices            *winogradMatrices
+	guard               *winogradGuard
+	x                   plan.View
+	patches, products   plan.View // both [column point, tile, row point, channel]
+	down, across, spans plan.Cut
+	bands, tiles        int
+}
+
 func winograd(b *plan.Builder, op Fused, dst plan.View, in []plan.View) {
-	const size = 4
-	x, engine, matrices := loops.UnitStride(b, in[0]), matmul.NewEngine(b.Kernels, tensor.F32), newWinogradMatrices()
-	down, across := plan.CutInto(dst.Dims[1], winogradTile), plan.CutInto(dst.Dims[2], winogradTile)
-	bands, channels, features := dst.Dims[0]*down.Count, x.Dims[3], op.Features
-	tiles := bands * across.Count
-	// Both are [column point, tile, row point, channel].
-	patches, products := b.Temp(tensor.F32, winogradPatch, tiles, winogradPatch, channels), b.Temp(tensor.F32, winogradPatch, tiles, winogradPatch, features)
-	rowsOf := func(p unsafe.Pointer, stride int) strided.Matrix {
-		return strided.Matrix{Data: p, Row: stride * size, Column: size}
+	c := &winogradConv{Fused: op, engine: matmul.NewEngine(b.Kernels, tensor.F32), matrices: newWinogradMatrices(), x: loops.UnitStride(b, in[0])}
+	c.down, c.across = plan.CutInto(dst.Dims[1], winogradTile), plan.CutInto(dst.Dims[2], winogradTile)
+	c.bands = dst.Dims[0] * c.down.Count
+	c.tiles = c.bands * c.across.Count
+	channels := c.x.Dims[3]
+	c.patches = b.Temp(tensor.F32, winogradPatch, c.tiles, winogradPatch, channels)
+	c.products = b.Temp(tensor.F32, winogradPatch, c.tiles, winogradPatch, op.Features)
+	c.guard = newWinogradGuard(b, op, c.engine, c.x, dst, in[len(in)-2], in[len(in)-1])
+	perTile := func(n int) plan.Nanoseconds {
+		return 50*machine.PerCall + 400*matmul.PerMultiplyAdd(c.engine)*float64(n)
 	}
-	cost := func(n int) plan.Nanoseconds {
-		return float64(across.Count) * (50*machine.PerCall + 400*matmul.PerMultiplyAdd(engine)*float64(n))
-	}
-	// inside returns the first pixel of a patch that is not padding, its place in the patch, and how many there are.
-	inside := func(axis, tile int) (first, skipped, count int) {
-		start := tile*winogradTile - op.Windows[axis].Low
-		return max(start, 0), max(-start, 0), min(start+winogradPatch, x.Dims[1+axis]) - max(start, 0)
-	}
-	guard := newWinogradGuard(b, op, engine, x, dst, in[len(in)-2], in[len(in)-1])
+	c.spans = b.Refine(c.bands, plan.CutInto(c.across.Count, c.across.Count), 1, perTile(channels)/8, perTile(channels))
+	units := c.bands * c.spans.Count
 	b.Uses("Winograd transforms")
 
-	b.Split(bands, cost(channels), func(w *sched.Worker, start, end int) error {
-		space, column := matmul.WorkspaceOf(w, engine.ScratchBytes()+x.Dims[2]*winogradPatch*channels*size), winogradPatch*channels
-		columns := rowsOf(unsafe.Add(space.Scratch, engine.ScratchBytes()), column)
-		for band := start; band < end; band++ {
-			guard.measure(w, columns.Data, band/down.Count, band%down.Count)
-			y, skipped, count := inside(0, band%down.Count)
-			pixels := rowsOf(unsafe.Add(x.At(w), (band/down.Count*x.Strides[0]+y*x.Strides[1])*size), x.Strides[2])
-			block := matmul.Block{M: winogradPatch, N: channels, K: count, A: matrixOf(matrices.input[:]).From(0, skipped)}
-			for i := range x.Dims[2] {
-				block.B, block.C = rowsOf(pixels.At(i, 0), x.Strides[1]), rowsOf(columns.At(i, 0), channels)
-				engine.Multiply(&block, space)
-			}
-			for tile := range across.Count {
-				first, skipped, count := inside(1, tile)
-				engine.Multiply(&matmul.Block{
-					M: winogradPatch, N: column, K: count, A: matrixOf(matrices.input[:]).From(0, skipped), B: columns.From(first, 0),
-					C: rowsOf(patches.At(w), tiles*column).From(0, (band*across.Count+tile)*column),
-				}, space)
-			}
+	b.Split(units, float64(c.spans.Size)*perTile(channels), func(w *sched.Worker, start, end int) error {
+		for unit := start; unit < end; unit++ {
+			c.evaluate(w, unit/c.spans.Count, unit%c.spans.Count)
 		}
 		return nil
 	})
-
-	matmul.AddBlocks(b, matmul.BlocksOf(b, matmul.Problem{Dst: products.Pick(0, 2, 1, 3), A: patches.Pick(0, 2, 1, 3), B: in[1], Packed: true}))
-
+	matmul.AddBlocks(b, matmul.BlocksOf(b, matmul.Problem{Dst: c.products.Pick(0, 2, 1, 3), A: c.patches.Pick(0, 2, 1, 3), B: in[1], Packed: true}))
 	loops.Through(b, tensor.F32, dst, dst.IsContiguous(), func(dst plan.View) {
-		width := dst.Dims[2]
-		matrix, _ := dst.Reshape(dst.Len()/features, features)
-		f := matmul.NewEpilogue(b, op.EpilogueSteps, matrix, in[2:len(in)-2])
-		b.Split(bands, cost(features), func(w *sched.Worker, start, end int) error {
-			for band := start; band < end; band++ {
-				y, height := down.Block(band % down.Count)
-				if !guard.trusts(w, band/down.Count, y, height) {
-					guard.convolve(w, &f, matrix, band/down.Count, y, height)
-					continue
-				}
-				space, column := matmul.WorkspaceOf(w, engine.ScratchBytes()+winogradTile*winogradPatch*features*size), winogradPatch*features
-				columns := rowsOf(unsafe.Add(space.Scratch, engine.ScratchBytes()), column)
-				for tile := range across.Count {
-					first, count := across.Block(tile)
-					engine.Multiply(&matmul.Block{
-						M: count, N: column, K: winogradPatch, A: matrixOf(matrices.output[:]), C: columns,
-						B: rowsOf(products.At(w), tiles*column).From(0, (band*across.Count+tile)*column),
-					}, space)
-					for i := range count {
-						pixel := (band/down.Count*down.Length+y)*width + first + i
-						block := matmul.Block{
-							M: height, N: features, K: winogradPatch, A: matrixOf(matrices.output[:]), B: rowsOf(columns.At(i, 0), features),
-							C: rowsOf(unsafe.Add(dst.At(w), pixel*features*size), width*features), Bias: f.BiasAt(w, 0), Limits: f.Limits,
-						}
-						if f.Addend != nil {
-							block.Addend = f.Addend.Item(w, 0).From(pixel, 0)
-							block.Addend.Row *= width
-						}
-						engine.Multiply(&block, space)
-						f.Activate(block.C, height, features)
-					}
-				}
+		pixels, _ := dst.Reshape(dst.Len()/op.Features, op.Features)
+		epilogue := matmul.NewEpilogue(b, op.EpilogueSteps, pixels, in[2:len(in)-2])
+		b.Split(units, float64(c.spans.Size)*perTile(op.Features), func(w *sched.Worker, start, end int) error {
+			for unit := start; unit < end; unit++ {
+				c.interpolate(w, &epilogue, &pixels, unit/c.spans.Count, unit%c.spans.Count)
 			}
 			return nil
 		})
 	})
+}
+
+const floatBytes = 4
+
+func rowsOf(p unsafe.Pointer, stride int) strided.Matrix {
+	return strided.Matrix{Data: p, Row: stride * floatBytes, Column: floatBytes}
+}
+
+// inside returns the first pixel of a patch that is not padding, its place in the patch, and how many there are.
+func (c *winogradConv) inside(axis, tile int) (first, skipped, count int) {
+	start := tile*winogradTile - c.Windows[axis].Low
+	return max(start, 0), max(-start, 0), min(start+winogradPatch, c.x.Dims[1+axis]) - max(start, 0)
+}
+
+// evaluate transforms the patches of a span: first down each column of pixels, and then across.
+func (c *winogradConv) evaluate(w *sched.Worker, band, span int) {
+	x, engine, channels := &c.x, c.engine, c.x.Dims[3]
+	column := winogradPatch * channels
+	space := matmul.WorkspaceOf(w, engine.ScratchBytes()+x.Dims[2]*column*floatBytes)
+	columns := rowsOf(unsafe.Add(space.Scratch, engine.ScratchBytes()), column)
+	image, line := band/c.down.Count, band%c.down.Count
+	c.guard.measure(w, columns.Data, image, line, plan.Share(x.Dims[2], span, c.spans.Count), plan.Share(x.Dims[2], span+1, c.spans.Count))
+
+	firstTile, tiles := c.spans.Block(span)
+	left, _, _ := c.inside(1, firstTile)
+	right, _, width := c.inside(1, firstTile+tiles-1)
+	y, skipped, height := c.inside(0, line)
+	pixels := rowsOf(unsafe.Add(x.At(w), (image*x.Strides[0]+y*x.Strides[1])*floatBytes), x.Strides[2])
+	block := matmul.Block{M: winogradPatch, N: channels, K: height, A: matrixOf(c.matrices.input[:]).From(0, skipped)}
+	for i := left; i < right+width; i++ {
+		block.B, block.C = rowsOf(pixels.At(i, 0), x.Strides[1]), rowsOf(columns.At(i-left, 0), channels)
+		engine.Multiply(&block, space)
+	}
+	for tile := firstTile; tile < firstTile+tiles; tile++ {
+		first, skipped, count := c.inside(1, tile)
+		engine.Multiply(&matmul.Block{
+			M: winogradPatch, N: column, K: count, A: matrixOf(c.matrices.input[:]).From(0, skipped), B: columns.From(first-left, 0),
+			C: rowsOf(c.patches.At(w), c.tiles*column).From(0, (band*c.across.Count+tile)*column),
+		}, space)
+	}
+}
+
+// interpolate transforms the products of a span into pixels of the output.
+func (c *winogradConv) interpolate(w *sched.Worker, epilogue *matmul.Epilogue, dst *plan.View, band, span int) {
+	image, features, width := band/c.down.Count, c.Features, c.across.Length
+	y, height := c.down.Block(band % c.down.Count)
+	// The guard judges whole bands, so that the spans change no bit.
+	if !c.guard.trusts(w, image, y, height) {
+		if span == 0 {
+			c.guard.convolve(w, epilogue, *dst, image, y, height)
+		}
+		return
+	}
+	engine, column := c.engine, winogradPatch*features
+	space := matmul.WorkspaceOf(w, engine.ScratchBytes()+winogradTile*column*floatBytes)
+	columns := rowsOf(unsafe.Add(space.Scratch, engine.ScratchBytes()), column)
+	firstTile, tiles := c.spans.Block(span)
+	for tile := firstTile; tile < firstTile+tiles; tile++ {
+		first, count := c.across.Block(tile)
+		engine.Multiply(&matmul.Block{
+			M: count, N: column, K: winogradPatch, A: matrixOf(c.matrices.output[:]), C: columns,
+			B: rowsOf(c.products.At(w), c.tiles*column).From(0, (band*c.across.Count+tile)*column),
+		}, space)
+		for i := range count {
+			pixel := (image*c.down.Length+y)*width + first + i
+			block := matmul.Block{
+				M: height, N: features, K: winogradPatch, A: matrixOf(c.matrices.output[:]), B: rowsOf(columns.At(i, 0), features),
+				C: rowsOf(unsafe.Add(dst.At(w), pixel*features*floatBytes), width*features), Bias: epilogue.BiasAt(w, 0), Limits: epilogue.Limits,
+			}
+			if epilogue.Addend != nil {
+				block.Addend = epilogue.Addend.Item(w, 0).From(pixel, 0)
+				block.Addend.Row *= width
+			}
+			engine.Multiply(&block, space)
+			epilogue.Activate(block.C, height, features)
+		}
+	}
 }

@@ -51,15 +51,15 @@ func (g *winogradGuard) boundsOf(w *sched.Worker, image, line int) []float32 {
 	return unsafe.Slice((*float32)(g.bounds.At(w)), g.bounds.Len())[(image*g.down.size+line)*g.across.size:][:g.across.size]
 }
 
-// measure finds the bounds of a band's share of the lines. The buffer has room for a line.
-func (g *winogradGuard) measure(w *sched.Worker, buffer unsafe.Pointer, image, band int) {
-	width, channels, size := g.across.size, g.x.Dims[3], g.x.ElementSize()
+// measure finds the bounds of a band's share of the lines, from one pixel up to another. The buffer has room for a line.
+func (g *winogradGuard) measure(w *sched.Worker, buffer unsafe.Pointer, image, band, left, right int) {
+	width, channels, size := right-left, g.x.Dims[3], g.x.ElementSize()
 	end := min((band+1)*winogradTile, g.down.size)
 	if (band+1)*winogradTile >= g.down.places {
 		end = g.down.size
 	}
-	for line := band * winogradTile; line < end; line++ {
-		pixels, bounds := g.pixels(w, image, line), g.boundsOf(w, image, line)
+	for line := band * winogradTile; line < end && width > 0; line++ {
+		pixels, bounds := g.pixels(w, image, line).From(left, 0), g.boundsOf(w, image, line)[left:]
 		if pixels.Row != channels*size {
 			g.mover.Copy(strided.Matrix{Data: buffer, Row: channels * size, Column: size}, pixels, width, channels)
 			pixels.Data = buffer

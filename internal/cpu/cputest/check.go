@@ -103,8 +103,8 @@ func GiveTheSameBits(t *testing.T, examples map[string]Example) {
 				results = append(results, tk.Must(tensor.Zeros(v.DType(), v.Dims()...)))
 			}
 			p := planOf(tk.Must(kernels.Active()), e.F, results, e.Operands)
-			if p.Width() < 2 {
-				t.Fatalf("the plan would run on %d threads", p.Width())
+			if p.Width(2) < 2 {
+				t.Fatalf("the plan would run on %d threads", p.Width(2))
 			}
 			run := func(budget *sched.Budget, strategy batching.Strategy) (all []byte) {
 				tk.NoError(t, p.Run(batching.With(t.Context(), batching.Force(strategy)), budget, results, e.Operands))
@@ -115,7 +115,7 @@ func GiveTheSameBits(t *testing.T, examples map[string]Example) {
 				return all
 			}
 			want := run(nil, batching.Auto)
-			for _, n := range []int{2, 7} {
+			for _, n := range []int{2, 7, 16, 64} {
 				for _, strategy := range []batching.Strategy{batching.Auto, batching.Sequential, batching.OuterParallel, batching.ProviderItems} {
 					if !bytes.Equal(run(sched.NewBudget(n), strategy), want) {
 						t.Errorf("%v on %d threads differs from one thread", strategy, n)

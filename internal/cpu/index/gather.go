@@ -25,8 +25,9 @@ func gather(b *plan.Builder, op GuardedGather, out, in []plan.View) {
 	runs := plan.CutInto(ws.holderRuns.Len(), machine.CopyBlockBytes/(vectors.Size*stretches.Size*size))
 	move, pass := runCopier(b, size, ws.run), newElementPass(ws, dst.DType, indices.DType, false)
 
-	cost := float64(vectors.Size) * (2 + float64(runs.Size)*(1+3*machine.PerByte*float64(stretches.Size*size)))
-	b.Split(vectors.Count*runs.Count*stretches.Count, cost, func(w *sched.Worker, start, end int) error {
+	perVector := machine.PerIndex + float64(runs.Size)*(1+3*machine.PerByte*float64(stretches.Size*size))
+	vectors = b.Refine(runs.Count*stretches.Count, vectors, 1, 20*machine.PerCall, perVector)
+	b.Split(vectors.Count*runs.Count*stretches.Count, perVector*float64(vectors.Size), func(w *sched.Worker, start, end int) error {
 		p := (*positions)(w.Scratch(int(unsafe.Sizeof(positions{}))))
 		for unit := start; unit < end; unit++ {
 			first, n := vectors.Block(unit / stretches.Count % vectors.Count)

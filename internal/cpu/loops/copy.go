@@ -33,6 +33,9 @@ func Copy(b *plan.Builder, dst, src plan.View) {
 	to, from, mover := dst.Pick(order...).Matrices(), src.Pick(order...).Matrices(), b.Mover(dst)
 	columns := plan.CutInto(dst.Dims[last], width)
 	rows := plan.CutInto(dst.Dims[rowAxis], max(machine.CopyBlockBytes/(columns.Size*dst.ElementSize()), 1))
+	b.RefineGrid(to.Batch.Len(), plan.Axis{Cut: &rows, Granule: 8}, plan.Axis{Cut: &columns, Granule: machine.LongRow}, func(height, width int) plan.Nanoseconds {
+		return 10*machine.PerCall + float64(height)*(1+perElement*float64(width))
+	})
 	if dst.Len() >= machine.WorthShuffling {
 		mover.Expect(from.Row, from.Column, columns.Size)
 	}

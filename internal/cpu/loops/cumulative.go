@@ -45,6 +45,7 @@ func cumulative(b *plan.Builder, op prim.Cumulative, out, in []plan.View) {
 func scanRows(b *plan.Builder, f elem.Func, dst, src plan.View) {
 	to, from, size, rows := dst.Matrices(), src.Matrices(), dst.ElementSize(), dst.Dims[dst.Rank()-2]
 	stretches := plan.CutEvenly(dst.Dims[dst.Rank()-1], 2*machine.FetchedRunBytes/size, 16)
+	stretches = b.Refine(to.Batch.Len(), stretches, 16, float64(rows)*4*machine.PerCall, float64(rows)*2*machine.PerByte*float64(size))
 	kernel, widened := b.Kernels.Map(f, dst.DType), newWideTotals(b, f, dst.DType)
 	b.Split(to.Batch.Len()*stretches.Count, float64(rows)*(machine.PerCall+2*machine.PerByte*float64(stretches.Size*size)), func(w *sched.Worker, start, end int) error {
 		for unit := start; unit < end; unit++ {

@@ -229,6 +229,7 @@ func reduceColumns(b *plan.Builder, f elem.Func, t *terms, dst, kept plan.View, 
 		row = inner
 	}
 	rows, tiles := kept.Len()/row, plan.CutEvenly(row, machine.ColumnTileBytes/mover.Size, 16)
+	tiles = b.Refine(chunks.Count*rows, tiles, 16, float64(chunks.Size)*t.cost(0), float64(chunks.Size)*(t.cost(1)-t.cost(0)))
 	b.Split(chunks.Count*rows*tiles.Count, float64(chunks.Size)*t.cost(tiles.Size), func(w *sched.Worker, start, end int) error {
 		total := w.Scratch(machine.ColumnTileBytes + t.bufferBytes())
 		buffer := unsafe.Add(total, machine.ColumnTileBytes)

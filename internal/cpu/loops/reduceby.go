@@ -37,8 +37,9 @@ func (r *recurrence) split(b *plan.Builder, entries int,
 	after func(w *sched.Worker, totals []unsafe.Pointer, start, n, entry int),
 ) {
 	t, count := r.tape, len(r.entries)
-	cost := float64(entries+1) * (machine.PerCall*float64(len(t.Calls)+2*count) + (t.Cost+machine.PerByte*float64(t.widest))*float64(r.tiles.Size))
-	b.Split(r.tiles.Count, cost, func(w *sched.Worker, first, last int) error {
+	perTile, perTotal := float64(entries+1)*machine.PerCall*float64(len(t.Calls)+2*count), float64(entries+1)*(t.Cost+machine.PerByte*float64(t.widest))
+	r.tiles = b.Refine(1, r.tiles, 16, perTile, perTotal)
+	b.Split(r.tiles.Count, perTile+perTotal*float64(r.tiles.Size), func(w *sched.Worker, first, last int) error {
 		room := r.tiles.Size * t.widest
 		scratch, values := w.Scratch(t.ScratchBytes(r.tiles.Size)+2*count*room), w.Pointers(len(t.Dtypes))
 		spare := unsafe.Add(scratch, t.ScratchBytes(r.tiles.Size))

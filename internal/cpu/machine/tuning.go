@@ -7,6 +7,8 @@ package machine
 const (
 	// PerByte is the nanoseconds to move a byte through the caches.
 	PerByte = 0.03
+	// PerSharedByte is the nanoseconds to fetch a byte that another core has, or needs too.
+	PerSharedByte = 0.04
 	// PerCall is the nanoseconds to call a kernel or a copy.
 	PerCall = 5.0
 	// ScalarRate is the multiply-adds in a nanosecond of plain Go.
@@ -29,6 +31,14 @@ const (
 	LongestPiece = 1e6
 	// MostPieces in a phase balance a few threads well enough, unless they would be too long.
 	MostPieces = 256
+	// FewThreads is the count that plans are first cut for. A run on more has them cut again.
+	FewThreads = 2
+	// FinestPiece is the shortest that is worth giving to a thread that would otherwise idle.
+	FinestPiece = 600.0
+	// PiecesPerThread let threads that are done early help the others.
+	PiecesPerThread = 4
+	// UnevenShare is the part of a piece that threads are expected to end apart by.
+	UnevenShare = 0.5
 )
 
 // Loops.
@@ -122,6 +132,10 @@ const (
 	WinogradChannels, WinogradTiles = 32, 16
 	// BandPixels of a separable convolution keep the products around it efficient.
 	BandPixels = 56
+	// LinesPerThread is the fewest with which a separable convolution stays in one piece, since each thread computes
+	// the lines around its own again. Its parts can run in turn if their results take at most ApartBytes, and there are at
+	// most ApartLines.
+	LinesPerThread, ApartBytes, ApartLines = 3, 4 << 20, 64
 	// SeparableLines and SeparablePixels make enough bands to share among threads, and MostBandBytes stay in a cache.
 	SeparableLines, SeparablePixels, MostBandBytes = 8, 128, 1 << 20
 )

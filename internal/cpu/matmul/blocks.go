@@ -13,6 +13,8 @@ type Blocks struct {
 	Rows, Columns  plan.Cut
 	BlockCost      plan.Nanoseconds
 	Tallest        int // rows in a block
+	// downwards has neighbouring blocks share their columns, and so their panels, instead of their rows.
+	downwards bool
 	// multiply computes the block of an item that begins at row i and column j.
 	multiply func(w *sched.Worker, item, i, j, height, width int)
 	// whole takes its place for items of one block.
@@ -33,17 +35,25 @@ func (p *Blocks) run(w *sched.Worker, start, end int) error {
 	if p.whole != nil {
 		return p.whole(w, start, end)
 	}
-	item, row, column := start/p.count(), start%p.count()/p.Columns.Count, start%p.Columns.Count
+	inner, outer := &p.Columns, &p.Rows
+	if p.downwards {
+		inner, outer = outer, inner
+	}
+	item, line, place := start/p.count(), start%p.count()/inner.Count, start%inner.Count
 	for range end - start {
+		row, column := line, place
+		if p.downwards {
+			row, column = place, line
+		}
 		i, height := p.Rows.Block(row)
 		j, width := p.Columns.Block(column)
 		p.multiply(w, item, i, j, height, width)
-		column++
-		if column == p.Columns.Count {
-			column, row = 0, row+1
-			if row == p.Rows.Count {
-				row, item = 0, item+1
-			}
+		place++
+		if place == inner.Count {
+			place, line = 0, line+1
+		}
+		if line == outer.Count {
+			line, item = 0, item+1
 		}
 	}
 	return nil
@@ -64,23 +74,29 @@ func PerMultiplyAdd(engine *Engine) plan.Nanoseconds {
 }
 
 // Cut chooses blocks of at least some columns, for products that take scale real multiply-adds for each of theirs.
-func (p *Blocks) Cut(engine *Engine, scale float64, leastColumns, mostColumns int) {
+func (p *Blocks) Cut(b *plan.Builder, engine *Engine, scale float64, leastColumns, mostColumns int) {
 	tallest := float64(p.Tallest)
 	perElement := scale * PerMultiplyAdd(engine) * float64(p.K)
 	perRow := perElement * float64(max(engine.Columns, leastColumns))
 	p.Rows = plan.CutEvenly(p.M, max(int(min(2*machine.LongestPiece/perRow, tallest)), 4*engine.Rows), engine.Rows)
 	columns := min(max(int(machine.ShortestPiece/(perElement*float64(p.Rows.Size))), leastColumns), mostColumns)
 	p.Columns = plan.CutEvenly(p.N, max(columns/engine.Columns, 1)*engine.Columns, engine.Columns)
+	// A smaller block fetches more of both operands for each of its sums.
+	perLine := machine.PerSharedByte * float64(p.K*engine.mover.Size)
+	refined := b.RefineGrid(p.Items, plan.Axis{Cut: &p.Rows, Granule: 1}, plan.Axis{Cut: &p.Columns, Granule: engine.Columns}, func(height, width int) plan.Nanoseconds {
+		return 10*machine.PerCall + perElement*float64(max(height, engine.Rows)*width) + perLine*float64(height+width)/machine.PiecesPerThread
+	})
+	p.downwards = refined && p.M < p.N
 	p.BlockCost = 10*machine.PerCall + perElement*float64(max(p.Rows.Size, engine.Rows))*float64(max(p.Columns.Size, engine.Lanes))
 }
 
 // cutForCache makes blocks whose part of a stays in L2 while the panels of b go by. Where that part is only a
 // stretch of its rows, the next block would find it gone, so blocks are as wide as leaves enough of them.
-func (p *Blocks) cutForCache(engine *Engine, size int) {
+func (p *Blocks) cutForCache(b *plan.Builder, engine *Engine, size int) {
 	p.Tallest = min(p.Tallest, machine.ResidentBytes()/min(p.K*size, machine.DepthBytes))
 	columns := 0
 	if p.K*size > machine.DepthBytes {
 		columns = min(p.N/shape.CeilDiv(machine.EnoughBlocks, p.Items*shape.CeilDiv(p.M, p.Tallest)), machine.WidestBlock)
 	}
-	p.Cut(engine, 1, columns, p.N)
+	p.Cut(b, engine, 1, columns, p.N)
 }

@@ -48,7 +48,7 @@ func bufferedProduct(b *plan.Builder, scaling Scaling, dst, lhs, rhs plan.View) 
 	work, out, left, right := newBlocks(dst, lhs), dst.Matrices(), lhs.Matrices(), rhs.Matrices()
 	s.inPlace = s.parts > 1 && scaling.Alpha == 1 && scaling.Beta == 0 && dst.HasUnitStride()
 	b.Uses(s.engine.String() + ", buffered")
-	work.Cut(s.engine, float64(s.parts*s.parts), bufferedColumns/s.parts, bufferedColumns)
+	work.Cut(b, s.engine, float64(s.parts*s.parts), bufferedColumns/s.parts, bufferedColumns)
 	work.multiply = func(w *sched.Worker, item, i, j, height, width int) {
 		s.multiply(w, out.Item(w, item).From(i, j), left.Item(w, item).From(i, 0), right.Item(w, item).From(0, j), height, width, work.K)
 	}

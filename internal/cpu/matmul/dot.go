@@ -21,7 +21,7 @@ func Rules() []plan.Rule {
 		plan.For(plainDot, plan.Calling("dot_general", func(in []graph.Value) graph.Value { return ops.MatMul(in[0], in[1]) }, x, x)),
 		plan.For(scaledDot),
 		plan.For(groupedDot, plan.Applying(prim.GroupedDot{}, x, x, plan.Dims(2, 3), plan.Dims(3, 4))),
-		plan.For(linear),
+		plan.For(LowerLinear),
 		plan.For(packOperand),
 	}
 }

@@ -92,6 +92,12 @@ func (e *Engine) PackedBytes(k, n int) int {
 	return k * shape.RoundUp(n, e.PanelWidth(n)) * e.mover.Size
 }
 
+// Packed returns a matrix of k×n that [Engine.Pack] lays out at an address.
+func (e *Engine) Packed(at unsafe.Pointer, k, n int) strided.Matrix {
+	row := e.PanelWidth(n) * e.mover.Size
+	return strided.Matrix{Data: at, Row: row, Column: k * row}
+}
+
 // Pack lays a matrix of k×n out at dst in panels, and returns it as the B of a packed [Block].
 func (e *Engine) Pack(dst unsafe.Pointer, b strided.Matrix, k, n int) strided.Matrix {
 	return e.pack(dst, k, n, func(panel strided.Matrix, j, width int) { e.mover.Copy(panel, b.From(0, j), k, width) })
@@ -105,8 +111,7 @@ func (e *Engine) PackComplex(dst unsafe.Pointer, b strided.Matrix, k, n int) str
 }
 
 func (e *Engine) pack(dst unsafe.Pointer, k, n int, fill func(panel strided.Matrix, j, width int)) strided.Matrix {
-	size := e.mover.Size
-	packed := strided.Matrix{Data: dst, Row: e.PanelWidth(n) * size, Column: k * e.PanelWidth(n) * size}
+	size, packed := e.mover.Size, e.Packed(dst, k, n)
 	for j, i := 0, 0; j < n; j, i = j+e.Columns, i+1 {
 		panel := strided.Matrix{Data: packed.At(0, i), Row: packed.Row, Column: size}
 		width := min(e.Columns, n-j)

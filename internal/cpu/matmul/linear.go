@@ -5,7 +5,8 @@ import (
 	"github.com/plait-go/plait/internal/cpu/plan"
 )
 
-func linear(b *plan.Builder, op Linear, out, in []plan.View) {
+// LowerLinear adds the phases of a [Linear].
+func LowerLinear(b *plan.Builder, op Linear, out, in []plan.View) {
 	dst := out[0]
 	m, k := dst.Len()/op.N, in[0].Dims[in[0].Rank()-1]
 	p := Problem{A: loops.Reshaped(b, in[0], m, k), B: in[1], Packed: op.Packed}

@@ -56,16 +56,16 @@ func BlocksOf(b *plan.Builder, p Problem) *Blocks {
 	switch {
 	case !p.Packed && isReadByRows(p.A, p.B):
 		byRows = RowReadingFor(work.M)
-		work.Cut(engine, 1, machine.RowReadBytes/size, work.N)
+		work.Cut(b, engine, 1, machine.RowReadBytes/size, work.N)
 	case p.A.HasUnitStride() && p.Packed:
-		work.cutForCache(engine, size)
+		work.cutForCache(b, engine, size)
 	case p.A.HasUnitStride():
 		// Each block also packs its part of b, so it is as tall as leaves enough blocks.
 		work.Tallest = max(work.Tallest, work.M/shape.CeilDiv(machine.EnoughBlocks, work.Items*shape.CeilDiv(work.N, engine.Columns)))
-		work.Cut(engine, 1, 0, work.N)
+		work.Cut(b, engine, 1, 0, work.N)
 	default:
 		// Each block copies the rows of a that are not adjacent, so blocks must be wide enough to repay that.
-		work.Cut(engine, 1, 256, work.N)
+		work.Cut(b, engine, 1, 256, work.N)
 	}
 	dst, lhs, rhs := p.Dst.Matrices(), p.A.Matrices(), p.right()
 	columnsPerStep, weights := 1, ""
@@ -142,6 +142,9 @@ func asDots(b *plan.Builder, work *Blocks, p Problem) {
 	sum, perElement := b.Kernels.Reduce(elem.Add, p.Dst.DType), machine.PerCall+machine.PerByte*float64(work.K*size)
 	lines := max(int(machine.ShortestPiece/perElement), 3)
 	work.Rows, work.Columns = plan.CutInto(work.M, lines), plan.CutInto(work.N, lines)
+	b.RefineGrid(work.Items, plan.Axis{Cut: &work.Rows, Granule: 1}, plan.Axis{Cut: &work.Columns, Granule: 1}, func(height, width int) plan.Nanoseconds {
+		return machine.FinestPiece + perElement*float64(height*width)
+	})
 	work.BlockCost = perElement * float64(work.Rows.Size*work.Columns.Size)
 	work.multiply = func(w *sched.Worker, item, i, j, height, width int) {
 		a, b, c := lhs.Item(w, item).From(i, 0), rhs.Item(w, item).From(0, j), dst.Item(w, item).From(i, j)

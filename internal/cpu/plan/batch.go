@@ -5,10 +5,11 @@ import (
 
 	"github.com/plait-go/plait/batching"
 	"github.com/plait-go/plait/internal/sched"
+	"github.com/plait-go/plait/internal/shape"
 )
 
 // Batch is work on items that are each cut into blocks. Blocks are numbered through all the items, as units.
-// They depend on the layouts alone, and a strategy only deals them out.
+// A strategy only deals them out.
 type Batch struct {
 	Items
 	Cost      Nanoseconds
@@ -21,8 +22,8 @@ type Batch struct {
 func (b *Builder) AddBatch(work Batch, own *batching.Policy) {
 	work.Op = b.plan.family
 	units := work.FirstUnit(work.Count)
-	stretch := unitsPerPiece(units, work.Cost/float64(units))
-	pieces := (units + stretch - 1) / stretch
+	pieces := b.piecesOf(units, work.Cost/float64(units))
+	stretch := shape.CeilDiv(units, pieces)
 
 	divide := func(ctx context.Context, threads int) (sched.Division, error) {
 		policy, _ := batching.From(ctx)

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"fmt"
 	"math"
 	"slices"
 
@@ -19,12 +20,12 @@ import (
 // Builder collects the phases of one plan. Rules call one another: a padding is a fill and a copy.
 type Builder struct {
 	Target
-	plan *Plan
-	err  error
+	plan    *Plan
+	threads int
+	err     error
 }
 
-// NewBuilder begins the plan of an op, and returns the views of its results and operands.
-func NewBuilder(t Target, family string, results, operands []tensor.Layout) (b *Builder, out, in []View) {
+func newBuilder(t Target, threads int, family string, results, operands []tensor.Layout) (b *Builder, out, in []View) {
 	views := make([]View, 0, len(results)+len(operands))
 	owned := slices.Concat(results, operands)
 	for slot, l := range owned {
@@ -32,19 +33,42 @@ func NewBuilder(t Target, family string, results, operands []tensor.Layout) (b *
 		views = append(views, View{owned[slot], Address{slot: slot}})
 	}
 	n := len(results)
-	return &Builder{Target: t, plan: &Plan{family: family, results: owned[:n:n], operands: owned[n:]}}, views[:n], views[n:]
+	return &Builder{Target: t, threads: threads, plan: &Plan{family: family, results: owned[:n:n], operands: owned[n:]}}, views[:n], views[n:]
 }
 
-// Finish returns the plan, or the first error in building it.
-// inPlace says which operands may be the same view as its only result, and may be nil for none.
-func (b *Builder) Finish(inPlace func(operand int) bool) (*Plan, error) {
+// Recipe is what a plan is built from.
+type Recipe struct {
+	Family            string
+	Results, Operands []tensor.Layout
+	// Lower adds the phases. It is called again for other counts of threads, and must then take the same temporary memory.
+	Lower func(b *Builder, out, in []View)
+	// InPlace says which operands may be the same view as the only result. It may be nil for none.
+	InPlace func(operand int) bool
+}
+
+// Build returns the plan of a recipe, or the first error in building it.
+func Build(t Target, r Recipe) (*Plan, error) {
+	b, out, in := newBuilder(t, machine.FewThreads, r.Family, r.Results, r.Operands)
+	r.Lower(b, out, in)
 	p := b.plan
-	p.inPlace = make([]bool, len(p.operands))
-	for i := 0; i < len(p.inPlace) && len(p.results) == 1 && inPlace != nil; i++ {
-		p.inPlace[i] = inPlace(i)
+	p.target, p.lower, p.inPlace = t, r.Lower, make([]bool, len(in))
+	for i := 0; i < len(in) && len(out) == 1 && r.InPlace != nil; i++ {
+		p.inPlace[i] = r.InPlace(i)
 	}
-	p.job = sched.NewJob(p.AppendTasks(nil, nil))
+	for _, phase := range p.phases {
+		p.cost += phase.Cost
+	}
 	return p, b.err
+}
+
+// recut lowers the plan again for some threads.
+func (p *Plan) recut(threads int) []Phase {
+	b, out, in := newBuilder(p.target, threads, p.family, p.results, p.operands)
+	p.lower(b, out, in)
+	if b.plan.tempBytes != p.tempBytes {
+		panic(fmt.Sprintf("plan: the temporary memory of %v depends on the threads", p))
+	}
+	return b.plan.phases
 }
 
 // Failed reports whether there has been an error.

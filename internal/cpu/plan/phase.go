@@ -4,21 +4,14 @@ import (
 	"slices"
 	"time"
 
-	"github.com/plait-go/plait/internal/cpu/machine"
 	"github.com/plait-go/plait/internal/sched"
-	"github.com/plait-go/plait/internal/shape"
 )
 
+// Duration converts a cost.
 func Duration(n Nanoseconds) time.Duration { return time.Duration(min(n, float64(time.Hour))) }
 
 // Nanoseconds is a rough time on one thread. It decides how work is cut and scheduled, never a result.
 type Nanoseconds = float64
-
-func unitsPerPiece(n int, unit Nanoseconds) int {
-	total := float64(n) * unit
-	length := min(max(total/machine.MostPieces, machine.ShortestPiece), machine.LongestPiece)
-	return shape.CeilDiv(n, int(max(min(total/length, float64(n)), 1)))
-}
 
 // Add adds a phase.
 func (b *Builder) Add(p Phase) { b.plan.phases = append(b.plan.phases, p) }
@@ -28,11 +21,13 @@ func (b *Builder) Split(n int, unit Nanoseconds, run func(w *sched.Worker, start
 	if n == 0 {
 		return
 	}
-	size := unitsPerPiece(n, unit)
+	pieces := b.piecesOf(n, unit)
 	b.Add(Phase{
-		Pieces: shape.CeilDiv(n, size),
+		Pieces: pieces,
 		Cost:   Duration(float64(n) * unit),
-		Run:    func(w *sched.Worker, piece int) error { return run(w, piece*size, min(piece*size+size, n)) },
+		Run: func(w *sched.Worker, piece int) error {
+			return run(w, Share(n, piece, pieces), Share(n, piece+1, pieces))
+		},
 	})
 }
 

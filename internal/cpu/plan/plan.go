@@ -6,24 +6,31 @@ import (
 	"strings"
 	"time"
 
+	"github.com/plait-go/plait/internal/cpu/machine"
+
 	"github.com/plait-go/plait/internal/sched"
 	"github.com/plait-go/plait/tensor"
 )
 
-// Plan computes one op on fixed layouts. It is immutable and holds no tensor data.
+// Plan computes one op on fixed layouts. It is safe to share, and holds no tensor data.
 //
 // Its phases find their memory in the worker's Args: the address of the element at index zero of each result, then of
 // each operand, then temporary memory that the phases share.
 type Plan struct {
 	family                      string
 	results, operands           []tensor.Layout
-	phases                      []Phase
-	job                         *sched.Job // of the phases alone, for a run without a graph
+	phases                      []Phase // for a few threads
+	cost                        time.Duration
 	kernels                     []string
 	tempBytes                   int
 	inPlace                     []bool
 	copiesOperand, copiesResult bool
 	multiplyAdds                float64
+
+	target Target
+	lower  func(b *Builder, out, in []View)
+	cuts   ByThreads[[]Phase]
+	jobs   ByThreads[job] // for runs without a graph
 }
 
 // Family names the op.
@@ -32,8 +39,19 @@ func (p *Plan) Family() string { return p.family }
 // Results returns the layouts of the results, which the caller must not change.
 func (p *Plan) Results() []tensor.Layout { return p.results }
 
-// Phases returns the work, in its order.
-func (p *Plan) Phases() []Phase { return p.phases }
+// Phases returns the work in its order, cut for some threads.
+func (p *Plan) Phases(threads int) []Phase {
+	if threads <= machine.FewThreads || !isWorthCutting(p.cost) {
+		return p.phases
+	}
+	return *p.cuts.Get(threads, p.recut)
+}
+
+// Cost returns a rough time for a run on one thread.
+func (p *Plan) Cost() time.Duration { return p.cost }
+
+// IsEmpty reports whether there is nothing to do.
+func (p *Plan) IsEmpty() bool { return len(p.phases) == 0 }
 
 // Kernels names what the plan spends its time in, for people to read.
 func (p *Plan) Kernels() []string { return p.kernels }
@@ -50,8 +68,8 @@ func (p *Plan) Copies() (operand, result bool) { return p.copiesOperand, p.copie
 // MultiplyAdds counts those of its matrix products.
 func (p *Plan) MultiplyAdds() float64 { return p.multiplyAdds }
 
-// Width returns the most threads that the plan is worth by itself.
-func (p *Plan) Width() int { return p.job.Width() }
+// Width returns the most threads, out of some, that the plan is worth by itself.
+func (p *Plan) Width(threads int) int { return p.jobs.Get(threads, p.newJob).Width() }
 
 // RetainedBytes estimates the memory that the plan holds: its layouts, and the loops that each phase made of them.
 func (p *Plan) RetainedBytes() int {
@@ -78,8 +96,7 @@ func types(layouts []tensor.Layout) string {
 	return strings.Join(names, ", ")
 }
 
-// Phase is work that begins when the phase before has ended. How it is cut into pieces depends on the layouts alone,
-// so results have the same bits on any number of threads.
+// Phase is work that begins when the phase before has ended. Its pieces give the same bits in any order.
 type Phase struct {
 	Pieces int
 	Cost   time.Duration
@@ -88,8 +105,8 @@ type Phase struct {
 }
 
 // AppendTasks appends a chain of tasks, one for each phase, whose first waits for the tasks in after.
-func (p *Plan) AppendTasks(tasks []sched.Task, after []int) []sched.Task {
-	for _, phase := range p.phases {
+func AppendTasks(tasks []sched.Task, phases []Phase, after []int) []sched.Task {
+	for _, phase := range phases {
 		tasks = append(tasks, sched.Task{Pieces: phase.Pieces, Cost: phase.Cost, Divide: phase.Divide, After: after})
 		after = []int{len(tasks) - 1}
 	}

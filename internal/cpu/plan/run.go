@@ -26,7 +26,7 @@ var (
 
 // Run checks some views against the plan, and computes the results within a budget. On one thread it does not allocate.
 func (p *Plan) Run(ctx context.Context, budget *sched.Budget, results, operands []*tensor.Tensor) error {
-	if p == nil || p.job == nil {
+	if p == nil || p.lower == nil {
 		return errors.New("the plan is nil or a zero value: make one with a cache")
 	}
 	if err := p.check(results, operands); err != nil {
@@ -49,8 +49,9 @@ func (p *Plan) Run(ctx context.Context, budget *sched.Budget, results, operands 
 			c.args = append(c.args, strided.Address(t))
 		}
 	}
-	c.plan, c.args = p, append(c.args, unsafe.Pointer(unsafe.SliceData(c.temp)))
-	err = p.job.Run(ctx, seat, c)
+	j := p.jobs.Get(ThreadsFor(p.cost, seat.Budget()), p.newJob)
+	c.phases, c.args = j.phases, append(c.args, unsafe.Pointer(unsafe.SliceData(c.temp)))
+	err = j.Run(ctx, seat, c)
 	if err == nil {
 		return nil
 	}
@@ -58,6 +59,17 @@ func (p *Plan) Run(ctx context.Context, budget *sched.Budget, results, operands 
 		return fmt.Errorf("%s: %w", p.family, failed.Err)
 	}
 	return err
+}
+
+// job is the phases of a plan as the scheduler takes them.
+type job struct {
+	*sched.Job
+	phases []Phase
+}
+
+func (p *Plan) newJob(threads int) job {
+	phases := p.Phases(threads)
+	return job{sched.NewJob(AppendTasks(nil, phases, nil)), phases}
 }
 
 func checkViews(kind string, views []*tensor.Tensor, layouts []tensor.Layout) error {
@@ -96,16 +108,16 @@ func (p *Plan) check(results, operands []*tensor.Tensor) error {
 }
 
 type call struct {
-	plan *Plan
-	args []unsafe.Pointer
-	temp []byte
+	phases []Phase
+	args   []unsafe.Pointer
+	temp   []byte
 }
 
 var calls = sync.Pool{New: func() any { return new(call) }}
 
 func (c *call) recycle() {
 	clear(c.args)
-	c.plan, c.args = nil, c.args[:0]
+	c.phases, c.args = nil, c.args[:0]
 	calls.Put(c)
 }
 
@@ -114,5 +126,5 @@ func (c *call) RunPiece(w *sched.Worker, phase, piece int) error {
 	if !w.Repeats {
 		w.Args = append(w.Args[:0], c.args...)
 	}
-	return c.plan.phases[phase].Run(w, piece)
+	return c.phases[phase].Run(w, piece)
 }
