@@ -71,11 +71,17 @@ type scopeKey struct{}
 
 // With returns a context under which batches follow p, unless an inner scope or the operation has a policy of its own.
 func With(ctx context.Context, p Policy) context.Context {
+	if ctx == nil {
+		return nil // which the run reports
+	}
 	return context.WithValue(ctx, scopeKey{}, &p)
 }
 
 // From returns the policy of the innermost scope, or [Default] and false.
 func From(ctx context.Context) (Policy, bool) {
+	if ctx == nil {
+		return Default(), false
+	}
 	if p, ok := ctx.Value(scopeKey{}).(*Policy); ok {
 		return *p, true
 	}

@@ -112,3 +112,28 @@ func TestAFailureOrACancellationEndsAStagedRun(t *testing.T) {
 		}
 	}
 }
+
+func TestAListKeepsItsValuesForAsLongAsItIsLive(t *testing.T) {
+	const rounds, length, size = 8, 4, 1 << 10
+	var computed atomic.Int32
+	count := tap(func(context.Context, ops.CustomCall[int]) error { computed.Add(1); return nil })
+	src := function(func(x graph.Value) graph.Value {
+		for round := range rounds {
+			var list []graph.Value
+			for i := range length {
+				list = append(list, count(x, round*length+i))
+				if _, err := x.Graph().Evaluate([]graph.Value{ops.ReduceSum(list[i])}, []graph.Value{x}, list); err != nil {
+					return x.Graph().Fail("test", err)
+				}
+			}
+			x = ops.ReduceMax(ops.Reshape(ops.Concatenate(0, list...), length, size), 0)
+		}
+		return x
+	})
+	// There is room for the values of three rounds, and not of all.
+	f := testkit.Must(exec.New(src, exec.WithMemory(testkit.Must(exec.NewMemoryBudget(3*length*size*4)))))
+	testkit.Must(f.Run(t.Context(), ones(size)))
+	if computed.Load() != rounds*length {
+		t.Errorf("%d values took %d computations", rounds*length, computed.Load())
+	}
+}

@@ -24,7 +24,12 @@ func (g *Graph) Directed() gonum.Directed {
 }
 
 // DOTID names the node in gonum's DOT encoder.
-func (n *Node) DOTID() string { return n.op.Name() + " " + strconv.Itoa(n.id) }
+func (n *Node) DOTID() string {
+	if n.op == nil {
+		return ""
+	}
+	return n.op.Name() + " " + strconv.Itoa(n.id)
+}
 
 type directed struct {
 	nodes         []*Node

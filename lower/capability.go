@@ -112,6 +112,9 @@ func (t *Table) Lookup(op string, dtype tensor.DType) Capability {
 
 // Require returns a [CapabilityError] unless an op reaches a level on an axis.
 func (t *Table) Require(op string, dtype tensor.DType, axis Axis, least Level) error {
+	if t == nil {
+		return errors.New("the table is nil")
+	}
 	if have := t.Lookup(op, dtype).Level(axis); have < least {
 		return &CapabilityError{t.backend, op, dtype, axis, have, least}
 	}

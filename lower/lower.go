@@ -5,6 +5,8 @@
 package lower
 
 import (
+	"errors"
+
 	"github.com/plait-go/plait/cache"
 	"github.com/plait-go/plait/graph"
 	"github.com/plait-go/plait/internal/cpu"
@@ -33,14 +35,22 @@ func NewCache(limits cache.Limits) *Cache {
 	return &Cache{plans: cache.New[*Plan](limits), target: plan.Target{Kernels: set}, err: err}
 }
 
+// held returns the plans, of which a cache that [NewCache] did not make has none.
+func (c *Cache) held() *cache.Cache[*Plan] {
+	if c == nil || c.plans == nil {
+		return new(cache.Cache[*Plan])
+	}
+	return c.plans
+}
+
 // Stats returns the cache's counters.
-func (c *Cache) Stats() cache.Stats { return c.plans.Stats() }
+func (c *Cache) Stats() cache.Stats { return c.held().Stats() }
 
 // SetLimits changes the limits, and evicts at once what no longer fits. A limit of zero turns caching off.
-func (c *Cache) SetLimits(limits cache.Limits) { c.plans.SetLimits(limits) }
+func (c *Cache) SetLimits(limits cache.Limits) { c.held().SetLimits(limits) }
 
 // Clear drops every plan. Runs that use one are not disturbed.
-func (c *Cache) Clear() { c.plans.Clear() }
+func (c *Cache) Clear() { c.held().Clear() }
 
 // InstructionSet names the kernels that plans use: the best that the processor has, unless PLAIT_ISA caps them.
 func InstructionSet() (string, error) {
@@ -53,7 +63,14 @@ func InstructionSet() (string, error) {
 
 // PlanNode is [Cache.Plan] for the op of a node in a graph.
 func (c *Cache) PlanNode(op graph.Op, results, operands []tensor.Layout) (*Plan, error) {
-	if c.err != nil {
+	switch {
+	case c == nil || c.plans == nil:
+		return nil, errors.New("the cache of plans is nil or a zero value: make one with lower.NewCache")
+	case c.target.Provider != nil && c.target.Provider.ID() == 0:
+		return nil, errors.New("the provider is a zero value: load one with cblas.Open")
+	case op == nil:
+		return nil, errors.New("the op is nil")
+	case c.err != nil:
 		return nil, c.err
 	}
 	k := string(planKey(op, results, operands, c.target))

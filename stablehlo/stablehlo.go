@@ -8,12 +8,14 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"math"
 	"os"
 	"slices"
 	"strings"
 
 	"github.com/plait-go/plait/graph"
 	"github.com/plait-go/plait/internal/backstage"
+	"github.com/plait-go/plait/internal/memlimit"
 	"github.com/plait-go/plait/internal/printable"
 	"github.com/plait-go/plait/internal/wholefile"
 )
@@ -34,6 +36,9 @@ func Parse(text string) (graph.Source, error) {
 func readFile[T any](path string, use func(*module) (T, error)) (T, error) {
 	return wholefile.Read(path, func(f *os.File, size int64) (result T, err error) {
 		var text strings.Builder
+		if err := memlimit.Allocate(int(min(size, math.MaxInt)), func() { text.Grow(int(size)) }); err != nil {
+			return result, err
+		}
 		if _, err := io.CopyN(&text, f, size); err != nil {
 			return result, err
 		}

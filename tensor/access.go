@@ -95,7 +95,7 @@ func (t *Tensor) CopyFrom(src *Tensor) error {
 			return err
 		}
 	}
-	if t.Len() > 0 {
+	if t.hasElements() {
 		copyAxes(t, src, t.offset, src.offset, 0, max(t.denseFrom(), src.denseFrom()))
 	}
 	return nil

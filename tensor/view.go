@@ -88,8 +88,11 @@ func (t *Tensor) Reuse(dims ...int) (*Tensor, bool) {
 
 // Overlaps reports whether t and u share an element. It may err towards true on views that interleave intricately.
 func (t *Tensor) Overlaps(u *Tensor) bool {
-	return t.Len() > 0 && u.Len() > 0 && shape.Overlap(t.extent(), u.extent())
+	return t.hasElements() && u.hasElements() && shape.Overlap(t.extent(), u.extent())
 }
+
+// hasElements is false for a zero Tensor too, which has rank 0 and no memory.
+func (t *Tensor) hasElements() bool { return t != nil && len(t.buffer) > 0 && t.Len() > 0 }
 
 func (t *Tensor) extent() shape.Extent {
 	size := t.DType().Size()

@@ -1,12 +1,14 @@
 package sched_test
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
+	"unsafe"
 
 	"github.com/plait-go/plait/internal/sched"
 	tk "github.com/plait-go/plait/internal/testkit"
@@ -98,5 +100,34 @@ func TestTheLongestPathIsTakenFirst(t *testing.T) {
 	})
 	if want := []int{3, 4, 2, 1}; !slices.Equal(order, want) {
 		t.Errorf("got %v, want %v", order, want)
+	}
+}
+
+// setUps counts the pieces for which a runner has to set the worker's Args, and checks the others.
+type setUps struct{ count atomic.Int32 }
+
+func (s *setUps) RunPiece(w *sched.Worker, task, _ int) error {
+	if !w.Repeats {
+		s.count.Add(1)
+		w.Args = make([]unsafe.Pointer, task)
+	}
+	if len(w.Args) != task {
+		return errors.New("the worker has the Args of another task")
+	}
+	return nil
+}
+
+func TestAWorkerSetsUpOnceForAllItsPiecesOfATask(t *testing.T) {
+	const tasks = 6
+	for _, threads := range []int{1, 3} {
+		job := sched.NewJob(slices.Repeat([]sched.Task{{Pieces: 1, Cost: time.Second}, {Pieces: 5000, Cost: time.Second}}, tasks/2))
+		seat, err := sched.Enter(t.Context(), sched.NewBudget(threads), 0)
+		var runner setUps
+		if err == nil {
+			err = job.Run(t.Context(), seat, &runner)
+		}
+		if got := int(runner.count.Load()); err != nil || got > tasks*threads {
+			t.Errorf("%d threads set up %d times: %v", threads, got, err)
+		}
 	}
 }

@@ -13,6 +13,9 @@ import (
 	"path/filepath"
 )
 
+// ErrNilStream reports a call that has nothing to decode from or to encode into.
+var ErrNilStream = errors.New("the reader or the writer is nil")
+
 // Read opens a regular file and decodes it.
 func Read[T any](path string, decode func(f *os.File, size int64) (T, error)) (value T, err error) {
 	info, err := os.Stat(path)

@@ -17,6 +17,9 @@ import (
 // Read reads an npy file of size bytes, and returns a contiguous tensor.
 // The size lets it refuse a header that claims more data than there is, before it allocates.
 func Read(r io.Reader, size int64) (*tensor.Tensor, error) {
+	if r == nil {
+		return nil, wholefile.ErrNilStream
+	}
 	h, err := npyheader.Read(r, size)
 	if err != nil {
 		return nil, err
@@ -35,6 +38,9 @@ func Read(r io.Reader, size int64) (*tensor.Tensor, error) {
 
 // Write writes t as an npy file.
 func Write(w io.Writer, t *tensor.Tensor) error {
+	if w == nil {
+		return wholefile.ErrNilStream
+	}
 	data, err := rawdata.LittleEndian(t)
 	if err != nil {
 		return err

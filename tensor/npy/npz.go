@@ -28,6 +28,9 @@ const (
 // ReadArchive reads an npz archive of size bytes, compressed or not, and returns its arrays in their order.
 // An archive that unpacks to more than 128 MiB, and to more than 200 times its size, is refused.
 func ReadArchive(r io.ReaderAt, size int64) ([]tensor.Named, error) {
+	if r == nil {
+		return nil, wholefile.ErrNilStream
+	}
 	archive, err := zip.NewReader(r, size)
 	if err != nil && !errors.Is(err, zip.ErrInsecurePath) {
 		start, _ := io.ReadAll(io.NewSectionReader(r, 0, filetype.Prefix)) // it only improves the message
@@ -100,6 +103,9 @@ func readEntry(file *zip.File) (*tensor.Tensor, error) {
 
 // WriteArchive writes arrays, in their order, as an npz archive without compression.
 func WriteArchive(w io.Writer, entries []tensor.Named) error {
+	if w == nil {
+		return wholefile.ErrNilStream
+	}
 	archive, seen := zip.NewWriter(w), map[string]bool{}
 	for _, entry := range entries {
 		if seen[entry.Name] {

@@ -35,6 +35,9 @@ func (f File) Tensors() map[string]*tensor.Tensor {
 // Read reads a file of size bytes into contiguous tensors.
 // The size lets it refuse a header that claims more data than there is, before it allocates.
 func Read(r io.Reader, size int64) (File, error) {
+	if r == nil {
+		return File{}, wholefile.ErrNilStream
+	}
 	h, dataSize, err := readHeader(r, size)
 	if err != nil {
 		return File{}, err
@@ -73,6 +76,9 @@ func readTensor(r io.Reader, typ tensor.Type) (*tensor.Tensor, error) {
 
 // Write writes a file. The same content always gives the same bytes.
 func Write(w io.Writer, file File) error {
+	if w == nil {
+		return wholefile.ErrNilStream
+	}
 	h, order, err := layOut(file)
 	if err != nil {
 		return err

@@ -54,7 +54,7 @@ type transform struct {
 }
 
 func newFFT(n int) (fft *fourier.CmplxFFT) {
-	const bytesPerPoint = 4 * 8 // of gonum's working memory
+	const bytesPerPoint = 6 * 8 // of gonum's working memory
 	sched.Must(memlimit.Allocate(min(n, math.MaxInt/bytesPerPoint)*bytesPerPoint, func() { fft = fourier.NewCmplxFFT(n) }))
 	return fft
 }
