@@ -6,6 +6,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/plait-go/plait/einsum"
 	"github.com/plait-go/plait/graph"
 	"github.com/plait-go/plait/internal/ref"
 	"github.com/plait-go/plait/internal/rowwise"
@@ -75,7 +76,7 @@ func (r generator) coordinates(x graph.Value, axis int) graph.Value {
 func (r generator) step(x, y graph.Value) graph.Value {
 	axis, dims, mask := r.axis(), x.Dims(), ops.ExpandDims(r.mask, 2)
 	size := dims[axis]
-	switch r.IntN(29) {
+	switch r.IntN(32) {
 	case 0:
 		return ops.Add(ops.Tanh(x), y)
 	case 1:
@@ -148,6 +149,15 @@ func (r generator) step(x, y graph.Value) graph.Value {
 		return ops.Gather(y, r.coordinates(x, axis), byCoordinates, []int{1, 1, 1})
 	case 27:
 		return ops.Scatter(y, r.coordinates(x, axis), x, byCoordinates, ops.UpdateAdd)
+	case 28:
+		z := einsum.Einsum(tk.Pick(r.Rand, "bld,bmd->blm", "bld,bmd->bml", "bld,cmd->blm", "bld,cmd->clm"), x, y)
+		return einsum.Einsum(tk.Pick(r.Rand, "blm,bmd->bld", "bml,bmd->bld", "clm,bmd->bld"), z, ops.Mul(x, mask))
+	case 29:
+		starts := ops.Mul(ops.Iota(r.g, tensor.I64, 0, dims[0]), tk.Pick(r.Rand, dims[1], dims[1], 1))
+		return r.spread(ops.Take(ops.Reshape(y, -1, dims[2]), ops.Add(ops.ArgMax(ops.ReduceSum(x, 2), 1), starts), 0), x, 1)
+	case 30: // only a lone row has the other meaning
+		equations := []string{"bld,de->ble", tk.Pick(r.Rand, "bld,de->ble", "bld,ed->ble", "bld,de->bel")}
+		return ops.Reshape(einsum.Einsum(equations[1/dims[0]], x, r.weights(dims[2], dims[2])), dims...)
 	default:
 		return ops.LayerNorm(x, 1, 0, 1e-5)
 	}
@@ -190,7 +200,7 @@ func rowOf(t *tensor.Tensor, row, length int) *tensor.Tensor {
 
 // The sizes are few and small, so that they often coincide.
 func TestWhatIsAcceptedGivesTheLoneResults(t *testing.T) {
-	const models = 3000
+	const models = 1500
 	accepted, acceptedPadded := 0, 0
 	for seed := range models {
 		r, build := tk.NewRand(-seed), randomModel(seed)

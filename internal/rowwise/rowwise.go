@@ -203,7 +203,8 @@ func (b *Batch) compare(length int, want summary) error {
 		return got.err
 	}
 	for i, port := range traced.graph.Outputs() {
-		if got.terms[i] == want.terms[i] && sameButForOnes(got.dims[i], want.dims[i]) {
+		// A model that squeezes its output drops the axis of a lone row too.
+		if got.terms[i] == want.terms[i] && slices.Equal(withoutOnes(got.dims[i]), withoutOnes(want.dims[i])) {
 			continue
 		}
 		culprit := fmt.Sprintf("output %q", port.Name)
@@ -216,12 +217,6 @@ func (b *Batch) compare(length int, want summary) error {
 		return &Obstacle{culprit + " changes with the number of rows in the batch"}
 	}
 	return nil
-}
-
-// sameButForOnes allows for a model that squeezes its output, and so drops the axis of a lone row too.
-func sameButForOnes(a, b []int) bool {
-	isOne := func(size int) bool { return size == 1 }
-	return slices.Equal(slices.DeleteFunc(slices.Clone(a), isOne), slices.DeleteFunc(slices.Clone(b), isOne))
 }
 
 func inOrderOf(g *graph.Graph, inputs []Input) (ordered []Input) {

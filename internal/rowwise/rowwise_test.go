@@ -7,6 +7,7 @@ import (
 	"math"
 	"testing"
 
+	"github.com/plait-go/plait/einsum"
 	"github.com/plait-go/plait/graph"
 	"github.com/plait-go/plait/internal/prim"
 	"github.com/plait-go/plait/internal/rowwise"
@@ -66,6 +67,14 @@ func TestWhatMayShareABatchAndWhatMayBePadded(t *testing.T) {
 			}
 			return ops.Tanh(y)
 		}},
+		"einsums": {model: func(g *graph.Graph, x, _ graph.Value) graph.Value {
+			heads := einsum.Einsum("bld,ehd->blhe", x, zeros(g, 3, 2, 4))
+			return einsum.Einsum("bqhe,bkhe->bhkq", heads, ops.Tanh(heads))
+		}},
+		"a token that the data choose": {model: func(g *graph.Graph, x, mask graph.Value) graph.Value {
+			starts := ops.Mul(ops.Iota(g, tensor.I64, 0, x.Dim(0)), x.Dim(1))
+			return ops.Take(ops.Reshape(x, -1, 4), ops.Add(ops.ArgMin(mask, 1), starts), 0)
+		}, padded: "padding"},
 		"a plain mean": {model: func(_ *graph.Graph, x, _ graph.Value) graph.Value { return ops.ReduceMean(x, 1) }, padded: "(reduce_add)"},
 		"NaN in the padding": {model: func(_ *graph.Graph, x, mask graph.Value) graph.Value {
 			return ops.ArgMax(ops.ReduceSum(ops.Mul(ops.Log(x), ops.ExpandDims(mask, 2)), 1), 1)

@@ -5,6 +5,7 @@ import (
 	"strconv"
 
 	"github.com/plait-go/plait/graph"
+	"github.com/plait-go/plait/internal/elem"
 	"github.com/plait-go/plait/internal/fold"
 	"github.com/plait-go/plait/internal/prim"
 	"github.com/plait-go/plait/internal/shape"
@@ -22,6 +23,17 @@ func (b *body) simplified(n *graph.Node) (*graph.Graph, []graph.Value) {
 		if dims, ok := b.asBroadcast(op, n); ok {
 			return graphOf(n, n.Operands()[:1], func(args []graph.Value) []graph.Value {
 				return []graph.Value{ops.BroadcastTo(ops.Reshape(args[0], dims...), n.Result(0).Dims()...)}
+			})
+		}
+		if chosen, ok := b.choiceInBlocks(op, n); ok {
+			return graphOf(n, []graph.Value{n.Operand(0), chosen}, func(args []graph.Value) []graph.Value {
+				dims := n.Result(0).Dims()
+				blocks := ops.Reshape(args[0], slices.Insert(dims, 1, -1)...)
+				within := ops.IndexMap{
+					WindowAxes: op.WindowAxes, CollapsedAxes: []int{1}, IndexedAxes: []int{1},
+					OperandBatchAxes: []int{0}, IndicesBatchAxes: []int{0}, IndexVectorAxis: 1,
+				}
+				return []graph.Value{ops.Gather(blocks, args[1], within, append([]int{1}, op.Sizes...))}
 			})
 		}
 		return b.withBatchAxes(n, op.IndexMap, 1, func(m prim.IndexMap) graph.Op { op.IndexMap = m; return op })
@@ -101,6 +113,30 @@ func countsOver[T int | int64](elements []T, dims, counted []int) bool {
 		}
 	}
 	return true
+}
+
+// choiceInBlocks recognises x[arange(rows), argmax(y)] where x has been flattened, so that the indices add the start of
+// a block to a choice that cannot leave it. It returns the choice.
+func (b *body) choiceInBlocks(op prim.Gather, n *graph.Node) (graph.Value, bool) {
+	x, indices, first := n.Operand(0), n.Operand(1), []int{0}
+	add, ok := indices.Node().Op().(prim.Elementwise)
+	if !ok || add.Func != elem.Add || indices.Rank() != 1 || op.IndexVectorAxis != 1 || !slices.Equal(op.IndexedAxes, first) ||
+		!slices.Equal(op.CollapsedAxes, first) || !slices.Equal(op.WindowAxes, shape.Range(1, x.Rank())) || !slices.Equal(op.Sizes[1:], x.Dims()[1:]) {
+		return graph.Value{}, false
+	}
+	chosen := indices.Node().Operand(0)
+	search, isChoice := chosen.Node().Op().(prim.ArgReduce)
+	starts, areKnown := b.knownIndices(indices.Node().Operand(1))
+	if !isChoice || !areKnown {
+		return graph.Value{}, false
+	}
+	block := chosen.Node().Operand(0).Dim(search.Axis)
+	for i, start := range starts {
+		if start != int64(i*block) {
+			return graph.Value{}, false
+		}
+	}
+	return chosen, len(starts)*block == x.Dim(0)
 }
 
 // withBatchAxes recognises the coordinates of a gather or a scatter that are just the position of their index vector,

@@ -32,6 +32,8 @@ type walk struct {
 	met     constants // if not nil, collects the constants in place of reading them
 	steps   []step    // in the order of their computation
 	err     error     // the first obstacle
+
+	contractions map[term]contraction
 }
 
 // step is a node that depends on inputs.
@@ -215,30 +217,30 @@ func (f *frame) wiredTerm(v graph.Value, l layout, w wiring) term {
 	if !ok {
 		return f.refuseAt(n, mark{role: tokens})
 	}
-	dims := f.dimsOf(v, l)
-	attributes := key.AppendInts(key.Append(make([]byte, 0, 128), withoutSizes(n.Op())), v.Index())
-	operands := make([]term, len(w))
-	for i := range w {
+	dims, operands := f.dimsOf(v, l), make([]factor, len(w))
+	for i, labels := range w {
 		operandLayout := w.backward(i, labelled)
-		operands[i] = f.operandTerm(n, n.Operand(i), operandLayout)
-		operandDims := f.dimsOf(n.Operand(i), operandLayout)
-		if changesNothing(n.Op(), operandDims, dims) {
-			return operands[0]
-		}
-		if !isElementwise(n.Op()) {
-			attributes = key.AppendInts(key.AppendInts(attributes, operandDims...), dims...)
-		}
+		operands[i] = factor{f.operandTerm(n, n.Operand(i), operandLayout), f.dimsOf(n.Operand(i), operandLayout), labels}
 	}
-	return newTerm("op", attributes, operands...)
-}
-
-func isElementwise(op graph.Op) bool {
-	switch op.(type) {
-	case prim.Elementwise, prim.GELU:
-		return true
+	if changesNothing(n.Op(), operands[0].dims, dims) {
+		return operands[0].term
+	}
+	attributes := key.AppendInts(key.Append(make([]byte, 0, 128), withoutSizes(n.Op())), v.Index())
+	switch n.Op().(type) {
+	case prim.Dot, prim.Transpose:
+		return f.contractionTerm(operands, dims)
+	case prim.Elementwise, prim.GELU: // give the same elements under any dims
 	default:
-		return false
+		attributes = key.AppendInts(attributes, dims...)
+		for _, x := range operands {
+			attributes = key.AppendInts(attributes, x.dims...)
+		}
 	}
+	terms := make([]term, len(operands))
+	for i, x := range operands {
+		terms[i] = x.term
+	}
+	return newTerm("op", attributes, terms...)
 }
 
 // changesNothing recognises the views that leave a row as it is, which the graph of a lone row may lack.
