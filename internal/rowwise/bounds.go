@@ -36,10 +36,10 @@ func (f *frame) bounds(v graph.Value, l layout) interval {
 			return f.bounds(v, l.without(m))
 		}
 	}
-	found, ok := f.intervals[part{v, l}]
+	found, ok := f.intervals.get(v, l)
 	if !ok {
 		found = f.findBounds(v, l).fit(v.DType())
-		f.intervals[part{v, l}] = found
+		f.intervals.put(v, l, found)
 	}
 	return found
 }

@@ -6,7 +6,6 @@ import (
 	"github.com/plait-go/plait/graph"
 	"github.com/plait-go/plait/internal/constant"
 	"github.com/plait-go/plait/internal/prim"
-	"github.com/plait-go/plait/internal/shape"
 	"github.com/plait-go/plait/tensor"
 )
 
@@ -24,7 +23,7 @@ func (f *frame) knownTerm(v graph.Value, l layout) (term, bool) {
 	if !f.body.isStatic(v) {
 		return term{}, false
 	}
-	isSmall := shape.Count(f.dimsOf(v, l)) <= maxFolded
+	isSmall := f.rowLen(v.Len(), l, f.length) <= maxFolded
 	var t *tensor.Tensor
 	var err error
 	switch op := v.Node().Op().(type) {

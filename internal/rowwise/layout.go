@@ -140,14 +140,26 @@ func (s sizes) reshaped(l layout, from, to []int) (result layout, whole bool) {
 	return result, result.count == l.count
 }
 
-// rowDims returns the dims of the part that a layout selects, in a row of some length.
+// rowSize returns what is left of an axis, or of a whole value, when a mark selects one row of some length.
+func (s sizes) rowSize(size int, m mark, length int) int {
+	if m.role == tokens {
+		return size / s.padded * length
+	}
+	return size / s.rows
+}
+
+// rowDims turns the dims of a value, in place, into those of the part that a layout selects.
 func (s sizes) rowDims(dims []int, l layout, length int) []int {
-	dims = slices.Clone(dims)
 	for _, m := range l.all() {
-		dims[m.axis] /= s.of(m.role)
-		if m.role == tokens {
-			dims[m.axis] *= length
-		}
+		dims[m.axis] = s.rowSize(dims[m.axis], m, length)
 	}
 	return dims
+}
+
+// rowLen is [sizes.rowDims] for the number of elements.
+func (s sizes) rowLen(elements int, l layout, length int) int {
+	for _, m := range l.all() {
+		elements = s.rowSize(elements, m, length)
+	}
+	return elements
 }

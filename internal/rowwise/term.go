@@ -42,10 +42,27 @@ type step struct {
 	term term
 }
 
-// part is what a layout selects of a value.
-type part struct {
-	value  graph.Value
+// memo holds what has been found for the parts of values, by the IDs of their nodes. Most nodes have just one.
+type memo[T any] [][]finding[T]
+
+type finding[T any] struct {
+	result int
 	layout layout
+	found  T
+}
+
+func (m memo[T]) get(v graph.Value, l layout) (found T, ok bool) {
+	list := m[v.Node().ID()]
+	for i := range list {
+		if list[i].result == v.Index() && list[i].layout == l {
+			return list[i].found, true
+		}
+	}
+	return found, false
+}
+
+func (m memo[T]) put(v graph.Value, l layout, found T) {
+	m[v.Node().ID()] = append(m[v.Node().ID()], finding[T]{v.Index(), l, found})
 }
 
 // frame is a walk within one body.
@@ -55,13 +72,14 @@ type frame struct {
 	loops          int // that lie around it
 	argumentTerm   func(position int, l layout) term
 	argumentBounds func(position int, l layout) interval
-	terms          map[part]term
-	intervals      map[part]interval
+	terms          memo[term]
+	intervals      memo[interval]
 	callees        map[*call]*frame
 }
 
 func (w *walk) newFrame(b *body, loops int) *frame {
-	return &frame{walk: w, body: b, loops: loops, terms: map[part]term{}, intervals: map[part]interval{}, callees: map[*call]*frame{}}
+	nodes := len(b.nodes)
+	return &frame{walk: w, body: b, loops: loops, terms: make(memo[term], nodes), intervals: make(memo[interval], nodes), callees: map[*call]*frame{}}
 }
 
 // outputs walks a model's graph. Where an output is longer than its lone dims say, it is taken to hold tokens.
@@ -139,7 +157,7 @@ func (w *walk) firstDifference(other *walk, fallback string) string {
 }
 
 func (f *frame) termOf(v graph.Value, l layout) term {
-	t, ok := f.terms[part{v, l}]
+	t, ok := f.terms.get(v, l)
 	if ok || f.err != nil {
 		return t
 	}
@@ -147,7 +165,7 @@ func (f *frame) termOf(v graph.Value, l layout) term {
 		return f.refuse(describe(v.Node()), "has too many axes of rows and tokens")
 	}
 	t = f.derive(v, l)
-	f.terms[part{v, l}] = t
+	f.terms.put(v, l, t)
 	if !f.body.isStatic(v) {
 		f.steps = append(f.steps, step{v.Node(), t})
 	}
@@ -225,20 +243,21 @@ func (f *frame) wiredTerm(v graph.Value, l layout, w wiring) term {
 	if changesNothing(n.Op(), operands[0].dims, dims) {
 		return operands[0].term
 	}
-	attributes := key.AppendInts(key.Append(make([]byte, 0, 128), withoutSizes(n.Op())), v.Index())
-	switch n.Op().(type) {
+	attributes := make([]byte, 0, 128)
+	switch op := n.Op().(type) {
 	case prim.Dot, prim.Transpose:
 		return f.contractionTerm(operands, dims)
-	case prim.Elementwise, prim.GELU: // give the same elements under any dims
+	case prim.Elementwise: // gives the same elements under any dims
+		attributes = key.AppendInts(append(attributes, 0), int(op.Func), int(op.To))
 	default:
-		attributes = key.AppendInts(attributes, dims...)
+		attributes = key.AppendInts(key.AppendInts(key.Append(attributes, withoutSizes(op)), v.Index()), dims...)
 		for _, x := range operands {
 			attributes = key.AppendInts(attributes, x.dims...)
 		}
 	}
-	terms := make([]term, len(operands))
-	for i, x := range operands {
-		terms[i] = x.term
+	terms := make([]term, 0, 4)
+	for _, x := range operands {
+		terms = append(terms, x.term)
 	}
 	return newTerm("op", attributes, terms...)
 }
