@@ -29,6 +29,7 @@ func TestScatterDropsWholeWindowsExceptInTheFirstFormat(t *testing.T) {
 	}{
 		"first format":       {firstFormatScatter, parts},
 		"saved on Windows":   {"\ufeff" + strings.ReplaceAll(firstFormatScatter, "\n", "\r\n"), parts},
+		"saved with CR":      {strings.ReplaceAll(firstFormatScatter, "\n", "\r"), parts},
 		"from JAX":           {strings.Replace(firstFormatScatter, "module", "module @jit_f", 1), whole},
 		"from MLIR's tools":  {strings.Replace(firstFormatScatter, "-> (tensor<5xf32>)", "-> tensor<5xf32>", 1), whole},
 		"with a named value": {strings.ReplaceAll(firstFormatScatter, "%0", "%y"), whole},

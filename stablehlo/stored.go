@@ -6,21 +6,26 @@ import "strings"
 // elements and not whole windows. The format has no mark but its layout: MLIR's own printer writes most ops in their
 // pretty form, and no brackets around a lone result type.
 func inFirstFormat(text string) bool {
-	opening, rest, _ := strings.Cut(text, "\n")
-	signature, body, _ := strings.Cut(rest, "\n")
-	if strings.TrimSpace(opening) != "module {" || !strings.HasPrefix(signature, "  func.func public @main(") ||
-		!strings.Contains(signature, ") -> (") || strings.Count(signature, "{") != 1 {
-		return false
-	}
-	for line := range strings.Lines(body) {
-		name, op, _ := strings.Cut(strings.TrimSpace(line), " = ")
-		if !strings.HasPrefix(name, "%") {
-			continue
-		}
-		numbered := strings.Trim(name, "%:0123456789") == ""
-		if !numbered || !strings.HasPrefix(op, `"`) && !strings.HasPrefix(op, "stablehlo.constant ") {
+	read := 0
+	for line := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == '\n' || r == '\r' }) {
+		if !fitsFirstFormat(read, strings.TrimSpace(line)) {
 			return false
 		}
+		read++
 	}
 	return true
+}
+
+func fitsFirstFormat(number int, line string) bool {
+	switch name, op, _ := strings.Cut(line, " = "); {
+	case number == 0:
+		return line == "module {"
+	case number == 1:
+		return strings.HasPrefix(line, "func.func public @main(") && strings.Contains(line, ") -> (") && strings.Count(line, "{") == 1
+	case strings.HasPrefix(name, "%"):
+		numbered := strings.Trim(name, "%:0123456789") == ""
+		return numbered && (strings.HasPrefix(op, `"`) || strings.HasPrefix(op, "stablehlo.constant "))
+	default:
+		return true
+	}
 }
