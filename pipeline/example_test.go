@@ -28,8 +28,7 @@ func Example() {
 		return
 	}
 	defer model.Close()
-	progress, err := model.Run(ctx, pipeline.Files("testdata/polars-*.parquet"), pipeline.Folder(dir, pipeline.Parquet),
-		pipeline.RunOptions{Identity: map[string]string{"model": "score 1.0"}})
+	progress, err := model.Run(ctx, pipeline.Files("testdata/polars-*.parquet"), pipeline.Folder(dir, pipeline.Parquet), pipeline.RunOptions{})
 	fmt.Println(progress.Done, err)
 	// Output: 10 <nil>
 }

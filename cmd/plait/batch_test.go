@@ -114,6 +114,20 @@ func TestBatchRefusesToResumeAnotherJob(t *testing.T) {
 	f.run(f.command(halfFinished+" --threads 1"), 0, "resuming: 4 of 7")
 }
 
+func TestBatchRepeatsItsDrawsOnlyWithASeed(t *testing.T) {
+	f := newBatchFolder(t)
+	tk.NoError(t, os.WriteFile(f.at("noise.onnx"), tk.Must(os.ReadFile("../../pipeline/testdata/noise.onnx")), 0o644))
+	tk.NoError(t, os.WriteFile(f.at("in.csv"), []byte("x\n0\n0\n"), 0o644))
+	draws := func(folder, flags string) string {
+		f.run(f.command("noise.onnx in.csv --format jsonl -o "+folder+flags), 0, "draws random numbers")
+		return string(tk.Must(os.ReadFile(f.at(folder + "/part-000000000.jsonl"))))
+	}
+	if first := draws("a", " --seed 0"); first != draws("b", " --seed 0") || first == draws("c", " --seed 1") || draws("d", "") == draws("e", "") {
+		t.Error(first)
+	}
+	f.run(f.command("noise.onnx in.csv --format jsonl -o a --seed 1"), 1, "the seed was 0 and is 1")
+}
+
 func TestBatchNoticesChangedExternalWeights(t *testing.T) {
 	dir := t.TempDir()
 	tk.NoError(t, os.CopyFS(dir, os.DirFS("../../onnx/testdata/example")))

@@ -2,10 +2,15 @@ package beam
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
+	"net/url"
+	"os"
+	"path/filepath"
 	"strings"
 	"sync/atomic"
+	"syscall"
 	"testing"
 	"time"
 
@@ -160,6 +165,28 @@ func TestTheInstancesOfAWorkerShareOneModel(t *testing.T) {
 	}
 	if testkit.NoError(t, group.Wait()); opened.Load() != 1 || instances[0].model != instances[7].model {
 		t.Errorf("the model was read %d times", opened.Load())
+	}
+}
+
+func TestFileURLsNameFilesOfTheWorker(t *testing.T) {
+	dir := filepath.Join(t.TempDir(), "my models")
+	testkit.NoError(t, os.CopyFS(dir, os.DirFS("../../onnx/testdata/example"))) // its weights are in a second file
+	path := "/" + strings.TrimPrefix(filepath.ToSlash(filepath.Join(dir, "model.onnx")), "/")
+	escaped := (&url.URL{Path: path}).EscapedPath()
+	for _, name := range []string{"file://" + path, "file://" + escaped, "file://localhost" + escaped, "FILE:" + escaped, "file://" + scoreModel} {
+		if _, err := read(t.Context(), name, onnx.Open, onnx.Parse); err != nil {
+			t.Errorf("%s: %v", name, err)
+		}
+	}
+}
+
+func TestAFailureOfTheMachineFailsTheBundle(t *testing.T) {
+	full := func([]string) (_, _ []int64, _ error) { return nil, nil, syscall.ENOMEM }
+	options := pipeline.Options{Text: []string{"text"}, Encode: full, Pooling: pipeline.MeanPooling, SkipBadRows: true}
+	model := testkit.Must(pipeline.New(testkit.Must(onnx.Open("../testdata/tokens.onnx")), options))
+	defer model.Close()
+	if _, rejected, err := apply[question, answer](t.Context(), model, []question{{"a"}}); !errors.Is(err, syscall.ENOMEM) {
+		t.Error(rejected, err)
 	}
 }
 

@@ -1,4 +1,4 @@
-"""Writes the files beside it: one small table as several libraries save it, and two small models.
+"""Writes the files beside it: small tables as several libraries save them, and small models. It leaves jobs/ alone.
 
     pip install numpy onnx pyarrow pandas polars duckdb
 """
@@ -59,3 +59,21 @@ tokens = """<ir_version: 8, opset_import: ["": 17]>
     g (int64[n, length] input_ids, int64[n, length] attention_mask) => (float[n, length, 2] states)
     <float[6, 2] table = {9, 9, 0, 0, 3, 4, 0, 0, 1, 0, 0, 8}> { states = Gather(table, input_ids) }"""
 onnx.save(onnx.parser.parse_model(tokens), "tokens.onnx")
+
+# Tensors whose axes are stored in another order, and numbers that do not survive a float.
+stored = np.arange(48, dtype=np.float32).reshape(2, 24)
+cubes = pa.ExtensionArray.from_storage(pa.fixed_shape_tensor(pa.float32(), [2, 3, 4], permutation=[2, 0, 1]), pa.array(stored.tolist(), pa.list_(pa.float32(), 24)))
+matrices = pa.FixedShapeTensorArray.from_numpy_ndarray(stored[:, :6].reshape(2, 2, 3).copy())
+turned = pa.FixedShapeTensorArray.from_numpy_ndarray(stored[:, :6].reshape(2, 2, 3).copy().transpose(0, 2, 1))
+pq.write_table(pa.table({"cube": cubes, "matrix": matrices, "turned": turned, "listed": pa.ListArray.from_arrays([0, 1, 2], turned)}), "tensors.parquet")
+halves = np.array([2**-24, np.inf], np.float16)
+exact = {
+    "half": halves,
+    "halves": pa.ListArray.from_arrays([0, 2, 2], halves),
+    "whole": pa.array([decimal.Decimal("9007199254740993.00"), decimal.Decimal("-100.00")], pa.decimal128(20, 2)),
+    "long": pa.array([decimal.Decimal("9" * 20 + "." + "9" * 18), decimal.Decimal("-1e-18")], pa.decimal128(38, 18)),
+    "wide": pa.array([{"d": decimal.Decimal("1234567890" * 7 + ".5")}, None], pa.struct({"d": pa.decimal256(76, 3)})),
+}
+pq.write_table(pa.table(exact), "exact.parquet")
+noise = """<ir_version: 8, opset_import: ["": 17]> g (float[n] x) => (float[n] y) { y = RandomUniformLike(x) }"""
+onnx.save(onnx.parser.parse_model(noise), "noise.onnx")
