@@ -24,7 +24,7 @@ func (c Checkpoint) check(now Checkpoint) error {
 	switch {
 	case c.Records != "" && c.Records != now.Records:
 		return errors.New("the parts are another job's (the input has changed in the rows that are done): " + advice)
-	case c.Tokens != "" && c.Tokens != now.Tokens:
+	case c.Tokens != "" && now.Tokens != "" && c.Tokens != now.Tokens:
 		return errors.New("the parts are another job's (the encoder gives other tokens for the rows that are done): " + advice)
 	case c.Seed != nil && now.Seed != nil && *c.Seed != *now.Seed:
 		return fmt.Errorf("the parts are another job's (the seed was %d and is %d): %s", *c.Seed, *now.Seed, advice)
@@ -38,21 +38,22 @@ func (c Checkpoint) check(now Checkpoint) error {
 type ledger struct {
 	*Model
 	isStream        bool
+	hasTokens       bool
 	records, tokens digest.Hash
 	buffer          []byte
 }
 
-func (m *Model) newLedger(isStream bool) *ledger {
-	return &ledger{Model: m, isStream: isStream, records: digest.New(), tokens: digest.New()}
+func (m *Model) newLedger(isStream, withTokens bool) *ledger {
+	return &ledger{Model: m, isStream: isStream, hasTokens: withTokens && m.options.Encode != nil, records: digest.New(), tokens: digest.New()}
 }
 
-func (l *ledger) isIdle() bool { return !l.isStream && l.options.Encode == nil }
+func (l *ledger) isIdle() bool { return !l.isStream && !l.hasTokens }
 
 func (l *ledger) checkpoint() (c Checkpoint) {
 	if l.isStream {
 		c.Records = l.records.String()
 	}
-	if l.options.Encode != nil {
+	if l.hasTokens {
 		c.Tokens = l.tokens.String()
 	}
 	return c
@@ -74,6 +75,9 @@ func (l *ledger) addRows(c table.Chunk, first, end int) {
 // encode is the job's encoder, and notes what it gives. It takes the rows one at a time, in their order.
 func (l *ledger) encode(texts []string) (ids, typeIDs []int64, err error) {
 	ids, typeIDs, err = l.options.Encode(texts)
+	if !l.hasTokens {
+		return ids, typeIDs, err
+	}
 	if err != nil {
 		l.tokens.Add(binary.AppendVarint(l.buffer[:0], -1))
 		return nil, nil, err
@@ -94,7 +98,7 @@ func (l *ledger) encode(texts []string) (ids, typeIDs []int64, err error) {
 func (l *ledger) replay(c table.Chunk, rows int) error {
 	l.addRows(c, 0, rows)
 	reader := rowReader{window: &window{Model: l.Model, encoder: l.encode}, chunk: &c}
-	for i := 0; i < rows && l.options.Encode != nil; i++ {
+	for i := 0; i < rows && l.hasTokens; i++ {
 		if _, isFaulty := c.Faults[i]; isFaulty {
 			continue
 		}

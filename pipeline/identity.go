@@ -90,7 +90,7 @@ func (j *run) peek(count int64, visit func(c table.Chunk, rows int) error) error
 
 // sample returns the digests of the first rows, with the types of a stream's columns.
 func (j *run) sample() (Checkpoint, error) {
-	l := j.newLedger(j.ledger.isStream)
+	l := j.newLedger(j.ledger.isStream, true)
 	if l.isIdle() {
 		return Checkpoint{}, nil
 	}

@@ -248,6 +248,16 @@ func TestOtherRecordsAndTokensAreRefusedInAnyRowThatIsDone(t *testing.T) {
 	dir = cutShort(t, m, files, options, 1)
 	expectRefusal(t, other, files, dir, options, "the encoder gives other tokens")
 	expectResumed(t, m, files, dir, options, 500)
+
+	calls := 0
+	counted := embedder(t, func(texts []string) ([]int64, []int64, error) {
+		calls++
+		return byLength(texts)
+	})
+	expectResumed(t, counted, files, dir, pipeline.RunOptions{PartRows: 500, EncoderInIdentity: true}, 601)
+	if calls > 256 {
+		t.Errorf("%d rows were encoded again", calls)
+	}
 }
 
 func TestASinkWithoutCheckpointsSeesTheFirstRowsInTheIdentity(t *testing.T) {

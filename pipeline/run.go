@@ -23,6 +23,9 @@ type RunOptions struct {
 	// Identity adds to [Job.Identity] what else the results depend on, such as the version of a custom op's code.
 	// Run itself works out the identities of the model, the input and the encoder.
 	Identity map[string]string
+	// EncoderInIdentity says that Identity tells Options.Encode from any other, as a digest of its file does.
+	// A resumed job then encodes only the first of the rows that are done again, and not all.
+	EncoderInIdentity bool
 	// Progress is called before the first batch and after each, one call at a time. It should return quickly.
 	Progress func(Progress)
 }
@@ -88,7 +91,7 @@ func (m *Model) Run(ctx context.Context, in Input, sink Sink, options RunOptions
 		return p, err
 	}
 	defer j.table.Close()
-	j.schema, j.ledger = m.schemaFor(j.table), m.newLedger(in.records != nil)
+	j.schema, j.ledger = m.schemaFor(j.table), m.newLedger(in.records != nil, !options.EncoderInIdentity)
 	committed := 0
 	if sink.Begin != nil {
 		job := Job{Schema: j.schema, Resume: func(c Checkpoint) { j.resumed = c }}

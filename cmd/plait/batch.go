@@ -139,7 +139,7 @@ func (f *batchFlags) run(cmd *cobra.Command, path string, inputs []string) error
 		display.update(p)
 	}
 	progress, err := model.Run(ctx, pipeline.Files(inputs...), pipeline.Folder(f.folder, pipeline.Format(f.format)),
-		pipeline.RunOptions{PartRows: f.partRows, Identity: identity, Progress: update})
+		pipeline.RunOptions{PartRows: f.partRows, Identity: identity, EncoderInIdentity: true, Progress: update})
 	display.close()
 	if _, isBadRow := errors.AsType[*pipeline.RowError](err); isBadRow {
 		return fmt.Errorf("%w; go on without it with --on-error skip, or mend it and start again in an empty folder", err)

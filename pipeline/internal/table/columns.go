@@ -117,7 +117,10 @@ func (t *Table) unify(fields []arrow.Field, wants []Want) error {
 		if fields[i].Type == nil {
 			continue
 		}
-		have, before := arrow.Field{Name: want.Name, Type: fields[i].Type, Nullable: true, Metadata: extensionMetadata(fields[i])}, t.Fields[i]
+		have, before := arrow.Field{Name: want.Name, Type: fields[i].Type, Nullable: true}, t.Fields[i]
+		if have.Type.ID() != arrow.EXTENSION {
+			have.Metadata = extensionMetadata(fields[i])
+		}
 		if dictionary, ok := have.Type.(*arrow.DictionaryType); ok {
 			have.Type = dictionary.ValueType
 		}

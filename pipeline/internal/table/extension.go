@@ -27,15 +27,15 @@ func storedFields(r *file.Reader) []arrow.Field {
 }
 
 // withStoredExtensions gives fields, at every depth, the extension types that they were written with. The library
-// drops those that it does not know from the elements of lists.
+// drops some, such as those that it does not know from the elements of lists.
 func withStoredExtensions(fields, stored []arrow.Field) []arrow.Field {
 	if len(fields) != len(stored) {
 		return fields
 	}
 	fields = slices.Clone(fields)
 	for i, f := range fields {
-		if metadata := extensionMetadata(stored[i]); metadata.Len() > 0 {
-			fields[i].Metadata = metadata
+		if name, _ := cell.Extension(stored[i]); name != "" && f.Type.ID() != arrow.EXTENSION {
+			fields[i].Metadata = extensionMetadata(stored[i])
 		}
 		origin, ok := stored[i].Type.(arrow.NestedType)
 		if !ok {
@@ -55,10 +55,10 @@ func withStoredExtensions(fields, stored []arrow.Field) []arrow.Field {
 	return fields
 }
 
-// extensionMetadata returns the part of a field's metadata that names an extension type which is not registered.
+// extensionMetadata returns the metadata that names a field's extension type, if it has one.
 func extensionMetadata(f arrow.Field) arrow.Metadata {
 	name, parameters := cell.Extension(f)
-	if name == "" || f.Type.ID() == arrow.EXTENSION {
+	if name == "" {
 		return arrow.Metadata{}
 	}
 	return arrow.NewMetadata([]string{ipc.ExtensionTypeKeyName, ipc.ExtensionMetadataKeyName}, []string{name, parameters})
