@@ -235,9 +235,10 @@ func (m *Model) Apply(ctx context.Context, rows arrow.RecordBatch) (Result, erro
 	if err != nil {
 		return Result{}, err
 	}
+	w.first = m.applied.Add(rows.NumRows()) - rows.NumRows()
 	if m.draws {
 		// The workers of a cluster each count from zero, so the rows' values set their draws apart.
-		w.first = m.applied.Add(rows.NumRows()) - rows.NumRows() + w.checksum()
+		w.first += w.checksum()
 	}
 	return w.compute(ctx, func(int) {})
 }

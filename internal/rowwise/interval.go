@@ -78,9 +78,10 @@ func rounded(x float64, dtype tensor.DType) float64 {
 		return x
 	}
 	y := float32(x)
-	if dtype == tensor.F16 {
+	switch dtype {
+	case tensor.F16:
 		y = tensor.NewFloat16(y).Float32()
-	} else if dtype == tensor.BF16 {
+	case tensor.BF16:
 		y = tensor.NewBFloat16(y).Float32()
 	}
 	if math.IsInf(float64(y), 0) {

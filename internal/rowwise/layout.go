@@ -129,7 +129,7 @@ func (m mark) stride(dims []int) int { return m.inner * shape.Count(dims[m.axis+
 func (s sizes) reshaped(l layout, from, to []int) (result layout, whole bool) {
 	for _, m := range l.all() {
 		stride, below := m.stride(from), 1
-		for axis := len(to) - 1; axis >= 0 && stride > 0; axis-- {
+		for axis := len(to) - 1; axis >= 0 && stride > 0 && below > 0; axis-- {
 			if stride%below == 0 && below*to[axis]%(stride*s.of(m.role)) == 0 {
 				result = result.with(mark{axis, stride / below, m.role})
 				break

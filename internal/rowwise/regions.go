@@ -59,8 +59,9 @@ func (f *frame) loopTerm(v graph.Value, l layout) term {
 	}
 	regions := f.body.factsOf(n).regions
 	parts, step := []term{enter(regions[0]).result(0, layout{})}, enter(regions[1])
-	for i := 0; i < len(variables); i++ { // the list grows meanwhile
-		next := variables[i]
+	for done := 0; done < len(variables); { // the list grows meanwhile
+		next := variables[done]
+		done++
 		parts = append(parts, f.termOf(n.Operand(next.state), next.layout), step.result(next.state, next.layout))
 	}
 	return newTerm("loop", key.AppendInts(nil, f.loops), parts...)

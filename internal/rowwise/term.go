@@ -79,6 +79,9 @@ type frame struct {
 
 func (w *walk) newFrame(b *body, loops int) *frame {
 	nodes := len(b.nodes)
+	if nodes > maxNodes {
+		w.refuse("the graph", fmt.Sprintf("has more than %d ops, too many to follow", maxNodes))
+	}
 	return &frame{walk: w, body: b, loops: loops, terms: make(memo[term], nodes), intervals: make(memo[interval], nodes), callees: map[*call]*frame{}}
 }
 

@@ -8,6 +8,9 @@ import (
 	"github.com/plait-go/plait/internal/prim"
 )
 
+// maxNodes bounds the graphs that are followed, since each link of a chain takes stack.
+const maxNodes = 1 << 17
+
 // body is a graph, with what has been traced forwards from its inputs. That holds for rows of any length.
 type body struct {
 	sizes
@@ -66,6 +69,9 @@ func (b *body) learn(n *graph.Node) *facts {
 	}
 	operands := n.Operands()
 	f := &facts{static: true, traced: make([]layout, len(n.Results()))}
+	if len(b.nodes) > maxNodes {
+		return &facts{traced: f.traced}
+	}
 	for _, v := range operands {
 		f.static = b.isStatic(v) && f.static
 	}
