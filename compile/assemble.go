@@ -8,6 +8,7 @@ import (
 	"github.com/plait-go/plait/graph"
 	"github.com/plait-go/plait/internal/constant"
 	"github.com/plait-go/plait/internal/cpu/plan"
+	"github.com/plait-go/plait/internal/memlimit"
 	"github.com/plait-go/plait/internal/prim"
 	"github.com/plait-go/plait/internal/program"
 	"github.com/plait-go/plait/internal/rewrite"
@@ -61,9 +62,9 @@ func assemble(g *graph.Graph, inputs []tensor.Layout, options Options, donations
 		return program.Parts{}, err
 	}
 	for _, n := range postponeUpdates(a.Usage, a.results, donations) {
+		a.err = cmp.Or(a.err, options.ctx.Err(), memlimit.ExpectNodes(2+n.NumOperands()))
 		if !n.IsInput() && a.err == nil {
 			a.places[n.ID()] = a.placeResults(n)
-			a.err = cmp.Or(a.err, options.ctx.Err())
 		}
 	}
 	for i := 0; i < len(a.results) && a.err == nil; i++ {
@@ -77,8 +78,8 @@ func assemble(g *graph.Graph, inputs []tensor.Layout, options Options, donations
 	for i := 0; i < len(a.overwrites) && a.err == nil; i++ {
 		a.overwrites[i]()
 	}
-	if a.err != nil {
-		return program.Parts{}, a.err
+	if err := cmp.Or(a.err, memlimit.ExpectNodes(len(a.steps))); err != nil {
+		return program.Parts{}, err
 	}
 	if err := planMemory(&a.program, a.steps); err != nil {
 		return program.Parts{}, err

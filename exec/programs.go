@@ -3,14 +3,12 @@ package exec
 import (
 	"context"
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/plait-go/plait/compile"
 	"github.com/plait-go/plait/graph"
 	"github.com/plait-go/plait/internal/backstage"
 	"github.com/plait-go/plait/internal/key"
-	"github.com/plait-go/plait/internal/memlimit"
 	"github.com/plait-go/plait/internal/program"
 	"github.com/plait-go/plait/internal/sched"
 	"github.com/plait-go/plait/internal/stage"
@@ -114,11 +112,6 @@ func build(src graph.Source, evaluate func(stage.Cut) ([]*tensor.Tensor, error),
 
 func (e *Executor) compile(ctx context.Context, g *graph.Graph, layouts []tensor.Layout, options compile.Options) (p *program.Program, err error) {
 	defer recoverInto(&err)
-	// The passes copy the graph, and the program holds a step for each node.
-	const bytesPerNode = 1 << 10
-	if err := memlimit.Expect(min(len(g.Nodes()), math.MaxInt/bytesPerNode) * bytesPerNode); err != nil {
-		return nil, fmt.Errorf("compiling: %w", err)
-	}
 	e.compilations.Add(1)
 	result, err := compile.CompileContext(ctx, g, layouts, options)
 	if err != nil {

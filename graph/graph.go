@@ -141,8 +141,7 @@ const nodesBetweenChecks = 64
 
 // canGrow reports a build that has been cancelled, or that is running out of memory.
 func (g *Graph) canGrow() error {
-	const bytesPerNode = 1 << 10 // with what an importer keeps beside it
-	err := memlimit.Expect(nodesBetweenChecks * bytesPerNode)
+	err := memlimit.ExpectNodes(nodesBetweenChecks)
 	if err == nil && g.interrupted != nil {
 		return g.interrupted()
 	}

@@ -55,7 +55,7 @@ func drawingWhile(g *graph.Graph, op prim.While, operands []graph.Value) []graph
 // drawingScan is [drawingWhile] for a scan, which takes its steps as one more sequence.
 func drawingScan(g *graph.Graph, op prim.Scan, operands []graph.Value) (last, stacked []graph.Value) {
 	k, n := op.Carries, len(operands)-op.Body.Captures
-	sequences := append(operands[k:n:n], Iota(g, tensor.U64, 0, op.Steps))
+	sequences := slices.Concat(operands[k:n], list(Iota(g, tensor.U64, 0, op.Steps)))
 	return scan(g, op.Steps, operands[:k], sequences, func(carry, entries []graph.Value) (next, outputs []graph.Value) {
 		results := callInStep(op.Body, entries[n-k], slices.Concat(carry, entries[:n-k]), operands[n:])
 		return results[:k:k], results[k:]

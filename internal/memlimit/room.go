@@ -40,6 +40,12 @@ func Allocate(bytes int, allocate func()) error {
 // Expect is [Allocate] for bytes that are about to be allocated in many places.
 func Expect(bytes int) error { return Allocate(bytes, func() {}) }
 
+// ExpectNodes is [Expect] for the records that building or compiling keeps of so many nodes or operands.
+func ExpectNodes(n int) error {
+	const roughBytes = 1 << 10
+	return Expect(min(n, math.MaxInt/roughBytes) * roughBytes)
+}
+
 // Make is [Allocate] for a slice.
 func Make[T any](n int) (slice []T, err error) {
 	size := int(unsafe.Sizeof(*new(T)))
