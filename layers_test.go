@@ -11,7 +11,7 @@ const module = "github.com/plait-go/plait/"
 
 // A package may import from its own row and from those above. A folder stands for all under it that no row names.
 var rows = [][]string{
-	{"internal/cpu/machine", "cache", "threads", "batching", "internal/sched", "internal/shape", "internal/key", "internal/backstage", "internal/memlimit", "internal/offheap", "internal/printable"},
+	{"internal/cpu/machine", "cache", "threads", "batching", "internal/sched", "internal/shape", "internal/key", "internal/memlimit", "internal/offheap", "internal/printable"},
 	{"tensor", "internal/rawdata", "internal/filetype", "internal/wholefile", "internal/npyheader", "internal/digest"},
 	{"internal/elem", "internal/kernels", "internal/strided", "internal/blas", "internal/constant"},
 	{"graph"},
@@ -66,6 +66,19 @@ func TestPackagesImportOnlyFromTheirRowAndAbove(t *testing.T) {
 				ours && under(imported, "internal/ref") && !strings.Contains(pkg, "test"):
 				t.Errorf("%s depends on %s", pkg, path)
 			}
+		}
+	}
+}
+
+func TestPortablePackagesImportNoUnsafe(t *testing.T) {
+	listing, err := exec.CommandContext(t.Context(), "go", "list", "-f", `{{.ImportPath}} {{join .Imports " "}}`,
+		"./graph", "./ops", "./autodiff", "./lower", "./compile").Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	for line := range strings.Lines(string(listing)) {
+		if fields := strings.Fields(line); slices.Contains(fields, "unsafe") {
+			t.Errorf("%s imports unsafe", fields[0])
 		}
 	}
 }

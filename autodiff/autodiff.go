@@ -16,7 +16,6 @@ import (
 	"slices"
 
 	"github.com/plait-go/plait/graph"
-	"github.com/plait-go/plait/internal/backstage"
 	"github.com/plait-go/plait/internal/derive"
 	"github.com/plait-go/plait/ops"
 )
@@ -57,7 +56,7 @@ func (t traced) vjp(args []graph.Value) ([]graph.Value, Pullback) {
 	if !t.checkInexact(args, derive.NonZero(args)) {
 		return t.failed(t.results), failure
 	}
-	linearised, captured := backstage.Of(t.g).Body(graph.Types(args), func(tangents []graph.Value) []graph.Value {
+	linearised, captured := t.g.Body(graph.Types(args), func(tangents []graph.Value) []graph.Value {
 		results, resultTangents := t.jvp(derive.Linearising, args, tangents)
 		return append(results, t.dense(resultTangents, t.body.Results())...)
 	})

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/plait-go/plait/graph"
-	"github.com/plait-go/plait/internal/backstage"
 	"github.com/plait-go/plait/internal/derive"
 )
 
@@ -38,7 +37,7 @@ func trace(name string, f Func, args []graph.Value) traced {
 		t.fail(errors.New("an argument is the zero Value"))
 	}
 	if t.ok() {
-		t.body, t.captured = backstage.Of(t.g).Body(graph.Types(args), call)
+		t.body, t.captured = t.g.Body(graph.Types(args), call)
 	}
 	if t.results < 0 {
 		call(slices.Clone(args))
@@ -71,7 +70,7 @@ func (t traced) dense(values, like []graph.Value) []graph.Value {
 }
 
 func (t traced) checkVectors(what string, vectors, like []graph.Value) bool {
-	fits := func(v, want graph.Value) bool { return v == graph.Value{} || v.Type().Equal(want.Type()) }
+	fits := func(v, want graph.Value) bool { return v == graph.Value{} || v.SameType(want) }
 	if !slices.EqualFunc(vectors, like, fits) {
 		t.fail(fmt.Errorf("the %s are %v, not %v", what, vectors, like))
 	}

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/plait-go/plait/graph"
-	"github.com/plait-go/plait/internal/backstage"
 	"github.com/plait-go/plait/internal/constant"
 	"github.com/plait-go/plait/internal/derive"
 	"github.com/plait-go/plait/internal/prim"
@@ -63,7 +62,7 @@ func Lift(src graph.Source, types []tensor.Type, names ...string) (graph.Source,
 		ports = append(ports, port)
 	}
 	return graph.Func(ports, src.Outputs(), func(g *graph.Graph, args []graph.Value) []graph.Value {
-		body, captured := backstage.Of(g).Body(nil, func([]graph.Value) []graph.Value { return g.Call(src, args[:len(types)]...) })
+		body, captured := g.Body(nil, func([]graph.Value) []graph.Value { return g.Call(src, args[:len(types)]...) })
 		if g.Err() != nil {
 			return nil
 		}
@@ -150,7 +149,7 @@ func (s substitution) copy(site derive.Site, operands []graph.Value) []graph.Val
 	var captures []graph.Value
 	for i, r := range regions {
 		args := r.Graph.Arguments()
-		body, captured := backstage.Of(g).Body(graph.Types(args[:len(args)-r.Captures]), func(shared []graph.Value) []graph.Value {
+		body, captured := g.Body(graph.Types(args[:len(args)-r.Captures]), func(shared []graph.Value) []graph.Value {
 			return s.call(g, r.Graph, slices.Concat(shared, given[i][len(given[i])-r.Captures:]))
 		})
 		rebuilt[i], captures = prim.Region{Graph: body, Captures: len(captured)}, append(captures, captured...)

@@ -128,7 +128,7 @@ func (a *assembler) placeResults(n *graph.Node) []placement {
 	for _, v := range n.Results() {
 		results = append(results, newPlacement(a.chooseLayout(v)))
 	}
-	for _, v := range rewrite.OperandsOf(n) {
+	for _, v := range n.AllOperands() {
 		operands = append(operands, a.placeOf(v))
 	}
 	a.operands = operands
@@ -137,7 +137,7 @@ func (a *assembler) placeResults(n *graph.Node) []placement {
 }
 
 func (a *assembler) view(op prim.View, n *graph.Node) placement {
-	typ, operand := rewrite.TypeOf(n.Result(0)), a.placeOf(n.Operand(0))
+	typ, operand := n.Result(0).Type(), a.placeOf(n.Operand(0))
 	if typ.Len() == 0 {
 		return newPlacement(typ.RowMajor())
 	}
@@ -152,7 +152,7 @@ func (a *assembler) view(op prim.View, n *graph.Node) placement {
 func (a *assembler) barrier(n *graph.Node) []placement {
 	var places []placement
 	var gates []int
-	for _, v := range rewrite.OperandsOf(n) {
+	for _, v := range n.AllOperands() {
 		p := a.placeOf(v)
 		places, gates = append(places, p), append(gates, p.gates...)
 		if !p.buffer.given && len(p.buffer.users) > 0 {
@@ -176,7 +176,7 @@ func (a *assembler) copy(from placement, place graph.Place) placement {
 // chooseLayout stores a value that is only read transposed in that order, if its rows stay rows.
 // The reshape that joins the heads of attention then needs no copy.
 func (a *assembler) chooseLayout(v graph.Value) tensor.Layout {
-	layout := rewrite.TypeOf(v).RowMajor()
+	layout := v.Type().RowMajor()
 	switch v.Node().Op().(type) {
 	case prim.While, prim.Switch:
 		return layout // their bodies write contiguous results

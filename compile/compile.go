@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/plait-go/plait/graph"
-	"github.com/plait-go/plait/internal/backstage"
 	"github.com/plait-go/plait/internal/blas"
 	"github.com/plait-go/plait/internal/cpu"
 	"github.com/plait-go/plait/internal/cpu/plan"
@@ -139,7 +138,7 @@ func CompileContext(ctx context.Context, g *graph.Graph, inputs []tensor.Layout,
 		return nil, err
 	}
 	if optimised != g {
-		defer backstage.Of(optimised).Recycle()
+		defer optimised.Recycle()
 	}
 	parts, err := assemble(optimised, inputs, options, options.Donations...)
 	if err != nil {
@@ -156,7 +155,7 @@ func optimise(g *graph.Graph, options Options) (*graph.Graph, error) {
 	for rest := passes(options); err == nil && len(rest) > 0; {
 		var rules []func(*rewrite.Rewriter) rewrite.Rule
 		for first := true; len(rest) > 0 && (first || rest[0].joins); first, rest = false, rest[1:] {
-			if p := rest[0]; !options.skips(p.name) && !options.skips(p.serves) && (p.needs == nil || slices.ContainsFunc(backstage.Of(g).Nodes(), p.needs)) {
+			if p := rest[0]; !options.skips(p.name) && !options.skips(p.serves) && (p.needs == nil || hasNode(g, p.needs)) {
 				rules = append(rules, p.rule)
 			}
 		}
@@ -164,7 +163,7 @@ func optimise(g *graph.Graph, options Options) (*graph.Graph, error) {
 			old := g
 			g, err = rewrite.Graph(options.ctx, old, options.decline, rules...)
 			if old != kept {
-				backstage.Of(old).Recycle()
+				old.Recycle()
 			}
 		}
 	}
@@ -173,7 +172,7 @@ func optimise(g *graph.Graph, options Options) (*graph.Graph, error) {
 
 // expandAll replaces expandable ops until none is left, since an expansion may hold more.
 func expandAll(g *graph.Graph, options Options) (_ *graph.Graph, err error) {
-	for err == nil && slices.ContainsFunc(backstage.Of(g).Nodes(), rewrite.Is[prim.Expandable]) {
+	for err == nil && hasNode(g, rewrite.Is[prim.Expandable]) {
 		g, err = rewrite.Graph(options.ctx, g, options.decline, func(r *rewrite.Rewriter) rewrite.Rule {
 			return func(n *graph.Node) graph.Value {
 				if op, ok := n.Op().(prim.Expandable); ok {
@@ -184,4 +183,13 @@ func expandAll(g *graph.Graph, options Options) (_ *graph.Graph, err error) {
 		})
 	}
 	return g, err
+}
+
+func hasNode(g *graph.Graph, matches func(*graph.Node) bool) bool {
+	for n := range g.All() {
+		if matches(n) {
+			return true
+		}
+	}
+	return false
 }

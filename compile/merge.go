@@ -2,7 +2,6 @@ package compile
 
 import (
 	"github.com/plait-go/plait/graph"
-	"github.com/plait-go/plait/internal/backstage"
 	"github.com/plait-go/plait/internal/constant"
 	"github.com/plait-go/plait/internal/key"
 	"github.com/plait-go/plait/internal/prim"
@@ -22,6 +21,7 @@ func mergeDuplicates(r *rewrite.Rewriter) rewrite.Rule {
 	seen := map[string]graph.Value{}
 	firstReaders := make(map[*graph.Node]*graph.Node, len(r.Live)/2) // nil once it has its key
 	var k []byte
+	var firstOperands []graph.Value
 	setKey := func(op graph.Op, operands []graph.Value) {
 		k = appendOpKey(k[:0], op)
 		for _, v := range operands {
@@ -36,18 +36,22 @@ func mergeDuplicates(r *rewrite.Rewriter) rewrite.Rule {
 		if len(operands) > 0 {
 			read := operands[0].Node()
 			if first, ok := firstReaders[read]; !ok {
-				v := backstage.Of(r.To).Repeat(n, operands...)
+				v := r.To.Repeat(n, operands...)
 				firstReaders[read] = v.Node()
 				return v
 			} else if first != nil {
-				setKey(first.Op(), rewrite.OperandsOf(first))
+				firstOperands = firstOperands[:0]
+				for _, v := range first.AllOperands() {
+					firstOperands = append(firstOperands, v)
+				}
+				setKey(first.Op(), firstOperands)
 				seen[string(k)], firstReaders[read] = first.Result(0), nil
 			}
 		}
 		setKey(n.Op(), operands)
 		v, ok := seen[string(k)]
 		if !ok {
-			v = backstage.Of(r.To).Repeat(n, operands...)
+			v = r.To.Repeat(n, operands...)
 			seen[string(k)] = v
 		}
 		return v

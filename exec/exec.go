@@ -23,7 +23,6 @@ import (
 	"github.com/plait-go/plait/cache"
 	"github.com/plait-go/plait/compile"
 	"github.com/plait-go/plait/graph"
-	"github.com/plait-go/plait/internal/backstage"
 	"github.com/plait-go/plait/internal/program"
 	"github.com/plait-go/plait/internal/sched"
 	"github.com/plait-go/plait/lower"
@@ -131,7 +130,7 @@ func New(src graph.Source, options ...Option) (*Executor, error) {
 		return nil, err
 	}
 	if g, ok := src.(*graph.Graph); ok {
-		src = backstage.Of(g).Snapshot()
+		src = g.Snapshot()
 	}
 	e := &Executor{
 		source: src, inputs: src.Inputs(), outputs: src.Outputs(), optional: graph.OptionalInputs(src), threads: threads.Ambient(),

@@ -7,7 +7,6 @@ import (
 
 	"github.com/plait-go/plait/compile"
 	"github.com/plait-go/plait/graph"
-	"github.com/plait-go/plait/internal/backstage"
 	"github.com/plait-go/plait/internal/key"
 	"github.com/plait-go/plait/internal/program"
 	"github.com/plait-go/plait/internal/sched"
@@ -101,13 +100,13 @@ func recoverInto(err *error) {
 	}
 }
 
-func build(src graph.Source, evaluate func(stage.Cut) ([]*tensor.Tensor, error), interrupted func() error, layouts []tensor.Layout) (g *graph.Graph, err error) {
+func build(src graph.Source, evaluate func(graph.Cut) ([]*tensor.Tensor, error), interrupted func() error, layouts []tensor.Layout) (g *graph.Graph, err error) {
 	defer recoverInto(&err)
 	types := make([]tensor.Type, len(layouts))
 	for i, l := range layouts {
 		types[i] = l.Type
 	}
-	return backstage.Of(graph.New()).BuildStaged(src, evaluate, interrupted, types...)
+	return graph.BuildWith(src, graph.BuildOptions{Evaluate: evaluate, Interrupted: interrupted}, types...)
 }
 
 func (e *Executor) compile(ctx context.Context, g *graph.Graph, layouts []tensor.Layout, options compile.Options) (p *program.Program, err error) {

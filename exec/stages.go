@@ -105,7 +105,7 @@ func (r *stagedRun) buildStages(src graph.Source, layouts []tensor.Layout) (last
 	var cutter stage.Cutter
 	var failure error // of a stage, which the source would report as its own
 	cuts := 0
-	evaluate := func(cut stage.Cut) ([]*tensor.Tensor, error) {
+	evaluate := func(cut graph.Cut) ([]*tensor.Tensor, error) {
 		if failure != nil {
 			return nil, failure
 		}

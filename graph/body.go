@@ -12,12 +12,13 @@ import (
 //
 // The body's inputs are one of each of the given types, and then one for each value in captured, which are those
 // that it reads from outside. If building fails, so does g.
-func (in *inside) Body(types []tensor.Type, build func(args []Value) []Value) (body *Graph, captured []Value) {
-	g, body := in.graph().innermost(), New()
+func (g *Graph) Body(types []tensor.Type, build func(args []Value) []Value) (body *Graph, captured []Value) {
+	g, body = g.innermost(), New()
 	if build == nil {
 		g.Fail("body", errors.New("the function is nil"))
 	}
-	if body.err = g.err; g.err != nil {
+	if g.err != nil {
+		body.err = g.err
 		return body, nil
 	}
 	g.inner, body.outer, body.place, body.captures = body, g, g.place, map[Value]Value{}
@@ -33,18 +34,18 @@ func (in *inside) Body(types []tensor.Type, build func(args []Value) []Value) (b
 		body.Output(strconv.Itoa(i), v)
 	}
 	for _, v := range body.arguments[len(types):] {
-		captured = append(captured, (*inside)(body).Captured(v.node))
+		captured = append(captured, v.node.Captured())
 	}
 	return body, captured
 }
 
 // Captured returns the value outside a body that one of the body's inputs stands for, or the zero Value.
 // It is always zero once the body has ended, since the op that holds the body can be given other operands.
-func (in *inside) Captured(n *Node) Value {
-	if in.captures == nil {
+func (n *Node) Captured() Value {
+	op, ok := n.op.(input)
+	if !ok || n.graph.captures == nil {
 		return Value{}
 	}
-	op, _ := n.op.(input)
 	return op.captured
 }
 

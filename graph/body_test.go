@@ -5,7 +5,6 @@ import (
 
 	"github.com/plait-go/plait/exec"
 	"github.com/plait-go/plait/graph"
-	"github.com/plait-go/plait/internal/backstage"
 	tk "github.com/plait-go/plait/internal/testkit"
 	"github.com/plait-go/plait/ops"
 	"github.com/plait-go/plait/tensor"
@@ -23,7 +22,7 @@ func run(t *testing.T, src graph.Source, inputs exec.Inputs) exec.Outputs {
 func TestABodyCapturesEachOuterValueOnceAndRepeatsConstants(t *testing.T) {
 	g := graph.New()
 	x, two := g.Input("x", tensor.F32), ops.Scalar(g, tensor.F32, 2)
-	body, captured := backstage.Of(g).Body([]tensor.Type{x.Type()}, func(args []graph.Value) []graph.Value {
+	body, captured := g.Body([]tensor.Type{x.Type()}, func(args []graph.Value) []graph.Value {
 		return []graph.Value{ops.Add(ops.Mul(ops.Mul(x, x), two), args[0])}
 	})
 	if len(captured) != 1 || captured[0] != x || len(g.Nodes()) != 2 {

@@ -9,6 +9,7 @@ package graph
 import (
 	"errors"
 	"fmt"
+	"iter"
 	"slices"
 
 	"github.com/plait-go/plait/internal/key"
@@ -24,9 +25,10 @@ type Op interface {
 	Infer(operands []tensor.Type) ([]tensor.Type, error)
 }
 
+type identity = key.Identity
+
 // Graph is a computation with named inputs and outputs, whose dims are all known.
 type Graph struct {
-	door
 	identity
 	nodes                   []*Node
 	arguments, results      []Value
@@ -44,7 +46,7 @@ type Graph struct {
 	captures     map[Value]Value
 
 	// A graph that is built in stages has these.
-	evaluate evaluator
+	evaluate func(Cut) ([]*tensor.Tensor, error)
 	passed   []Value
 
 	interrupted func() error // nil unless an executor builds the graph
@@ -63,6 +65,34 @@ func (g *Graph) Err() error {
 
 // Nodes returns the nodes in the order that they were added, which puts each after its operands.
 func (g *Graph) Nodes() []*Node { return slices.Clone(g.nodes) }
+
+// NumNodes returns how many nodes there are.
+func (g *Graph) NumNodes() int { return len(g.nodes) }
+
+// All yields what [Graph.Nodes] returns, without making a list.
+func (g *Graph) All() iter.Seq[*Node] { return slices.Values(g.nodes) }
+
+// Node returns the node with an ID, or nil if there is none.
+func (g *Graph) Node(id int) *Node {
+	if id < 0 || id >= len(g.nodes) {
+		return nil
+	}
+	return g.nodes[id]
+}
+
+// InputNames returns the names of the inputs.
+func (g *Graph) InputNames() []string { return slices.Clone(g.inputNames.list) }
+
+// OutputNames returns the names of the outputs.
+func (g *Graph) OutputNames() []string { return slices.Clone(g.outputNames.list) }
+
+// Snapshot returns the graph as it is now, whatever is added to it later. It copies no node.
+func (g *Graph) Snapshot() Source {
+	if g == nil {
+		return g
+	}
+	return new(*g)
+}
 
 // Arguments returns the values of the inputs.
 func (g *Graph) Arguments() []Value { return slices.Clone(g.arguments) }
@@ -137,6 +167,19 @@ func (g *Graph) Apply(op Op, operands ...Value) Value {
 	return g.add(op, g.own(operands))
 }
 
+// Repeat is [Graph.Apply] of the op of a node in any graph, for code that rewrites graphs.
+// Where the operands have the same types as the node's own, it spares the op's shape rule.
+func (g *Graph) Repeat(n *Node, operands ...Value) Value {
+	if n == nil || n.op == nil {
+		return g.Fail("repeat", errors.New("there is no node"))
+	}
+	fits := func(v, old Value) bool { return v.graph == g && v.node != nil && v.SameType(old) }
+	if g.Err() != nil || g.inner != nil || !slices.EqualFunc(operands, n.operands, fits) {
+		return g.Apply(n.op, operands...)
+	}
+	return g.addTyped(n.op, g.own(operands), n.types)
+}
+
 const nodesBetweenChecks = 64
 
 // canGrow reports a build that has been cancelled, or that is running out of memory.
@@ -209,6 +252,24 @@ func (g *Graph) Fail(op string, err error) Value {
 		}
 	}
 	return Value{graph: g}
+}
+
+// Try calls build and returns the error that it makes, which does not stick. After an error, no value that build made
+// may be used.
+func (g *Graph) Try(build func()) error {
+	g = g.innermost()
+	if build == nil {
+		return errors.New("the function is nil")
+	}
+	if g.err != nil {
+		return g.err
+	}
+	build()
+	err := g.err
+	for around := g; around != nil; around = around.outer {
+		around.err = nil
+	}
+	return err
 }
 
 // Error is the failure of one op, while it was added to a graph or while it ran.

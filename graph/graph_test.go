@@ -9,7 +9,6 @@ import (
 
 	"github.com/plait-go/plait/exec"
 	"github.com/plait-go/plait/graph"
-	"github.com/plait-go/plait/internal/backstage"
 	tk "github.com/plait-go/plait/internal/testkit"
 	"github.com/plait-go/plait/ops"
 	"github.com/plait-go/plait/tensor"
@@ -39,16 +38,16 @@ func TestMistakesStickToTheGraph(t *testing.T) {
 		"and was given 2":            func(g *graph.Graph, x graph.Value) { g.Call(double(), x, x) },
 		"but the model takes f32[n]": func(g *graph.Graph, x graph.Value) { g.Call(double(), ops.Convert(x, tensor.F64)) },
 		"0 values for its 1 outputs": func(g *graph.Graph, _ graph.Value) { g.Call(graph.Func(nil, graph.Ports("y"), nothing)) },
-		"body: the function is nil":  func(g *graph.Graph, _ graph.Value) { backstage.Of(g).Body(nil, nil) },
+		"body: the function is nil":  func(g *graph.Graph, _ graph.Value) { g.Body(nil, nil) },
 		"inside a body": func(g *graph.Graph, _ graph.Value) {
-			backstage.Of(g).Body(nil, func([]graph.Value) []graph.Value { return []graph.Value{g.Input("z", tensor.F32)} })
+			g.Body(nil, func([]graph.Value) []graph.Value { return []graph.Value{g.Input("z", tensor.F32)} })
 		},
 		"a body that has ended": func(g *graph.Graph, x graph.Value) {
-			backstage.Of(g).Body(nil, func([]graph.Value) []graph.Value { x = ops.Neg(x); return nil })
+			g.Body(nil, func([]graph.Value) []graph.Value { x = ops.Neg(x); return nil })
 			g.Output("y", x)
 		},
 		"an op that failed": func(g *graph.Graph, x graph.Value) {
-			if backstage.Of(g).Try(func() { x = ops.Not(x) }) != nil {
+			if g.Try(func() { x = ops.Not(x) }) != nil {
 				ops.Neg(x)
 			}
 		},
@@ -69,10 +68,10 @@ func TestANilGraphActsAsOneThatFailed(t *testing.T) {
 	x := g.Input("x", tensor.F32)
 	g.Output("y", g.Call(double(), g.Constant(tensor.Scalar(1.0)))[0])
 	g.SetPlace(graph.Label("here"))
-	body, _ := backstage.Of(g).Body(nil, nil)
+	body, _ := g.Body(nil, nil)
 	_, evaluating := g.Evaluate([]graph.Value{x}, nil)
 	_, executing := exec.New(g)
-	for _, err := range []error{body.Err(), evaluating, executing, backstage.Of(g).Try(func() {})} {
+	for _, err := range []error{body.Err(), evaluating, executing, g.Try(func() {})} {
 		tk.Says(t, err, "the graph is nil")
 	}
 }

@@ -1,6 +1,7 @@
 package graph
 
 import (
+	"iter"
 	"slices"
 
 	"github.com/plait-go/plait/tensor"
@@ -33,6 +34,9 @@ func (n *Node) Place() Place { return n.place }
 
 // Operands returns the values that the node reads.
 func (n *Node) Operands() []Value { return slices.Clone(n.operands) }
+
+// AllOperands yields the position and the value of each operand, without making a list.
+func (n *Node) AllOperands() iter.Seq2[int, Value] { return slices.All(n.operands) }
 
 // NumOperands returns how many values the node reads.
 func (n *Node) NumOperands() int { return len(n.operands) }
@@ -88,6 +92,15 @@ func (v Value) sharedType() tensor.Type {
 
 // Type returns the dtype and a copy of the dims.
 func (v Value) Type() tensor.Type { return tensor.Type{DType: v.DType(), Dims: v.Dims()} }
+
+// SameType reports whether two values have the same dtype and dims.
+func (v Value) SameType(other Value) bool { return v.sharedType().Equal(other.sharedType()) }
+
+// SameDims reports whether two values have the same dims.
+func (v Value) SameDims(other Value) bool { return v.HasDims(other.sharedType().Dims...) }
+
+// HasDims reports whether the axes have these sizes.
+func (v Value) HasDims(dims ...int) bool { return slices.Equal(v.sharedType().Dims, dims) }
 
 // DType returns the type of the elements.
 func (v Value) DType() tensor.DType { return v.sharedType().DType }

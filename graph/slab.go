@@ -46,11 +46,19 @@ var errRecycled = errors.New("the graph has been recycled")
 
 // Recycle gives the graph's memory to graphs that are built later, which speeds up a chain of rewrites.
 // Nothing may use its nodes, its values or a snapshot of it afterwards.
-func (in *inside) Recycle() {
-	in.nodeSlabs.recycle(&spareNodes)
-	in.valueSlabs.recycle(&spareValues)
-	*in = inside{identity: in.identity, err: errRecycled}
+func (g *Graph) Recycle() {
+	if g == nil {
+		return
+	}
+	g.nodeSlabs.recycle(&spareNodes)
+	g.valueSlabs.recycle(&spareValues)
+	*g = Graph{identity: g.identity, err: errRecycled}
 }
 
-// Reserve makes room for a number of nodes.
-func (in *inside) Reserve(nodes int) { in.nodes = slices.Grow(in.nodes, nodes) }
+// Grow makes room for a number of nodes more. It is only a hint, which speeds up the building of a large graph.
+func (g *Graph) Grow(nodes int) {
+	const most = 1 << 20
+	if g != nil && nodes > 0 {
+		g.nodes = slices.Grow(g.nodes, min(nodes, most))
+	}
+}

@@ -90,7 +90,7 @@ func (g *Graph) emit(into *Graph, args []Value) []Value {
 		case RandomKey:
 			copies[n.id] = into.drawKey(op).node
 		default:
-			copies[n.id] = (*inside)(into).Repeat(n, translate(n.operands)...).node
+			copies[n.id] = into.Repeat(n, translate(n.operands)...).node
 		}
 		if into.err != nil {
 			return nil
@@ -137,9 +137,20 @@ func Types(values []Value) []tensor.Type {
 }
 
 // Build returns the graph of src for inputs of the given types.
-func Build(src Source, types ...tensor.Type) (*Graph, error) { return New().build(src, types) }
+func Build(src Source, types ...tensor.Type) (*Graph, error) {
+	return BuildWith(src, BuildOptions{}, types...)
+}
 
-func (g *Graph) build(src Source, types []tensor.Type) (*Graph, error) {
+// BuildOptions let whoever runs a source take part in building it, as package exec does.
+type BuildOptions struct {
+	// Evaluate answers each [Graph.Evaluate] with the elements of the wanted values. Without it those give [ErrStaged].
+	Evaluate func(Cut) ([]*tensor.Tensor, error)
+	// Interrupted is called now and then. Building fails with its error.
+	Interrupted func() error
+}
+
+// BuildWith is [Build] with options.
+func BuildWith(src Source, options BuildOptions, types ...tensor.Type) (*Graph, error) {
 	if src == nil {
 		return nil, errNilSource
 	}
@@ -150,6 +161,8 @@ func (g *Graph) build(src Source, types []tensor.Type) (*Graph, error) {
 	if err := checkInputs(inputs, types); err != nil {
 		return nil, err
 	}
+	g := New()
+	g.evaluate, g.interrupted = options.Evaluate, options.Interrupted
 	for i, port := range inputs {
 		g.Input(port.Name, types[i].DType, types[i].Dims...)
 	}

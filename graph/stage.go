@@ -4,7 +4,6 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/plait-go/plait/internal/backstage"
 	"github.com/plait-go/plait/tensor"
 )
 
@@ -12,8 +11,14 @@ import (
 // An executor runs such a source in stages.
 var ErrStaged = errors.New("the value is not known until the model runs")
 
-// evaluator returns the elements of the values that a cut wants.
-type evaluator = func(backstage.Cut[Graph, Value]) ([]*tensor.Tensor, error)
+// Cut is the end of a stage: what [Graph.Evaluate] asks of whoever runs the source. See [BuildOptions].
+type Cut struct {
+	Graph  *Graph    // all that has been built so far
+	Wanted []Value   // the source needs their elements to go on
+	Live   []Value   // the rest of the source reads them
+	Lists  [][]Value // of more live values, in arrays that only gain values from cut to cut
+	Passed []Value   // they went into or came out of a call, so the caller may read them too
+}
 
 // Evaluate returns the elements of some values, for a source whose shapes or nodes depend on them. It ends a stage:
 // the executor computes the wanted and the live values, and keeps what is built next for when the wanted ones are the
@@ -37,7 +42,7 @@ func (g *Graph) Evaluate(wanted, live []Value, lists ...[]Value) ([]*tensor.Tens
 		return nil, ErrStaged
 	}
 	foreign := func(v Value) bool { return v.graph != g || v.node == nil }
-	return g.evaluate(backstage.Cut[Graph, Value]{
+	return g.evaluate(Cut{
 		Graph: g, Wanted: slices.Clone(wanted), Live: slices.DeleteFunc(slices.Clone(live), foreign), Passed: slices.Clip(g.passed),
 		Lists: lists,
 	})
@@ -47,19 +52,4 @@ func (g *Graph) notePassed(values []Value) {
 	if g = g.innermost(); g.evaluate != nil {
 		g.passed = append(g.passed, values...)
 	}
-}
-
-// Try calls build and returns the error that it makes, which does not stick. After an error, no value that build made
-// may be used.
-func (in *inside) Try(build func()) error {
-	g := in.graph().innermost()
-	if g.err != nil {
-		return g.err
-	}
-	build()
-	err := g.err
-	for around := g; around != nil; around = around.outer {
-		around.err = nil
-	}
-	return err
 }

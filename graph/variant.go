@@ -68,7 +68,7 @@ func Only(src Source, outputs ...string) Source {
 	case *byName:
 		return WithDigest(FuncByName(s.inputs, s.optional, ports, s.named), s.digest)
 	case *Graph:
-		src = (*inside)(s).Snapshot()
+		src = s.Snapshot()
 	}
 	all := portNames(src.Outputs())
 	only := Func(src.Inputs(), ports, func(g *Graph, args []Value) (picked []Value) {

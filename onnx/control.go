@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/plait-go/plait/graph"
-	"github.com/plait-go/plait/internal/backstage"
 	"github.com/plait-go/plait/internal/fold"
 	"github.com/plait-go/plait/ops"
 	"github.com/plait-go/plait/tensor"
@@ -67,7 +66,7 @@ func ifOp(c *call) graph.Value {
 	if _, known := c.known.Uniform(condition); !known {
 		var results []graph.Value
 		fixed := func(taken bool) ops.Branch { return func() []graph.Value { return c.asTensors(branch(taken)) } }
-		if backstage.Of(c.g).Try(func() { results = ops.Cond(ops.Reshape(condition), fixed(true), fixed(false)) }) == nil {
+		if c.g.Try(func() { results = ops.Cond(ops.Reshape(condition), fixed(true), fixed(false)) }) == nil {
 			return c.give(asItems(results...)...)
 		}
 	}

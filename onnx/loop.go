@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/plait-go/plait/graph"
-	"github.com/plait-go/plait/internal/backstage"
 	"github.com/plait-go/plait/onnx/internal/proto"
 	"github.com/plait-go/plait/ops"
 	"github.com/plait-go/plait/tensor"
@@ -43,7 +42,7 @@ func (l *loop) build() []item {
 	}
 	var results []graph.Value
 	switch {
-	case backstage.Of(l.g).Try(func() { results = l.while(scans, 0, room) }) != nil:
+	case l.g.Try(func() { results = l.while(scans, 0, room) }) != nil:
 		return l.unroll(scans)
 	case runsOut:
 		return asItems(results[2:]...)
@@ -82,9 +81,9 @@ func (l *loop) mostSteps() int {
 
 // probe returns the types of the scans if a step can be built blind, and whether only the limit can end the loop.
 func (l *loop) probe() (scans []tensor.Type, runsOut bool) {
-	err := backstage.Of(l.g).Try(func() {
+	err := l.g.Try(func() {
 		types := append([]tensor.Type{{DType: tensor.I64}}, graph.Types(l.asTensors(l.state))...)
-		backstage.Of(l.g).Body(types, func(args []graph.Value) []graph.Value {
+		l.g.Body(types, func(args []graph.Value) []graph.Value {
 			going, results := l.step(args[0], asItems(args[1:]...))
 			scans, runsOut = graph.Types(l.asTensors(results[len(l.state):])), l.isKnownTrue(l.going) && l.isKnownTrue(going)
 			return nil

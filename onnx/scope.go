@@ -6,7 +6,6 @@ import (
 	"sync"
 
 	"github.com/plait-go/plait/graph"
-	"github.com/plait-go/plait/internal/backstage"
 	"github.com/plait-go/plait/internal/fold"
 	"github.com/plait-go/plait/internal/printable"
 	"github.com/plait-go/plait/tensor"
@@ -42,7 +41,7 @@ func (m *model) emit(g *graph.Graph, args map[string]graph.Value, outputs []stri
 	}
 	s := (&builder{model: m, g: g, known: &fold.Folder{}}).newScope(needed, nil)
 	defer s.recycle()
-	backstage.Of(g).Reserve(len(needed.nodes))
+	g.Grow(len(needed.nodes))
 	for name, v := range args {
 		s.values[name] = item{tensor: v}
 	}

@@ -6,7 +6,6 @@ import (
 
 	"github.com/plait-go/plait/batching"
 	"github.com/plait-go/plait/graph"
-	"github.com/plait-go/plait/internal/backstage"
 	"github.com/plait-go/plait/internal/prim"
 )
 
@@ -23,7 +22,7 @@ func Batched(g *graph.Graph, policy batching.Policy, build func() []graph.Value)
 		return build()
 	}
 	var results []graph.Value
-	body, captured := backstage.Of(g).Body(nil, func([]graph.Value) []graph.Value {
+	body, captured := g.Body(nil, func([]graph.Value) []graph.Value {
 		results = build()
 		return results
 	})

@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	"github.com/plait-go/plait/graph"
-	"github.com/plait-go/plait/internal/backstage"
 	"github.com/plait-go/plait/internal/fold"
 	"github.com/plait-go/plait/internal/prim"
 	"github.com/plait-go/plait/tensor"
@@ -27,7 +26,7 @@ func trace(op string, body ScalarFunc, like []graph.Value) prim.Expr {
 	for i, v := range like {
 		types[i].DType = v.DType()
 	}
-	region, captured := backstage.Of(g).Body(types, body)
+	region, captured := g.Body(types, body)
 	if region.Err() != nil {
 		return prim.Expr{}
 	}

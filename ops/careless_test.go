@@ -8,7 +8,6 @@ import (
 
 	"github.com/plait-go/plait/batching"
 	"github.com/plait-go/plait/graph"
-	"github.com/plait-go/plait/internal/backstage"
 	"github.com/plait-go/plait/internal/prim"
 	"github.com/plait-go/plait/internal/shape"
 	tk "github.com/plait-go/plait/internal/testkit"
@@ -58,7 +57,7 @@ func (c *careless) value() value {
 		return graph.New().Input("failed", dtype, -1)
 	case 3:
 		var ended value
-		backstage.Of(c.g).Body([]tensor.Type{c.usual}, func(args []value) []value { ended = args[0]; return nil })
+		c.g.Body([]tensor.Type{c.usual}, func(args []value) []value { ended = args[0]; return nil })
 		return ended
 	case 4:
 		return ops.Full(c.g, dtype, 1, append(c.dims(), c.int())...)

@@ -6,14 +6,13 @@ import (
 	"slices"
 
 	"github.com/plait-go/plait/graph"
-	"github.com/plait-go/plait/internal/backstage"
 	"github.com/plait-go/plait/internal/prim"
 	"github.com/plait-go/plait/tensor"
 )
 
 // region builds a body that takes values like the shared ones, and appends what it captures to operands.
 func region(g *graph.Graph, shared []graph.Value, build func([]graph.Value) []graph.Value, operands *[]graph.Value) prim.Region {
-	body, captured := backstage.Of(g).Body(graph.Types(shared), build)
+	body, captured := g.Body(graph.Types(shared), build)
 	*operands = append(*operands, captured...)
 	return prim.Region{Graph: body, Captures: len(captured)}
 }

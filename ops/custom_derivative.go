@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/plait-go/plait/graph"
-	"github.com/plait-go/plait/internal/backstage"
 	"github.com/plait-go/plait/internal/derive"
 	"github.com/plait-go/plait/internal/prim"
 )
@@ -23,7 +22,7 @@ func customJVP(op prim.CustomDerivative, c *derive.Forward) []graph.Value {
 		return callRule(c.Site, "JVP", op.JVP, args, c.Out, tangents, c.Out)
 	}
 	// A VJP is linear too, and its transpose is the JVP.
-	pull, captured := backstage.Of(c.Graph).Body(graph.Types(c.Out), func(cotangents []graph.Value) []graph.Value {
+	pull, captured := c.Graph.Body(graph.Types(c.Out), func(cotangents []graph.Value) []graph.Value {
 		return derive.Dense(c.Graph, callVJP(c.Site, op.VJP, args, c.Out, cotangents), args)
 	})
 	if pull.Err() != nil {
@@ -46,7 +45,7 @@ func callVJP(s derive.Site, vjp prim.UserRule, args, results, cotangents []graph
 // callRule calls a user's rule, which must return a value like each of some others, or the zero Value.
 func callRule(s derive.Site, name string, rule prim.UserRule, args, results, vectors, like []graph.Value) []graph.Value {
 	got := rule(slices.Clone(args), slices.Clone(results), vectors)
-	fits := func(v, want graph.Value) bool { return derive.IsZero(v) || v.Type().Equal(want.Type()) }
+	fits := func(v, want graph.Value) bool { return derive.IsZero(v) || v.SameType(want) }
 	if !slices.EqualFunc(got, like, fits) {
 		s.Graph.Fail(s.Node.Op().Name(), fmt.Errorf("its %s returns %v, not %v", name, got, like))
 		return nil

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/plait-go/plait/graph"
-	"github.com/plait-go/plait/internal/backstage"
 	"github.com/plait-go/plait/internal/constant"
 	"github.com/plait-go/plait/internal/derive"
 	"github.com/plait-go/plait/internal/prim"
@@ -136,7 +135,7 @@ func mapped(d graph.Value, f func(graph.Value) graph.Value) graph.Value {
 
 // through differentiates another way to compute a node's results from its operands.
 func through(c *derive.Forward, f func(in []graph.Value) []graph.Value) (results, tangents []graph.Value) {
-	body, _ := backstage.Of(c.Graph).Body(graph.Types(c.In), f)
+	body, _ := c.Graph.Body(graph.Types(c.In), f)
 	if body.Err() != nil {
 		return c.Out, nil
 	}

@@ -2,6 +2,7 @@ package ops
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/plait-go/plait/graph"
 	"github.com/plait-go/plait/internal/elem"
@@ -12,13 +13,17 @@ import (
 
 // elementwise broadcasts the operands to the same dims and applies f.
 func elementwise(f elem.Func, operands ...graph.Value) graph.Value {
-	dims := dimsOf(operands[0])
+	if !slices.ContainsFunc(operands, func(v graph.Value) bool { return !v.SameDims(operands[0]) }) {
+		return apply(prim.Elementwise{Func: f}, operands...)
+	}
+	dims := operands[0].Dims()
 	for _, v := range operands[1:] {
-		if hasDims(v, dims) {
+		if v.Rank() == 0 || v.HasDims(dims...) {
 			continue
 		}
 		var ok bool
-		if dims, ok = shape.Broadcast(dims, dimsOf(v)); !ok {
+		dims, ok = shape.Broadcast(dims, v.Dims())
+		if !ok {
 			return fail(f.String(), fmt.Errorf("the operands %v do not broadcast together", operands), operands...)
 		}
 	}

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/plait-go/plait/graph"
-	"github.com/plait-go/plait/internal/backstage"
 	"github.com/plait-go/plait/internal/derive"
 	"github.com/plait-go/plait/internal/prim"
 	"github.com/plait-go/plait/tensor"
@@ -45,7 +44,7 @@ func scan(g *graph.Graph, steps int, carry, sequences []graph.Value, body ScanBo
 		for i, v := range sequences {
 			types[k+i].Dims = v.Dims()[min(v.Rank(), 1):]
 		}
-		inner, captured := backstage.Of(g).Body(types, build)
+		inner, captured := g.Body(types, build)
 		op.Body, operands = prim.Region{Graph: inner, Captures: len(captured)}, append(operands, captured...)
 	}
 	if count < 0 { // the graph has failed, but the caller counts on as many results as the body returns

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/plait-go/plait/graph"
-	"github.com/plait-go/plait/internal/backstage"
 	"github.com/plait-go/plait/internal/derive"
 	"github.com/plait-go/plait/internal/prim"
 	"github.com/plait-go/plait/internal/shape"
@@ -67,7 +66,7 @@ func scanJVP(op prim.Scan, c *derive.Forward) []graph.Value {
 func lineariseScan(op prim.Scan, l loopJVP) []graph.Value {
 	g, k, shared, moving := l.Graph, op.Carries, len(l.In)-op.Body.Captures, len(l.carried)
 	args := op.Body.Graph.Arguments()[:shared]
-	step, captured := backstage.Of(g).Body(graph.Types(slices.Concat(args, shape.Pick(args, l.carried), shape.Pick(args, l.entries))), func(in []graph.Value) []graph.Value {
+	step, captured := g.Body(graph.Types(slices.Concat(args, shape.Pick(args, l.carried), shape.Pick(args, l.entries))), func(in []graph.Value) []graph.Value {
 		_, tangents := l.step(in[:shared], in[shared:])
 		return tangents
 	})

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/plait-go/plait/graph"
-	"github.com/plait-go/plait/internal/backstage"
 	"github.com/plait-go/plait/internal/prim"
 	"github.com/plait-go/plait/internal/shape"
 )
@@ -41,7 +40,7 @@ func Reshape(x graph.Value, dims ...int) graph.Value {
 	if err != nil {
 		return fail("reshape", fmt.Errorf("%v: %w", x, err), x)
 	}
-	if hasDims(x, dims) {
+	if x.HasDims(dims...) {
 		return x
 	}
 	return apply(prim.Reshape{Dims: dims}, x)
@@ -78,7 +77,7 @@ func Squeeze(x graph.Value, axes ...int) graph.Value {
 // BroadcastInDim makes axis axes[i] of the result of axis i of x, and repeats elements to fill dims.
 func BroadcastInDim(x graph.Value, dims, axes []int) graph.Value {
 	axes = shape.WrapAll(axes, len(dims))
-	if hasDims(x, dims) && slices.Equal(axes, shape.Range(0, len(dims))) {
+	if x.HasDims(dims...) && slices.Equal(axes, shape.Range(0, len(dims))) {
 		return x
 	}
 	return apply(prim.Broadcast{Dims: slices.Clone(dims), Axes: axes}, x)
@@ -86,7 +85,7 @@ func BroadcastInDim(x graph.Value, dims, axes []int) graph.Value {
 
 // BroadcastTo repeats elements to fill dims, whose last axes are those of x.
 func BroadcastTo(x graph.Value, dims ...int) graph.Value {
-	if hasDims(x, dims) {
+	if x.HasDims(dims...) {
 		return x
 	}
 	if x.Rank() > len(dims) {
@@ -124,8 +123,3 @@ func Reverse(x graph.Value, axes ...int) graph.Value {
 
 // Diagonal takes the elements (i, i + offset) of the last two axes, which become one.
 func Diagonal(x graph.Value, offset int) graph.Value { return apply(prim.Diagonal{Offset: offset}, x) }
-
-// dimsOf returns what the graph holds, which must not be changed.
-func dimsOf(x graph.Value) []int { return backstage.Of(x.Graph()).Type(x).Dims }
-
-func hasDims(x graph.Value, dims []int) bool { return slices.Equal(dimsOf(x), dims) }

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/plait-go/plait/graph"
-	"github.com/plait-go/plait/internal/backstage"
 	"github.com/plait-go/plait/internal/elem"
 	"github.com/plait-go/plait/internal/prim"
 	"github.com/plait-go/plait/ops"
@@ -88,7 +87,7 @@ func compare(c *call) graph.Value {
 func mulHigh(c *call) graph.Value {
 	in := c.exactly(2)
 	a, b, dtype := in[0], in[1], in[0].DType()
-	c.require(dtype.IsInteger() && a.Type().Equal(b.Type()), "it takes integers of one type, not %v and %v", a, b)
+	c.require(dtype.IsInteger() && a.SameType(b), "it takes integers of one type, not %v and %v", a, b)
 	if dtype.Size() < 8 {
 		return ops.Convert(ops.ShiftRightLogical(ops.Mul(ops.Convert(a, tensor.I64), ops.Convert(b, tensor.I64)), 8*dtype.Size()), dtype)
 	}
@@ -118,9 +117,9 @@ type scalarBody struct {
 
 func (c *call) scalarBody(operands []graph.Value) scalarBody {
 	for _, v := range operands {
-		c.require(slices.Equal(v.Dims(), operands[0].Dims()), "dims differ: %v and %v", operands[0], v)
+		c.require(v.SameDims(operands[0]), "dims differ: %v and %v", operands[0], v)
 	}
-	region, captured := backstage.Of(c.g).Body(scalarsLike(operands), c.body())
+	region, captured := c.g.Body(scalarsLike(operands), c.body())
 	c.stopIfFailed(c.op)
 	return scalarBody{region, c, slices.Concat(operands, captured)}
 }

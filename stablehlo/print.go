@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/plait-go/plait/graph"
-	"github.com/plait-go/plait/internal/backstage"
 	"github.com/plait-go/plait/internal/constant"
 	"github.com/plait-go/plait/stablehlo/internal/mlir"
 	"github.com/plait-go/plait/tensor"
@@ -194,6 +193,6 @@ func (p *printer) constant(c *constant.Constant) []string {
 
 // graphOf builds a graph of its own from a function of inputs of the given types.
 func graphOf(types []tensor.Type, build func([]graph.Value) []graph.Value) *graph.Graph {
-	g, _ := backstage.Of(graph.New()).Body(types, build)
+	g, _ := graph.New().Body(types, build)
 	return g
 }

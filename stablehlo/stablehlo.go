@@ -14,7 +14,6 @@ import (
 	"strings"
 
 	"github.com/plait-go/plait/graph"
-	"github.com/plait-go/plait/internal/backstage"
 	"github.com/plait-go/plait/internal/memlimit"
 	"github.com/plait-go/plait/internal/printable"
 	"github.com/plait-go/plait/internal/wholefile"
@@ -100,7 +99,7 @@ func OpenChecks(path string) (graph.Source, []Check, error) {
 			b.g.Output(check.Want, c.want)
 			checks = append(checks, check)
 		}
-		return backstage.Of(b.g).Snapshot(), b.g.Err()
+		return b.g.Snapshot(), b.g.Err()
 	})
 	return src, checks, err
 }

@@ -79,7 +79,7 @@ func expressionOf(nodes []*graph.Node, results []graph.Value) (expr prim.Expr, o
 	computed := make([]graph.Value, len(nodes))
 	for i, n := range nodes {
 		computed[i] = n.Result(0)
-		for _, v := range rewrite.OperandsOf(n) {
+		for _, v := range n.AllOperands() {
 			if !slices.Contains(computed, v) && !slices.Contains(operands, v) {
 				operands = append(operands, v)
 			}
@@ -88,7 +88,7 @@ func expressionOf(nodes []*graph.Node, results []graph.Value) (expr prim.Expr, o
 	values := slices.Concat(operands, computed)
 	for _, n := range nodes {
 		step := prim.Step{Func: rewrite.ElementwiseFunc(n), DType: n.Result(0).DType()}
-		for i, v := range rewrite.OperandsOf(n) {
+		for i, v := range n.AllOperands() {
 			step.Args[i] = slices.Index(values, v)
 		}
 		expr.Steps = append(expr.Steps, step)

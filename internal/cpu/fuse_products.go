@@ -120,7 +120,7 @@ func FuseProducts(target plan.Target, r *rewrite.Rewriter) rewrite.Rule {
 			p.Clamps, p.Low, p.High = true, math.Inf(-1), bound
 		case (f == elem.GELU || f == elem.TanhGELU || f == elem.Tanh || f == elem.Logistic) && open(n.Operand(0)):
 			p.Activation = f
-		case slices.ContainsFunc(rewrite.OperandsOf(n), shared):
+		case rewrite.ReadsAny(n, shared):
 			return r.Decline(n, "it is not fused into the product before it, because something else reads that too")
 		default:
 			return graph.Value{}
@@ -133,6 +133,9 @@ func FuseProducts(target plan.Target, r *rewrite.Rewriter) rewrite.Rule {
 func isStored(v graph.Value) bool {
 	if !rewrite.Is[prim.View](v.Node()) {
 		return true
+	}
+	if rewrite.Is[prim.Broadcast](v.Node()) && v.Len() > v.Node().Operand(0).Len() {
+		return false
 	}
 	_, layout := rewrite.Origin(v)
 	return layout.IsContiguous()

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/plait-go/plait/graph"
-	"github.com/plait-go/plait/internal/backstage"
 	"github.com/plait-go/plait/internal/prim"
 )
 
@@ -79,7 +78,7 @@ func (r Replay) Results() []graph.Value { return r.Values(r.body.Results()...) }
 // Checkpoint adds what build adds as one [prim.Checkpoint].
 func Checkpoint(g *graph.Graph, build func() []graph.Value) []graph.Value {
 	var results []graph.Value
-	body, captured := backstage.Of(g).Body(nil, func([]graph.Value) []graph.Value {
+	body, captured := g.Body(nil, func([]graph.Value) []graph.Value {
 		results = build()
 		return results
 	})

@@ -9,7 +9,6 @@ import (
 	"unsafe"
 
 	"github.com/plait-go/plait/graph"
-	"github.com/plait-go/plait/internal/backstage"
 	"github.com/plait-go/plait/internal/constant"
 	"github.com/plait-go/plait/internal/prim"
 	"github.com/plait-go/plait/internal/shape"
@@ -53,7 +52,7 @@ func (f *Folder) Tensor(v graph.Value) (*tensor.Tensor, error) {
 	if c, ok := v.Node().Op().(*constant.Constant); ok {
 		return c.Tensor()
 	}
-	if outer := backstage.Of(v.Graph()).Captured(v.Node()); outer.Node() != nil {
+	if outer := v.Node().Captured(); outer.Node() != nil {
 		return f.Tensor(outer)
 	}
 	if f.depth >= maxChain {
@@ -137,15 +136,16 @@ func (f *Folder) compute(v graph.Value) (*tensor.Tensor, error) {
 	if v.Len() == 0 {
 		return tensor.Zeros(v.DType(), v.Dims()...)
 	}
-	var operands []*tensor.Tensor
-	for _, operand := range v.Node().Operands() {
+	operands := make([]*tensor.Tensor, 0, v.Node().NumOperands())
+	for _, operand := range v.Node().AllOperands() {
 		t, err := f.Tensor(operand)
 		if err != nil {
 			return nil, err
 		}
 		operands = append(operands, t)
 	}
-	if f.bytes += v.Type().ByteSize(); f.bytes > maxBytes {
+	f.bytes += v.Len() * v.DType().Size()
+	if f.bytes > maxBytes {
 		return nil, errTooMuch
 	}
 	return evaluate(operands)

@@ -31,14 +31,14 @@ func WorthFolding(n *graph.Node) bool {
 		return false
 	}
 	largest, total := 0, 0
-	for _, v := range OperandsOf(n) {
+	for _, v := range n.AllOperands() {
 		stored := StoredElements(v)
 		if v.Len()-stored > mostRepeats {
 			return false
 		}
 		largest, total = max(largest, stored), total+stored
 	}
-	if TypeOf(result).ByteSize() <= smallConstant {
+	if result.Len()*result.DType().Size() <= smallConstant {
 		return true
 	}
 	growth := 2

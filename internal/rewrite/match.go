@@ -102,14 +102,20 @@ func (r *Rewriter) Scaled(x Pattern, factor float64) Pattern {
 func Origin(v graph.Value) (graph.Value, tensor.Layout) {
 	op, ok := OpOf[prim.View](v)
 	if !ok {
-		return v, TypeOf(v).RowMajor()
+		return v, v.Type().RowMajor()
 	}
 	root, layout := Origin(v.Node().Operand(0))
 	strides, offset, ok := op.Strides(layout)
 	if !ok || offset != 0 {
-		return v, TypeOf(v).RowMajor()
+		return v, v.Type().RowMajor()
 	}
-	return root, tensor.Layout{Type: TypeOf(v), Strides: strides}
+	return root, tensor.Layout{Type: v.Type(), Strides: strides}
+}
+
+// broadcastOf returns the operand of a broadcast, if that is no view itself. It spares the usual case an [Origin].
+func broadcastOf(v graph.Value) (stored graph.Value, ok bool) {
+	stored = v.Node().Operand(0)
+	return stored, Is[prim.Broadcast](v.Node()) && !Is[prim.View](stored.Node())
 }
 
 // Reshaped matches a value that is x under any dims.
@@ -129,6 +135,9 @@ func Reshaped(x Pattern) Pattern {
 // PerRow matches a value that repeats one element of x along each of its rows.
 func PerRow(x Pattern) Pattern {
 	return func(v graph.Value) bool {
+		if stored, ok := broadcastOf(v); !Is[prim.View](v.Node()) || (ok && stored.Len()*v.Dim(-1) != v.Len()) {
+			return false
+		}
 		root, layout := Origin(v)
 		last := v.Rank() - 1
 		return last >= 0 && layout.Strides[last] == 0 && root.Len()*v.Dim(last) == v.Len() &&
@@ -148,6 +157,12 @@ func OverRows(f elem.Func, x Pattern) Pattern {
 func SameInEachRow(v graph.Value) bool {
 	if !Is[prim.View](v.Node()) {
 		return v.Rank() > 0 && v.Len() > 0 && v.Len() == v.Dim(-1)
+	}
+	if stored, ok := broadcastOf(v); ok && stored.Rank() <= 1 && v.Rank() > 0 && v.Len() > 0 {
+		op, _ := OpOf[prim.Broadcast](v)
+		if stored.Len() == 1 || op.Axes[0] == v.Rank()-1 {
+			return true
+		}
 	}
 	_, layout := Origin(v)
 	return v.Rank() > 0 && v.Len() > 0 && strided.NewWalk(layout.Dims[:v.Rank()-1], layout.Strides[:v.Rank()-1], 1).IsUniform()

@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/plait-go/plait/graph"
-	"github.com/plait-go/plait/internal/backstage"
 	"github.com/plait-go/plait/internal/fold"
 	"github.com/plait-go/plait/internal/memlimit"
 	"github.com/plait-go/plait/tensor"
@@ -78,13 +77,13 @@ func Graph(ctx context.Context, g *graph.Graph, declined func(place graph.Place,
 	r := &Rewriter{Usage: FindUsage(g), declined: declined, To: graph.New(), others: map[*graph.Node][]graph.Value{}}
 	defer r.Recycle()
 	r.copies = zeroed(r.copies, len(r.Readers))
-	backstage.Of(r.To).Reserve(len(r.Live) + len(r.Live)/4)
+	r.To.Grow(len(r.Live) + len(r.Live)/4)
 	var rules []Rule
 	for _, newRule := range newRules {
 		rules = append(rules, newRule(r))
 	}
 	apply := FirstOf(rules...)
-	inputs, outputs := backstage.Of(g).Names()
+	inputs, outputs := g.InputNames(), g.OutputNames()
 	for _, n := range r.Live {
 		r.To.SetPlace(n.Place())
 		old := n.Result(0)
@@ -92,8 +91,8 @@ func Graph(ctx context.Context, g *graph.Graph, declined func(place graph.Place,
 		if n.IsInput() {
 			v, inputs = r.To.Input(inputs[0], old.DType(), old.Dims()...), inputs[1:]
 		} else if v = apply(n); v == (graph.Value{}) {
-			v = backstage.Of(r.To).Repeat(n, r.Operands(n)...)
-		} else if r.To.Err() == nil && !sameType(v, old) {
+			v = r.To.Repeat(n, r.Operands(n)...)
+		} else if r.To.Err() == nil && !v.SameType(old) {
 			r.To.Fail(n.Op().Name(), fmt.Errorf("the compiler rewrote %v into %v, which is a fault in it", old, v))
 		}
 		if err := cmp.Or(r.To.Err(), ctx.Err(), memlimit.ExpectNodes(1)); err != nil {
@@ -106,5 +105,3 @@ func Graph(ctx context.Context, g *graph.Graph, declined func(place graph.Place,
 	}
 	return r.To, r.To.Err()
 }
-
-func sameType(a, b graph.Value) bool { return TypeOf(a).Equal(TypeOf(b)) }

@@ -5,8 +5,6 @@ import (
 	"sync"
 
 	"github.com/plait-go/plait/graph"
-	"github.com/plait-go/plait/internal/backstage"
-	"github.com/plait-go/plait/tensor"
 )
 
 // Usage says which nodes of a graph an output needs, and who reads each.
@@ -31,21 +29,22 @@ func zeroed[T any](s []T, n int) []T {
 
 func FindUsage(g *graph.Graph) *Usage {
 	u, _ := usages.Get().(*Usage)
-	nodes, results := backstage.Of(g).Nodes(), g.Results()
-	reads, total := zeroed(u.reads, len(nodes)), len(results)
+	nodes, results := g.NumNodes(), g.Results()
+	reads, total := zeroed(u.reads, nodes), len(results)
 	for _, v := range results {
 		reads[v.Node().ID()]++
 	}
-	for _, n := range slices.Backward(nodes) {
+	for id := nodes - 1; id >= 0; id-- {
+		n := g.Node(id)
 		for i := 0; i < n.NumOperands() && reads[n.ID()] > 0; i++ {
 			reads[n.Operand(i).Node().ID()]++
 			total++
 		}
 	}
-	u.reads, u.Readers, u.room = reads, zeroed(u.Readers, len(nodes)), zeroed(u.room, total)
+	u.reads, u.Readers, u.room = reads, zeroed(u.Readers, nodes), zeroed(u.room, total)
 	read := func(v graph.Value, by *graph.Node) { u.Readers[v.Node().ID()] = append(u.Readers[v.Node().ID()], by) }
 	room := u.room
-	for _, n := range nodes {
+	for n := range g.All() {
 		if reads[n.ID()] == 0 && !n.IsInput() {
 			continue
 		}
@@ -69,15 +68,20 @@ func (u *Usage) Recycle() {
 	usages.Put(u)
 }
 
-// TypeOf and operandsOf return what the graph holds, which must not be changed.
-func TypeOf(v graph.Value) tensor.Type { return backstage.Of(v.Graph()).Type(v) }
-
-func OperandsOf(n *graph.Node) []graph.Value { return backstage.Of(n.Result(0).Graph()).Operands(n) }
-
 // OnlyReader returns the node that reads v, if nothing else does.
 func (u *Usage) OnlyReader(v graph.Value) *graph.Node {
 	if readers := u.Readers[v.Node().ID()]; len(readers) == 1 {
 		return readers[0]
 	}
 	return nil
+}
+
+// ReadsAny reports whether some operand of a node matches.
+func ReadsAny(n *graph.Node, matches Pattern) bool {
+	for _, v := range n.AllOperands() {
+		if matches(v) {
+			return true
+		}
+	}
+	return false
 }

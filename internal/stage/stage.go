@@ -10,12 +10,8 @@ import (
 	"strconv"
 
 	"github.com/plait-go/plait/graph"
-	"github.com/plait-go/plait/internal/backstage"
 	"github.com/plait-go/plait/internal/prim"
 )
-
-// Cut is the end of a stage.
-type Cut = backstage.Cut[graph.Graph, graph.Value]
 
 // Slots says how a stage uses the tensors of its run.
 type Slots struct {
@@ -41,7 +37,7 @@ type slot struct {
 }
 
 // Cut returns the stage that ends at a cut. Its graph has no outputs if the wanted values are at hand.
-func (c *Cutter) Cut(cut Cut) (*graph.Graph, Slots) {
+func (c *Cutter) Cut(cut graph.Cut) (*graph.Graph, Slots) {
 	if c.start(cut.Graph); len(c.needed(cut.Wanted)) == 0 {
 		return graph.New(), Slots{Wanted: c.slotsOf(cut.Wanted)}
 	}
