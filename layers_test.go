@@ -11,13 +11,13 @@ const module = "github.com/plait-go/plait/"
 
 // A package may import from its own row and from those above. A folder stands for all under it that no row names.
 var rows = [][]string{
-	{"internal/cpu/machine", "cache", "threads", "batching", "internal/sched", "internal/shape", "internal/key", "internal/memlimit", "internal/offheap", "internal/printable"},
-	{"tensor", "internal/rawdata", "internal/filetype", "internal/wholefile", "internal/npyheader", "internal/digest"},
-	{"internal/elem", "internal/kernels", "internal/strided", "internal/blas", "internal/constant"},
+	{"internal/cpu/machine", "cache", "threads", "batching", "internal/sched", "internal/shape", "internal/key", "internal/memory", "internal/fileio/printable"},
+	{"tensor", "internal/fileio"},
+	{"internal/elem", "internal/kernels", "internal/strided", "internal/constant"},
 	{"graph"},
-	{"internal/prim", "internal/fold", "internal/stage", "internal/derive"},
+	{"internal/prim", "internal/fold", "internal/derive"},
 	{"ops"},
-	{"autodiff", "einsum", "internal/rowwise", "internal/random", "internal/ref", "internal/testkit"},
+	{"autodiff", "einsum", "internal/rowwise", "internal/ref", "internal/testkit"},
 	{"internal/rewrite", "internal/cpu"},
 	{"lower", "cblas"},
 	{"compile", "internal/program"},
@@ -61,6 +61,7 @@ func TestPackagesImportOnlyFromTheirRowAndAbove(t *testing.T) {
 			switch {
 			case !ours && under(pkg, "graph", "ops", "exec") && slices.ContainsFunc([]string{"arrow", "protobuf", "cobra", "purego"}, func(s string) bool { return strings.Contains(path, s) }),
 				!ours && under(pkg, "cmd") && strings.Contains(path, "purego"),
+				ours && under(pkg, "graph", "ops", "exec") && imported == "internal/fileio",
 				ours && rowOf(imported) > rowOf(pkg),
 				ours && under(pkg, "onnx", "stablehlo") && under(imported, "internal/cpu/plan", "lower", "compile", "exec"),
 				ours && under(imported, "internal/ref") && !strings.Contains(pkg, "test"):

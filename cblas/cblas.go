@@ -7,7 +7,7 @@ import (
 	"strings"
 	"unsafe"
 
-	"github.com/plait-go/plait/internal/blas"
+	"github.com/plait-go/plait/internal/cpu/blas"
 	"github.com/plait-go/plait/lower"
 	"github.com/plait-go/plait/tensor"
 )

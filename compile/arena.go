@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/plait-go/plait/internal/offheap"
+	"github.com/plait-go/plait/internal/memory"
 	"github.com/plait-go/plait/internal/shape"
 )
 
@@ -78,7 +78,7 @@ func (a *arena) bestGap(bytes int) int {
 
 // take returns an offset, and the steps that used the memory there. It grows the arena if it must.
 func (a *arena) take(bytes int) (offset int, users []int) {
-	bytes = shape.RoundUp(bytes, offheap.Alignment)
+	bytes = shape.RoundUp(bytes, memory.Alignment)
 	i := a.bestGap(bytes)
 	if i < 0 {
 		a.size += bytes

@@ -8,7 +8,7 @@ import (
 	"github.com/plait-go/plait/graph"
 	"github.com/plait-go/plait/internal/constant"
 	"github.com/plait-go/plait/internal/cpu/plan"
-	"github.com/plait-go/plait/internal/memlimit"
+	"github.com/plait-go/plait/internal/memory"
 	"github.com/plait-go/plait/internal/prim"
 	"github.com/plait-go/plait/internal/program"
 	"github.com/plait-go/plait/internal/rewrite"
@@ -62,7 +62,7 @@ func assemble(g *graph.Graph, inputs []tensor.Layout, options Options, donations
 		return program.Parts{}, err
 	}
 	for _, n := range postponeUpdates(a.Usage, a.results, donations) {
-		a.err = cmp.Or(a.err, options.ctx.Err(), memlimit.ExpectNodes(2+n.NumOperands()))
+		a.err = cmp.Or(a.err, options.ctx.Err(), memory.ExpectNodes(2+n.NumOperands()))
 		if !n.IsInput() && a.err == nil {
 			a.places[n.ID()] = a.placeResults(n)
 		}
@@ -78,7 +78,7 @@ func assemble(g *graph.Graph, inputs []tensor.Layout, options Options, donations
 	for i := 0; i < len(a.overwrites) && a.err == nil; i++ {
 		a.overwrites[i]()
 	}
-	if err := cmp.Or(a.err, memlimit.ExpectNodes(len(a.steps))); err != nil {
+	if err := cmp.Or(a.err, memory.ExpectNodes(len(a.steps))); err != nil {
 		return program.Parts{}, err
 	}
 	if err := planMemory(&a.program, a.steps); err != nil {

@@ -10,13 +10,12 @@ import (
 	"strings"
 
 	"github.com/plait-go/plait/graph"
-	"github.com/plait-go/plait/internal/blas"
 	"github.com/plait-go/plait/internal/cpu"
+	"github.com/plait-go/plait/internal/cpu/blas"
 	"github.com/plait-go/plait/internal/cpu/plan"
 	"github.com/plait-go/plait/internal/kernels"
 	"github.com/plait-go/plait/internal/prim"
 	"github.com/plait-go/plait/internal/program"
-	"github.com/plait-go/plait/internal/random"
 	"github.com/plait-go/plait/internal/rewrite"
 	"github.com/plait-go/plait/internal/sched"
 	"github.com/plait-go/plait/lower"
@@ -128,9 +127,9 @@ func CompileContext(ctx context.Context, g *graph.Graph, inputs []tensor.Layout,
 	options.target = plan.Target{Kernels: set, Provider: (*blas.Provider)(options.Plans.Provider())}
 	ownInputs := len(g.Arguments())
 	if g.Draws() {
-		g = random.Bind(g)
+		g = bindRandomKeys(g)
 		if inputs != nil {
-			inputs = append(slices.Clip(inputs), random.StateType().RowMajor())
+			inputs = append(slices.Clip(inputs), program.RandomStateType().RowMajor())
 		}
 	}
 	optimised, err := optimise(g, options)

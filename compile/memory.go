@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/plait-go/plait/internal/offheap"
+	"github.com/plait-go/plait/internal/memory"
 	"github.com/plait-go/plait/internal/program"
 	"github.com/plait-go/plait/internal/shape"
 	"github.com/plait-go/plait/tensor"
@@ -43,7 +43,7 @@ func planMemory(p *program.Parts, steps []step) error {
 		}
 		for _, arg := range s.args {
 			if b := arg.buffer; !b.bound && b.bytes > 0 && b.users[len(b.users)-1] == i {
-				space.release(&segment{offset: b.at.Offset, bytes: shape.RoundUp(b.bytes, offheap.Alignment), users: b.users})
+				space.release(&segment{offset: b.at.Offset, bytes: shape.RoundUp(b.bytes, memory.Alignment), users: b.users})
 				b.bytes = 0 // the step may read it twice
 			}
 		}

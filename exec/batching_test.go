@@ -7,7 +7,7 @@ import (
 	"github.com/plait-go/plait/batching"
 	"github.com/plait-go/plait/exec"
 	"github.com/plait-go/plait/graph"
-	"github.com/plait-go/plait/internal/blas"
+	"github.com/plait-go/plait/internal/cpu/blas"
 	tk "github.com/plait-go/plait/internal/testkit"
 	"github.com/plait-go/plait/lower"
 	"github.com/plait-go/plait/ops"

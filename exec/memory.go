@@ -9,8 +9,7 @@ import (
 	"time"
 	"unsafe"
 
-	"github.com/plait-go/plait/internal/memlimit"
-	"github.com/plait-go/plait/internal/offheap"
+	"github.com/plait-go/plait/internal/memory"
 	"github.com/plait-go/plait/internal/program"
 	"github.com/plait-go/plait/internal/sched"
 	"github.com/plait-go/plait/tensor"
@@ -24,13 +23,13 @@ type MemoryBudget struct {
 
 	mu      sync.Mutex
 	busy    int // bytes of the arenas in use
-	idle    []*offheap.Block
+	idle    []*memory.Block
 	waiting []*memoryRequest
 }
 
 type memoryRequest struct {
 	bytes   int
-	block   *offheap.Block // an idle one, or nil if the bytes are only reserved
+	block   *memory.Block // an idle one, or nil if the bytes are only reserved
 	granted chan struct{}
 }
 
@@ -42,7 +41,7 @@ func NewMemoryBudget(bytes int) (*MemoryBudget, error) {
 	return &MemoryBudget{limit: bytes}, nil
 }
 
-var processMemory = sync.OnceValue(func() *MemoryBudget { return &MemoryBudget{limit: memlimit.Bytes()} })
+var processMemory = sync.OnceValue(func() *MemoryBudget { return &MemoryBudget{limit: memory.Limit()} })
 
 // HeldBytes returns the memory that runs are using, and that is kept for later ones.
 func (b *MemoryBudget) HeldBytes() int {
@@ -63,7 +62,7 @@ func (b *MemoryBudget) heldLocked() int {
 }
 
 // grantLocked reserves the smallest idle block that fits, or else room for a new one.
-func (b *MemoryBudget) grantLocked(bytes int) (block *offheap.Block, ok bool) {
+func (b *MemoryBudget) grantLocked(bytes int) (block *memory.Block, ok bool) {
 	if i, _ := b.idleAtLeast(bytes); i < len(b.idle) {
 		block = b.idle[i]
 		b.idle, b.busy = slices.Delete(b.idle, i, i+1), b.busy+len(block.Bytes)
@@ -82,12 +81,12 @@ func (b *MemoryBudget) grantLocked(bytes int) (block *offheap.Block, ok bool) {
 }
 
 func (b *MemoryBudget) idleAtLeast(bytes int) (int, bool) {
-	return slices.BinarySearchFunc(b.idle, bytes, func(block *offheap.Block, bytes int) int { return len(block.Bytes) - bytes })
+	return slices.BinarySearchFunc(b.idle, bytes, func(block *memory.Block, bytes int) int { return len(block.Bytes) - bytes })
 }
 
 // acquire returns a block. The process may have less room than the budget, as under ulimit -v. A run that finds so
 // asks again for the whole budget, which waits for the other runs and frees what is kept.
-func (b *MemoryBudget) acquire(ctx context.Context, seat sched.Seat, bytes int, waited *time.Duration) (*offheap.Block, error) {
+func (b *MemoryBudget) acquire(ctx context.Context, seat sched.Seat, bytes int, waited *time.Duration) (*memory.Block, error) {
 	block, err := b.allocate(ctx, seat, bytes, bytes, waited)
 	if errors.Is(err, tensor.ErrTooLarge) && !seat.IsNested() {
 		return b.allocate(ctx, seat, bytes, b.limit, waited)
@@ -96,8 +95,8 @@ func (b *MemoryBudget) acquire(ctx context.Context, seat sched.Seat, bytes int, 
 }
 
 // allocate waits until it can reserve some bytes, and keeps those of its block.
-func (b *MemoryBudget) allocate(ctx context.Context, seat sched.Seat, bytes, reserved int, waited *time.Duration) (*offheap.Block, error) {
-	var block *offheap.Block
+func (b *MemoryBudget) allocate(ctx context.Context, seat sched.Seat, bytes, reserved int, waited *time.Duration) (*memory.Block, error) {
+	var block *memory.Block
 	granted := false
 	b.mu.Lock()
 	if len(b.waiting) == 0 || seat.IsNested() {
@@ -122,7 +121,7 @@ func (b *MemoryBudget) allocate(ctx context.Context, seat sched.Seat, bytes, res
 		block = request.block
 	}
 	if err == nil && block == nil {
-		block, err = offheap.Alloc(bytes)
+		block, err = memory.NewBlock(bytes)
 		if err == nil && reserved > bytes {
 			b.release(nil, reserved-bytes)
 		}
@@ -147,7 +146,7 @@ func (b *MemoryBudget) withdraw(request *memoryRequest) bool {
 }
 
 // release gives back a block, or the bytes that were reserved for one.
-func (b *MemoryBudget) release(block *offheap.Block, reserved int) {
+func (b *MemoryBudget) release(block *memory.Block, reserved int) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if block != nil {
@@ -194,7 +193,7 @@ func (b *MemoryBudget) fit(t *tensor.Tensor, typ tensor.Type) (*tensor.Tensor, e
 // arena is the working memory of one run.
 type arena struct {
 	address unsafe.Pointer
-	block   *offheap.Block
+	block   *memory.Block
 	waited  time.Duration
 }
 

@@ -6,11 +6,11 @@ import (
 	"slices"
 
 	"github.com/plait-go/plait/compile"
+	"github.com/plait-go/plait/exec/internal/stage"
 	"github.com/plait-go/plait/graph"
 	"github.com/plait-go/plait/internal/key"
 	"github.com/plait-go/plait/internal/program"
 	"github.com/plait-go/plait/internal/sched"
-	"github.com/plait-go/plait/internal/stage"
 	"github.com/plait-go/plait/tensor"
 )
 

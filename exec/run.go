@@ -15,9 +15,8 @@ import (
 
 	"github.com/plait-go/plait/batching"
 	"github.com/plait-go/plait/graph"
-	"github.com/plait-go/plait/internal/printable"
+	"github.com/plait-go/plait/internal/fileio/printable"
 	"github.com/plait-go/plait/internal/program"
-	"github.com/plait-go/plait/internal/random"
 	"github.com/plait-go/plait/internal/sched"
 	"github.com/plait-go/plait/internal/shape"
 	"github.com/plait-go/plait/internal/strided"
@@ -36,7 +35,7 @@ type Outputs map[string]*tensor.Tensor
 type RunOption struct {
 	threads int
 	profile *Profile
-	random  random.State
+	random  program.RandomState
 	seeded  bool
 }
 
@@ -52,11 +51,13 @@ func (o RunOption) over(earlier RunOption) RunOption {
 
 // Seed makes the random draws of a run repeatable, on any number of threads. Without it each run has a new seed.
 // An op that has a seed of its own keeps that.
-func Seed(seed uint64) RunOption { return RunOption{random: random.State{Seed: seed}, seeded: true} }
+func Seed(seed uint64) RunOption {
+	return RunOption{random: program.RandomState{Seed: seed}, seeded: true}
+}
 
 // Stream numbers the runs of one job, such as its batches. Runs of different streams draw different numbers from the
 // same seed, be it that of the run or of an op. The default is stream 0.
-func Stream(n uint64) RunOption { return RunOption{random: random.State{Stream: n}} }
+func Stream(n uint64) RunOption { return RunOption{random: program.RandomState{Stream: n}} }
 
 // MaxThreads lets a run use at most n threads of its context.
 func MaxThreads(n int) RunOption { return RunOption{threads: max(n, 1)} }
@@ -190,7 +191,7 @@ type call struct {
 	extents  []extent
 	optional []string // the names of the inputs that follow those that the source requires
 	profile  *Profile
-	random   random.State
+	random   program.RandomState
 }
 
 var calls = sync.Pool{New: func() any { return new(call) }}

@@ -9,11 +9,11 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/plait-go/plait/exec/internal/stage"
 	"github.com/plait-go/plait/graph"
 	"github.com/plait-go/plait/internal/key"
 	"github.com/plait-go/plait/internal/sched"
 	"github.com/plait-go/plait/internal/shape"
-	"github.com/plait-go/plait/internal/stage"
 	"github.com/plait-go/plait/internal/strided"
 	"github.com/plait-go/plait/tensor"
 )

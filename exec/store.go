@@ -4,7 +4,7 @@ import (
 	"cmp"
 
 	"github.com/plait-go/plait/cache"
-	"github.com/plait-go/plait/internal/memlimit"
+	"github.com/plait-go/plait/internal/memory"
 )
 
 // mostLarge is how many large programs are kept. A program is large if so many like it would exceed the byte limit.
@@ -46,7 +46,7 @@ func (s store) add(key string, compile func() (*compiled, error)) (*compiled, er
 	})
 	if limits := s.all.Limits(); err == nil && s.keepsAny() && bytes > limits.Bytes/mostLarge {
 		const shareOfMemory = 4
-		s.large.SetLimits(cache.Limits{Entries: min(mostLarge, limits.Entries), Bytes: memlimit.Bytes() / shareOfMemory})
+		s.large.SetLimits(cache.Limits{Entries: min(mostLarge, limits.Entries), Bytes: memory.Limit() / shareOfMemory})
 		return s.large.Get(key, func() (*compiled, int, error) { return c, bytes, nil })
 	}
 	return c, err

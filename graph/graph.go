@@ -13,7 +13,7 @@ import (
 	"slices"
 
 	"github.com/plait-go/plait/internal/key"
-	"github.com/plait-go/plait/internal/memlimit"
+	"github.com/plait-go/plait/internal/memory"
 	"github.com/plait-go/plait/tensor"
 )
 
@@ -184,7 +184,7 @@ const nodesBetweenChecks = 64
 
 // canGrow reports a build that has been cancelled, or that is running out of memory.
 func (g *Graph) canGrow() error {
-	err := memlimit.ExpectNodes(nodesBetweenChecks)
+	err := memory.ExpectNodes(nodesBetweenChecks)
 	if err == nil && g.interrupted != nil {
 		return g.interrupted()
 	}

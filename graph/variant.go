@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/plait-go/plait/internal/printable"
+	"github.com/plait-go/plait/internal/fileio/printable"
 )
 
 // byName is a source whose body is told which inputs it has and which outputs are wanted.

@@ -1,7 +1,7 @@
 package lower
 
 import (
-	"github.com/plait-go/plait/internal/blas"
+	"github.com/plait-go/plait/internal/cpu/blas"
 )
 
 // Provider is a BLAS library that does matrix products in place of the native kernels. Package cblas loads one.

@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"github.com/plait-go/plait/graph"
-	"github.com/plait-go/plait/internal/memlimit"
+	"github.com/plait-go/plait/internal/memory"
 	"github.com/plait-go/plait/onnx/internal/proto"
 )
 
@@ -67,7 +67,7 @@ func (c *call) checkSize(v graph.Value) {
 	if c.failed() {
 		return
 	}
-	if err := memlimit.CheckClaim(v.Len() * v.DType().Size()); err != nil {
+	if err := memory.CheckClaim(v.Len() * v.DType().Size()); err != nil {
 		c.fail("%v: %w", v, err)
 	}
 }

@@ -14,10 +14,9 @@ import (
 	"strings"
 
 	"github.com/plait-go/plait/internal/constant"
-	"github.com/plait-go/plait/internal/digest"
-	"github.com/plait-go/plait/internal/memlimit"
-	"github.com/plait-go/plait/internal/printable"
-	"github.com/plait-go/plait/internal/wholefile"
+	"github.com/plait-go/plait/internal/fileio"
+	"github.com/plait-go/plait/internal/fileio/printable"
+	"github.com/plait-go/plait/internal/memory"
 	"github.com/plait-go/plait/onnx/internal/proto"
 )
 
@@ -31,7 +30,7 @@ func dataFile(t *proto.Tensor) string {
 
 // readExternal loads the weights that lie in other files.
 func (m *model) readExternal(beside folder) error {
-	if err := memlimit.Check(m.weightBytes); err != nil {
+	if err := memory.Check(m.weightBytes); err != nil {
 		return fmt.Errorf("the weights: %w", err)
 	}
 	byFile := map[string][]*proto.Tensor{}
@@ -91,7 +90,7 @@ func folderOnDisk(model string) folder {
 		if !belongsTo(data, model, dir+".") {
 			return fmt.Errorf("it is a link to %s, outside the model's folder; copy the file there", printable.Name(data))
 		}
-		_, err = wholefile.Read(data, func(f *os.File, size int64) (struct{}, error) { return struct{}{}, read(f, size) })
+		_, err = fileio.Read(data, func(f *os.File, size int64) (struct{}, error) { return struct{}{}, read(f, size) })
 		return err
 	}
 }
@@ -154,13 +153,13 @@ func (m *model) digestAfter(file string) func() (string, error) {
 	return func() (string, error) {
 		sums := []string{file}
 		for _, t := range m.external {
-			weight := digest.New()
+			weight := fileio.NewHash()
 			if err := t.Constant.WriteElements(weight); err != nil {
 				return "", err
 			}
 			sums = append(sums, fmt.Sprint(dataFile(t), " ", t.External.Offset, " ", weight))
 		}
 		slices.Sort(sums)
-		return digest.Text(strings.Join(slices.Compact(sums), "\n")), nil
+		return fileio.DigestText(strings.Join(slices.Compact(sums), "\n")), nil
 	}
 }

@@ -9,7 +9,7 @@ import (
 	"slices"
 
 	"github.com/plait-go/plait/graph"
-	"github.com/plait-go/plait/internal/printable"
+	"github.com/plait-go/plait/internal/fileio/printable"
 	"github.com/plait-go/plait/onnx/internal/proto"
 )
 

@@ -16,8 +16,7 @@ import (
 	"slices"
 
 	"github.com/plait-go/plait/graph"
-	"github.com/plait-go/plait/internal/digest"
-	"github.com/plait-go/plait/internal/wholefile"
+	"github.com/plait-go/plait/internal/fileio"
 	"github.com/plait-go/plait/onnx/internal/proto"
 	"github.com/plait-go/plait/tensor"
 )
@@ -30,7 +29,7 @@ import (
 //
 // An input that has an initialiser is one of [graph.OptionalInputs]. [graph.Only] picks outputs.
 func Open(path string) (graph.Source, error) {
-	return wholefile.Read(path, func(f *os.File, size int64) (graph.Source, error) { return read(f, size, folderOnDisk(path)) })
+	return fileio.Read(path, func(f *os.File, size int64) (graph.Source, error) { return read(f, size, folderOnDisk(path)) })
 }
 
 // OpenFS is [Open] for a model in a file system, such as an embed.FS. Symbolic links are left to the file system.
@@ -54,7 +53,7 @@ func Parse(data []byte) (graph.Source, error) {
 }
 
 func read(r io.Reader, size int64, beside folder) (graph.Source, error) {
-	file := digest.New()
+	file := fileio.NewHash()
 	m, err := load(io.TeeReader(r, file), size)
 	if err != nil {
 		return nil, err
@@ -83,7 +82,7 @@ type Summary struct {
 
 // Inspect describes the model at path, without reading its external data.
 func Inspect(path string) (Summary, error) {
-	return wholefile.Read(path, func(f *os.File, size int64) (Summary, error) {
+	return fileio.Read(path, func(f *os.File, size int64) (Summary, error) {
 		m, err := load(f, size)
 		if err != nil {
 			return Summary{}, err
@@ -105,5 +104,5 @@ func (m *model) summary() Summary {
 
 // LoadTensor reads a file that holds one TensorProto, as ONNX's test data does.
 func LoadTensor(path string) (*tensor.Tensor, error) {
-	return wholefile.Read(path, func(f *os.File, size int64) (*tensor.Tensor, error) { return proto.ReadTensor(f, size) })
+	return fileio.Read(path, func(f *os.File, size int64) (*tensor.Tensor, error) { return proto.ReadTensor(f, size) })
 }

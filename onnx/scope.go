@@ -6,8 +6,8 @@ import (
 	"sync"
 
 	"github.com/plait-go/plait/graph"
+	"github.com/plait-go/plait/internal/fileio/printable"
 	"github.com/plait-go/plait/internal/fold"
-	"github.com/plait-go/plait/internal/printable"
 	"github.com/plait-go/plait/tensor"
 )
 

@@ -9,7 +9,7 @@ import (
 	"slices"
 
 	"github.com/plait-go/plait/graph"
-	"github.com/plait-go/plait/internal/memlimit"
+	"github.com/plait-go/plait/internal/memory"
 	"github.com/plait-go/plait/internal/sched"
 	"github.com/plait-go/plait/ops"
 	"github.com/plait-go/plait/tensor"
@@ -64,7 +64,7 @@ func runSuppression(ctx context.Context, call ops.CustomCall[suppression]) error
 	}
 	dims, out := call.Operands[1].Dims(), out[:0]
 	classes, n := dims[1], dims[2]
-	boxes, err := memlimit.Make[box](dims[0] * n)
+	boxes, err := memory.Make[box](dims[0] * n)
 	if err != nil {
 		return err
 	}

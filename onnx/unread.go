@@ -7,7 +7,7 @@ import (
 	"sync"
 
 	"github.com/plait-go/plait/graph"
-	"github.com/plait-go/plait/internal/printable"
+	"github.com/plait-go/plait/internal/fileio/printable"
 )
 
 // reading records which attributes and inputs of a node its translation has asked for.

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/plait-go/plait/internal/digest"
+	"github.com/plait-go/plait/internal/fileio"
 	"github.com/plait-go/plait/pipeline/internal/cell"
 	"github.com/plait-go/plait/pipeline/internal/table"
 )
@@ -39,12 +39,12 @@ type ledger struct {
 	*Model
 	isStream        bool
 	hasTokens       bool
-	records, tokens digest.Hash
+	records, tokens fileio.Hash
 	buffer          []byte
 }
 
 func (m *Model) newLedger(isStream, withTokens bool) *ledger {
-	return &ledger{Model: m, isStream: isStream, hasTokens: withTokens && m.options.Encode != nil, records: digest.New(), tokens: digest.New()}
+	return &ledger{Model: m, isStream: isStream, hasTokens: withTokens && m.options.Encode != nil, records: fileio.NewHash(), tokens: fileio.NewHash()}
 }
 
 func (l *ledger) isIdle() bool { return !l.isStream && !l.hasTokens }

@@ -9,7 +9,7 @@ import (
 	"github.com/plait-go/plait/exec"
 	"github.com/plait-go/plait/graph"
 	"github.com/plait-go/plait/internal/constant"
-	"github.com/plait-go/plait/internal/digest"
+	"github.com/plait-go/plait/internal/fileio"
 	"github.com/plait-go/plait/internal/prim"
 	"github.com/plait-go/plait/tensor"
 )
@@ -27,7 +27,7 @@ func (m *Model) graphDigest(ctx context.Context, inputs []*tensor.Tensor) (strin
 		if g.Err() != nil {
 			return results
 		}
-		h := graphHash{digest.New()}
+		h := graphHash{fileio.NewHash()}
 		err := h.graph(g, results)
 		if err == nil {
 			err = builtGraph{h.String()}
@@ -47,7 +47,7 @@ func (m *Model) graphDigest(ctx context.Context, inputs []*tensor.Tensor) (strin
 }
 
 // graphHash leaves out what differs between processes: addresses, the numbers of constants and custom ops, and places.
-type graphHash struct{ digest.Hash }
+type graphHash struct{ fileio.Hash }
 
 func (h graphHash) graph(g *graph.Graph, results []graph.Value) error {
 	for _, n := range g.Nodes() {

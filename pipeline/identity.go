@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/plait-go/plait/graph"
-	"github.com/plait-go/plait/internal/digest"
+	"github.com/plait-go/plait/internal/fileio"
 	"github.com/plait-go/plait/pipeline/internal/table"
 )
 
@@ -43,7 +43,7 @@ func (j *run) identity(ctx context.Context, input string, given map[string]strin
 	}
 	add(recordsEntry, sample.Records != "", sample.Records)
 	add(encoderEntry, sample.Tokens != "", sample.Tokens)
-	add("partitioning", j.table.Partitions != nil, digest.Text(strings.Join(j.table.Partitions, "\n")))
+	add("partitioning", j.table.Partitions != nil, fileio.DigestText(strings.Join(j.table.Partitions, "\n")))
 	add("reading of stray quotes", j.table.Recut, "as characters")
 	for _, f := range j.feeds {
 		add("columns of "+f.Name, f.label != f.Name, f.label)
@@ -107,7 +107,7 @@ func (j *run) modelDigest(ctx context.Context) (string, error) {
 	if err == nil && content == "" {
 		content, err = j.firstGraphDigest(ctx)
 	}
-	return digest.Text(fmt.Sprintf("%s %q %q", content, portNames(j.source.Inputs()), portNames(j.source.Outputs()))), err
+	return fileio.DigestText(fmt.Sprintf("%s %q %q", content, portNames(j.source.Inputs()), portNames(j.source.Outputs()))), err
 }
 
 // firstGraphDigest is that of the graph for the first row that has one. Made-up shapes might not fit the source.

@@ -8,7 +8,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow/array"
 
-	"github.com/plait-go/plait/internal/digest"
+	"github.com/plait-go/plait/internal/fileio"
 	"github.com/plait-go/plait/pipeline/internal/table"
 )
 
@@ -53,6 +53,6 @@ func (in Input) open(ctx context.Context, wants []table.Want, output string) (t 
 	for i, file := range files {
 		paths[i] = file.Path
 	}
-	identity, err = digest.Files(ctx, paths...)
+	identity, err = fileio.DigestFiles(ctx, paths...)
 	return t, identity, err
 }

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/plait-go/plait/internal/digest"
+	"github.com/plait-go/plait/internal/fileio"
 )
 
 const (
@@ -76,7 +76,7 @@ func (r record) changesSince(before record) (changes []string) {
 	for _, name := range slices.Sorted(maps.Keys(both)) {
 		switch was, is := before.Identity[name], now[name]; {
 		case was == is:
-		case strings.HasPrefix(was, digest.Prefix), strings.HasPrefix(is, digest.Prefix):
+		case strings.HasPrefix(was, fileio.DigestPrefix), strings.HasPrefix(is, fileio.DigestPrefix):
 			changes = append(changes, "the "+name+" has changed")
 		default:
 			changes = append(changes, fmt.Sprintf("%s was %#q and is %#q", name, was, is))

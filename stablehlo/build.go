@@ -8,9 +8,9 @@ import (
 	"slices"
 
 	"github.com/plait-go/plait/graph"
+	"github.com/plait-go/plait/internal/fileio/printable"
 	"github.com/plait-go/plait/internal/fold"
-	"github.com/plait-go/plait/internal/memlimit"
-	"github.com/plait-go/plait/internal/printable"
+	"github.com/plait-go/plait/internal/memory"
 	"github.com/plait-go/plait/stablehlo/internal/mlir"
 	"github.com/plait-go/plait/tensor"
 )
@@ -94,7 +94,7 @@ func (b *builder) bind(op *mlir.Op, verb string, values []*mlir.Value, tensors [
 		mlir.Fail(op.Position, "%s: %s %v, but the text declares %v", nameOf(op), verb, got, want)
 	}
 	for _, v := range tensors {
-		if err := memlimit.CheckClaim(v.Type().ByteSize()); err != nil {
+		if err := memory.CheckClaim(v.Type().ByteSize()); err != nil {
 			mlir.Fail(op.Position, "%s: %v: %w", nameOf(op), v, err)
 		}
 	}

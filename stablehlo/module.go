@@ -9,9 +9,8 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/plait-go/plait/graph"
-	"github.com/plait-go/plait/internal/digest"
-	"github.com/plait-go/plait/internal/filetype"
-	"github.com/plait-go/plait/internal/printable"
+	"github.com/plait-go/plait/internal/fileio"
+	"github.com/plait-go/plait/internal/fileio/printable"
 	"github.com/plait-go/plait/stablehlo/internal/mlir"
 )
 
@@ -47,15 +46,15 @@ func load(text, path string) (*module, error) {
 	}
 	parsed, err := mlir.Parse(decoded)
 	if err != nil || len(parsed.Functions) == 0 {
-		if start := []byte(text[:min(len(text), filetype.Prefix)]); filetype.Recognise(start) != "" {
-			return nil, filetype.Mismatch("StableHLO text", start)
+		if start := []byte(text[:min(len(text), fileio.SignatureBytes)]); fileio.RecogniseType(start) != "" {
+			return nil, fileio.WrongType("StableHLO text", start)
 		}
 	}
 	if err != nil {
 		return nil, err
 	}
 	m := &module{
-		Module: parsed, path: path, digest: digest.Text(text), firstFormat: inFirstFormat(decoded), main: parsed.Functions["main"], translations: allTranslations(),
+		Module: parsed, path: path, digest: fileio.DigestText(text), firstFormat: inFirstFormat(decoded), main: parsed.Functions["main"], translations: allTranslations(),
 		ops: map[string]int{}, extents: map[*mlir.Region]*extent{},
 	}
 	if len(parsed.Functions) == 1 {

@@ -14,9 +14,9 @@ import (
 	"strings"
 
 	"github.com/plait-go/plait/graph"
-	"github.com/plait-go/plait/internal/memlimit"
-	"github.com/plait-go/plait/internal/printable"
-	"github.com/plait-go/plait/internal/wholefile"
+	"github.com/plait-go/plait/internal/fileio"
+	"github.com/plait-go/plait/internal/fileio/printable"
+	"github.com/plait-go/plait/internal/memory"
 )
 
 // Open loads the function main of the module at path. A mistake in the text is reported with its line and column.
@@ -33,9 +33,9 @@ func Parse(text string) (graph.Source, error) {
 }
 
 func readFile[T any](path string, use func(*module) (T, error)) (T, error) {
-	return wholefile.Read(path, func(f *os.File, size int64) (result T, err error) {
+	return fileio.Read(path, func(f *os.File, size int64) (result T, err error) {
 		var text strings.Builder
-		if err := memlimit.Allocate(int(min(size, math.MaxInt)), func() { text.Grow(int(size)) }); err != nil {
+		if err := memory.Allocate(int(min(size, math.MaxInt)), func() { text.Grow(int(size)) }); err != nil {
 			return result, err
 		}
 		if _, err := io.CopyN(&text, f, size); err != nil {

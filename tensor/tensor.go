@@ -11,8 +11,7 @@ import (
 	"slices"
 	"unsafe"
 
-	"github.com/plait-go/plait/internal/memlimit"
-	"github.com/plait-go/plait/internal/offheap"
+	"github.com/plait-go/plait/internal/memory"
 	"github.com/plait-go/plait/internal/shape"
 )
 
@@ -20,7 +19,7 @@ import (
 var ErrOutOfBounds = errors.New("out of bounds")
 
 // ErrTooLarge reports a size that cannot fit in the memory that the process may use.
-var ErrTooLarge = memlimit.ErrTooLarge
+var ErrTooLarge = memory.ErrTooLarge
 
 // Tensor is a view of memory. Its layout never changes, and its elements may.
 type Tensor struct {
@@ -37,11 +36,11 @@ func Zeros(dtype DType, dims ...int) (*Tensor, error) {
 		return nil, err
 	}
 	// Words align the buffer for every dtype.
-	words, err := memlimit.Make[uint64](shape.CeilDiv(t.ByteSize(), 8))
+	words, err := memory.Make[uint64](shape.CeilDiv(t.ByteSize(), 8))
 	if err != nil {
 		return nil, fmt.Errorf("%v: %w", t, err)
 	}
-	offheap.PreferHugePages(bytesOf(words))
+	memory.PreferHugePages(bytesOf(words))
 	return &Tensor{layout: t.RowMajor(), buffer: bytesOf(words)[:t.ByteSize()], whole: true}, nil
 }
 

@@ -12,8 +12,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/plait-go/plait/internal/filetype"
-	"github.com/plait-go/plait/internal/wholefile"
+	"github.com/plait-go/plait/internal/fileio"
 )
 
 // The limits bound the work that a file can ask for on each byte of a text.
@@ -29,7 +28,7 @@ var errTooLarge = fmt.Errorf("not a tokenizer.json, or one past the limit of %d 
 // Open reads a tokenizer.json. The error for a model other than WordPiece, or for any other part that this package
 // lacks, names that part and matches [errors.ErrUnsupported].
 func Open(path string) (*Tokenizer, error) {
-	return wholefile.Read(path, func(f *os.File, size int64) (*Tokenizer, error) {
+	return fileio.Read(path, func(f *os.File, size int64) (*Tokenizer, error) {
 		if size > maxFileBytes {
 			return nil, errTooLarge
 		}
@@ -51,7 +50,7 @@ func Parse(data []byte) (*Tokenizer, error) {
 		return nil, err
 	}
 	if !bytes.HasPrefix(bytes.TrimSpace(text), []byte("{")) {
-		return nil, filetype.Mismatch("a tokenizer.json, which starts with {", text)
+		return nil, fileio.WrongType("a tokenizer.json, which starts with {", text)
 	}
 	// The JSON reader would replace such bytes, and so change tokens in silence.
 	if !utf8.Valid(text) {

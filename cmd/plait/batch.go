@@ -14,7 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/plait-go/plait/graph"
-	"github.com/plait-go/plait/internal/digest"
+	"github.com/plait-go/plait/internal/fileio"
 	"github.com/plait-go/plait/onnx"
 	"github.com/plait-go/plait/pipeline"
 	"github.com/plait-go/plait/threads"
@@ -181,7 +181,7 @@ func (f *batchFlags) openTokenizer(ctx context.Context, source graph.Source, ide
 		return ids, typeIDs, err
 	}
 	f.PadID, identity["max tokens"] = t.PadID(), strconv.Itoa(limit)
-	identity["tokenizer"], err = digest.Files(ctx, f.tokenizer)
+	identity["tokenizer"], err = fileio.DigestFiles(ctx, f.tokenizer)
 	return err
 }
 
@@ -197,5 +197,5 @@ func modelDigest(ctx context.Context, path string) (string, error) {
 			paths = append(paths, filepath.Join(filepath.Dir(path), filepath.FromSlash(name)))
 		}
 	}
-	return digest.Files(ctx, paths...)
+	return fileio.DigestFiles(ctx, paths...)
 }

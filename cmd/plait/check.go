@@ -13,7 +13,7 @@ import (
 	"github.com/plait-go/plait/compile"
 	"github.com/plait-go/plait/exec"
 	"github.com/plait-go/plait/internal/conformance"
-	"github.com/plait-go/plait/internal/printable"
+	"github.com/plait-go/plait/internal/fileio/printable"
 )
 
 func checkCommand() *cobra.Command {

@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/plait-go/plait/graph"
-	"github.com/plait-go/plait/internal/printable"
+	"github.com/plait-go/plait/internal/fileio/printable"
 	"github.com/plait-go/plait/onnx"
 	"github.com/plait-go/plait/stablehlo"
 )

@@ -11,7 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/plait-go/plait/internal/printable"
+	"github.com/plait-go/plait/internal/fileio/printable"
 )
 
 func main() { os.Exit(run()) }

@@ -13,7 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/plait-go/plait/exec"
-	"github.com/plait-go/plait/internal/wholefile"
+	"github.com/plait-go/plait/internal/fileio"
 )
 
 func profileCommand() *cobra.Command {
@@ -49,7 +49,7 @@ func profileCommand() *cobra.Command {
 			if err := printProfile(cmd.OutOrStdout(), best, shortest); err != nil || trace == "" {
 				return err
 			}
-			return wholefile.Write(trace, func(w io.Writer) error { return json.NewEncoder(w).Encode(traceEvents(best)) })
+			return fileio.Write(trace, func(w io.Writer) error { return json.NewEncoder(w).Encode(traceEvents(best)) })
 		},
 	}
 	flags.addTo(cmd)

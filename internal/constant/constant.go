@@ -7,7 +7,7 @@ import (
 	"unsafe"
 
 	"github.com/plait-go/plait/internal/key"
-	"github.com/plait-go/plait/internal/offheap"
+	"github.com/plait-go/plait/internal/memory"
 	"github.com/plait-go/plait/internal/strided"
 	"github.com/plait-go/plait/tensor"
 )
@@ -18,7 +18,7 @@ type Constant struct {
 	layout tensor.Layout
 	types  [1]tensor.Type
 	tensor *tensor.Tensor
-	block  *offheap.Block // owns the tensor's memory, unless that is on the heap
+	block  *memory.Block // owns the tensor's memory, unless that is on the heap
 
 	mu      sync.Mutex
 	holders int
@@ -39,7 +39,7 @@ func New(typ tensor.Type, fill func(*tensor.Tensor) error) (*Constant, error) {
 	if err := typ.Check(); err != nil {
 		return nil, err
 	}
-	block, err := offheap.Alloc(typ.ByteSize())
+	block, err := memory.NewBlock(typ.ByteSize())
 	if err != nil {
 		return nil, err
 	}
@@ -47,7 +47,7 @@ func New(typ tensor.Type, fill func(*tensor.Tensor) error) (*Constant, error) {
 }
 
 // InBlock is [New] for memory that is allocated already. fill may be nil.
-func InBlock(typ tensor.Type, block *offheap.Block, fill func(*tensor.Tensor) error) (*Constant, error) {
+func InBlock(typ tensor.Type, block *memory.Block, fill func(*tensor.Tensor) error) (*Constant, error) {
 	t, err := tensor.FromBytes(typ.DType, block.Bytes, typ.Dims...)
 	if err == nil && fill != nil {
 		err = fill(t)

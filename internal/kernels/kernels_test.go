@@ -11,7 +11,7 @@ import (
 	"github.com/plait-go/plait/graph"
 	"github.com/plait-go/plait/internal/elem"
 	"github.com/plait-go/plait/internal/kernels"
-	"github.com/plait-go/plait/internal/offheap"
+	"github.com/plait-go/plait/internal/memory"
 	"github.com/plait-go/plait/internal/prim"
 	"github.com/plait-go/plait/internal/ref"
 	"github.com/plait-go/plait/internal/strided"
@@ -301,7 +301,7 @@ func testRepeats(t *testing.T, tile kernels.Tile, args kernels.TileArgs, want *t
 
 func testStream(t *testing.T, r testkit.Rand, e kernels.Entry) {
 	const line = 64
-	src, room := testkit.Bytes(r.Tensor(tensor.U8, 3*line+1))[1:], offheap.OnHeap(5*line)
+	src, room := testkit.Bytes(r.Tensor(tensor.U8, 3*line+1))[1:], memory.OnHeap(5*line)
 	e.Stream(unsafe.Pointer(&room[line]), unsafe.Pointer(&src[0]), 3, 0, 0)
 	e.Stream(nil, nil, 0, 0, 0)
 	if want := slices.Concat(make([]byte, line), src, make([]byte, line)); !bytes.Equal(room, want) {

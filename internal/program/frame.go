@@ -11,7 +11,7 @@ import (
 
 	"github.com/plait-go/plait/graph"
 	"github.com/plait-go/plait/internal/constant"
-	"github.com/plait-go/plait/internal/offheap"
+	"github.com/plait-go/plait/internal/memory"
 	"github.com/plait-go/plait/internal/sched"
 	"github.com/plait-go/plait/internal/strided"
 	"github.com/plait-go/plait/tensor"
@@ -102,7 +102,7 @@ func (p *Program) Constant(ctx context.Context, seat sched.Seat) (*constant.Cons
 	for _, c := range p.parts.Constants {
 		defer c.Release()
 	}
-	arena, err := offheap.Alloc(p.ArenaBytes())
+	arena, err := memory.NewBlock(p.ArenaBytes())
 	if err != nil {
 		return nil, err
 	}

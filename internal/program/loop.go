@@ -5,7 +5,7 @@ import (
 	"unsafe"
 
 	"github.com/plait-go/plait/internal/cpu/plan"
-	"github.com/plait-go/plait/internal/offheap"
+	"github.com/plait-go/plait/internal/memory"
 	"github.com/plait-go/plait/internal/sched"
 	"github.com/plait-go/plait/internal/shape"
 	"github.com/plait-go/plait/internal/strided"
@@ -27,13 +27,13 @@ type Loop struct {
 
 // Plan completes the loop, and returns the plan that runs it.
 func (l *Loop) Plan(family string, results, operands []tensor.Layout) (*plan.Plan, error) {
-	l.results, l.flag = results, shape.RoundUp(max(l.Start.ArenaBytes(), l.Cond.ArenaBytes(), l.Body.ArenaBytes()), offheap.Alignment)
-	temp := l.flag + offheap.Alignment
+	l.results, l.flag = results, shape.RoundUp(max(l.Start.ArenaBytes(), l.Cond.ArenaBytes(), l.Body.ArenaBytes()), memory.Alignment)
+	temp := l.flag + memory.Alignment
 	for output, i := range l.Changed {
 		if l.InPlace[output] || results[i].Len() == 0 {
 			l.spares = append(l.spares, -1)
 		} else {
-			l.spares, temp = append(l.spares, temp), temp+shape.RoundUp(results[i].ByteSize(), offheap.Alignment)
+			l.spares, temp = append(l.spares, temp), temp+shape.RoundUp(results[i].ByteSize(), memory.Alignment)
 		}
 	}
 	const assumedIterations = 100

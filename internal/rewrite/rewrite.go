@@ -8,7 +8,7 @@ import (
 
 	"github.com/plait-go/plait/graph"
 	"github.com/plait-go/plait/internal/fold"
-	"github.com/plait-go/plait/internal/memlimit"
+	"github.com/plait-go/plait/internal/memory"
 	"github.com/plait-go/plait/tensor"
 )
 
@@ -95,7 +95,7 @@ func Graph(ctx context.Context, g *graph.Graph, declined func(place graph.Place,
 		} else if r.To.Err() == nil && !v.SameType(old) {
 			r.To.Fail(n.Op().Name(), fmt.Errorf("the compiler rewrote %v into %v, which is a fault in it", old, v))
 		}
-		if err := cmp.Or(r.To.Err(), ctx.Err(), memlimit.ExpectNodes(1)); err != nil {
+		if err := cmp.Or(r.To.Err(), ctx.Err(), memory.ExpectNodes(1)); err != nil {
 			return nil, err
 		}
 		r.copies[n.ID()] = v

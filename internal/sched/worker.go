@@ -7,8 +7,7 @@ import (
 	"time"
 	"unsafe"
 
-	"github.com/plait-go/plait/internal/memlimit"
-	"github.com/plait-go/plait/internal/offheap"
+	"github.com/plait-go/plait/internal/memory"
 )
 
 // Runner does the work of a job.
@@ -80,7 +79,7 @@ func (w *Worker) Scratch(bytes int) unsafe.Pointer {
 	if bytes > len(w.scratch) {
 		const mostSpare = 16 << 20
 		size := max(bytes, min(2*len(w.scratch), mostSpare))
-		Must(memlimit.Allocate(size, func() { w.scratch = offheap.OnHeap(size) }))
+		Must(memory.Allocate(size, func() { w.scratch = memory.OnHeap(size) }))
 	}
 	return unsafe.Pointer(unsafe.SliceData(w.scratch))
 }

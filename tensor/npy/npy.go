@@ -8,9 +8,7 @@ import (
 	"io"
 	"os"
 
-	"github.com/plait-go/plait/internal/npyheader"
-	"github.com/plait-go/plait/internal/rawdata"
-	"github.com/plait-go/plait/internal/wholefile"
+	"github.com/plait-go/plait/internal/fileio"
 	"github.com/plait-go/plait/tensor"
 )
 
@@ -18,9 +16,9 @@ import (
 // The size lets it refuse a header that claims more data than there is, before it allocates.
 func Read(r io.Reader, size int64) (*tensor.Tensor, error) {
 	if r == nil {
-		return nil, wholefile.ErrNilStream
+		return nil, fileio.ErrNilStream
 	}
-	h, err := npyheader.Read(r, size)
+	h, err := fileio.ReadNPYHeader(r, size)
 	if err != nil {
 		return nil, err
 	}
@@ -30,22 +28,22 @@ func Read(r io.Reader, size int64) (*tensor.Tensor, error) {
 	}
 	data, _ := t.Bytes() // it is contiguous
 	if _, err := io.ReadFull(r, data); err != nil {
-		return nil, npyheader.Truncated(err)
+		return nil, fileio.TruncatedNPY(err)
 	}
-	rawdata.ToNative(h.DType, data, h.BigEndian)
+	fileio.ToNative(h.DType, data, h.BigEndian)
 	return h.RowMajor(t)
 }
 
 // Write writes t as an npy file.
 func Write(w io.Writer, t *tensor.Tensor) error {
 	if w == nil {
-		return wholefile.ErrNilStream
+		return fileio.ErrNilStream
 	}
-	data, err := rawdata.LittleEndian(t)
+	data, err := fileio.LittleEndian(t)
 	if err != nil {
 		return err
 	}
-	if _, err := w.Write(npyheader.Encode(t.Type())); err != nil {
+	if _, err := w.Write(fileio.EncodeNPYHeader(t.Type())); err != nil {
 		return err
 	}
 	_, err = w.Write(data)
@@ -54,10 +52,10 @@ func Write(w io.Writer, t *tensor.Tensor) error {
 
 // Load reads the npy file at path.
 func Load(path string) (*tensor.Tensor, error) {
-	return wholefile.Read(path, func(f *os.File, size int64) (*tensor.Tensor, error) { return Read(f, size) })
+	return fileio.Read(path, func(f *os.File, size int64) (*tensor.Tensor, error) { return Read(f, size) })
 }
 
 // Save writes t to an npy file at path.
 func Save(path string, t *tensor.Tensor) error {
-	return wholefile.Write(path, func(w io.Writer) error { return Write(w, t) })
+	return fileio.Write(path, func(w io.Writer) error { return Write(w, t) })
 }

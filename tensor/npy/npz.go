@@ -13,9 +13,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/plait-go/plait/internal/filetype"
-	"github.com/plait-go/plait/internal/memlimit"
-	"github.com/plait-go/plait/internal/wholefile"
+	"github.com/plait-go/plait/internal/fileio"
+	"github.com/plait-go/plait/internal/memory"
 	"github.com/plait-go/plait/tensor"
 )
 
@@ -29,15 +28,15 @@ const (
 // An archive that unpacks to more than 128 MiB, and to more than 200 times its size, is refused.
 func ReadArchive(r io.ReaderAt, size int64) ([]tensor.Named, error) {
 	if r == nil {
-		return nil, wholefile.ErrNilStream
+		return nil, fileio.ErrNilStream
 	}
 	archive, err := zip.NewReader(r, size)
 	if err != nil && !errors.Is(err, zip.ErrInsecurePath) {
-		start, _ := io.ReadAll(io.NewSectionReader(r, 0, filetype.Prefix)) // it only improves the message
+		start, _ := io.ReadAll(io.NewSectionReader(r, 0, fileio.SignatureBytes)) // it only improves the message
 		if bytes.HasPrefix(start, []byte("PK")) {
 			return nil, fmt.Errorf("the archive is truncated or damaged: %w", err)
 		}
-		return nil, filetype.Mismatch("an npz archive", start)
+		return nil, fileio.WrongType("an npz archive", start)
 	}
 	files := slices.DeleteFunc(archive.File, func(file *zip.File) bool { return isClutter(file.Name) })
 	if err := checkSizes(files, size); err != nil {
@@ -80,7 +79,7 @@ func checkSizes(files []*zip.File, size int64) error {
 	case unpacked >= math.MaxInt:
 		return tensor.ErrTooLarge
 	default:
-		return memlimit.Check(int(unpacked))
+		return memory.Check(int(unpacked))
 	}
 }
 
@@ -104,7 +103,7 @@ func readEntry(file *zip.File) (*tensor.Tensor, error) {
 // WriteArchive writes arrays, in their order, as an npz archive without compression.
 func WriteArchive(w io.Writer, entries []tensor.Named) error {
 	if w == nil {
-		return wholefile.ErrNilStream
+		return fileio.ErrNilStream
 	}
 	archive, seen := zip.NewWriter(w), map[string]bool{}
 	for _, entry := range entries {
@@ -129,10 +128,10 @@ func WriteArchive(w io.Writer, entries []tensor.Named) error {
 
 // LoadArchive reads the npz archive at path.
 func LoadArchive(path string) ([]tensor.Named, error) {
-	return wholefile.Read(path, func(f *os.File, size int64) ([]tensor.Named, error) { return ReadArchive(f, size) })
+	return fileio.Read(path, func(f *os.File, size int64) ([]tensor.Named, error) { return ReadArchive(f, size) })
 }
 
 // SaveArchive writes an npz archive at path.
 func SaveArchive(path string, entries []tensor.Named) error {
-	return wholefile.Write(path, func(w io.Writer) error { return WriteArchive(w, entries) })
+	return fileio.Write(path, func(w io.Writer) error { return WriteArchive(w, entries) })
 }

@@ -10,7 +10,7 @@ import (
 	"math"
 	"unicode/utf8"
 
-	"github.com/plait-go/plait/internal/filetype"
+	"github.com/plait-go/plait/internal/fileio"
 	"github.com/plait-go/plait/internal/shape"
 	"github.com/plait-go/plait/tensor"
 )
@@ -49,8 +49,8 @@ func readHeader(r io.Reader, size int64) (h header, dataSize int, err error) {
 	}
 	// The format has no magic, but the top half of a length within the limit is zero.
 	if len(start) <= lengthSize || binary.LittleEndian.Uint64(start) > math.MaxUint32 || start[lengthSize] != '{' {
-		rest, _ := io.ReadAll(io.LimitReader(r, filetype.Prefix)) // it only improves the message
-		return h, 0, filetype.Mismatch("a safetensors file", append(start, rest...))
+		rest, _ := io.ReadAll(io.LimitReader(r, fileio.SignatureBytes)) // it only improves the message
+		return h, 0, fileio.WrongType("a safetensors file", append(start, rest...))
 	}
 	length := int64(binary.LittleEndian.Uint32(start))
 	switch {

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"unicode/utf8"
 
-	"github.com/plait-go/plait/internal/memlimit"
+	"github.com/plait-go/plait/internal/memory"
 	"github.com/plait-go/plait/internal/shape"
 	"github.com/plait-go/plait/tensor"
 )
@@ -79,7 +79,7 @@ func layOut(file File) (h header, order []int, err error) {
 		}
 		s.end = end
 	}
-	return h, order, memlimit.Check(end)
+	return h, order, memory.Check(end)
 }
 
 func check(e tensor.Named) error {

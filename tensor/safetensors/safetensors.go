@@ -9,9 +9,8 @@ import (
 	"io"
 	"os"
 
-	"github.com/plait-go/plait/internal/memlimit"
-	"github.com/plait-go/plait/internal/rawdata"
-	"github.com/plait-go/plait/internal/wholefile"
+	"github.com/plait-go/plait/internal/fileio"
+	"github.com/plait-go/plait/internal/memory"
 	"github.com/plait-go/plait/tensor"
 )
 
@@ -36,7 +35,7 @@ func (f File) Tensors() map[string]*tensor.Tensor {
 // The size lets it refuse a header that claims more data than there is, before it allocates.
 func Read(r io.Reader, size int64) (File, error) {
 	if r == nil {
-		return File{}, wholefile.ErrNilStream
+		return File{}, fileio.ErrNilStream
 	}
 	h, dataSize, err := readHeader(r, size)
 	if err != nil {
@@ -46,7 +45,7 @@ func Read(r io.Reader, size int64) (File, error) {
 	if err != nil {
 		return File{}, err
 	}
-	if err := memlimit.Check(dataSize); err != nil {
+	if err := memory.Check(dataSize); err != nil {
 		return File{}, err
 	}
 	entries := make([]tensor.Named, len(order))
@@ -70,14 +69,14 @@ func readTensor(r io.Reader, typ tensor.Type) (*tensor.Tensor, error) {
 	if _, err := io.ReadFull(r, data); err != nil {
 		return nil, err
 	}
-	rawdata.ToNative(typ.DType, data, false)
+	fileio.ToNative(typ.DType, data, false)
 	return t, nil
 }
 
 // Write writes a file. The same content always gives the same bytes.
 func Write(w io.Writer, file File) error {
 	if w == nil {
-		return wholefile.ErrNilStream
+		return fileio.ErrNilStream
 	}
 	h, order, err := layOut(file)
 	if err != nil {
@@ -91,7 +90,7 @@ func Write(w io.Writer, file File) error {
 		return err
 	}
 	for _, i := range order {
-		data, err := rawdata.LittleEndian(file.Entries[i].Tensor)
+		data, err := fileio.LittleEndian(file.Entries[i].Tensor)
 		if err != nil {
 			return fmt.Errorf("tensor %q: %w", file.Entries[i].Name, err)
 		}
@@ -104,10 +103,10 @@ func Write(w io.Writer, file File) error {
 
 // Load reads the file at path.
 func Load(path string) (File, error) {
-	return wholefile.Read(path, func(f *os.File, size int64) (File, error) { return Read(f, size) })
+	return fileio.Read(path, func(f *os.File, size int64) (File, error) { return Read(f, size) })
 }
 
 // Save writes a file at path.
 func Save(path string, file File) error {
-	return wholefile.Write(path, func(w io.Writer) error { return Write(w, file) })
+	return fileio.Write(path, func(w io.Writer) error { return Write(w, file) })
 }

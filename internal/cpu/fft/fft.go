@@ -14,7 +14,7 @@ import (
 	"github.com/plait-go/plait/internal/cpu/loops"
 	"github.com/plait-go/plait/internal/cpu/machine"
 	"github.com/plait-go/plait/internal/cpu/plan"
-	"github.com/plait-go/plait/internal/memlimit"
+	"github.com/plait-go/plait/internal/memory"
 	"github.com/plait-go/plait/internal/prim"
 	"github.com/plait-go/plait/internal/sched"
 	"github.com/plait-go/plait/tensor"
@@ -55,12 +55,12 @@ type transform struct {
 
 func newFFT(n int) (fft *fourier.CmplxFFT) {
 	const bytesPerPoint = 6 * 8 // of gonum's working memory
-	sched.Must(memlimit.Allocate(min(n, math.MaxInt/bytesPerPoint)*bytesPerPoint, func() { fft = fourier.NewCmplxFFT(n) }))
+	sched.Must(memory.Allocate(min(n, math.MaxInt/bytesPerPoint)*bytesPerPoint, func() { fft = fourier.NewCmplxFFT(n) }))
 	return fft
 }
 
 func newLine(n int) []complex128 {
-	line, err := memlimit.Make[complex128](n)
+	line, err := memory.Make[complex128](n)
 	sched.Must(err)
 	return line
 }

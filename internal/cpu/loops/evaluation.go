@@ -7,7 +7,7 @@ import (
 	"github.com/plait-go/plait/internal/cpu/machine"
 	"github.com/plait-go/plait/internal/cpu/plan"
 	"github.com/plait-go/plait/internal/kernels"
-	"github.com/plait-go/plait/internal/offheap"
+	"github.com/plait-go/plait/internal/memory"
 	"github.com/plait-go/plait/internal/sched"
 	"github.com/plait-go/plait/internal/shape"
 	"github.com/plait-go/plait/internal/strided"
@@ -111,13 +111,13 @@ func (e *evaluation) runLines(w *sched.Worker, start, end int) {
 			}
 		}
 		to := unsafe.Add(out.At(w), e.lines[len(e.in)].Offset(line)+column*out.mover.Size)
-		if e.stream == nil || n < e.tile || uintptr(to)%offheap.Alignment != 0 {
+		if e.stream == nil || n < e.tile || uintptr(to)%memory.Alignment != 0 {
 			values[t.Results[0]] = to
 			t.Run(values, n)
 		} else {
 			values[t.Results[0]] = buffer
 			t.Run(values, n)
-			e.stream(to, buffer, n*out.mover.Size/offheap.Alignment, e.following(values, 0), e.following(values, len(e.in)-1))
+			e.stream(to, buffer, n*out.mover.Size/memory.Alignment, e.following(values, 0), e.following(values, len(e.in)-1))
 		}
 		left, column = left-n, column+n
 		if column == e.row {

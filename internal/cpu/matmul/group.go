@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/plait-go/plait/internal/blas"
+	"github.com/plait-go/plait/internal/cpu/blas"
 	"github.com/plait-go/plait/internal/cpu/loops"
 	"github.com/plait-go/plait/internal/cpu/plan"
 	"github.com/plait-go/plait/internal/prim"

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/plait-go/plait/internal/blas"
+	"github.com/plait-go/plait/internal/cpu/blas"
 	"github.com/plait-go/plait/internal/cpu/loops"
 	"github.com/plait-go/plait/internal/cpu/machine"
 	"github.com/plait-go/plait/internal/cpu/plan"

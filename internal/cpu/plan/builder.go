@@ -5,12 +5,12 @@ import (
 	"math"
 	"slices"
 
-	"github.com/plait-go/plait/internal/blas"
+	"github.com/plait-go/plait/internal/cpu/blas"
 	"github.com/plait-go/plait/internal/cpu/machine"
 	"github.com/plait-go/plait/internal/elem"
 	"github.com/plait-go/plait/internal/fold"
 	"github.com/plait-go/plait/internal/kernels"
-	"github.com/plait-go/plait/internal/offheap"
+	"github.com/plait-go/plait/internal/memory"
 	"github.com/plait-go/plait/internal/sched"
 	"github.com/plait-go/plait/internal/shape"
 	"github.com/plait-go/plait/internal/strided"
@@ -103,7 +103,7 @@ func (b *Builder) Uses(kernel string) {
 // Temp returns contiguous memory, with any content, that lasts until the plan's last phase ends.
 func (b *Builder) Temp(dtype tensor.DType, dims ...int) View {
 	r, typ := b.plan, tensor.Type{DType: dtype, Dims: dims}
-	start := shape.RoundUp(r.tempBytes, offheap.Alignment)
+	start := shape.RoundUp(r.tempBytes, memory.Alignment)
 	if err := typ.Check(); err != nil {
 		b.Fail(err)
 	} else if typ.ByteSize() > math.MaxInt/2-start {

@@ -7,8 +7,7 @@ import (
 	"sync"
 	"unsafe"
 
-	"github.com/plait-go/plait/internal/memlimit"
-	"github.com/plait-go/plait/internal/offheap"
+	"github.com/plait-go/plait/internal/memory"
 	"github.com/plait-go/plait/internal/sched"
 	"github.com/plait-go/plait/internal/strided"
 	"github.com/plait-go/plait/tensor"
@@ -40,7 +39,7 @@ func (p *Plan) Run(ctx context.Context, budget *sched.Budget, results, operands 
 	c, _ := calls.Get().(*call)
 	defer c.recycle()
 	if len(c.temp) < p.tempBytes {
-		if err := memlimit.Allocate(p.tempBytes, func() { c.temp = offheap.OnHeap(p.tempBytes) }); err != nil {
+		if err := memory.Allocate(p.tempBytes, func() { c.temp = memory.OnHeap(p.tempBytes) }); err != nil {
 			return fmt.Errorf("%s: %w", p.family, err)
 		}
 	}

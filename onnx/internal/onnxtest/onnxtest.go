@@ -8,7 +8,7 @@ import (
 
 	"google.golang.org/protobuf/encoding/protowire"
 
-	"github.com/plait-go/plait/internal/rawdata"
+	"github.com/plait-go/plait/internal/fileio"
 	"github.com/plait-go/plait/onnx/internal/proto"
 	"github.com/plait-go/plait/tensor"
 )
@@ -128,7 +128,7 @@ func Header(name string, dtype tensor.DType, dims []int, fields ...Field) Field 
 
 // Weight returns an initialiser.
 func Weight(name string, t *tensor.Tensor) Field {
-	data, _ := rawdata.LittleEndian(t) // the tensors of tests are small
+	data, _ := fileio.LittleEndian(t) // the tensors of tests are small
 	return Header(name, t.DType(), t.Dims(), Message(9, data))
 }
 

@@ -9,8 +9,7 @@ import (
 	"google.golang.org/protobuf/encoding/protowire"
 
 	"github.com/plait-go/plait/internal/constant"
-	"github.com/plait-go/plait/internal/filetype"
-	"github.com/plait-go/plait/internal/rawdata"
+	"github.com/plait-go/plait/internal/fileio"
 	"github.com/plait-go/plait/tensor"
 )
 
@@ -57,9 +56,9 @@ func newExternal(typ tensor.Type, entries map[string]string) (*External, error) 
 // Read returns the elements, out of a file of size bytes.
 func (e *External) Read(file io.ReaderAt, size int64) (*constant.Constant, error) {
 	// Elements can begin like any other format, but not like a Git LFS pointer, which may be long enough to read.
-	start := make([]byte, filetype.Prefix)
-	if n, _ := file.ReadAt(start, 0); bytes.HasPrefix(start, []byte("version ")) && filetype.Recognise(start[:n]) != "" {
-		return nil, filetype.Mismatch("a file of weights", start[:n])
+	start := make([]byte, fileio.SignatureBytes)
+	if n, _ := file.ReadAt(start, 0); bytes.HasPrefix(start, []byte("version ")) && fileio.RecogniseType(start[:n]) != "" {
+		return nil, fileio.WrongType("a file of weights", start[:n])
 	}
 	if int64(e.Type.ByteSize()) > size-e.Offset {
 		return nil, fmt.Errorf("%w: it has %d bytes, and a tensor needs %d from byte %d on", ErrTruncated, size, e.Type.ByteSize(), e.Offset)
@@ -68,7 +67,7 @@ func (e *External) Read(file io.ReaderAt, size int64) (*constant.Constant, error
 		data, err := t.Bytes()
 		if err == nil {
 			_, err = io.ReadFull(io.NewSectionReader(file, e.Offset, int64(len(data))), data)
-			rawdata.ToNative(e.Type.DType, data, false)
+			fileio.ToNative(e.Type.DType, data, false)
 		}
 		return err
 	})

@@ -8,7 +8,7 @@ import (
 
 	"google.golang.org/protobuf/encoding/protowire"
 
-	"github.com/plait-go/plait/internal/filetype"
+	"github.com/plait-go/plait/internal/fileio"
 )
 
 // Model is a ModelProto.
@@ -68,9 +68,9 @@ type Dim struct {
 // ReadModel decodes a model of size bytes.
 func ReadModel(r io.Reader, size int64) (*Model, error) {
 	d, m := newDecoder(r, size), &Model{Opsets: map[string]int{}, Functions: map[FunctionID]*Function{}}
-	start, _ := d.r.Peek(filetype.Prefix) // a short file has less
-	if filetype.Recognise(start) != "" {
-		return nil, filetype.Mismatch("an ONNX model", start)
+	start, _ := d.r.Peek(fileio.SignatureBytes) // a short file has less
+	if fileio.RecogniseType(start) != "" {
+		return nil, fileio.WrongType("an ONNX model", start)
 	}
 	plausible := false
 	d.file(func(field protowire.Number) {

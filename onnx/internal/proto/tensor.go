@@ -10,9 +10,8 @@ import (
 	"google.golang.org/protobuf/encoding/protowire"
 
 	"github.com/plait-go/plait/internal/constant"
-	"github.com/plait-go/plait/internal/filetype"
-	"github.com/plait-go/plait/internal/offheap"
-	"github.com/plait-go/plait/internal/rawdata"
+	"github.com/plait-go/plait/internal/fileio"
+	"github.com/plait-go/plait/internal/memory"
 	"github.com/plait-go/plait/tensor"
 )
 
@@ -57,9 +56,9 @@ type Tensor struct {
 // ReadTensor decodes a file of size bytes that holds one TensorProto.
 func ReadTensor(r io.Reader, size int64) (*tensor.Tensor, error) {
 	d := newDecoder(r, size)
-	start, _ := d.r.Peek(filetype.Prefix) // a short file has less
-	if filetype.Recognise(start) != "" {
-		return nil, filetype.Mismatch("an ONNX tensor", start)
+	start, _ := d.r.Peek(fileio.SignatureBytes) // a short file has less
+	if fileio.RecogniseType(start) != "" {
+		return nil, fileio.WrongType("an ONNX tensor", start)
 	}
 	t := d.tensor(d.file)
 	if d.err != nil {
@@ -78,7 +77,7 @@ func ReadTensor(r io.Reader, size int64) (*tensor.Tensor, error) {
 type stored struct {
 	element  DataType
 	dims     []int64
-	raw      *offheap.Block
+	raw      *memory.Block
 	floats   []float32
 	doubles  []float64
 	ints     []int64
@@ -125,8 +124,8 @@ func (d *decoder) tensor(fields func(func(protowire.Number))) *Tensor {
 	return t
 }
 
-func (d *decoder) block() *offheap.Block {
-	block, err := offheap.Alloc(d.length())
+func (d *decoder) block() *memory.Block {
+	block, err := memory.NewBlock(d.length())
 	if err != nil {
 		d.fail(err)
 		return nil
@@ -149,13 +148,13 @@ func (s *stored) typ() (typ tensor.Type, err error) {
 func (s *stored) constant(typ tensor.Type) (_ *constant.Constant, err error) {
 	if s.raw == nil {
 		listed := s.listed(typ.DType)
-		if s.raw, err = offheap.Alloc(len(listed)); err != nil {
+		if s.raw, err = memory.NewBlock(len(listed)); err != nil {
 			return nil, err
 		}
 		copy(s.raw.Bytes, listed)
 	}
 	return constant.InBlock(typ, s.raw, func(*tensor.Tensor) error {
-		rawdata.ToNative(typ.DType, s.raw.Bytes, false)
+		fileio.ToNative(typ.DType, s.raw.Bytes, false)
 		return nil
 	})
 }

@@ -10,7 +10,7 @@ import (
 
 	"google.golang.org/protobuf/encoding/protowire"
 
-	"github.com/plait-go/plait/internal/memlimit"
+	"github.com/plait-go/plait/internal/memory"
 )
 
 // maxDepth bounds the nesting of messages. Each level of subgraph takes three.
@@ -135,7 +135,7 @@ func (d *decoder) string() string {
 
 // hasRoom reports whether there is memory for n things of a size.
 func (d *decoder) hasRoom(n, size int) bool {
-	if err := memlimit.Expect(min(n, math.MaxInt/size) * size); err != nil {
+	if err := memory.Expect(min(n, math.MaxInt/size) * size); err != nil {
 		d.fail(err)
 	}
 	return d.err == nil

@@ -10,15 +10,14 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/plait-go/plait/internal/npyheader"
-	"github.com/plait-go/plait/internal/rawdata"
+	"github.com/plait-go/plait/internal/fileio"
 	"github.com/plait-go/plait/pipeline/internal/cell"
 	"github.com/plait-go/plait/tensor"
 )
 
 // surveyNpy takes an array for one column, whose rows lie along the first axis. It is the first column that is needed.
 func surveyNpy(f *os.File, size int64, wants []Want) (layout, error) {
-	h, err := npyheader.Read(f, size)
+	h, err := fileio.ReadNPYHeader(f, size)
 	if err != nil {
 		return layout{}, err
 	}
@@ -52,7 +51,7 @@ func surveyNpy(f *os.File, size int64, wants []Want) (layout, error) {
 }
 
 // readRows returns the elements of some rows in row-major order.
-func readRows(f *os.File, h npyheader.Header, first, rows int) ([]byte, error) {
+func readRows(f *os.File, h fileio.NPYHeader, first, rows int) ([]byte, error) {
 	dims, strips := h.StoredDims(slices.Concat([]int{rows}, h.Dims[1:])), 1
 	if h.Fortran { // each element of a row lies in a strip of its own
 		strips = h.Len() / h.Dims[0]
@@ -69,7 +68,7 @@ func readRows(f *os.File, h npyheader.Header, first, rows int) ([]byte, error) {
 			return nil, err
 		}
 	}
-	rawdata.ToNative(h.DType, data, h.BigEndian)
+	fileio.ToNative(h.DType, data, h.BigEndian)
 	if t, err = h.RowMajor(t); err != nil {
 		return nil, err
 	}

@@ -17,7 +17,7 @@ import (
 	"github.com/apache/arrow-go/v18/parquet/pqarrow"
 	pqschema "github.com/apache/arrow-go/v18/parquet/schema"
 
-	"github.com/plait-go/plait/internal/filetype"
+	"github.com/plait-go/plait/internal/fileio"
 )
 
 const parquetMagic = "PAR1"
@@ -70,7 +70,7 @@ func fieldsWithText(r *pqarrow.FileReader) (fields []arrow.Field) {
 
 func surveyParquet(ctx context.Context, f *os.File, start []byte, wants []Want) (layout, error) {
 	if !strings.HasPrefix(string(start), parquetMagic) {
-		return layout{}, filetype.Mismatch("a Parquet file", start)
+		return layout{}, fileio.WrongType("a Parquet file", start)
 	}
 	r, schema, err := openParquet(f)
 	if err != nil {

@@ -13,8 +13,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/plait-go/plait/internal/filetype"
-	"github.com/plait-go/plait/internal/wholefile"
+	"github.com/plait-go/plait/internal/fileio"
 	"github.com/plait-go/plait/pipeline/internal/cell"
 )
 
@@ -96,7 +95,7 @@ func Open(ctx context.Context, files []File, wants []Want) (*Table, error) {
 	t, surveyed := &Table{Close: func() {}}, make([]surveyedFile, len(files))
 	kept, inFiles := make([]jsonType, len(wants)), wantsBeside(partitions, wants)
 	for i, file := range files {
-		surveyed[i], err = wholefile.Read(file.Path, func(f *os.File, size int64) (s surveyedFile, err error) {
+		surveyed[i], err = fileio.Read(file.Path, func(f *os.File, size int64) (s surveyedFile, err error) {
 			s.File = file
 			s.info, err = f.Stat()
 			if err == nil {
@@ -146,7 +145,7 @@ func (s *surveyedFile) join(partitions []*partitionColumn) (values []string) {
 }
 
 func survey(ctx context.Context, f *os.File, size int64, wants []Want, kept []jsonType) (layout, error) {
-	start := make([]byte, filetype.Prefix)
+	start := make([]byte, fileio.SignatureBytes)
 	n, err := f.ReadAt(start, 0)
 	if err != nil && !errors.Is(err, io.EOF) {
 		return layout{}, err
@@ -164,13 +163,13 @@ func survey(ctx context.Context, f *os.File, size int64, wants []Want, kept []js
 	case extension == ".xlsx", extension == ".xls", extension == ".ods":
 		return layout{}, errors.New("it is a workbook: save the sheet as CSV")
 	default:
-		return layout{}, filetype.Mismatch("a .parquet, .csv, .tsv, .jsonl or .npy file", start)
+		return layout{}, fileio.WrongType("a .parquet, .csv, .tsv, .jsonl or .npy file", start)
 	}
 }
 
 func (s *surveyedFile) each(wants []Want, visit func(Chunk) error) error {
 	var stopped error // the visitor's error is not about this file
-	_, err := wholefile.Read(s.Path, func(f *os.File, _ int64) (rows int64, err error) {
+	_, err := fileio.Read(s.Path, func(f *os.File, _ int64) (rows int64, err error) {
 		err = s.read(f, func(c Chunk) error {
 			if err := s.checkUnchanged(f); err != nil {
 				return err

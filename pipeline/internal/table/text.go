@@ -16,7 +16,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/plait-go/plait/internal/filetype"
+	"github.com/plait-go/plait/internal/fileio"
 	"github.com/plait-go/plait/pipeline/internal/cell"
 )
 
@@ -80,8 +80,8 @@ func unreadable(expected string, start []byte) error {
 	start = bytes.TrimSpace(start)
 	firstLine, _, _ := bytes.Cut(start, []byte("\n"))
 	switch {
-	case filetype.Recognise(start) != "":
-		return filetype.Mismatch(expected, start)
+	case fileio.RecogniseType(start) != "":
+		return fileio.WrongType(expected, start)
 	case !utf8.Valid(firstLine) || bytes.IndexByte(firstLine, 0) >= 0:
 		return errors.New(notUTF8)
 	default:

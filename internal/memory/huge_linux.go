@@ -1,4 +1,4 @@
-package offheap
+package memory
 
 import "golang.org/x/sys/unix"
 

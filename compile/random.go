@@ -1,27 +1,15 @@
-// Package random computes the keys of a graph from what a run supplies.
-package random
+package compile
 
 import (
-	"unsafe"
-
 	"github.com/plait-go/plait/graph"
 	"github.com/plait-go/plait/internal/derive"
+	"github.com/plait-go/plait/internal/program"
 	"github.com/plait-go/plait/ops"
-	"github.com/plait-go/plait/tensor"
 )
 
-// State is what the draws of one run follow from. A program reads it as a tensor of [StateType].
-type State struct{ Seed, Stream uint64 }
-
-// Address returns where the elements of that tensor lie.
-func (s *State) Address() unsafe.Pointer { return unsafe.Pointer(s) }
-
-// StateType returns the type of the input that [Bind] adds.
-func StateType() tensor.Type { return tensor.Type{DType: tensor.U64, Dims: []int{2}} }
-
-// Bind returns g with a last input for a [State], from which it computes each [graph.RandomKey].
+// bindRandomKeys returns g with a last input for a [program.RandomState], from which it computes each [graph.RandomKey].
 // As an input, the state is safe from folding, and a new one needs no new program.
-func Bind(g *graph.Graph) *graph.Graph {
+func bindRandomKeys(g *graph.Graph) *graph.Graph {
 	bound, stateName := graph.New(), "random state"
 	bound.SetPlace(graph.Label(stateName))
 	taken, arguments := map[string]bool{}, g.Arguments()
@@ -33,7 +21,7 @@ func Bind(g *graph.Graph) *graph.Graph {
 		stateName += "'"
 	}
 	replay := derive.NewReplay(bound, g, bound.Arguments())
-	state := bound.Input(stateName, StateType().DType, StateType().Dims...)
+	state := bound.Input(stateName, program.RandomStateType().DType, program.RandomStateType().Dims...)
 	seed, stream := ops.Reshape(ops.SliceAxis(state, 0, 0, 1)), ops.Reshape(ops.SliceAxis(state, 0, 1, 2))
 	ofRun := ops.ThreeFry(seed, stream)
 	replay.Copy = func(site derive.Site, operands []graph.Value) []graph.Value {

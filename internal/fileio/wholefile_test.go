@@ -1,4 +1,4 @@
-package wholefile_test
+package fileio_test
 
 import (
 	"errors"
@@ -7,8 +7,8 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/plait-go/plait/internal/fileio"
 	"github.com/plait-go/plait/internal/testkit"
-	"github.com/plait-go/plait/internal/wholefile"
 )
 
 func TestAFileIsOldUntilItIsWhollyNew(t *testing.T) {
@@ -23,7 +23,7 @@ func TestAFileIsOldUntilItIsWhollyNew(t *testing.T) {
 		}
 	}
 	for _, failure := range []error{io.ErrShortWrite, nil} {
-		err := wholefile.Write(path, func(w io.Writer) error {
+		err := fileio.Write(path, func(w io.Writer) error {
 			testkit.Must(w.Write(make([]byte, size)))
 			wantSize(len("old"))
 			return failure

@@ -1,5 +1,4 @@
-// Package npyheader reads and writes the header of an npy file, for readers of whole arrays and of rows.
-package npyheader
+package fileio
 
 import (
 	"bytes"
@@ -12,28 +11,27 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/plait-go/plait/internal/filetype"
 	"github.com/plait-go/plait/tensor"
 )
 
 const (
-	magic = "\x93NUMPY"
-	// maxHeader is far above what 64 axes need.
-	maxHeader = 1 << 16
+	npyMagic = "\x93NUMPY"
+	// maxNPYHeader is far above what 64 axes need.
+	maxNPYHeader = 1 << 16
 )
 
 // NumPy has no bfloat16. The ml_dtypes package, which JAX uses, saves it as two opaque bytes.
-var codes = map[tensor.DType]string{
+var npyCodes = map[tensor.DType]string{
 	tensor.Bool: "b1", tensor.I8: "i1", tensor.I16: "i2", tensor.I32: "i4", tensor.I64: "i8",
 	tensor.U8: "u1", tensor.U16: "u2", tensor.U32: "u4", tensor.U64: "u8",
 	tensor.F16: "f2", tensor.BF16: "V2", tensor.F32: "f4", tensor.F64: "f8", tensor.C64: "c8", tensor.C128: "c16",
 }
 
-// Header describes the array that follows it.
-type Header struct {
+// NPYHeader describes the array that follows it.
+type NPYHeader struct {
 	tensor.Type
 	BigEndian, Fortran bool
-	Length             int // with the magic and the version
+	Length             int // with the npyMagic and the version
 }
 
 var (
@@ -42,9 +40,9 @@ var (
 	shapeField   = regexp.MustCompile(`['"]shape['"]\s*:\s*\(([^)]*)\)`)
 )
 
-// Read reads the header of a file of size bytes, and checks that just the array follows.
-func Read(r io.Reader, size int64) (Header, error) {
-	h, err := readHeader(r)
+// ReadNPYHeader reads the header of a file of size bytes, and checks that just the array follows.
+func ReadNPYHeader(r io.Reader, size int64) (NPYHeader, error) {
+	h, err := readNPYHeader(r)
 	if err != nil {
 		return h, err
 	}
@@ -57,7 +55,7 @@ func Read(r io.Reader, size int64) (Header, error) {
 }
 
 // StoredDims returns some dims in the order that the file stores their axes.
-func (h Header) StoredDims(dims []int) []int {
+func (h NPYHeader) StoredDims(dims []int) []int {
 	if dims = slices.Clone(dims); h.Fortran {
 		slices.Reverse(dims)
 	}
@@ -65,7 +63,7 @@ func (h Header) StoredDims(dims []int) []int {
 }
 
 // RowMajor turns a tensor of stored dims into a contiguous one with the array's axes.
-func (h Header) RowMajor(t *tensor.Tensor) (*tensor.Tensor, error) {
+func (h NPYHeader) RowMajor(t *tensor.Tensor) (*tensor.Tensor, error) {
 	if !h.Fortran || t.Rank() < 2 {
 		return t, nil
 	}
@@ -80,76 +78,76 @@ func (h Header) RowMajor(t *tensor.Tensor) (*tensor.Tensor, error) {
 	return t.Clone()
 }
 
-func readHeader(r io.Reader) (Header, error) {
+func readNPYHeader(r io.Reader) (NPYHeader, error) {
 	var start [12]byte
 	n, err := io.ReadFull(r, start[:10])
-	if !bytes.HasPrefix(start[:n], []byte(magic)) {
-		rest, _ := io.ReadAll(io.LimitReader(r, filetype.Prefix)) // it only improves the message
-		return Header{}, filetype.Mismatch("an npy file", append(start[:n], rest...))
+	if !bytes.HasPrefix(start[:n], []byte(npyMagic)) {
+		rest, _ := io.ReadAll(io.LimitReader(r, SignatureBytes)) // it only improves the message
+		return NPYHeader{}, WrongType("an npy file", append(start[:n], rest...))
 	}
 	prefix := 10
 	if major := start[6]; err == nil && (major < 1 || major > 3) {
-		return Header{}, fmt.Errorf("npy format version %d is unknown", major)
+		return NPYHeader{}, fmt.Errorf("npy format version %d is unknown", major)
 	} else if err == nil && major > 1 {
 		prefix = 12
 		_, err = io.ReadFull(r, start[10:])
 	}
 	if err != nil {
-		return Header{}, Truncated(err)
+		return NPYHeader{}, TruncatedNPY(err)
 	}
 	length := binary.LittleEndian.Uint32(start[8:])
-	if length > maxHeader {
-		return Header{}, fmt.Errorf("the header claims %d bytes, above the limit of %d", length, maxHeader)
+	if length > maxNPYHeader {
+		return NPYHeader{}, fmt.Errorf("the header claims %d bytes, above the limit of %d", length, maxNPYHeader)
 	}
 	text := make([]byte, length)
 	if _, err := io.ReadFull(r, text); err != nil {
-		return Header{}, Truncated(err)
+		return NPYHeader{}, TruncatedNPY(err)
 	}
-	h, err := parseHeader(string(text))
+	h, err := parseNPYHeader(string(text))
 	h.Length = prefix + len(text)
 	return h, err
 }
 
-// Truncated says what an early end of the file means.
-func Truncated(err error) error {
+// TruncatedNPY says what an early end of the file means.
+func TruncatedNPY(err error) error {
 	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
 		return errors.New("the file is truncated")
 	}
 	return err
 }
 
-func parseHeader(text string) (Header, error) {
+func parseNPYHeader(text string) (NPYHeader, error) {
 	descr, fortran, dims := descrField.FindStringSubmatch(text), fortranField.FindStringSubmatch(text), shapeField.FindStringSubmatch(text)
 	if descr == nil || fortran == nil || dims == nil {
-		return Header{}, errors.New("the npy header is damaged: it lacks descr, fortran_order or shape")
+		return NPYHeader{}, errors.New("the npy header is damaged: it lacks descr, fortran_order or shape")
 	}
-	h := Header{BigEndian: descr[1] == ">", Fortran: fortran[1] == "True"}
-	for dtype, code := range codes {
+	h := NPYHeader{BigEndian: descr[1] == ">", Fortran: fortran[1] == "True"}
+	for dtype, code := range npyCodes {
 		if code == descr[2] {
 			h.DType = dtype
 		}
 	}
 	if h.DType == 0 {
-		return Header{}, fmt.Errorf("the array holds text, objects or records (NumPy type %q): save an array of numbers", descr[2])
+		return NPYHeader{}, fmt.Errorf("the array holds text, objects or records (NumPy type %q): save an array of numbers", descr[2])
 	}
 	for field := range strings.FieldsSeq(strings.ReplaceAll(dims[1], ",", " ")) {
 		size, err := strconv.Atoi(strings.TrimSuffix(field, "L")) // Python 2 marks long integers
 		if err != nil {
-			return Header{}, fmt.Errorf("the npy header is damaged: %q is not a size", field)
+			return NPYHeader{}, fmt.Errorf("the npy header is damaged: %q is not a size", field)
 		}
 		h.Dims = append(h.Dims, size)
 	}
 	return h, h.Check()
 }
 
-// Encode returns the header of a little-endian, row-major array.
-func Encode(t tensor.Type) []byte {
+// EncodeNPYHeader returns the header of a little-endian, row-major array.
+func EncodeNPYHeader(t tensor.Type) []byte {
 	var dims strings.Builder
 	for _, size := range t.Dims {
 		fmt.Fprintf(&dims, "%d,", size)
 	}
-	text := fmt.Sprintf("{'descr': '<%s', 'fortran_order': False, 'shape': (%s), }", codes[t.DType], dims.String())
+	text := fmt.Sprintf("{'descr': '<%s', 'fortran_order': False, 'shape': (%s), }", npyCodes[t.DType], dims.String())
 	// The format asks for the data to start at a multiple of 64 bytes.
 	text += strings.Repeat(" ", 63-(10+len(text))%64) + "\n"
-	return append(binary.LittleEndian.AppendUint16([]byte(magic+"\x01\x00"), uint16(len(text))), text...)
+	return append(binary.LittleEndian.AppendUint16([]byte(npyMagic+"\x01\x00"), uint16(len(text))), text...)
 }

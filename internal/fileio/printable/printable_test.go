@@ -3,7 +3,7 @@ package printable_test
 import (
 	"testing"
 
-	"github.com/plait-go/plait/internal/printable"
+	"github.com/plait-go/plait/internal/fileio/printable"
 )
 
 func TestOnlyWhatATerminalActsOnIsEscaped(t *testing.T) {

@@ -1,6 +1,6 @@
 //go:build !unix
 
-package offheap
+package memory
 
 import "errors"
 

@@ -1,6 +1,4 @@
-// Package memlimit knows how much memory the process may use. Go cannot recover from running out of it,
-// so sizes that come from users are checked here first.
-package memlimit
+package memory
 
 import (
 	"errors"
@@ -15,8 +13,8 @@ import (
 // ErrTooLarge reports a size that can never be allocated.
 var ErrTooLarge = errors.New("too large for memory")
 
-// Bytes returns the least of the container's memory limit, the machine's memory, and what the process may map.
-var Bytes = sync.OnceValue(func() int {
+// Limit returns the least of the container's memory limit, the machine's memory, and what the process may map.
+var Limit = sync.OnceValue(func() int {
 	limit := uint64(mappable())
 	if runtime.GOARCH == "wasm" {
 		limit = math.MaxInt32 // its int has 64 bits, but its addresses 32
@@ -36,8 +34,8 @@ const alwaysFits = 1 << 24
 
 // Check reports whether an allocation of this size could ever succeed. [Allocate] says whether it can now.
 func Check(bytes int) error {
-	if bytes > alwaysFits && bytes > Bytes() {
-		return fmt.Errorf("%w: %d bytes, with a limit of %d", ErrTooLarge, bytes, Bytes())
+	if bytes > alwaysFits && bytes > Limit() {
+		return fmt.Errorf("%w: %d bytes, with a limit of %d", ErrTooLarge, bytes, Limit())
 	}
 	return nil
 }

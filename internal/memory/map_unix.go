@@ -1,13 +1,11 @@
 //go:build unix
 
-package offheap
+package memory
 
 import (
 	"fmt"
 
 	"golang.org/x/sys/unix"
-
-	"github.com/plait-go/plait/internal/memlimit"
 )
 
 const (
@@ -23,7 +21,7 @@ func mapPages(size int) (mapping []byte, start int, err error) {
 	}
 	mapping, err = unix.Mmap(-1, 0, size+slack, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_ANON|unix.MAP_PRIVATE)
 	if err != nil {
-		return nil, 0, fmt.Errorf("%w: %d bytes: %w", memlimit.ErrTooLarge, size, err)
+		return nil, 0, fmt.Errorf("%w: %d bytes: %w", ErrTooLarge, size, err)
 	}
 	if slack > 0 {
 		start = padding(mapping, hugePage)

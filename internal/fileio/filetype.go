@@ -1,13 +1,12 @@
-// Package filetype tells users what a file is, when it is not what they took it for.
-package filetype
+package fileio
 
 import (
 	"bytes"
 	"fmt"
 )
 
-// Prefix is how much of a file's start is needed to tell.
-const Prefix = 256
+// SignatureBytes is how much of a file's start is needed to tell.
+const SignatureBytes = 256
 
 var signatures = []struct{ start, meaning string }{
 	{"version https://git-lfs", `it is a Git LFS pointer; fetch the real file with "git lfs pull"`},
@@ -21,8 +20,8 @@ var signatures = []struct{ start, meaning string }{
 	{"{", "it is JSON text"},
 }
 
-// Recognise says what a file that begins so is, or returns "".
-func Recognise(start []byte) string {
+// RecogniseType says what a file that begins so is, or returns "".
+func RecogniseType(start []byte) string {
 	if len(start) == 0 {
 		return "it is empty"
 	}
@@ -38,9 +37,9 @@ func Recognise(start []byte) string {
 	return ""
 }
 
-// Mismatch returns the error for a file that is not what was expected.
-func Mismatch(expected string, start []byte) error {
-	if meaning := Recognise(start); meaning != "" {
+// WrongType returns the error for a file that is not what was expected.
+func WrongType(expected string, start []byte) error {
+	if meaning := RecogniseType(start); meaning != "" {
 		return fmt.Errorf("not %s: %s", expected, meaning)
 	}
 	return fmt.Errorf("not %s", expected)

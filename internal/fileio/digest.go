@@ -1,5 +1,4 @@
-// Package digest tells files and other data apart by their content.
-package digest
+package fileio
 
 import (
 	"context"
@@ -9,19 +8,17 @@ import (
 	"os"
 
 	"github.com/zeebo/xxh3"
-
-	"github.com/plait-go/plait/internal/wholefile"
 )
 
-// Prefix begins every digest.
-const Prefix = "xxh128:"
+// DigestPrefix begins every digest.
+const DigestPrefix = "xxh128:"
 
-// Files returns an XXH128 over that of each file, in order. It guards against mistakes, not forgery, and is fast enough
+// DigestFiles returns an XXH128 over that of each file, in order. It guards against mistakes, not forgery, and is fast enough
 // for whole inputs. Resume records hold it, so it must never change.
-func Files(ctx context.Context, paths ...string) (string, error) {
-	all := New()
+func DigestFiles(ctx context.Context, paths ...string) (string, error) {
+	all := NewHash()
 	for _, path := range paths {
-		sum, err := wholefile.Read(path, func(f *os.File, _ int64) ([]byte, error) {
+		sum, err := Read(path, func(f *os.File, _ int64) ([]byte, error) {
 			one := xxh3.New128()
 			for ctx.Err() == nil {
 				if _, err := io.CopyN(one, f, 16<<20); errors.Is(err, io.EOF) {
@@ -43,8 +40,8 @@ func Files(ctx context.Context, paths ...string) (string, error) {
 // Hash collects bytes for a digest. Resume records hold those too.
 type Hash struct{ state *xxh3.Hasher128 }
 
-// New returns a hash of nothing.
-func New() Hash { return Hash{xxh3.New128()} }
+// NewHash returns a hash of nothing.
+func NewHash() Hash { return Hash{xxh3.New128()} }
 
 // Write never fails.
 func (h Hash) Write(data []byte) (int, error) { return h.state.Write(data) }
@@ -53,11 +50,11 @@ func (h Hash) Write(data []byte) (int, error) { return h.state.Write(data) }
 func (h Hash) Add(data []byte) { _, _ = h.state.Write(data) }
 
 // String returns the digest of all that was written so far.
-func (h Hash) String() string { return Prefix + hex.EncodeToString(h.state.Sum(nil)) }
+func (h Hash) String() string { return DigestPrefix + hex.EncodeToString(h.state.Sum(nil)) }
 
-// Text returns the digest of a text.
-func Text(text string) string {
-	h := New()
+// DigestText returns the digest of a text.
+func DigestText(text string) string {
+	h := NewHash()
 	_, _ = h.state.WriteString(text) // it cannot fail
 	return h.String()
 }

@@ -1,6 +1,6 @@
 //go:build !linux
 
-package offheap
+package memory
 
 // PreferHugePages does nothing on this system.
 func PreferHugePages([]byte) {}

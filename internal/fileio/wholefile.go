@@ -1,5 +1,4 @@
-// Package wholefile reads and writes whole files, with their path in every error.
-package wholefile
+package fileio
 
 import (
 	"bufio"

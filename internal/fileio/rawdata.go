@@ -1,5 +1,4 @@
-// Package rawdata converts between the elements of a tensor and their bytes in a file.
-package rawdata
+package fileio
 
 import (
 	"errors"

@@ -1,14 +1,10 @@
-// Package offheap allocates large buffers outside the Go heap. The collector lets the heap grow to twice
-// what is live, so weights kept on it would double a process's memory.
-package offheap
+package memory
 
 import (
 	"cmp"
 	"runtime"
 	"sync"
 	"unsafe"
-
-	"github.com/plait-go/plait/internal/memlimit"
 )
 
 // Alignment of every block: a cache line, and the widest vector.
@@ -25,14 +21,14 @@ type Block struct {
 	cleanup runtime.Cleanup
 }
 
-// Alloc returns a block that is released once it is unreachable, or by [Block.Free].
-func Alloc(size int) (*Block, error) {
-	if err := memlimit.Check(size); err != nil {
+// NewBlock returns a block that is released once it is unreachable, or by [Block.Free].
+func NewBlock(size int) (*Block, error) {
+	if err := Check(size); err != nil {
 		return nil, err
 	}
 	if size < smallestMapping || !canMap {
 		b := new(Block)
-		if err := memlimit.Allocate(size, func() { b.Bytes = OnHeap(size) }); err != nil {
+		if err := Allocate(size, func() { b.Bytes = OnHeap(size) }); err != nil {
 			return nil, err
 		}
 		return b, nil
@@ -43,7 +39,7 @@ func Alloc(size int) (*Block, error) {
 	var mapping []byte
 	var start int
 	var failure error
-	err := memlimit.Allocate(size, func() { mapping, start, failure = mapPages(size) })
+	err := Allocate(size, func() { mapping, start, failure = mapPages(size) })
 	if err = cmp.Or(err, failure); err != nil {
 		pacer.shrink(size)
 		return nil, err
