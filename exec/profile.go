@@ -34,7 +34,7 @@ func (p *Profile) add(prog *program.Program, log *program.Log) {
 	for i, step := range prog.Steps() {
 		steps[i] = StepProfile{Index: i, Op: step.Plan.String(), Place: step.Place.String(), MultiplyAdds: step.Plan.MultiplyAdds()}
 	}
-	for _, event := range log.Events {
+	for _, event := range log.Events() {
 		step := &steps[event.Step]
 		if step.Pieces = append(step.Pieces, Span{event.Thread, event.Start, event.End, event.Phase}); event.Route != "" {
 			step.Route = event.Route

@@ -32,6 +32,23 @@ func NewBudget(n int) (*Context, error) {
 	return (*Context)(sched.NewBudget(n)), nil
 }
 
+// NewPool returns a budget of n threads whose helpers stay ready between runs, for loops in which the latency of each
+// run counts. After a run they spin for 2 ms, and then sleep until the next. End them with [Context.Close].
+func NewPool(n int) (*Context, error) {
+	if n < 1 {
+		return nil, fmt.Errorf("a thread pool must have at least 1 thread, not %d", n)
+	}
+	return (*Context)(sched.NewPool(n)), nil
+}
+
+// Close ends the helpers of a pool. It does not wait for running calls, whose helpers end with them. The pool then goes
+// on working as [NewBudget]'s result does. Closing again, or closing another kind of context, does nothing.
+// The error is always nil.
+func (c *Context) Close() error {
+	(*sched.Budget)(c).Close()
+	return nil
+}
+
 // Size returns the most threads that one run can use.
 func (c *Context) Size() int { return (*sched.Budget)(c).Size() }
 

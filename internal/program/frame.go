@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
-	"sync"
 	"time"
 	"unsafe"
 
@@ -24,19 +23,6 @@ type Frame struct {
 	Log     *Log // nil unless the run is being profiled
 
 	schedule *schedule
-}
-
-// Log records the pieces of a run.
-type Log struct {
-	mu     sync.Mutex
-	Events []Event
-}
-
-// Event is one piece.
-type Event struct {
-	Step, Phase, Thread int
-	Start, End          time.Time
-	Route               string
 }
 
 // Run computes the outputs.
@@ -74,14 +60,7 @@ func (f *Frame) RunPiece(w *sched.Worker, index, piece int) error {
 	t := &f.schedule.tasks[index]
 	// A step can have as many arguments as pieces, as a concatenation does.
 	if !w.Repeats {
-		w.Args = w.Args[:0]
-		for _, arg := range t.step.Args {
-			base := arg.Constant
-			if base == nil {
-				base = f.Bases[arg.Base]
-			}
-			w.Args = append(w.Args, unsafe.Add(base, arg.Offset))
-		}
+		w.Args = t.step.AppendAddresses(w.Args[:0], f.Bases)
 	}
 	if f.Log == nil {
 		return t.run(w, piece)
@@ -89,10 +68,7 @@ func (f *Frame) RunPiece(w *sched.Worker, index, piece int) error {
 	w.Route = ""
 	start := time.Now()
 	err := t.run(w, piece)
-	event := Event{t.index, t.phase, w.Thread(), start, time.Now(), w.Route}
-	f.Log.mu.Lock()
-	defer f.Log.mu.Unlock()
-	f.Log.Events = append(f.Log.Events, event)
+	f.Log.add(Event{t.index, t.phase, w.Thread(), start, time.Now(), w.Route})
 	return err
 }
 

@@ -62,6 +62,18 @@ type Step struct {
 	Reads string // names an input that is its last operand, which is where indices are
 }
 
+// AppendAddresses appends what the step's Args stand for in a run with some bases.
+func (s *Step) AppendAddresses(addresses, bases []unsafe.Pointer) []unsafe.Pointer {
+	for _, arg := range s.Args {
+		base := arg.Constant
+		if base == nil {
+			base = bases[arg.Base]
+		}
+		addresses = append(addresses, unsafe.Add(base, arg.Offset))
+	}
+	return addresses
+}
+
 // Arg is an address: an offset from a constant if there is one, and otherwise from one of the run's bases.
 type Arg struct {
 	Constant unsafe.Pointer

@@ -11,29 +11,28 @@ import (
 // board is the state of one run of a job: which tasks are ready, and which of their pieces are taken.
 // It has no lock.
 type board struct {
-	job     *Job
-	lanes   int
-	settled atomic.Uint32   // a bit for each lane that is a worker's home
-	ready   []atomic.Uint64 // a bit for each task that has pieces to take, by priority
-	states  []taskState
-	cursors []cursor
-	offered paddedCounter // bits set in ready, for idle workers to watch
-	left    paddedCounter // tasks that have not ended
+	job       *Job
+	policy    Policy
+	width     int
+	divisions []Division      // of the tasks that have a Divider
+	settled   []atomic.Uint64 // a bit for each range that is a worker's home
+	ready     []atomic.Uint64 // a bit for each task that has pieces to take, by priority
+	progress  []progress
+	cursors   cursors
+
+	_       padding
+	offered atomic.Int64 // bits set in ready, for idle workers to watch
+	left    atomic.Int64 // tasks that no other follows and that have not ended
+	_       padding
+	demand  atomic.Int64 // of the tasks that are ready or running
+	_       padding
 }
 
-type taskState struct {
-	Division
-	met  atomic.Int32 // dependencies that have ended
+// progress is kept only for the tasks that have several dependencies or may have several pieces.
+type progress struct {
+	met  atomic.Int64 // dependencies that have ended
 	done atomic.Int64 // pieces that have ended
-}
-
-// A task's pieces are dealt into lanes of neighbours. A worker starts in its own lane, so that from one task to the
-// next it tends to meet the data that it has in cache, and then helps in the others.
-type cursor = paddedCounter
-
-type paddedCounter struct {
-	atomic.Int64
-	_ [56]byte // a cache line of its own
+	_    [cacheLine - 16]byte
 }
 
 func zeroed[T any](s []T, n int) []T {
@@ -42,62 +41,146 @@ func zeroed[T any](s []T, n int) []T {
 	return s
 }
 
-func (b *board) reset(ctx context.Context, job *Job, width, threads int) {
-	b.job, b.lanes = job, min(width, maxLanes)
-	b.ready = zeroed(b.ready, (len(job.tasks)+63)/64)
-	b.states = zeroed(b.states, len(job.tasks))
-	b.cursors = zeroed(b.cursors, job.cursors)
-	for task := range b.states {
-		b.states[task].Division = job.division(ctx, task, threads)
+// zeroedBits returns n bits, in memory that fills at least a cache line.
+func zeroedBits(s []atomic.Uint64, n int) []atomic.Uint64 {
+	return zeroed(slices.Grow(s[:0], cacheLine/8), (n+63)/64)
+}
+
+func (b *board) reset(ctx context.Context, job *Job, policy Policy, width, threads int) {
+	b.job, b.policy, b.width = job, policy, width
+	b.settled = zeroedBits(b.settled, width)
+	b.ready = zeroedBits(b.ready, len(job.tasks))
+	b.progress = zeroed(b.progress, job.tracked)
+	b.divisions = b.divisions[:0]
+	mostPieces := job.mostPieces
+	for _, task := range job.divided {
+		d := job.division(ctx, task, threads)
+		b.divisions, mostPieces = append(b.divisions, d), max(mostPieces, d.Pieces)
 	}
+	b.cursors.reset(width, job.tracked, mostPieces)
 	b.offered.Store(0)
-	b.settled.Store(0)
-	b.left.Store(int64(len(job.tasks)))
+	b.left.Store(int64(job.ends))
+	b.demand.Store(0)
+}
+
+func (b *board) division(task int) Division {
+	t := &b.job.tasks[task]
+	if t.divide == nil {
+		return Division{Pieces: t.pieces}
+	}
+	return b.divisions[t.division]
+}
+
+func (b *board) demandOf(task int) int64 {
+	return int64(b.policy.demand(&b.job.tasks[task], b.division(task)))
+}
+
+// wanted returns how many threads the tasks that are ready or running repay.
+func (b *board) wanted() int { return min(Demand(b.demand.Load()).Threads(), b.width) }
+
+func (b *board) begin() {
+	var demand int64
+	for _, task := range b.job.roots {
+		demand += b.demandOf(int(task))
+		b.offer(int(task))
+	}
+	b.demand.Store(demand)
+}
+
+func (b *board) readyBit(task int) (word *atomic.Uint64, bit uint64) {
+	priority := b.job.tasks[task].priority
+	return &b.ready[priority/64], 1 << (priority % 64)
 }
 
 func (b *board) offer(task int) {
-	priority := b.job.tasks[task].priority
+	word, bit := b.readyBit(task)
 	b.offered.Add(1)
-	b.ready[priority/64].Or(1 << (priority % 64))
+	word.Or(bit)
+}
+
+func (b *board) isOffered(task int) bool {
+	word, bit := b.readyBit(task)
+	return word.Load()&bit != 0
 }
 
 // withdraw takes a task off the board, and reports whether this call was the one that did.
 func (b *board) withdraw(task int) bool {
-	priority := b.job.tasks[task].priority
-	bit := uint64(1) << (priority % 64)
-	if b.ready[priority/64].And(^bit)&bit == 0 {
+	word, bit := b.readyBit(task)
+	before := word.And(^bit)
+	if before&bit == 0 {
 		return false
 	}
 	b.offered.Add(-1)
 	return true
 }
 
-// pick returns the ready task with the longest path ahead of it. A task of one piece is the caller's alone.
-func (b *board) pick() (task int, ok bool) {
+// offers yields the tasks on offer, that with the longest path ahead of it first.
+func (b *board) offers(yield func(task int) bool) {
 	if b.offered.Load() == 0 {
-		return 0, false
+		return
 	}
 	for i := range b.ready {
 		for word := b.ready[i].Load(); word != 0; word &= word - 1 {
-			task = int(b.job.byPriority[i*64+bits.TrailingZeros64(word)])
-			if b.states[task].Pieces > 1 || b.withdraw(task) {
-				return task, true
+			if !yield(int(b.job.byPriority[i*64+bits.TrailingZeros64(word)])) {
+				return
 			}
+		}
+	}
+}
+
+// pick returns the most urgent task on offer. A task of one piece is the caller's alone.
+func (b *board) pick() (task int, ok bool) {
+	for task := range b.offers {
+		if b.division(task).Pieces > 1 {
+			return task, true
+		}
+		won := b.withdraw(task)
+		if won {
+			return task, true
 		}
 	}
 	return 0, false
 }
 
-// homes remembers the lane of each of Go's processors, since a pool keeps what it is given with the processor.
+// unclaimed counts the pieces on offer, and stops once it has found enough.
+func (b *board) unclaimed(enough int) (pieces int) {
+	for task := range b.offers {
+		if b.division(task).Pieces == 1 {
+			pieces++
+		} else {
+			d := b.deal(task)
+			pieces += d.unclaimed(enough - pieces)
+		}
+		if pieces >= enough {
+			break
+		}
+	}
+	return pieces
+}
+
+// deal returns the ranges of a task that has several pieces.
+func (b *board) deal(task int) deal {
+	d := b.division(task)
+	ranges := min(b.width, d.Pieces)
+	if d.InOrder {
+		ranges = 1
+	}
+	return deal{&b.cursors, int(b.job.tasks[task].slot), ranges, d.Pieces / ranges, d.Pieces % ranges}
+}
+
+// homes remembers the range of each of Go's processors, since a sync.Pool keeps what it is given with the processor.
 // Goroutines move between them from run to run, and the caches do not.
 var homes = sync.Pool{New: func() any { return new(int) }}
 
-// settle returns the lane that this processor had last, or the next that is free.
+// settle returns the range that this processor had last, or the next that is free.
 func (b *board) settle() int {
 	home, _ := homes.Get().(*int)
 	defer homes.Put(home)
-	for range b.lanes {
-		if *home %= b.lanes; b.settled.Or(1<<*home)&(1<<*home) == 0 {
+	for range b.width {
+		*home %= b.width
+		bit := uint64(1) << (*home % 64)
+		before := b.settled[*home/64].Or(bit)
+		if before&bit == 0 {
 			break
 		}
 		*home++
@@ -105,22 +188,46 @@ func (b *board) settle() int {
 	return *home
 }
 
-// claim takes the next piece of a task that has several, from the given lane or a later one.
-func (b *board) claim(task, lane int) (piece int, ok bool) {
-	t, pieces := &b.job.tasks[task], b.states[task].Pieces
-	lanes := min(b.lanes, pieces)
-	if b.states[task].InOrder {
-		lanes = 1
+// unsettle frees the home of a worker that leaves, if it had one.
+func (b *board) unsettle(home int) {
+	if home >= 0 {
+		b.settled[home/64].And(^(uint64(1) << (home % 64)))
 	}
-	for i := range lanes {
-		l := (lane + i) % lanes
-		start, end := int64(l)*int64(pieces)/int64(lanes), int64(l+1)*int64(pieces)/int64(lanes)
-		if c := &b.cursors[t.firstCursor+l]; start+c.Load() < end {
-			if next := start + c.Add(1) - 1; next < end {
-				return int(next), true
+}
+
+// report counts pieces of a task as ended, and reports whether they were its last.
+func (b *board) report(task, pieces int) bool {
+	done := b.progress[b.job.tasks[task].slot].done.Add(int64(pieces))
+	return done == int64(b.division(task).Pieces)
+}
+
+// finish offers the successors that a task's end makes ready. Unless it is leaving, the worker keeps the most urgent
+// for itself, so that a chain of small tasks never changes threads.
+func (b *board) finish(task int, leaving bool) (kept int, ok bool) {
+	successors := b.job.tasks[task].next
+	change := -b.demandOf(task)
+	for _, successor := range successors {
+		next := int(successor)
+		if t := &b.job.tasks[next]; t.needs > 1 {
+			met := b.progress[t.slot].met.Add(1)
+			if met < int64(t.needs) {
+				continue
 			}
 		}
+		change += b.demandOf(next)
+		keep := !ok && !leaving
+		if keep {
+			kept, ok = next, true
+		}
+		if !keep || b.division(next).Pieces > 1 {
+			b.offer(next)
+		}
 	}
-	b.withdraw(task)
-	return 0, false
+	if change != 0 {
+		b.demand.Add(change)
+	}
+	if len(successors) == 0 {
+		b.left.Add(-1)
+	}
+	return kept, ok
 }

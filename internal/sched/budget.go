@@ -15,11 +15,15 @@ import (
 type Budget struct {
 	size   int     // zero follows GOMAXPROCS
 	parent *Budget // a slot of a limited run is a slot of its budget too
+	pool   *pool   // nil unless helpers stay between runs
 
-	mu      sync.Mutex
-	queue   []chan struct{} // callers that wait, first come first served
-	used    atomic.Int32    // written under mu
-	waiting atomic.Int32    // len(queue), for workers to read between pieces
+	waiting atomic.Int64 // len(queue), for workers to read between pieces
+	_       padding
+	used    atomic.Int64
+	_       padding
+
+	mu    sync.Mutex      // for waiting only: a free slot is taken and given back without it
+	queue []chan struct{} // callers that wait, first come first served
 }
 
 // NewBudget returns a budget of size slots, or one that follows GOMAXPROCS if size is zero.
@@ -58,14 +62,15 @@ func (b *Budget) acquire(ctx context.Context) error {
 }
 
 func (b *Budget) wait(ctx context.Context) error {
-	b.mu.Lock()
-	if b.takeLocked() {
-		b.mu.Unlock()
+	taken := b.take(b.Size())
+	if taken {
 		return nil
 	}
 	granted := make(chan struct{})
+	b.mu.Lock()
 	b.queue = append(b.queue, granted)
 	b.waiting.Add(1)
+	b.grantLocked() // a slot may have come back before anyone could see this caller wait
 	b.mu.Unlock()
 
 	select {
@@ -83,24 +88,31 @@ func (b *Budget) wait(ctx context.Context) error {
 	return ctx.Err()
 }
 
-func (b *Budget) takeLocked() bool {
-	if len(b.queue) > 0 || int(b.used.Load()) >= b.Size() {
+func (b *Budget) take(size int) bool {
+	if b.waiting.Load() > 0 {
 		return false
 	}
-	b.used.Add(1)
-	return true
+	_, ok := raise(&b.used, size)
+	return ok
 }
 
 // tryAcquire takes a slot only if one is free and no caller waits.
-func (b *Budget) tryAcquire() bool {
-	b.mu.Lock()
-	ok := b.takeLocked()
-	b.mu.Unlock()
-	if ok && b.parent != nil && !b.parent.tryAcquire() {
-		b.giveBack()
+func (b *Budget) tryAcquire() bool { return b.tryAcquireOf(b.root().Size()) }
+
+// tryAcquireOf is given the size of the root, since asking for GOMAXPROCS takes a lock that the whole process shares.
+func (b *Budget) tryAcquireOf(rootSize int) bool {
+	if b.parent == nil {
+		return b.take(rootSize)
+	}
+	taken := b.take(b.size)
+	if !taken {
 		return false
 	}
-	return ok
+	taken = b.parent.tryAcquireOf(rootSize)
+	if !taken {
+		b.giveBack()
+	}
+	return taken
 }
 
 func (b *Budget) release() {
@@ -110,11 +122,20 @@ func (b *Budget) release() {
 }
 
 func (b *Budget) giveBack() {
-	b.mu.Lock()
-	defer b.mu.Unlock()
 	b.used.Add(-1)
-	for len(b.queue) > 0 && int(b.used.Load()) < b.Size() {
-		b.used.Add(1)
+	if b.waiting.Load() > 0 {
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		b.grantLocked()
+	}
+}
+
+func (b *Budget) grantLocked() {
+	for len(b.queue) > 0 {
+		_, ok := raise(&b.used, b.Size())
+		if !ok {
+			return
+		}
 		b.waiting.Add(-1)
 		close(b.queue[0])
 		b.queue = slices.Delete(b.queue, 0, 1)

@@ -20,13 +20,20 @@ func (r runner) RunPiece(w *sched.Worker, task, piece int) error { return r(w, t
 
 func run(t *testing.T, tasks []sched.Task, threads, limit int, r runner) {
 	t.Helper()
-	seat := tk.Must(sched.Enter(t.Context(), sched.NewBudget(threads), limit))
+	runUnder(t, tasks, sched.NewBudget(threads), limit, r)
+}
+
+func runUnder(t *testing.T, tasks []sched.Task, budget *sched.Budget, limit int, r runner) {
+	t.Helper()
+	seat := tk.Must(sched.Enter(t.Context(), budget, limit))
 	defer seat.Leave()
 	tk.NoError(t, sched.NewJob(tasks).Run(t.Context(), seat, r))
 }
 
 func TestEveryPieceRunsOnceAndAfterWhatItNeeds(t *testing.T) {
-	tk.Seeds(t, 100, func(t *testing.T, r tk.Rand) {
+	pool := sched.NewPool(12)
+	t.Cleanup(pool.Close)
+	tk.Seeds(t, 200, func(t *testing.T, r tk.Rand) {
 		tasks := make([]sched.Task, r.Between(1, 150))
 		done, gauge, limit := make([][]atomic.Int32, len(tasks)), new(tk.Gauge), r.Between(1, 12)
 		for i := range tasks {
@@ -41,7 +48,7 @@ func TestEveryPieceRunsOnceAndAfterWhatItNeeds(t *testing.T) {
 			}
 			return nil
 		}
-		run(t, tasks, 12, limit, func(_ *sched.Worker, task, piece int) error {
+		runUnder(t, tasks, tk.Pick(r, sched.NewBudget(12), pool), limit, func(_ *sched.Worker, task, piece int) error {
 			defer gauge.Enter()()
 			for _, earlier := range tasks[task].After {
 				if err := ended(earlier); err != nil {

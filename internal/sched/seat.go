@@ -40,12 +40,17 @@ func Enter(ctx context.Context, b *Budget, limit int) (Seat, error) {
 		return seat, nil
 	}
 	seat := Seat{budget: b.Limit(limit)}
-	if b == nil || seat.budget.tryAcquire() {
+	if b == nil {
+		return seat, nil
+	}
+	taken := seat.budget.tryAcquire()
+	if taken {
 		return seat, nil
 	}
 	start := time.Now()
 	err := seat.budget.acquire(ctx)
-	if seat.waited = time.Since(start); err != nil {
+	seat.waited = time.Since(start)
+	if err != nil {
 		seat.Leave()
 		return Seat{waited: seat.waited}, err
 	}
@@ -78,7 +83,11 @@ func (s Seat) Back(ctx context.Context, f func() error) error {
 
 // TryEnter takes a slot of b if one is free at once, and otherwise returns the seat of a serial run.
 func TryEnter(b *Budget) Seat {
-	if b == nil || !b.tryAcquire() {
+	if b == nil {
+		return Seat{}
+	}
+	taken := b.tryAcquire()
+	if !taken {
 		return Seat{}
 	}
 	return Seat{budget: b}

@@ -42,7 +42,7 @@ type Worker struct {
 	scratch     []byte
 	pointers    []unsafe.Pointer
 	thread      int
-	home        int       // the lane that it begins each task in, or -1 before it has one
+	home        int       // the range that it begins each task in, or -1 before it has one
 	task        int       // the one being run, to blame for a panic
 	wantedSince time.Time // when it first saw another caller wait
 }
@@ -145,19 +145,19 @@ func (w *Worker) share() error {
 // Run does the job on the calling goroutine and on as many more as the seat's budget can spare.
 // When it returns, all of them have ended.
 func (j *Job) Run(ctx context.Context, seat Seat, r Runner) error {
-	width, threads := j.width, 1
-	if width > 1 || len(j.divided) > 0 {
+	if j.isSerial(costPerReadyThread) {
+		return j.runAlone(ctx, seat.budget, r, 1)
+	}
+	policy, threads := seat.budget.Policy(), 1
+	if !j.isSerial(policy.CostPerThread) {
 		threads = seat.budget.Size()
 	}
-	for _, task := range j.divided {
-		d, err := j.tasks[task].divide(ctx, threads)
-		if err != nil {
-			return &TaskError{task, err}
-		}
-		width = max(width, d.Threads)
+	width, err := j.width(ctx, policy, threads)
+	if err != nil {
+		return err
 	}
-	if width = min(width, threads); width > 1 {
-		return j.runTogether(ctx, seat.budget, r, width, threads)
+	if width > 1 {
+		return j.runTogether(ctx, seat.budget, r, policy, width, threads)
 	}
 	return j.runAlone(ctx, seat.budget, r, threads)
 }
@@ -177,7 +177,7 @@ func (w *Worker) Nest(body func(inner *Worker) error) (err error) {
 
 // RunNested is [Job.Run] from a worker that [Worker.Nest] gave, which a small job then runs on at no cost.
 func (j *Job) RunNested(w *Worker, r Runner) error {
-	if j.width > 1 || len(j.divided) > 0 {
+	if !j.isSerial(costPerThread) {
 		return j.Run(w.Ctx, w.Seat, r)
 	}
 	return j.runOn(w, r, 1)
