@@ -24,7 +24,7 @@ var rows = [][]string{
 	{"exec"},
 	{"onnx", "stablehlo"},
 	{"tokenizer", "batcher", "pipeline"},
-	{"cmd", "docs", "examples", "internal/conformance", "internal/digits"},
+	{"bench", "cmd", "docs", "examples", "internal/conformance", "internal/digits"},
 }
 
 func under(pkg string, folders ...string) bool {

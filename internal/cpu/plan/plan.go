@@ -39,6 +39,9 @@ func (p *Plan) Family() string { return p.family }
 // Results returns the layouts of the results, which the caller must not change.
 func (p *Plan) Results() []tensor.Layout { return p.results }
 
+// Operands returns the layouts of the operands, which the caller must not change.
+func (p *Plan) Operands() []tensor.Layout { return p.operands }
+
 // Phases returns the work in its order, cut for some threads.
 func (p *Plan) Phases(threads int) []Phase {
 	if threads <= machine.FewThreads || !isWorthCutting(p.cost) {
