@@ -14,10 +14,9 @@ import (
 	"github.com/plait-go/plait/exec"
 	"github.com/plait-go/plait/graph"
 	"github.com/plait-go/plait/internal/cpu/plan"
-	"github.com/plait-go/plait/internal/offheap"
+	"github.com/plait-go/plait/internal/memory"
 	"github.com/plait-go/plait/internal/prim"
 	"github.com/plait-go/plait/internal/program"
-	"github.com/plait-go/plait/internal/random"
 	"github.com/plait-go/plait/internal/sched"
 	"github.com/plait-go/plait/internal/shape"
 	"github.com/plait-go/plait/internal/strided"
@@ -31,7 +30,7 @@ import (
 type model struct {
 	executor *exec.Executor
 	program  *program.Program
-	arena    *offheap.Block
+	arena    *memory.Block
 	tensors  []*tensor.Tensor // the outputs and then the inputs
 }
 
@@ -83,7 +82,7 @@ func openModel(ctx context.Context, path string, archives []string) (*model, err
 		}
 		m.tensors = append(m.tensors, contiguous)
 	}
-	m.arena, err = offheap.Alloc(m.program.ArenaBytes())
+	m.arena, err = memory.NewBlock(m.program.ArenaBytes())
 	return m, err
 }
 
@@ -193,7 +192,7 @@ func (t *timer) RunPiece(w *sched.Worker, _, _ int) error {
 	for _, bound := range t.model.tensors {
 		bases = append(bases, strided.Address(bound))
 	}
-	bases = append(bases, new(random.State).Address())
+	bases = append(bases, new(program.RandomState).Address())
 	for i, p := range t.phases {
 		w.Division = t.outline.Tasks[i].Division
 		w.Args = t.model.program.Steps()[p.step].AppendAddresses(w.Args[:0], bases)
