@@ -79,7 +79,7 @@ func EncoderOf(t *tokenizer.Tokenizer) Encoder {
 		} else {
 			e = t.Encode(texts[0])
 		}
-		return e.IDs, e.TypeIDs, nil
+		return e.IDs, e.TypeIDs, e.Err
 	}
 }
 

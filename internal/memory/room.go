@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 	"runtime"
-	"runtime/metrics"
 	"sync"
 	"sync/atomic"
 	"unsafe"
@@ -61,15 +60,16 @@ func makeRoom(bytes int) error {
 	}
 	runtime.GC()
 	left := room() - headroom
-	// The heap's free space lies in pieces, so only a small allocation can count on it.
-	if bytes <= left || bytes <= alwaysFits && freeInHeap() >= share*alwaysFits {
+	if bytes <= left || bytes <= alwaysFits && heapIsMostlyFree() {
 		return nil
 	}
 	return fmt.Errorf("%w: %d bytes, with %d left under the limit of ulimit -v or -d", ErrTooLarge, bytes, max(left, 0))
 }
 
-func freeInHeap() uint64 {
-	samples := []metrics.Sample{{Name: "/memory/classes/heap/free:bytes"}, {Name: "/memory/classes/heap/released:bytes"}}
-	metrics.Read(samples)
-	return samples[0].Value.Uint64() + samples[1].Value.Uint64()
+// heapIsMostlyFree reports whether the heap can go on for long without growing. Its free space lies in pieces, so only
+// a small allocation can count on that, and only if there is much.
+func heapIsMostlyFree() bool {
+	var stats runtime.MemStats
+	runtime.ReadMemStats(&stats)
+	return stats.HeapIdle >= max(2*stats.HeapInuse, 4*alwaysFits)
 }
