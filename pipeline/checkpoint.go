@@ -61,15 +61,27 @@ func (l *ledger) checkpoint() (c Checkpoint) {
 
 // addRows notes the rows of a chunk from first up to end.
 func (l *ledger) addRows(c table.Chunk, first, end int) {
-	for i := first; i < end && l.isStream; i++ {
-		l.buffer = l.buffer[:0]
-		for _, column := range c.Columns {
-			if column != nil {
-				l.buffer = cell.AppendContent(l.buffer, column, i)
-			}
-		}
-		l.records.Add(l.buffer)
+	if !l.isStream {
+		return
 	}
+	var contents []cell.Content
+	for _, column := range c.Columns {
+		if column != nil {
+			contents = append(contents, cell.ContentOf(column))
+		}
+	}
+	const block = 16 << 10 // the hash is slow on a few bytes at a time
+	b := l.buffer[:0]
+	for i := first; i < end; i++ {
+		for _, content := range contents {
+			b = content(b, i)
+		}
+		if len(b) >= block || i == end-1 {
+			l.records.Add(b)
+			b = b[:0]
+		}
+	}
+	l.buffer = b
 }
 
 // encode is the job's encoder, and notes what it gives. It takes the rows one at a time, in their order.

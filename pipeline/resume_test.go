@@ -108,6 +108,12 @@ func TestJobsOfEveryFormatVersionResume(t *testing.T) {
 	}
 }
 
+// Version 1 took the first two rows for one, so its part ends elsewhere.
+func TestAJobOfVersion1ThatMergedRowsIsRefused(t *testing.T) {
+	m := scorer(t, pipeline.Options{Keep: []string{"id"}})
+	expectRefusal(t, m, pipeline.Files("testdata/jobs/stray.tsv"), storedJob(t, "v1-merged"), inPairs, "reading of stray quotes")
+}
+
 func TestAResumedJobKeepsItsSeed(t *testing.T) {
 	in := pipeline.Files("testdata/jobs/table")
 	noise := func(seed *uint64) *pipeline.Model {

@@ -50,6 +50,7 @@ func TestStrayQuotesMergeNoRows(t *testing.T) {
 		{"a.csv", "note\nwell, then\n\"Wait\nso\"\n", refused},
 		{"a.csv", "note,x\n\"Wait, he said,1\nplain,2\n\nA screen of 5\",3\nlast,4\n", refused},
 		{"a.csv", "x;note\n1;\"Wait\n2;so\"\n3;\"say \"\"hi\"\"\"\n4;\"two\nlines\"\n", refused},
+		{"a.csv", "note,x\n\"Wait, 1\nplain, 2\nso\", 3\n", refused},
 		{"a.csv", "who,note\nann,\"Wait\nbob,so\"\n", refused},
 		{"a.csv", "who,note\nann,\"Wait\nbob\",so\n", refused},
 		{"a.csv", "note,x\n\"Wait,1\n\"\",2\nshort\nso\",n/a\nlast,4\n", refused},

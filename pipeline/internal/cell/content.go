@@ -7,9 +7,20 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 )
 
-// AppendContent appends bytes that only a cell of the same type with the same value gives, however its column is sliced
-// or encoded. Resume records hold digests of them, so they must never change.
-func AppendContent(b []byte, column arrow.Array, i int) []byte {
+// Content appends bytes that only a cell of the same type with the same value gives, however its column is sliced or
+// encoded. Resume records hold digests of them, so they must never change.
+type Content func(b []byte, row int) []byte
+
+// ContentOf returns the function for the cells of a column.
+func ContentOf(column arrow.Array) Content {
+	if stored, ok := storedBytes(column, 0, column.Len()); ok {
+		width := len(stored) / column.Len()
+		return func(b []byte, i int) []byte { return append(append(b, 1), stored[i*width:][:width]...) }
+	}
+	return func(b []byte, i int) []byte { return appendContent(b, column, i) }
+}
+
+func appendContent(b []byte, column arrow.Array, i int) []byte {
 	if column.IsNull(i) || column.DataType().ID() == arrow.NULL {
 		return append(b, 0)
 	}
@@ -18,11 +29,11 @@ func AppendContent(b []byte, column arrow.Array, i int) []byte {
 	}
 	switch c := column.(type) {
 	case *tensorColumn:
-		return AppendContent(b, c.Array, i)
+		return appendContent(b, c.Array, i)
 	case *array.Dictionary:
-		return AppendContent(b, c.Dictionary(), c.GetValueIndex(i))
+		return appendContent(b, c.Dictionary(), c.GetValueIndex(i))
 	case array.ExtensionArray:
-		return AppendContent(b, c.Storage(), i)
+		return appendContent(b, c.Storage(), i)
 	case array.ListLike:
 		start, end := c.ValueOffsets(i)
 		return appendList(b, c.ListValues(), int(start), int(end))
@@ -32,7 +43,7 @@ func AppendContent(b []byte, column arrow.Array, i int) []byte {
 	}:
 		b = append(b, 1)
 		for k := range c.NumField() {
-			b = AppendContent(b, c.Field(k), i)
+			b = appendContent(b, c.Field(k), i)
 		}
 		return b
 	case interface{ Value(int) []byte }:
@@ -52,7 +63,7 @@ func appendList(b []byte, values arrow.Array, start, end int) []byte {
 	}
 	b = binary.AppendUvarint(append(b, 2), uint64(end-start))
 	for i := start; i < end; i++ {
-		b = AppendContent(b, values, i)
+		b = appendContent(b, values, i)
 	}
 	return b
 }

@@ -67,11 +67,12 @@ func (d *dialect) suspect(r *record) suspicion {
 
 // linesLikeRows returns the values of the lines that have as many as the header, and counts the other lines.
 func (d *dialect) linesLikeRows(r *record) (rows [][]string, others int) {
+	isPadded := d.padded || slices.ContainsFunc(r.fields[1:], func(field string) bool { return strings.HasPrefix(field, " ") })
 	for _, line := range r.lines {
-		fields := d.splitLine(line)
-		if d.separator != "\t" && !d.padded { // before a space it is punctuation
-			fields = d.splitLine(strings.ReplaceAll(line, d.separator+" ", " "))
+		if d.separator != "\t" && !isPadded { // before a space it is punctuation
+			line = strings.ReplaceAll(line, d.separator+" ", " ")
 		}
+		fields := d.splitLine(line)
 		switch {
 		case isBlank(fields):
 		case len(fields) == d.width, len(fields) == len(d.header):
@@ -102,13 +103,13 @@ func compareFigures(rows [][]string) (shared, contrary bool) {
 
 // quoteSurvey gathers what the records of a file say of its quotes.
 type quoteSurvey struct {
-	headerQuoted bool            // every name is, as by a writer that quotes all text
-	careful      bool            // a record shows that its writer quotes what needs it
-	careless     bool            // a record shows that it does not
-	malformed    bool            // by its quotes
-	spanning     [likely + 1]int // how many records of several lines there are of each kind
-	first        [likely + 1][2]int
-	tabsAddUp    bool // in some record, to those of whole rows
+	headerQuoted bool               // every name is, as by a writer that quotes all text
+	careful      bool               // a record shows that its writer quotes what needs it
+	careless     bool               // a record shows that it does not
+	malformed    bool               // by its quotes
+	spanning     [likely + 1]int    // how many records of several lines there are of each kind
+	first        [likely + 1][2]int // the first and the last line of the first of each kind
+	tabsAddUp    bool               // in some record, to those of whole rows
 }
 
 func (s *quoteSurvey) add(d *dialect, r *record) {
@@ -169,8 +170,6 @@ func (s *quoteSurvey) choose(d *dialect) error {
 // a file with tabs if any record was malformed, or had just the tabs of whole rows, and trusted all others.
 func (s *quoteSurvey) recut(d *dialect) bool {
 	wasIgnored := d.separator == "\t" && (s.malformed || s.tabsAddUp)
-	if wasIgnored {
-		return d.quoting != ignored && s.spanning != [likely + 1]int{}
-	}
-	return d.quoting != trusted && s.spanning != [likely + 1]int{}
+	isAsBefore := wasIgnored && d.quoting == ignored || !wasIgnored && d.quoting == trusted
+	return !isAsBefore && slices.Max(s.spanning[:]) > 0
 }
