@@ -95,6 +95,9 @@ func (s settings) simulate(ctx context.Context, out io.Writer, path string) erro
 	fmt.Fprintf(out, "one thread: %v of work, and %.1f MB from memory at %g GB/s\n", rounded(alone), cuts[0].bytes()/1e6, s.bandwidth)
 	fmt.Fprintf(out, "measured: waking a helper %v, calling one of a pool %v, passing on a phase %v, claiming a piece %v, ending a run %v (of a pool %v)\n\n",
 		costs.wake, costs.call, costs.notice, costs.claim, costs.end, costs.endPooled)
+	if max(costs.call, costs.notice) >= costs.wake {
+		fmt.Fprint(out, "A spinning thread came no sooner than a sleeping one, so the machine is busy: do not trust the replayed times.\n\n")
+	}
 
 	pool := sched.NewPool(1)
 	defer pool.Close()
