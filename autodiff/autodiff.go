@@ -69,7 +69,7 @@ func (t traced) vjp(args []graph.Value) ([]graph.Value, Pullback) {
 		if !t.checkVectors("cotangents", cotangents, t.body.Results()) {
 			return failure()
 		}
-		parts := replay.Transpose(append(make([]graph.Value, t.results), conjugates(cotangents)...))
+		parts := replay.Transpose(ops.DerivativeOf, append(make([]graph.Value, t.results), conjugates(cotangents)...))
 		return t.dense(conjugates(parts[:len(args)]), args)
 	}
 }

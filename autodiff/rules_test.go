@@ -1,11 +1,9 @@
 package autodiff_test
 
 import (
+	"maps"
 	"math/cmplx"
-	"os"
-	"path/filepath"
 	"reflect"
-	"regexp"
 	"slices"
 	"strconv"
 	"testing"
@@ -15,7 +13,7 @@ import (
 	"github.com/plait-go/plait/graph"
 	"github.com/plait-go/plait/internal/derive"
 	"github.com/plait-go/plait/internal/fold"
-	"github.com/plait-go/plait/internal/prim"
+	"github.com/plait-go/plait/internal/prim/primtest"
 	"github.com/plait-go/plait/internal/testkit"
 	"github.com/plait-go/plait/ops"
 	"github.com/plait-go/plait/tensor"
@@ -115,40 +113,19 @@ func TestRulesMatchFiniteDifferencesToSecondOrder(t *testing.T) {
 	}
 }
 
-func TestEveryOpHasACheckedRuleOrAMark(t *testing.T) {
-	covered := map[string]bool{}
+func TestEveryRuleHasACase(t *testing.T) {
+	covered := map[reflect.Type]bool{}
 	for _, c := range allCases() {
 		if len(c.dtypes) > 0 {
-			for _, n := range build(c.f, c.inputs(c.dtypes[0])...).Nodes() {
-				rule := derive.RuleOf(n.Op(), n.Operand(0).DType())
-				covered[reflect.TypeOf(n.Op()).Name()] = rule.JVP != nil || rule.Flat
+			for n := range build(c.f, c.inputs(c.dtypes[0])...).All() {
+				if rule := ops.DerivativeOf(n); rule.JVP != nil || rule.Flat {
+					covered[reflect.TypeOf(n.Op())] = true
+				}
 			}
 		}
 	}
-	for _, op := range []graph.Op{prim.Iota{}, prim.Rechunk{}, prim.Custom{}, prim.Pullback{}} {
-		covered[reflect.TypeOf(op).Name()] = isMarked(op)
-	}
-	// An op is a type with a name. A composite takes its rule from its decomposition.
-	named, composite := regexp.MustCompile(`func \((?:\w+ )?(\w+)\) Name\(\)`), regexp.MustCompile(`type (\w+) struct ?\{[^}]*\bDecomposition\s*\}`)
-	var source []byte
-	for _, path := range testkit.Must(filepath.Glob("../internal/prim/*.go")) {
-		source = append(source, testkit.Must(os.ReadFile(path))...)
-	}
-	for _, match := range composite.FindAllSubmatch(source, -1) {
-		covered[string(match[1])] = true
-	}
-	found := named.FindAllSubmatch(source, -1)
-	if len(found) == 0 {
-		t.Fatal("found no ops")
-	}
-	for _, match := range found {
-		if !covered[string(match[1])] {
-			t.Errorf("prim.%s needs a rule in ops.ruleOf and a case in cases_test.go, or a mark there and an entry here", match[1])
-		}
-	}
-}
-
-func isMarked(op graph.Op) bool {
-	rule := derive.RuleOf(op, tensor.F32)
-	return rule.Flat || rule.Missing != ""
+	withoutJVP := []string{"Iota", "Rechunk", "Custom", "Pullback"}
+	primtest.Covers(t, "a case in cases_test.go", maps.Keys(covered), func(p primtest.Primitive) bool {
+		return p.IsComposite() || slices.Contains(withoutJVP, p.Name)
+	})
 }

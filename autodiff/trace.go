@@ -7,6 +7,7 @@ import (
 
 	"github.com/plait-go/plait/graph"
 	"github.com/plait-go/plait/internal/derive"
+	"github.com/plait-go/plait/ops"
 )
 
 // traced is a user's function as a graph, whose inputs are its arguments and then what it reads from outside.
@@ -87,5 +88,5 @@ func (t traced) checkInexact(args []graph.Value, varying []bool) bool {
 }
 
 func (t traced) jvp(mode derive.Mode, args, tangents []graph.Value) (results, resultTangents []graph.Value) {
-	return derive.JVP(t.g, t.body, mode, slices.Concat(args, t.captured), tangents, nil)
+	return derive.Rules(ops.DerivativeOf).JVP(t.g, t.body, mode, slices.Concat(args, t.captured), tangents, nil)
 }

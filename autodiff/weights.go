@@ -105,29 +105,18 @@ func visitConstants(g *graph.Graph, nodes func(*graph.Graph) []*graph.Node, visi
 		if c, ok := n.Op().(*constant.Constant); ok {
 			visit(c, n.Place())
 		}
-		regions, _ := regionsOf(n.Op())
+		regions := regionsOf(n.Op())
 		for _, r := range regions {
 			visitConstants(r.Graph, nodes, visit)
 		}
 	}
 }
 
-// regionsOf returns the regions of an op, and the function that makes the same op with others.
-func regionsOf(op graph.Op) ([]prim.Region, func([]prim.Region) graph.Op) {
-	switch op := op.(type) {
-	case prim.While:
-		return op.Regions(), func(r []prim.Region) graph.Op { op.Cond, op.Body = r[0], r[1]; return op }
-	case prim.Switch:
-		return op.Branches, func(r []prim.Region) graph.Op { op.Branches = r; return op }
-	case prim.Scan:
-		return []prim.Region{op.Body}, func(r []prim.Region) graph.Op { op.Body = r[0]; return op }
-	case prim.Checkpoint:
-		return []prim.Region{op.Body}, func(r []prim.Region) graph.Op { op.Body = r[0]; return op }
-	case prim.CustomDerivative:
-		return []prim.Region{op.Body}, func(r []prim.Region) graph.Op { op.Body = r[0]; return op }
-	default:
-		return nil, func([]prim.Region) graph.Op { return op }
+func regionsOf(op graph.Op) []prim.Region {
+	if nested, ok := op.(prim.Nested); ok {
+		return nested.Regions()
 	}
+	return nil
 }
 
 // substitution puts values in the place of constants, inside regions too, which then capture them.
@@ -144,7 +133,11 @@ func (s substitution) copy(site derive.Site, operands []graph.Value) []graph.Val
 	if c, ok := op.(*constant.Constant); ok && s[c].Node() != nil {
 		return []graph.Value{s[c]}
 	}
-	regions, with := regionsOf(op)
+	nested, ok := op.(prim.Nested)
+	if !ok {
+		return site.Again(operands...)
+	}
+	regions := nested.Regions()
 	given, rebuilt := prim.RegionOperands(regions, operands), make([]prim.Region, len(regions))
 	var captures []graph.Value
 	for i, r := range regions {
@@ -155,7 +148,7 @@ func (s substitution) copy(site derive.Site, operands []graph.Value) []graph.Val
 		rebuilt[i], captures = prim.Region{Graph: body, Captures: len(captured)}, append(captures, captured...)
 		operands = operands[:len(operands)-r.Captures]
 	}
-	if n := g.Apply(with(rebuilt), slices.Concat(operands, captures)...).Node(); n != nil {
+	if n := g.Apply(nested.WithRegions(rebuilt), slices.Concat(operands, captures)...).Node(); n != nil {
 		return n.Results()
 	}
 	return make([]graph.Value, len(site.Node.Results()))

@@ -1,7 +1,6 @@
 package ops
 
 import (
-	"cmp"
 	"errors"
 
 	"github.com/plait-go/plait/batching"
@@ -52,25 +51,9 @@ func Batched(g *graph.Graph, policy batching.Policy, build func() []graph.Value)
 	return copied(body.Results())
 }
 
-// withPolicy keeps the policy that an inner call has given.
 func withPolicy(op graph.Op, policy *batching.Policy) graph.Op {
-	switch op := op.(type) {
-	case prim.Dot:
-		op.Policy = cmp.Or(op.Policy, policy)
-		return op
-	case prim.GroupedDot:
-		op.Policy = cmp.Or(op.Policy, policy)
-		return op
-	case prim.TriangularSolve:
-		op.Policy = cmp.Or(op.Policy, policy)
-		return op
-	case prim.LU:
-		op.Policy = cmp.Or(op.Policy, policy)
-		return op
-	case prim.Cholesky:
-		op.Policy = cmp.Or(op.Policy, policy)
-		return op
-	default:
-		return op
+	if batched, ok := op.(prim.Batched); ok {
+		return batched.WithPolicy(policy)
 	}
+	return op
 }

@@ -5,9 +5,18 @@ import (
 	"math"
 
 	"github.com/plait-go/plait/graph"
+	"github.com/plait-go/plait/internal/derive"
 	"github.com/plait-go/plait/internal/prim"
 	"github.com/plait-go/plait/internal/shape"
 )
+
+// compositeRecords leaves out the composites whose derivative is just that of their decomposition.
+func compositeRecords() []record {
+	return []record{
+		{op: prim.Softmax{}, derivative: derive.Rule{JVP: softmaxJVP}},
+		{op: prim.Attention{}, derivative: derive.Rule{JVP: jvpOf(attentionJVP)}},
+	}
+}
 
 // inF32 makes a decomposition compute half precision in f32, and round once at its end.
 func inF32(body func(in []graph.Value) graph.Value) prim.Decomposition {
@@ -124,4 +133,27 @@ func attend(op prim.Attention, softmax func(scores graph.Value) graph.Value) pri
 		}
 		return MatMul(weights, in[2])
 	})
+}
+
+// compositeJVP differentiates the decomposition. In reverse mode the forward pass keeps its kernel and stores nothing
+// of the inside, which the backward pass computes again.
+func compositeJVP(op prim.Composite, c *derive.Forward) []graph.Value {
+	results, tangents := through(c, func(in []graph.Value) []graph.Value { return list(op.Decompose(in)) })
+	if c.Mode == derive.Evaluating {
+		c.Out = results
+	}
+	return tangents
+}
+
+// attentionJVP keeps the softmax whole, for the sake of its rule.
+func attentionJVP(op prim.Attention, c *derive.Forward) []graph.Value {
+	op.Decomposition = attend(op, func(scores graph.Value) graph.Value { return Softmax(scores, -1) })
+	return compositeJVP(op, c)
+}
+
+// softmaxJVP needs only the result. The decomposition's derivative would also follow the maximum, which cancels.
+func softmaxJVP(c *derive.Forward) []graph.Value {
+	y := widen(c.Out[0])
+	weighted := Mul(widen(c.Tangents[0]), y)
+	return list(Convert(Sub(weighted, Mul(ExpandDims(ReduceSum(weighted, -1), -1), y)), c.Out[0].DType()))
 }

@@ -5,9 +5,17 @@ import (
 	"slices"
 
 	"github.com/plait-go/plait/graph"
+	"github.com/plait-go/plait/internal/derive"
 	"github.com/plait-go/plait/internal/prim"
 	"github.com/plait-go/plait/internal/shape"
 )
+
+func dotRecords() []record {
+	return []record{
+		{op: prim.Dot{}, derivative: derive.Rule{JVP: bilinearJVP, Transpose: transposeOf(transposeDot)}},
+		{op: prim.GroupedDot{}, derivative: derive.Rule{JVP: groupedJVP, Transpose: transposeGrouped}},
+	}
+}
 
 // DotAxes pairs axes of the two operands of [DotGeneral].
 type DotAxes struct {
@@ -57,4 +65,64 @@ func GroupedMatMul(lhs, rhs []graph.Value) []graph.Value {
 		operands = append(operands, lhs[i], rhs[i])
 	}
 	return applyAll(len(lhs), prim.GroupedDot{}, operands...)
+}
+
+// dotSide is the axes of one operand of a dot, and where its free ones are in the result.
+type dotSide struct{ batch, contract, free, inResult []int }
+
+func transposeDot(op prim.Dot, c *derive.Backward) []graph.Value {
+	ct := c.Cotangents[0]
+	lhsFree, rhsFree := op.Free(c.Node.Operand(0).Rank(), c.Node.Operand(1).Rank())
+	border := len(op.LHSBatch) + len(lhsFree)
+	lhs := dotSide{op.LHSBatch, op.LHSContract, lhsFree, shape.Range(len(op.LHSBatch), border)}
+	rhs := dotSide{op.RHSBatch, op.RHSContract, rhsFree, shape.Range(border, ct.Rank())}
+	switch {
+	case !c.IsLinear(1):
+		return list(dotCotangent(ct, c.In[1], lhs, rhs))
+	case !c.IsLinear(0):
+		return list(graph.Value{}, dotCotangent(ct, c.In[0], rhs, lhs))
+	default:
+		return c.NotLinear()
+	}
+}
+
+// dotCotangent multiplies a cotangent by the known operand, in the order that leaves the last axis where it belongs.
+func dotCotangent(ct, known graph.Value, own, other dotSide) graph.Value {
+	batch, contracted := shape.Range(0, len(own.batch)), shape.Pick(own.contract, shape.Inverse(ranks(other.contract)))
+	if len(own.free) > 0 && len(contracted) > 0 && slices.Max(own.free) > slices.Max(contracted) {
+		product := DotGeneral(known, ct, DotAxes{other.batch, batch, other.free, other.inResult})
+		return Transpose(product, shape.Inverse(slices.Concat(own.batch, contracted, own.free))...)
+	}
+	product := DotGeneral(ct, known, DotAxes{batch, other.batch, other.inResult, other.free})
+	return Transpose(product, shape.Inverse(slices.Concat(own.batch, own.free, contracted))...)
+}
+
+func groupedJVP(c *derive.Forward) []graph.Value {
+	var operands []graph.Value
+	varying := where(derive.NonZero(c.Tangents), 0, len(c.In))
+	for _, i := range varying {
+		operands = append(operands, placed(c.In[i&^1:][:2], []int{i % 2}, c.Tangents[i:])...)
+	}
+	tangents := make([]graph.Value, len(c.Out))
+	for i, term := range applyAll(len(varying), prim.GroupedDot{}, operands...) {
+		tangents[varying[i]/2] = derive.Sum(tangents[varying[i]/2], term)
+	}
+	return tangents
+}
+
+func transposeGrouped(c *derive.Backward) []graph.Value {
+	var lhs, rhs []graph.Value
+	var positions []int
+	for item, ct := range c.Cotangents {
+		switch left, right := 2*item, 2*item+1; {
+		case derive.IsZero(ct):
+		case !c.IsLinear(right):
+			lhs, rhs, positions = append(lhs, ct), append(rhs, Transpose(c.In[right])), append(positions, left)
+		case !c.IsLinear(left):
+			lhs, rhs, positions = append(lhs, Transpose(c.In[left])), append(rhs, ct), append(positions, right)
+		default:
+			return c.NotLinear()
+		}
+	}
+	return sparse(len(c.In), positions, GroupedMatMul(lhs, rhs))
 }

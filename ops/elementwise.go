@@ -5,11 +5,20 @@ import (
 	"slices"
 
 	"github.com/plait-go/plait/graph"
+	"github.com/plait-go/plait/internal/derive"
 	"github.com/plait-go/plait/internal/elem"
+	"github.com/plait-go/plait/internal/fold"
 	"github.com/plait-go/plait/internal/prim"
 	"github.com/plait-go/plait/internal/shape"
 	"github.com/plait-go/plait/tensor"
 )
+
+func elementwiseRecords() []record {
+	return []record{
+		{op: prim.Elementwise{}, chooseDerivative: elementwiseRule},
+		{op: prim.Rechunk{}, derivative: derive.Rule{Missing: readsBits}},
+	}
+}
 
 // elementwise broadcasts the operands to the same dims and applies f.
 func elementwise(f elem.Func, operands ...graph.Value) graph.Value {
@@ -67,149 +76,6 @@ func Select[A, B Operand](condition graph.Value, a A, b B) graph.Value {
 
 // Clamp limits x to the range from low to high.
 func Clamp[L, H Operand](x graph.Value, low L, high H) graph.Value { return Min(Max(x, low), high) }
-
-// ReLU returns the larger of x and zero. Its derivative at zero is 0, where that of [Max] is a half.
-func ReLU(x graph.Value) graph.Value {
-	if !x.DType().IsFloat() {
-		return Max(x, 0)
-	}
-	return elementwise(elem.ReLU, x)
-}
-
-// Conj returns the complex conjugate, which for real elements is x.
-func Conj(x graph.Value) graph.Value {
-	if !x.DType().IsComplex() {
-		return x
-	}
-	return elementwise(elem.Conj, x)
-}
-
-// Real returns the real part, which for real elements is x.
-func Real(x graph.Value) graph.Value {
-	if !x.DType().IsComplex() {
-		return x
-	}
-	return elementwise(elem.Real, x)
-}
-
-// Imag returns the imaginary part, which for real elements is zero.
-func Imag(x graph.Value) graph.Value {
-	if !x.DType().IsComplex() {
-		return Full(x.Graph(), x.DType(), 0, x.Dims()...)
-	}
-	return elementwise(elem.Imag, x)
-}
-
-// Neg negates each element.
-func Neg(x graph.Value) graph.Value { return elementwise(elem.Neg, x) }
-
-// Abs returns the magnitude of each element, which is real for complex ones.
-func Abs(x graph.Value) graph.Value { return elementwise(elem.Abs, x) }
-
-// Sign returns -1, 0 or 1 for real elements, and z/|z| for complex ones.
-func Sign(x graph.Value) graph.Value { return elementwise(elem.Sign, x) }
-
-// Not inverts bools, and the bits of integers.
-func Not(x graph.Value) graph.Value { return elementwise(elem.Not, x) }
-
-// Popcount counts the set bits of each element.
-func Popcount(x graph.Value) graph.Value { return elementwise(elem.Popcount, x) }
-
-// LeadingZeros counts the zero bits above the highest set bit of each element.
-func LeadingZeros(x graph.Value) graph.Value { return elementwise(elem.LeadingZeros, x) }
-
-// Floor rounds down.
-func Floor(x graph.Value) graph.Value { return elementwise(elem.Floor, x) }
-
-// Ceil rounds up.
-func Ceil(x graph.Value) graph.Value { return elementwise(elem.Ceil, x) }
-
-// Round rounds to the nearest whole number, ties away from zero.
-func Round(x graph.Value) graph.Value { return elementwise(elem.Round, x) }
-
-// RoundEven rounds to the nearest whole number, ties to even.
-func RoundEven(x graph.Value) graph.Value { return elementwise(elem.RoundEven, x) }
-
-// Sqrt returns the square root of each element.
-func Sqrt(x graph.Value) graph.Value { return elementwise(elem.Sqrt, x) }
-
-// Rsqrt returns one over the square root of each element.
-func Rsqrt(x graph.Value) graph.Value { return elementwise(elem.Rsqrt, x) }
-
-// Cbrt returns the cube root of each element.
-func Cbrt(x graph.Value) graph.Value { return elementwise(elem.Cbrt, x) }
-
-// Exp returns e raised to each element.
-func Exp(x graph.Value) graph.Value { return elementwise(elem.Exp, x) }
-
-// Expm1 returns eˣ - 1, accurately near zero.
-func Expm1(x graph.Value) graph.Value { return elementwise(elem.Expm1, x) }
-
-// Log returns the natural logarithm of each element.
-func Log(x graph.Value) graph.Value { return elementwise(elem.Log, x) }
-
-// Log1p returns log(1 + x), accurately near zero.
-func Log1p(x graph.Value) graph.Value { return elementwise(elem.Log1p, x) }
-
-// Sin returns the sine of each element.
-func Sin(x graph.Value) graph.Value { return elementwise(elem.Sin, x) }
-
-// Cos returns the cosine of each element.
-func Cos(x graph.Value) graph.Value { return elementwise(elem.Cos, x) }
-
-// Tan returns the tangent of each element.
-func Tan(x graph.Value) graph.Value { return elementwise(elem.Tan, x) }
-
-// Tanh returns the hyperbolic tangent of each element.
-func Tanh(x graph.Value) graph.Value { return elementwise(elem.Tanh, x) }
-
-// Logistic returns 1/(1 + e⁻ˣ), the sigmoid.
-func Logistic(x graph.Value) graph.Value { return elementwise(elem.Logistic, x) }
-
-// Erf returns the error function of each element.
-func Erf(x graph.Value) graph.Value { return elementwise(elem.Erf, x) }
-
-// Asin returns the inverse sine of each element.
-func Asin(x graph.Value) graph.Value { return elementwise(elem.Asin, x) }
-
-// Acos returns the inverse cosine of each element.
-func Acos(x graph.Value) graph.Value { return elementwise(elem.Acos, x) }
-
-// Atan returns the inverse tangent of each element.
-func Atan(x graph.Value) graph.Value { return elementwise(elem.Atan, x) }
-
-// Sinh returns the hyperbolic sine of each element.
-func Sinh(x graph.Value) graph.Value { return elementwise(elem.Sinh, x) }
-
-// Cosh returns the hyperbolic cosine of each element.
-func Cosh(x graph.Value) graph.Value { return elementwise(elem.Cosh, x) }
-
-// Asinh returns the inverse hyperbolic sine of each element.
-func Asinh(x graph.Value) graph.Value { return elementwise(elem.Asinh, x) }
-
-// Acosh returns the inverse hyperbolic cosine of each element.
-func Acosh(x graph.Value) graph.Value { return elementwise(elem.Acosh, x) }
-
-// Atanh returns the inverse hyperbolic tangent of each element.
-func Atanh(x graph.Value) graph.Value { return elementwise(elem.Atanh, x) }
-
-// Erfc returns 1 - erf(x), accurately for large x.
-func Erfc(x graph.Value) graph.Value { return elementwise(elem.Erfc, x) }
-
-// ErfInv returns the inverse error function of each element.
-func ErfInv(x graph.Value) graph.Value { return elementwise(elem.ErfInv, x) }
-
-// Lgamma returns log |Γ(x)|.
-func Lgamma(x graph.Value) graph.Value { return elementwise(elem.Lgamma, x) }
-
-// Digamma returns the derivative of [Lgamma].
-func Digamma(x graph.Value) graph.Value { return elementwise(elem.Digamma, x) }
-
-// BesselI1e returns I₁(x) × exp(-|x|), where I₁ is the modified Bessel function of order 1.
-func BesselI1e(x graph.Value) graph.Value { return elementwise(elem.BesselI1e, x) }
-
-// IsFinite reports which elements are neither infinite nor NaN.
-func IsFinite(x graph.Value) graph.Value { return elementwise(elem.IsFinite, x) }
 
 // Add returns a + b.
 func Add[A, B Operand](a A, b B) graph.Value { return binary(elem.Add, a, b) }
@@ -286,3 +152,121 @@ func Greater[A, B Operand](a A, b B) graph.Value { return binary(elem.Greater, a
 
 // GreaterEqual reports where a >= b.
 func GreaterEqual[A, B Operand](a A, b B) graph.Value { return binary(elem.GreaterEqual, a, b) }
+
+const readsBits = "it reads the bits of a number"
+
+func elementwiseRule(n *graph.Node) derive.Rule {
+	f, operand := opOf[prim.Elementwise](n).Func, n.Operand(0).DType()
+	switch f {
+	case elem.Convert, elem.Neg, elem.Conj, elem.Real, elem.Imag, elem.Complex, elem.Select:
+		return linear(transposeOf(transposeElementwise))
+	case elem.Add, elem.Sub, elem.Mul, elem.Div:
+		return derive.Rule{JVP: jvpOf(binaryJVP), Transpose: transposeOf(transposeElementwise)}
+	case elem.Rem, elem.Pow, elem.Atan2, elem.Polygamma, elem.Zeta, elem.Min, elem.Max:
+		return derive.Rule{JVP: jvpOf(binaryJVP)}
+	case elem.Bitcast:
+		return derive.Rule{Missing: readsBits}
+	case elem.Floor, elem.Ceil, elem.Round, elem.RoundEven, elem.IsFinite, elem.Not, elem.Popcount, elem.LeadingZeros,
+		elem.And, elem.Or, elem.Xor, elem.ShiftLeft, elem.ShiftRightArithmetic, elem.ShiftRightLogical, elem.ThreeFry:
+		return derive.Rule{Flat: true}
+	}
+	if f.IsComparison() || (f == elem.Sign && !operand.IsComplex()) {
+		return derive.Rule{Flat: true}
+	}
+	return derive.Rule{JVP: func(c *derive.Forward) []graph.Value {
+		if d := unaryJVP(f, c.In[0], c.Out[0], c.Tangents[0]); !derive.IsZero(d) {
+			return list(d)
+		}
+		return c.Refuse("it has no rule")
+	}}
+}
+
+func binaryJVP(op prim.Elementwise, c *derive.Forward) []graph.Value {
+	f := op.Func
+	a, b, y, da, db := c.In[0], c.In[1], c.Out[0], c.Tangents[0], c.Tangents[1]
+	times := func(d graph.Value, slope func() graph.Value) graph.Value {
+		return mapped(d, func(d graph.Value) graph.Value { return Mul(d, slope()) })
+	}
+	switch f {
+	case elem.Add:
+		return list(derive.Sum(da, db))
+	case elem.Sub:
+		return list(difference(da, db))
+	case elem.Mul:
+		if a == b && da == db {
+			return list(Mul(da, Add(a, a)))
+		}
+		return bilinearJVP(c)
+	case elem.Div:
+		return list(Div(difference(da, times(db, func() graph.Value { return y })), b))
+	case elem.Rem:
+		return list(difference(da, times(db, func() graph.Value { return Round(Div(Sub(a, y), b)) })))
+	case elem.Pow:
+		return list(derive.Sum(
+			times(da, func() graph.Value { return powerSlope(a, b) }),
+			times(db, func() graph.Value { return Mul(y, Log(Select(Equal(a, 0), 1, a))) })))
+	case elem.Atan2:
+		return list(Div(difference(times(da, func() graph.Value { return b }), times(db, func() graph.Value { return a })),
+			Add(Mul(a, a), Mul(b, b))))
+	case elem.Min, elem.Max:
+		share := func(v graph.Value) func() graph.Value {
+			return func() graph.Value { return Select(Equal(a, b), 0.5, Convert(Equal(v, y), y.DType())) }
+		}
+		return list(derive.Sum(times(da, share(a)), times(db, share(b))))
+	}
+	switch {
+	case !derive.IsZero(da):
+		return c.Refuse("only its second operand can be differentiated")
+	case f == elem.Polygamma:
+		return list(Mul(db, Polygamma(Add(a, 1), b)))
+	default:
+		return list(Mul(db, Mul(Neg(a), Zeta(Add(a, 1), b))))
+	}
+}
+
+func difference(a, b graph.Value) graph.Value {
+	if derive.IsZero(a) || derive.IsZero(b) {
+		return derive.Sum(a, mapped(b, Neg))
+	}
+	return Sub(a, b)
+}
+
+// powerSlope returns b × aᵇ⁻¹, which for 0⁰ is zero and not NaN.
+func powerSlope(a, b graph.Value) graph.Value {
+	switch exponent, known := new(fold.Folder).Uniform(b); {
+	case !known:
+		return Mul(b, Pow(a, Select(And(Equal(a, 0), Equal(b, 0)), 0, Sub(b, 1))))
+	case exponent == 0 || exponent == 1:
+		return b
+	case exponent == 2:
+		return Add(a, a)
+	default:
+		return Mul(b, Pow(a, exponent-1))
+	}
+}
+
+func transposeElementwise(op prim.Elementwise, c *derive.Backward) []graph.Value {
+	f, ct := op.Func, c.Cotangents[0]
+	switch {
+	case f == elem.Convert || f == elem.Real:
+		return list(Convert(ct, c.Node.Operand(0).DType()))
+	case f == elem.Neg || f == elem.Conj:
+		return c.Again(ct)
+	case f == elem.Imag:
+		return list(Complex(0, Neg(ct)))
+	case f == elem.Complex:
+		return list(Real(ct), Neg(Imag(ct)))
+	case f == elem.Add:
+		return list(ct, ct)
+	case f == elem.Sub:
+		return list(ct, Neg(ct))
+	case f == elem.Select && !c.IsLinear(0):
+		return list(graph.Value{}, Select(c.In[0], ct, 0), Select(c.In[0], 0, ct))
+	case f != elem.Select && !c.IsLinear(1):
+		return c.Again(ct, c.In[1])
+	case f == elem.Mul && !c.IsLinear(0):
+		return list(graph.Value{}, Mul(c.In[0], ct))
+	default:
+		return c.NotLinear()
+	}
+}

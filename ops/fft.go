@@ -8,6 +8,12 @@ import (
 	"github.com/plait-go/plait/tensor"
 )
 
+func fftRecords() []record {
+	return []record{
+		{op: prim.FFT{}, derivative: linear(transposeSymmetric)},
+	}
+}
+
 // FFT returns the discrete Fourier transform of complex numbers along an axis.
 func FFT(x graph.Value, axis int) graph.Value {
 	return alongLast(prim.FFT{}, axis, []graph.Value{x})[0]

@@ -4,10 +4,22 @@ import (
 	"slices"
 
 	"github.com/plait-go/plait/graph"
+	"github.com/plait-go/plait/internal/derive"
 	"github.com/plait-go/plait/internal/prim"
 	"github.com/plait-go/plait/internal/shape"
 	"github.com/plait-go/plait/tensor"
 )
+
+func structureRecords() []record {
+	return []record{
+		{op: prim.Copy{}, derivative: linear(transposeCopy)},
+		{op: prim.Concatenate{}, derivative: linear(transposeOf(transposeConcatenate))},
+		{op: prim.Iota{}, derivative: derive.Rule{Flat: true}},
+		{op: prim.Pad{}, derivative: linear(transposeOf(transposePad))},
+		{op: prim.EmbedDiagonal{}, derivative: linear(transposeOf(transposeEmbedDiagonal))},
+		{op: prim.Triangle{}, derivative: linear(transposeSymmetric)},
+	}
+}
 
 // Concatenate joins values along an axis.
 func Concatenate(axis int, values ...graph.Value) graph.Value {
@@ -53,4 +65,44 @@ func Tril(x graph.Value, offset int) graph.Value { return apply(prim.Triangle{Of
 // Triu zeroes the elements of the last two axes that lie below the diagonal (i, i + offset).
 func Triu(x graph.Value, offset int) graph.Value {
 	return apply(prim.Triangle{Upper: true, Offset: offset}, x)
+}
+
+func transposeCopy(c *derive.Backward) []graph.Value { return c.Cotangents }
+
+func transposeEmbedDiagonal(op prim.EmbedDiagonal, c *derive.Backward) []graph.Value {
+	return list(Diagonal(c.Cotangents[0], op.Offset))
+}
+
+func transposeConcatenate(op prim.Concatenate, c *derive.Backward) (parts []graph.Value) {
+	start := 0
+	for _, v := range c.Node.Operands() {
+		parts = append(parts, SliceAxis(c.Cotangents[0], op.Axis, start, start+v.Dim(op.Axis)))
+		start += v.Dim(op.Axis)
+	}
+	return parts
+}
+
+func transposePad(op prim.Pad, c *derive.Backward) []graph.Value {
+	ct, rank, parts := c.Cotangents[0], len(op.Axes), make([]graph.Value, 2)
+	if c.IsLinear(0) && c.Node.Operand(0).Len() > 0 {
+		restored, start, limit, step := make([]Padding, rank), make([]int, rank), make([]int, rank), make([]int, rank)
+		for axis, p := range op.Axes {
+			restored[axis] = Padding{Low: max(-p.Low, 0), High: max(-p.High, 0)}
+			start[axis], limit[axis], step[axis] = max(p.Low, 0), restored[axis].Low+ct.Dim(axis)-p.High, p.Interior+1
+		}
+		parts[0] = Slice(padded(ct, 0, restored), start, limit, step)
+	}
+	if c.IsLinear(1) {
+		isPadding := c.Again(Full(c.Graph, tensor.Bool, false, c.Node.Operand(0).Dims()...), Scalar(c.Graph, tensor.Bool, true))[0]
+		parts[1] = ReduceSum(Select(isPadding, ct, 0))
+	}
+	return parts
+}
+
+// padded is [Pad] that adds no node where there is nothing to do.
+func padded[V Operand](x graph.Value, value V, axes []Padding) graph.Value {
+	if !slices.ContainsFunc(axes, func(p Padding) bool { return p != Padding{} }) {
+		return x
+	}
+	return Pad(x, value, axes...)
 }

@@ -5,9 +5,21 @@ import (
 	"slices"
 
 	"github.com/plait-go/plait/graph"
+	"github.com/plait-go/plait/internal/derive"
 	"github.com/plait-go/plait/internal/prim"
 	"github.com/plait-go/plait/internal/shape"
 )
+
+func viewRecords() []record {
+	return []record{
+		{op: prim.Transpose{}, derivative: linear(transposeOf(transposePermutation))},
+		{op: prim.Reshape{}, derivative: linear(transposeReshape)},
+		{op: prim.Broadcast{}, derivative: linear(transposeOf(transposeBroadcast))},
+		{op: prim.Slice{}, derivative: linear(transposeOf(transposeSlice))},
+		{op: prim.Reverse{}, derivative: linear(transposeSymmetric)},
+		{op: prim.Diagonal{}, derivative: linear(transposeOf(transposeDiagonal))},
+	}
+}
 
 // Transpose makes axis i of the result of axis perm[i] of x. With no perm it reverses the order of the axes.
 func Transpose(x graph.Value, perm ...int) graph.Value {
@@ -123,3 +135,60 @@ func Reverse(x graph.Value, axes ...int) graph.Value {
 
 // Diagonal takes the elements (i, i + offset) of the last two axes, which become one.
 func Diagonal(x graph.Value, offset int) graph.Value { return apply(prim.Diagonal{Offset: offset}, x) }
+
+func transposePermutation(op prim.Transpose, c *derive.Backward) []graph.Value {
+	return list(Transpose(c.Cotangents[0], shape.Inverse(op.Perm)...))
+}
+
+func transposeReshape(c *derive.Backward) []graph.Value {
+	return list(Reshape(c.Cotangents[0], c.Node.Operand(0).Dims()...))
+}
+
+func transposeBroadcast(op prim.Broadcast, c *derive.Backward) []graph.Value {
+	return list(sumRepeats(c.Cotangents[0], op.Axes, c.Node.Operand(0).Dims()))
+}
+
+func transposeSlice(op prim.Slice, c *derive.Backward) []graph.Value {
+	ct, dims := c.Cotangents[0], c.Node.Operand(0).Dims()
+	paddings := make([]Padding, len(dims))
+	for axis, size := range dims {
+		step := min(op.Step[axis], size)
+		paddings[axis] = Padding{Low: op.Start[axis], High: size - op.Start[axis] - (ct.Dim(axis)-1)*step - 1, Interior: step - 1}
+	}
+	return list(padded(ct, 0, paddings))
+}
+
+func transposeDiagonal(op prim.Diagonal, c *derive.Backward) []graph.Value {
+	square, dims := EmbedDiagonal(c.Cotangents[0], op.Offset), c.Node.Operand(0).Dims()
+	paddings := make([]Padding, len(dims))
+	for axis, size := range dims {
+		paddings[axis].High = size - square.Dim(axis)
+	}
+	return list(padded(square, 0, paddings))
+}
+
+// sumRepeats undoes the broadcast of a value of some dims to the given axes of x.
+func sumRepeats(x graph.Value, axes, dims []int) graph.Value {
+	var kept []int
+	for i, axis := range axes {
+		if dims[i] != 1 {
+			kept = append(kept, axis)
+		}
+	}
+	if slices.IsSorted(kept) && x.Len() == shape.Count(dims) {
+		return Reshape(x, dims...)
+	}
+	if summed := shape.Others(x.Rank(), kept); len(summed) > 0 {
+		x = ReduceSum(x, summed...)
+	}
+	return Reshape(Transpose(x, ranks(kept)...), dims...)
+}
+
+// ranks returns the place that each of some distinct axes takes when they are sorted.
+func ranks(axes []int) []int {
+	sorted, places := slices.Sorted(slices.Values(axes)), make([]int, len(axes))
+	for i, axis := range axes {
+		places[i] = slices.Index(sorted, axis)
+	}
+	return places
+}

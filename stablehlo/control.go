@@ -2,6 +2,7 @@ package stablehlo
 
 import (
 	"github.com/plait-go/plait/graph"
+	"github.com/plait-go/plait/internal/prim"
 	"github.com/plait-go/plait/ops"
 )
 
@@ -49,4 +50,26 @@ func tupleElement(c *call) []graph.Value {
 		rest = rest[width:]
 	}
 	return rest[:widths[index]]
+}
+
+func controlSpellings() []spelling {
+	return []spelling{written(writeWhile), written(writeSwitch), bare[prim.Barrier]()}
+}
+
+func writeWhile(f *form, op prim.While, n *graph.Node) {
+	f.control(op.Regions(), len(n.Results()), len(n.Results()))
+}
+
+func writeSwitch(f *form, op prim.Switch, _ *graph.Node) {
+	f.control(op.Branches, 1, 0)
+}
+
+// control adds regions with so many arguments of their own. They read their captures by name, so the op takes only
+// the operands that come before those.
+func (f *form) control(regions []prim.Region, operands, own int) {
+	f.operands = operands
+	for _, r := range regions {
+		f.regions = append(f.regions, region{r.Graph, own, operands})
+		operands += r.Captures
+	}
 }

@@ -1,19 +1,18 @@
 package stablehlo
 
 import (
+	"net/url"
+	"strconv"
+
 	"github.com/plait-go/plait/graph"
-	"github.com/plait-go/plait/internal/elem"
 	"github.com/plait-go/plait/internal/prim"
 	"github.com/plait-go/plait/ops"
 	"github.com/plait-go/plait/stablehlo/internal/mlir"
 	"github.com/plait-go/plait/tensor"
 )
 
-// ownOps are the ops that StableHLO lacks, which are printed as custom calls to "plait." and their name.
-var ownOps = []graph.Op{prim.LU{}, prim.Elementwise{Func: elem.ThreeFry}}
-
 func customCalls() map[string]translation {
-	table := map[string]translation{
+	return map[string]translation{
 		"custom_call @check.expect_eq":        noteCheck,
 		"custom_call @check.expect_close":     noteCheck,
 		"custom_call @check.expect_almost_eq": noteCheck,
@@ -25,10 +24,6 @@ func customCalls() map[string]translation {
 		"sdy.reshard":                            forward,
 		"sdy.sharding_group":                     func(c *call) []graph.Value { return c.all()[:0] },
 	}
-	for _, op := range ownOps {
-		table["custom_call @plait."+op.Name()] = func(c *call) []graph.Value { return c.applyAll(op, c.all()) }
-	}
-	return table
 }
 
 type check struct {
@@ -64,4 +59,25 @@ func collectives() map[string]translation {
 			return alone(c)
 		},
 	}
+}
+
+func customSpellings() []spelling {
+	return []spelling{written(writeCustom)}
+}
+
+func writeCustom(f *form, op prim.Custom, _ *graph.Node) {
+	f.customCall("plait.custom." + url.PathEscape(op.Label))
+}
+
+// writeOwnCall writes an op that StableHLO lacks, and that has no attributes, as a custom call to "plait." and its name.
+func writeOwnCall[Op graph.Op](f *form, op Op, _ *graph.Node) { f.customCall("plait." + op.Name()) }
+
+// ownCall reads what [writeOwnCall] writes.
+func ownCall(op graph.Op) translation {
+	return func(c *call) []graph.Value { return c.applyAll(op, c.all()) }
+}
+
+func (f *form) customCall(target string) {
+	f.name = "stablehlo.custom_call"
+	f.add("call_target_name", strconv.Quote(target))
 }

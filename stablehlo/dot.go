@@ -1,7 +1,11 @@
 package stablehlo
 
 import (
+	"slices"
+	"strings"
+
 	"github.com/plait-go/plait/graph"
+	"github.com/plait-go/plait/internal/prim"
 	"github.com/plait-go/plait/ops"
 )
 
@@ -35,4 +39,20 @@ func (c *call) factors(lhs, rhs graph.Value) (graph.Value, graph.Value) {
 		}
 	}
 	return ops.Convert(lhs, dtype), ops.Convert(rhs, dtype)
+}
+
+func dotSpellings() []spelling {
+	return []spelling{written(writeDot), expanded(expandGroupedDot)}
+}
+
+func writeDot(f *form, op prim.Dot, _ *graph.Node) {
+	f.add("dot_dimension_numbers", "#stablehlo.dot<"+strings.Join(axisLists(
+		[]string{"lhs_batching_dimensions", "rhs_batching_dimensions", "lhs_contracting_dimensions", "rhs_contracting_dimensions"},
+		op.LHSBatch, op.RHSBatch, op.LHSContract, op.RHSContract), ", ")+">")
+}
+
+func expandGroupedDot(prim.GroupedDot, *graph.Node) expander {
+	return func(in []graph.Value) []graph.Value {
+		return each(slices.Collect(slices.Chunk(in, 2)), func(pair []graph.Value) graph.Value { return ops.MatMul(pair[0], pair[1]) })
+	}
 }

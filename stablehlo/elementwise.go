@@ -15,8 +15,8 @@ var directions = map[elem.Func]string{
 	elem.Equal: "EQ", elem.NotEqual: "NE", elem.Less: "LT", elem.LessEqual: "LE", elem.Greater: "GT", elem.GreaterEqual: "GE",
 }
 
-// spelling returns the op that applies a function, or "" if there is none.
-func spelling(f elem.Func) string {
+// functionName returns the op that applies a function, or "" if there is none.
+func functionName(f elem.Func) string {
 	switch f {
 	case elem.None, elem.GELU, elem.TanhGELU, elem.ReLU, elem.ThreeFry:
 		return ""
@@ -49,7 +49,7 @@ func elementwiseOps() map[string]translation {
 		"chlo.mulhi":                single(mulHigh),
 	}
 	for f := range elem.Count {
-		if name := spelling(f); name != "" && table[name] == nil {
+		if name := functionName(f); name != "" && table[name] == nil {
 			table[name] = single(func(c *call) graph.Value { return c.g.Apply(prim.Elementwise{Func: f}, c.all()...) })
 		}
 	}
@@ -154,4 +154,45 @@ func (b scalarBody) spread(values []graph.Value) []graph.Value {
 		return whole
 	}
 	return spreadAll(values)
+}
+
+func elementwiseSpellings() []spelling {
+	return []spelling{spelt(expandElementwise, writeElementwise), bare[prim.Rechunk]()}
+}
+
+func writeElementwise(f *form, op prim.Elementwise, n *graph.Node) {
+	f.name = functionName(op.Func)
+	if op.Func.IsComparison() {
+		f.enum("comparison_direction", "comparison_direction", directions[op.Func])
+	}
+	if op.Func == elem.ThreeFry {
+		writeOwnCall(f, op, n)
+	}
+}
+
+func expandElementwise(op prim.Elementwise, n *graph.Node) expander {
+	dtype := n.Operand(0).DType()
+	switch f := op.Func; {
+	case f == elem.TanhGELU:
+		return to(func(in []graph.Value) graph.Value { return ops.TanhGELU(in[0]) })
+	case f == elem.GELU:
+		return to(func(in []graph.Value) graph.Value { return ops.GELU(in[0]) })
+	case f == elem.ReLU:
+		return to(func(in []graph.Value) graph.Value { return ops.Max(in[0], 0) })
+	case f == elem.Abs && dtype.IsUnsigned():
+		return to(func(in []graph.Value) graph.Value { return in[0] })
+	case f == elem.Sign && dtype.IsUnsigned():
+		return to(func(in []graph.Value) graph.Value { return ops.Min(in[0], 1) })
+	case f == elem.Convert && dtype.IsComplex() && op.To == tensor.Bool:
+		return to(func(in []graph.Value) graph.Value { return ops.NotEqual(in[0], 0) })
+	case f == elem.Convert && dtype.IsComplex() && !op.To.IsComplex():
+		return to(func(in []graph.Value) graph.Value { return ops.Convert(ops.Real(in[0]), op.To) })
+	case f.IsComparison() && f != elem.Equal && f != elem.NotEqual && dtype.IsComplex(): // XLA does not order these
+		return to(func(in []graph.Value) graph.Value {
+			g, re, im := in[0].Graph(), each(in, ops.Real), each(in, ops.Imag)
+			return ops.Select(ops.Equal(re[0], re[1]), g.Apply(op, im...), g.Apply(op, re...))
+		})
+	default:
+		return nil
+	}
 }

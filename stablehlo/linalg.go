@@ -1,6 +1,8 @@
 package stablehlo
 
 import (
+	"strconv"
+
 	"github.com/plait-go/plait/graph"
 	"github.com/plait-go/plait/internal/prim"
 	"github.com/plait-go/plait/ops"
@@ -9,6 +11,7 @@ import (
 func linalgOps() map[string]translation {
 	return map[string]translation{
 		"stablehlo.triangular_solve": single(triangularSolve), "stablehlo.cholesky": single(cholesky), "stablehlo.fft": single(fft),
+		"custom_call @plait.lu": ownCall(prim.LU{}),
 	}
 }
 
@@ -59,4 +62,38 @@ func fft(c *call) graph.Value {
 		transform = ops.IFFT
 	}
 	return outer(transform, transform(x, -1))
+}
+
+func linalgSpellings() []spelling {
+	return []spelling{
+		written(writeTriangularSolve),
+		written(writeOwnCall[prim.LU]),
+		spelt(expandCholesky, writeCholesky),
+		written(writeFFT),
+	}
+}
+
+func writeTriangularSolve(f *form, op prim.TriangularSolve, _ *graph.Node) {
+	f.add("left_side", "true")
+	f.add("lower", strconv.FormatBool(!op.Upper))
+	f.add("unit_diagonal", strconv.FormatBool(op.UnitDiagonal))
+	f.enum("transpose_a", "transpose", "NO_TRANSPOSE")
+}
+
+// expandCholesky clears the other triangle, which StableHLO leaves undefined.
+func expandCholesky(op prim.Cholesky, _ *graph.Node) expander {
+	return to(func(in []graph.Value) graph.Value {
+		l := in[0].Graph().Apply(verbatim{op}, in...)
+		return ops.Select(ops.Or(ops.LessEqual(diagonals(l.Graph(), in[0].Dims()), 0), isNaN(l)), l, 0)
+	})
+}
+
+func writeCholesky(f *form, op prim.Cholesky, _ *graph.Node) {
+	f.add("lower", "true")
+	f.checked = !op.Quiet
+}
+
+func writeFFT(f *form, op prim.FFT, n *graph.Node) {
+	f.enum("fft_type", "fft_type", map[bool]string{false: "FFT", true: "IFFT"}[op.Inverse])
+	f.array("fft_length", []int{n.Operand(0).Dim(-1)})
 }

@@ -6,25 +6,23 @@ import (
 	"strconv"
 
 	"github.com/plait-go/plait/graph"
+	"github.com/plait-go/plait/internal/elem"
+	"github.com/plait-go/plait/internal/prim"
 	"github.com/plait-go/plait/internal/shape"
 	"github.com/plait-go/plait/ops"
 	"github.com/plait-go/plait/tensor"
 )
 
 func randomOps() map[string]translation {
-	return map[string]translation{"stablehlo.rng_bit_generator": randomBits, "custom_call @" + randomKeyTarget: randomKey}
+	return map[string]translation{
+		"stablehlo.rng_bit_generator":                  randomBits,
+		"custom_call @" + randomKeyTarget:              randomKey,
+		"custom_call @plait." + elem.ThreeFry.String(): ownCall(prim.Elementwise{Func: elem.ThreeFry}),
+	}
 }
 
 // randomKeyTarget is the custom call for a [graph.RandomKey]. Its backend_config is the key's own seed, if it has one.
 const randomKeyTarget = "plait.random_key"
-
-func randomKeyForm(op graph.RandomKey) form {
-	f := customCall(randomKeyTarget)
-	if op.Seeded {
-		f.properties = append(f.properties, fmt.Sprintf(`backend_config = "%d"`, op.Seed))
-	}
-	return f
-}
 
 func randomKey(c *call) []graph.Value {
 	c.exactly(0)
@@ -106,4 +104,15 @@ func philox(state []graph.Value, t tensor.Type) graph.Value {
 	lower, upper = advanced(ops.Scalar(g, tensor.U64, blocks))
 	copy(state[1:], []graph.Value{lower, upper})
 	return ops.Reshape(ops.SliceAxis(ops.Reshape(ops.Concatenate(1, x...), blocks*len(x)), 0, 0, t.Len()), t.Dims...)
+}
+
+func randomSpellings() []spelling {
+	return []spelling{written(writeRandomKey)}
+}
+
+func writeRandomKey(f *form, op graph.RandomKey, _ *graph.Node) {
+	f.customCall(randomKeyTarget)
+	if op.Seeded {
+		f.add("backend_config", fmt.Sprintf(`"%d"`, op.Seed))
+	}
 }

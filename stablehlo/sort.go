@@ -2,6 +2,7 @@ package stablehlo
 
 import (
 	"bytes"
+	"math"
 	"slices"
 
 	"github.com/plait-go/plait/graph"
@@ -128,4 +129,50 @@ func (m keyMatcher) alike(a, b graph.Value, mirrored bool) bool {
 	}
 	m.seen[pair] = same
 	return same
+}
+
+func sortSpellings() []spelling {
+	return []spelling{written(writeSortBy), expanded(expandSort)}
+}
+
+func writeSortBy(f *form, op prim.SortBy, n *graph.Node) {
+	f.name = "stablehlo.sort"
+	f.integer("dimension", n.Operand(0).Rank()-1)
+	f.add("is_stable", "true")
+	f.body(op.Less, twice(n.Operands()))
+}
+
+func expandSort(op prim.Sort, _ *graph.Node) expander {
+	return func(in []graph.Value) []graph.Value { return sortByComparator(op, in) }
+}
+
+func sortByComparator(op prim.Sort, operands []graph.Value) []graph.Value {
+	order := prim.Elementwise{Func: elem.Less}
+	if op.Descending {
+		order.Func = elem.Greater
+	}
+	sorted := ops.SortBy(-1, func(v []graph.Value) []graph.Value {
+		var before graph.Value
+		for i := op.Keys - 1; i >= 0; i-- {
+			keys := each(v[2*i:2*i+2], sortKey)
+			if decided := v[0].Graph().Apply(order, keys...); i == op.Keys-1 {
+				before = decided
+			} else {
+				before = ops.Or(decided, ops.And(ops.Equal(keys[0], keys[1]), before))
+			}
+		}
+		return []graph.Value{before}
+	}, operands...)
+	if op.Keep == operands[0].Dim(-1) {
+		return sorted
+	}
+	return each(sorted, func(v graph.Value) graph.Value { return ops.SliceAxis(v, -1, 0, op.Keep) })
+}
+
+// sortKey makes the two zeros equal, and every NaN the greatest.
+func sortKey(x graph.Value) graph.Value {
+	if !x.DType().IsFloat() {
+		return x
+	}
+	return totalOrder(ops.Select(isNaN(x), math.NaN(), ops.Select(ops.Equal(x, 0), 0, x)))
 }

@@ -81,3 +81,94 @@ func pad(c *call, in []graph.Value, low, high, interior []int) graph.Value {
 	}
 	return ops.Pad(in[0], in[1], axes...)
 }
+
+func structureSpellings() []spelling {
+	return []spelling{
+		bare[prim.Reshape](),
+		written(writeTranspose),
+		written(writeBroadcast),
+		written(writeSlice),
+		written(writeReverse),
+		written(writeConcatenate),
+		written(writeIota),
+		written(writePad),
+		expanded(expandCopy),
+		expanded(expandTriangle),
+		expanded(expandDiagonal),
+		expanded(expandEmbedDiagonal),
+	}
+}
+
+func writeTranspose(f *form, op prim.Transpose, _ *graph.Node) {
+	f.array("permutation", op.Perm)
+}
+
+func writeBroadcast(f *form, op prim.Broadcast, _ *graph.Node) {
+	f.array("broadcast_dimensions", op.Axes)
+}
+
+func writeSlice(f *form, op prim.Slice, _ *graph.Node) {
+	f.array("start_indices", op.Start)
+	f.array("limit_indices", op.Limit)
+	f.array("strides", op.Step)
+}
+
+func writeReverse(f *form, op prim.Reverse, _ *graph.Node) {
+	f.array("dimensions", op.Axes)
+}
+
+func writeConcatenate(f *form, op prim.Concatenate, _ *graph.Node) {
+	f.integer("dimension", op.Axis)
+}
+
+func writeIota(f *form, op prim.Iota, _ *graph.Node) {
+	f.integer("iota_dimension", op.Axis)
+}
+
+func writePad(f *form, op prim.Pad, _ *graph.Node) {
+	f.array("edge_padding_low", each(op.Axes, func(p prim.Padding) int { return p.Low }))
+	f.array("edge_padding_high", each(op.Axes, func(p prim.Padding) int { return p.High }))
+	f.array("interior_padding", each(op.Axes, func(p prim.Padding) int { return p.Interior }))
+}
+
+func expandCopy(prim.Copy, *graph.Node) expander { return slices.Clone[[]graph.Value] }
+
+func expandTriangle(op prim.Triangle, _ *graph.Node) expander {
+	return to(func(in []graph.Value) graph.Value {
+		offsets := diagonals(in[0].Graph(), in[0].Dims())
+		if op.Upper {
+			return ops.Select(ops.GreaterEqual(offsets, op.Offset), in[0], 0)
+		}
+		return ops.Select(ops.LessEqual(offsets, op.Offset), in[0], 0)
+	})
+}
+
+func expandEmbedDiagonal(op prim.EmbedDiagonal, n *graph.Node) expander {
+	return to(func(in []graph.Value) graph.Value {
+		axes := make([]ops.Padding, in[0].Rank())
+		axes[len(axes)-1] = ops.Padding{Low: max(op.Offset, 0), High: max(-op.Offset, 0)}
+		return ops.Select(ops.Equal(diagonals(in[0].Graph(), n.Result(0).Dims()), op.Offset), ops.ExpandDims(ops.Pad(in[0], 0, axes...), -2), 0)
+	})
+}
+
+func expandDiagonal(op prim.Diagonal, n *graph.Node) expander {
+	return to(func(in []graph.Value) graph.Value { return stridedDiagonal(op, in[0], n.Result(0).Dims()) })
+}
+
+// stridedDiagonal steps through each matrix as one long row.
+func stridedDiagonal(op prim.Diagonal, x graph.Value, dims []int) graph.Value {
+	last, columns := len(dims)-1, x.Dim(-1)
+	rows := ops.Reshape(x, append(x.Dims()[:last], x.Dim(-2)*columns)...)
+	start, limit, step := make([]int, len(dims)), slices.Clone(dims), slices.Repeat([]int{1}, len(dims))
+	if row, column := op.Start(); dims[last] > 0 {
+		start[last], step[last] = row*columns+column, columns+1
+		limit[last] = start[last] + (dims[last]-1)*step[last] + 1
+	}
+	return ops.Slice(rows, start, limit, step)
+}
+
+// diagonals returns column minus row for the last two of some dims.
+func diagonals(g *graph.Graph, dims []int) graph.Value {
+	matrix := dims[len(dims)-2:]
+	return ops.Sub(ops.Iota(g, tensor.I64, 1, matrix...), ops.Iota(g, tensor.I64, 0, matrix...))
+}

@@ -1,10 +1,13 @@
 package stablehlo
 
 import (
+	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/plait-go/plait/graph"
+	"github.com/plait-go/plait/internal/prim"
 	"github.com/plait-go/plait/internal/shape"
 	"github.com/plait-go/plait/ops"
 	"github.com/plait-go/plait/stablehlo/internal/mlir"
@@ -89,4 +92,28 @@ func convolution(c *call, x, kernel graph.Value, padding []int) graph.Value {
 	}
 	y := ops.Conv(x, kernel, ops.ConvOptions{Windows: c.windows(padding, "lhs_dilation", "rhs_dilation"), Groups: groups})
 	return ops.Transpose(ops.Convert(y, c.result().DType), shape.Inverse(orders[2])...)
+}
+
+func windowSpellings() []spelling {
+	return []spelling{written(writeConv)}
+}
+
+func writeConv(f *form, op prim.Conv, _ *graph.Node) {
+	labels := convLabels(len(op.Windows))
+	image, kernel := strings.Join(labels[0], ", "), strings.Join(labels[1], ", ")
+	f.add("dimension_numbers", fmt.Sprintf("#stablehlo.conv<[%s]x[%s]->[%[1]s]>", image, kernel))
+	f.integer("feature_group_count", op.Groups)
+	f.integer("batch_group_count", 1)
+	f.windows(op.Windows, "lhs_dilation", "rhs_dilation")
+}
+
+func (f *form) windows(windows []prim.Window, operandDilations, windowDilations string) {
+	if len(windows) == 0 {
+		return
+	}
+	f.array("window_strides", each(windows, func(w prim.Window) int { return w.Stride }))
+	f.array(operandDilations, each(windows, func(w prim.Window) int { return w.Interior + 1 }))
+	f.array(windowDilations, each(windows, func(w prim.Window) int { return w.Dilation }))
+	pairs := each(windows, func(w prim.Window) string { return fmt.Sprintf("[%d, %d]", w.Low, w.High) })
+	f.add("padding", fmt.Sprintf("dense<[%s]> : tensor<%dx2xi64>", strings.Join(pairs, ", "), len(windows)))
 }

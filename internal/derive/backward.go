@@ -10,6 +10,7 @@ import (
 // Backward is what a transposition rule is given. At least one cotangent is not zero.
 type Backward struct {
 	Site
+	Rules Rules
 	// In holds the operands, with the zero Value for those in which the node is linear.
 	In         []graph.Value
 	Cotangents []graph.Value
@@ -27,7 +28,7 @@ func (c *Backward) NotLinear() []graph.Value {
 // It returns a cotangent for each argument, from one for each result.
 //
 // Coefficients are added where they are first needed, so they fuse with their readers and are not kept until then.
-func (r Replay) Transpose(cotangents []graph.Value) []graph.Value {
+func (r Replay) Transpose(rules Rules, cotangents []graph.Value) []graph.Value {
 	g := r.into
 	defer g.SetPlace(g.SetPlace(graph.Place{}))
 	r.values = maps.Clone(r.values) // this call may be inside a body that ends before the next
@@ -41,7 +42,7 @@ func (r Replay) Transpose(cotangents []graph.Value) []graph.Value {
 	}
 	collect(r.body.Results(), cotangents)
 	for _, n := range slices.Backward(r.body.Nodes()) {
-		c := &Backward{Site: Site{g, n}, Cotangents: sums.get(n.Results())}
+		c := &Backward{Site: Site{g, n}, Rules: rules, Cotangents: sums.get(n.Results())}
 		if n.IsInput() || !slices.Contains(NonZero(c.Cotangents), true) {
 			continue
 		}
@@ -51,7 +52,7 @@ func (r Replay) Transpose(cotangents []graph.Value) []graph.Value {
 		}
 		g.SetPlace(n.Place())
 		c.In = r.values.get(n.Operands())
-		if transpose := ruleAt(n).Transpose; transpose != nil {
+		if transpose := rules(n).Transpose; transpose != nil {
 			collect(n.Operands(), transpose(c))
 		} else {
 			c.NotLinear()

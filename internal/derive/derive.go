@@ -1,5 +1,5 @@
-// Package derive differentiates graphs: [JVP] carries tangents forward through one, and [Transpose] runs a linear one
-// backwards. The rule of each op stands in package ops, and the functions that users call in package autodiff.
+// Package derive differentiates graphs: [Rules.JVP] carries tangents forward through one, and [Replay.Transpose] runs a
+// linear one backwards. The rule of each op stands in package ops, and what users call in package autodiff.
 //
 // A tangent or a cotangent that is known to be zero is the zero Value, and costs nothing.
 // Transposition keeps Re Σ cotangent × tangent, so it conjugates nothing. Package autodiff does that at its borders.
@@ -31,11 +31,8 @@ type Rule struct {
 	Missing string
 }
 
-// RuleOf returns the rule of an op whose first operand has a dtype.
-// Package ops sets it, which keeps the rules out of its API.
-var RuleOf func(op graph.Op, operand tensor.DType) Rule
-
-func ruleAt(n *graph.Node) Rule { return RuleOf(n.Op(), n.Operand(0).DType()) }
+// Rules finds the rule of a node. It is ops.DerivativeOf, which this package cannot import, since the rules need it.
+type Rules func(n *graph.Node) Rule
 
 // Mode says what tangents are computed for.
 type Mode uint8
@@ -43,7 +40,7 @@ type Mode uint8
 const (
 	// Evaluating is forward mode: a loop may carry values and their tangents together.
 	Evaluating Mode = iota
-	// Linearising prepares for [Transpose]: a node that reads a tangent makes nothing but tangents.
+	// Linearising prepares for [Replay.Transpose]: a node that reads a tangent makes nothing but tangents.
 	Linearising
 )
 

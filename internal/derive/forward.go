@@ -9,6 +9,7 @@ import (
 // Forward is what a JVP rule is given. At least one tangent is not zero.
 type Forward struct {
 	Site
+	Rules        Rules
 	Mode         Mode
 	In, Tangents []graph.Value
 	// Out holds the results, which a rule may replace if it computes them anyway.
@@ -19,13 +20,13 @@ type Forward struct {
 
 // JVP adds body to g, applied to args, and returns its results and their tangents.
 // Those that are not wanted may be left zero. A nil list wants all.
-func JVP(g, body *graph.Graph, mode Mode, args, tangents []graph.Value, wanted []bool) (results, resultTangents []graph.Value) {
+func (rules Rules) JVP(g, body *graph.Graph, mode Mode, args, tangents []graph.Value, wanted []bool) (results, resultTangents []graph.Value) {
 	defer g.SetPlace(g.SetPlace(graph.Place{}))
 	values, vectors := bind(body, args), bind(body, tangents)
-	useful := usefulValues(body, wanted)
+	useful := rules.usefulValues(body, wanted)
 	for _, n := range values.missing(body.Results()) {
 		g.SetPlace(n.Place())
-		c := &Forward{Site: Site{g, n}, Mode: mode, In: values.get(n.Operands()), Tangents: vectors.get(n.Operands())}
+		c := &Forward{Site: Site{g, n}, Rules: rules, Mode: mode, In: values.get(n.Operands()), Tangents: vectors.get(n.Operands())}
 		c.Out, c.Wanted = c.Again(c.In...), useful.get(n.Results())
 		if g.Err() != nil {
 			break
@@ -49,7 +50,7 @@ func (c *Forward) tangents() []graph.Value {
 	if !slices.Contains(c.Wanted, true) || !slices.Contains(NonZero(c.Tangents), true) {
 		return nil
 	}
-	switch rule := ruleAt(c.Node); {
+	switch rule := c.Rules(c.Node); {
 	case rule.Flat:
 		return nil
 	case rule.JVP == nil:
@@ -60,13 +61,13 @@ func (c *Forward) tangents() []graph.Value {
 }
 
 // usefulValues marks the values whose tangents can reach a wanted result. A missing rule is no error elsewhere.
-func usefulValues(body *graph.Graph, wanted []bool) table[bool] {
+func (rules Rules) usefulValues(body *graph.Graph, wanted []bool) table[bool] {
 	useful := table[bool]{}
 	for i, v := range body.Results() {
 		useful[v] = useful[v] || (canVary(v) && (wanted == nil || wanted[i]))
 	}
 	for _, n := range slices.Backward(body.Nodes()) {
-		if slices.Contains(useful.get(n.Results()), true) && !ruleAt(n).Flat {
+		if slices.Contains(useful.get(n.Results()), true) && !rules(n).Flat {
 			for _, v := range n.Operands() {
 				useful[v] = canVary(v)
 			}
@@ -76,10 +77,10 @@ func usefulValues(body *graph.Graph, wanted []bool) table[bool] {
 }
 
 // Varying reports which results of body may have a tangent, given which arguments have one.
-func Varying(body *graph.Graph, args []bool) []bool {
+func (rules Rules) Varying(body *graph.Graph, args []bool) []bool {
 	varying := bind(body, args)
 	for _, n := range body.Nodes() {
-		if slices.Contains(varying.get(n.Operands()), true) && !ruleAt(n).Flat {
+		if slices.Contains(varying.get(n.Operands()), true) && !rules(n).Flat {
 			for _, v := range n.Results() {
 				varying[v] = canVary(v)
 			}

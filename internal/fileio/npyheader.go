@@ -31,7 +31,7 @@ var npyCodes = map[tensor.DType]string{
 type NPYHeader struct {
 	tensor.Type
 	BigEndian, Fortran bool
-	Length             int // with the npyMagic and the version
+	Length             int // with the magic and the version
 }
 
 var (

@@ -15,6 +15,13 @@ type Region struct {
 	Captures int
 }
 
+// Nested is an op that holds regions.
+type Nested interface {
+	Regions() []Region
+	// WithRegions returns the same op with as many other regions.
+	WithRegions(regions []Region) graph.Op
+}
+
 // RegionOperands returns what each region is given, out of an op's operands from the first shared one on.
 func RegionOperands[T any](regions []Region, operands []T) [][]T {
 	shared := len(operands)
@@ -59,6 +66,8 @@ func (While) Name() string { return "while" }
 // Regions returns the condition and the body.
 func (op While) Regions() []Region { return []Region{op.Cond, op.Body} }
 
+func (While) WithRegions(regions []Region) graph.Op { return While{Cond: regions[0], Body: regions[1]} }
+
 func (op While) Infer(in []tensor.Type) ([]tensor.Type, error) {
 	if err := checkRegions(op.Regions(), in); err != nil {
 		return nil, err
@@ -74,6 +83,10 @@ func (op While) Infer(in []tensor.Type) ([]tensor.Type, error) {
 type Switch struct{ Branches []Region }
 
 func (Switch) Name() string { return "case" }
+
+func (op Switch) Regions() []Region { return op.Branches }
+
+func (Switch) WithRegions(regions []Region) graph.Op { return Switch{Branches: regions} }
 
 func (op Switch) Infer(in []tensor.Type) ([]tensor.Type, error) {
 	if len(in) == 0 || len(op.Branches) == 0 || !in[0].Equal(tensor.Type{DType: tensor.I32}) {

@@ -24,6 +24,8 @@ func (StopGradient) Expand(operands []graph.Value) []graph.Value { return operan
 // Inline makes the op that embeds it mean its body. The op has at least one operand.
 type Inline struct{ Body Region }
 
+func (op Inline) Regions() []Region { return []Region{op.Body} }
+
 func (op Inline) Infer(in []tensor.Type) ([]tensor.Type, error) {
 	return graph.Types(op.Body.Graph.Results()), checkRegions([]Region{op.Body}, in)
 }
@@ -37,6 +39,11 @@ type Checkpoint struct{ Inline }
 
 func (Checkpoint) Name() string { return "checkpoint" }
 
+func (op Checkpoint) WithRegions(regions []Region) graph.Op {
+	op.Body = regions[0]
+	return op
+}
+
 // UserRule maps tangents or cotangents, given the arguments and the results of a function.
 type UserRule func(args, results, vectors []graph.Value) []graph.Value
 
@@ -48,6 +55,11 @@ type CustomDerivative struct {
 }
 
 func (op CustomDerivative) Name() string { return op.Label }
+
+func (op CustomDerivative) WithRegions(regions []Region) graph.Op {
+	op.Body = regions[0]
+	return op
+}
 
 // Pullback is the linear map of which only the transpose is known: a user's VJP. It lives between linearisation and
 // transposition. Its operands are the function's Args arguments, its results, and a tangent for each argument.
@@ -75,6 +87,13 @@ type Scan struct {
 }
 
 func (Scan) Name() string { return "scan" }
+
+func (op Scan) Regions() []Region { return []Region{op.Body} }
+
+func (op Scan) WithRegions(regions []Region) graph.Op {
+	op.Body = regions[0]
+	return op
+}
 
 func (op Scan) Expand(operands []graph.Value) []graph.Value { return op.Loop(op, operands) }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/plait-go/plait/batching"
+	"github.com/plait-go/plait/graph"
 	"github.com/plait-go/plait/internal/shape"
 	"github.com/plait-go/plait/tensor"
 )
@@ -28,6 +29,11 @@ type Dot struct {
 }
 
 func (Dot) Name() string { return "dot_general" }
+
+func (op Dot) WithPolicy(policy *batching.Policy) graph.Op {
+	op.Policy = cmp.Or(op.Policy, policy)
+	return op
+}
 
 func (op Dot) Infer(in []tensor.Type) ([]tensor.Type, error) {
 	if err := cmp.Or(CheckCount(in, 2), CheckSameDType(in...)); err != nil {
@@ -61,6 +67,11 @@ func checkPairs(kind string, lhs, rhs tensor.Type, lhsAxes, rhsAxes []int) error
 type GroupedDot struct{ Policy *batching.Policy }
 
 func (GroupedDot) Name() string { return "grouped_matmul" }
+
+func (op GroupedDot) WithPolicy(policy *batching.Policy) graph.Op {
+	op.Policy = cmp.Or(op.Policy, policy)
+	return op
+}
 
 func (GroupedDot) Infer(in []tensor.Type) ([]tensor.Type, error) {
 	if err := cmp.Or(CheckCount(in, max(len(in)/2, 1)*2), CheckSameDType(in...)); err != nil {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/plait-go/plait/batching"
+	"github.com/plait-go/plait/graph"
 	"github.com/plait-go/plait/tensor"
 )
 
@@ -32,6 +33,13 @@ type TriangularSolve struct {
 
 func (TriangularSolve) Name() string { return "triangular_solve" }
 
+func (TriangularSolve) ItemRank() int { return 2 }
+
+func (op TriangularSolve) WithPolicy(policy *batching.Policy) graph.Op {
+	op.Policy = cmp.Or(op.Policy, policy)
+	return op
+}
+
 func (TriangularSolve) Infer(in []tensor.Type) ([]tensor.Type, error) {
 	if err := checkSquare(in, 2); err != nil {
 		return nil, err
@@ -49,6 +57,13 @@ type LU struct{ Policy *batching.Policy }
 
 func (LU) Name() string { return "lu" }
 
+func (LU) ItemRank() int { return 2 }
+
+func (op LU) WithPolicy(policy *batching.Policy) graph.Op {
+	op.Policy = cmp.Or(op.Policy, policy)
+	return op
+}
+
 func (LU) Infer(in []tensor.Type) ([]tensor.Type, error) {
 	if err := checkSquare(in, 1); err != nil {
 		return nil, err
@@ -64,6 +79,13 @@ type Cholesky struct {
 }
 
 func (Cholesky) Name() string { return "cholesky" }
+
+func (Cholesky) ItemRank() int { return 2 }
+
+func (op Cholesky) WithPolicy(policy *batching.Policy) graph.Op {
+	op.Policy = cmp.Or(op.Policy, policy)
+	return op
+}
 
 func (Cholesky) Infer(in []tensor.Type) ([]tensor.Type, error) {
 	if err := checkSquare(in, 1); err != nil {

@@ -8,9 +8,24 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/plait-go/plait/batching"
+	"github.com/plait-go/plait/graph"
 	"github.com/plait-go/plait/tensor"
 )
 
+// Batched is an op whose items run as a batch policy says.
+type Batched interface {
+	// WithPolicy returns the op with a policy, unless it has one already.
+	WithPolicy(policy *batching.Policy) graph.Op
+}
+
+// Itemwise is an op that works on a batch of items, each apart from the others. An item of the first result is its last
+// few axes. The axes before those are the first of every operand and result.
+type Itemwise interface {
+	ItemRank() int
+}
+
+// One returns the types of an op that has one result.
 func One(dtype tensor.DType, dims []int) ([]tensor.Type, error) {
 	return []tensor.Type{{DType: dtype, Dims: dims}}, nil
 }

@@ -16,6 +16,8 @@ type RoPE struct {
 
 func (RoPE) Name() string { return "rope" }
 
+func (RoPE) ItemRank() int { return 1 }
+
 func (RoPE) Infer(in []tensor.Type) ([]tensor.Type, error) {
 	if err := checkFloats(in, 3); err != nil {
 		return nil, err

@@ -18,6 +18,8 @@ type Sort struct {
 
 func (Sort) Name() string { return "sort" }
 
+func (Sort) ItemRank() int { return 1 }
+
 func (op Sort) Infer(in []tensor.Type) ([]tensor.Type, error) {
 	if op.Keys < 1 || op.Keys > len(in) {
 		return nil, fmt.Errorf("it cannot have %d keys among %d operands", op.Keys, len(in))
@@ -41,6 +43,8 @@ func (op Sort) Infer(in []tensor.Type) ([]tensor.Type, error) {
 type SortBy struct{ Less Expr }
 
 func (SortBy) Name() string { return "sort_by" }
+
+func (SortBy) ItemRank() int { return 1 }
 
 func (op SortBy) Infer(in []tensor.Type) ([]tensor.Type, error) {
 	if len(in) == 0 {

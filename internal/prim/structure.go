@@ -116,6 +116,8 @@ type EmbedDiagonal struct{ Offset int }
 
 func (EmbedDiagonal) Name() string { return "embed_diagonal" }
 
+func (EmbedDiagonal) ItemRank() int { return 2 }
+
 func (op EmbedDiagonal) Infer(in []tensor.Type) ([]tensor.Type, error) {
 	if err := CheckAxesOfOne(in, 0); err != nil {
 		return nil, err
@@ -135,6 +137,8 @@ type Triangle struct {
 }
 
 func (Triangle) Name() string { return "triangle" }
+
+func (Triangle) ItemRank() int { return 2 }
 
 func (Triangle) Infer(in []tensor.Type) ([]tensor.Type, error) {
 	if err := CheckAxesOfOne(in, 0, 1); err != nil {

@@ -161,6 +161,8 @@ type Diagonal struct{ Offset int }
 
 func (Diagonal) Name() string { return "diagonal" }
 
+func (Diagonal) ItemRank() int { return 1 }
+
 // Start returns the row and the column of the diagonal's first element.
 func (op Diagonal) Start() (row, column int) {
 	return max(-max(op.Offset, -math.MaxInt), 0), max(op.Offset, 0)

@@ -9,7 +9,11 @@ import (
 	"github.com/plait-go/plait/threads"
 )
 
-func while(op prim.While, in []Array) ([]Array, error) {
+func controlDefinitions() []definition {
+	return []definition{define(while), define(pickBranch), defineTotal(barrier), define(custom)}
+}
+
+func while(op prim.While, _ []tensor.Type, in []Array) ([]Array, error) {
 	for in = slices.Clone(in); ; {
 		inputs := prim.RegionOperands(op.Regions(), in)
 		more, err := run(op.Cond.Graph, inputs[0])
@@ -24,10 +28,12 @@ func while(op prim.While, in []Array) ([]Array, error) {
 	}
 }
 
-func pickBranch(op prim.Switch, in []Array) ([]Array, error) {
+func pickBranch(op prim.Switch, _ []tensor.Type, in []Array) ([]Array, error) {
 	picked := min(in[0].Elements[0].Bits, uint64(len(op.Branches)-1))
 	return run(op.Branches[picked].Graph, prim.RegionOperands(op.Branches, in[1:])[picked])
 }
+
+func barrier(_ prim.Barrier, _ []tensor.Type, in []Array) []Array { return in }
 
 func custom(op prim.Custom, types []tensor.Type, in []Array) (out []Array, err error) {
 	var results, operands []*tensor.Tensor

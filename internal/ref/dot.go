@@ -8,6 +8,10 @@ import (
 	"github.com/plait-go/plait/tensor"
 )
 
+func dotDefinitions() []definition {
+	return []definition{defineElements(dot), defineTotal(groupedDot)}
+}
+
 // multiplyAdd serves every dtype, since a scalar leaves the field that it does not use at zero.
 func multiplyAdd(sum, a, b Scalar, isComplex bool) Scalar {
 	if isComplex {
@@ -16,7 +20,8 @@ func multiplyAdd(sum, a, b Scalar, isComplex bool) Scalar {
 	return Scalar{sum.Bits + a.Bits*b.Bits, complex(real(sum.Z)+real(a.Z)*real(b.Z), 0)}
 }
 
-func dot(op prim.Dot, lhs, rhs Array) func([]int) Scalar {
+func dot(op prim.Dot, _ tensor.Type, in []Array) element {
+	lhs, rhs := in[0], in[1]
 	lhsFree, rhsFree := op.Free(lhs.Rank(), rhs.Rank())
 	return func(index []int) (sum Scalar) {
 		l := place(make([]int, lhs.Rank()), slices.Concat(op.LHSBatch, lhsFree), index)
@@ -28,10 +33,10 @@ func dot(op prim.Dot, lhs, rhs Array) func([]int) Scalar {
 	}
 }
 
-func groupedDot(results []tensor.Type, in []Array) (out []Array) {
+func groupedDot(_ prim.GroupedDot, results []tensor.Type, in []Array) (out []Array) {
 	matMul := prim.Dot{DotAxes: prim.DotAxes{LHSContract: []int{1}, RHSContract: []int{0}}}
 	for i, t := range results {
-		out = append(out, Generate(t, dot(matMul, in[2*i], in[2*i+1])))
+		out = append(out, Generate(t, dot(matMul, t, in[2*i:])))
 	}
 	return out
 }

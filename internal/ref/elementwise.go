@@ -8,15 +8,24 @@ import (
 	"math/cmplx"
 
 	"github.com/plait-go/plait/internal/elem"
+	"github.com/plait-go/plait/internal/prim"
 	"github.com/plait-go/plait/tensor"
 )
 
-func elementwise(f elem.Func, result tensor.DType, in []Array) func([]int) Scalar {
+func elementwiseDefinitions() []definition {
+	return []definition{defineElements(elementwise), defineTotal(rechunk)}
+}
+
+func elementwise(op prim.Elementwise, result tensor.Type, in []Array) element {
+	f := op.Func
+	if f == elem.Bitcast {
+		return bitcast(in[0], result).At
+	}
 	return func(index []int) Scalar {
 		a, b := in[0].At(index), in[len(in)-1].At(index)
 		switch {
 		case f == elem.Convert:
-			return convert(a, in[0].DType, result)
+			return convert(a, in[0].DType, result.DType)
 		case f == elem.MulAdd:
 			return float(real(a.Z)*real(in[1].At(index).Z) + real(b.Z))
 		case f == elem.Select && a.Bits != 0:
@@ -27,6 +36,10 @@ func elementwise(f elem.Func, result tensor.DType, in []Array) func([]int) Scala
 			return combine(f, in[0].DType, a, b)
 		}
 	}
+}
+
+func rechunk(_ prim.Rechunk, results []tensor.Type, in []Array) []Array {
+	return []Array{bitcast(in[0], results[0])}
 }
 
 func bitcast(x Array, result tensor.Type) Array {

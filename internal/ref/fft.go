@@ -5,9 +5,15 @@ import (
 	"math/cmplx"
 
 	"github.com/plait-go/plait/internal/prim"
+	"github.com/plait-go/plait/tensor"
 )
 
-func fft(op prim.FFT, x Array) func([]int) Scalar {
+func fftDefinitions() []definition {
+	return []definition{defineElements(fft)}
+}
+
+func fft(op prim.FFT, _ tensor.Type, in []Array) element {
+	x := in[0]
 	last := x.Rank() - 1
 	n := x.Dims[last]
 	scale, sign := 1.0, -1.0

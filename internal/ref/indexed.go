@@ -9,6 +9,10 @@ import (
 	"github.com/plait-go/plait/tensor"
 )
 
+func indexedDefinitions() []definition {
+	return []definition{define(gather), define(scatter), defineElements(dynamicSlice), defineElements(dynamicUpdateSlice)}
+}
+
 // asIndex saturates far beyond any test's sizes.
 func asIndex(s Scalar, d tensor.DType) int {
 	const far = math.MaxInt32 / 2
@@ -31,8 +35,9 @@ func locate(m prim.IndexMap, operandRank int, starts Array, index []int) (start,
 	return start, place(make([]int, operandRank), m.KeptAxes(operandRank), shape.Pick(index, m.WindowAxes))
 }
 
-func gather(op prim.Gather, result tensor.Type, x, starts Array) (out []Array, err error) {
-	a := Generate(result, func(index []int) Scalar {
+func gather(op prim.Gather, results []tensor.Type, in []Array) (out []Array, err error) {
+	x, starts := in[0], in[1]
+	a := Generate(results[0], func(index []int) Scalar {
 		start, within := locate(op.IndexMap, x.Rank(), starts, index)
 		for axis, first := range start {
 			last := x.Dims[axis] - max(op.Sizes[axis], 1)
@@ -49,7 +54,7 @@ func gather(op prim.Gather, result tensor.Type, x, starts Array) (out []Array, e
 	return []Array{a}, err
 }
 
-func scatter(op prim.Scatter, in []Array) ([]Array, error) {
+func scatter(op prim.Scatter, _ []tensor.Type, in []Array) ([]Array, error) {
 	n := len(op.Body.Results)
 	out, starts, updates := slices.Clone(in[:n]), in[n], in[n+1:]
 	for i := range out {
@@ -95,7 +100,8 @@ func clamped(x Array, sizes []int, starts []Array) []int {
 	return first
 }
 
-func dynamicSlice(op prim.DynamicSlice, x Array, starts []Array) func([]int) Scalar {
+func dynamicSlice(op prim.DynamicSlice, _ tensor.Type, in []Array) element {
+	x, starts := in[0], in[1:]
 	return func(index []int) Scalar {
 		for axis, first := range clamped(x, op.Sizes, starts) {
 			index[axis] += first
@@ -104,7 +110,8 @@ func dynamicSlice(op prim.DynamicSlice, x Array, starts []Array) func([]int) Sca
 	}
 }
 
-func dynamicUpdateSlice(x, update Array, starts []Array) func([]int) Scalar {
+func dynamicUpdateSlice(_ prim.DynamicUpdateSlice, _ tensor.Type, in []Array) element {
+	x, update, starts := in[0], in[1], in[2:]
 	return func(index []int) Scalar {
 		within := clamped(x, update.Dims, starts)
 		for axis, first := range within {

@@ -5,12 +5,15 @@ import (
 	"math/cmplx"
 	"slices"
 
-	"github.com/plait-go/plait/graph"
 	"github.com/plait-go/plait/internal/prim"
 	"github.com/plait-go/plait/internal/shape"
 	"github.com/plait-go/plait/ops"
 	"github.com/plait-go/plait/tensor"
 )
+
+func linalgDefinitions() []definition {
+	return []definition{define(triangularSolve), define(lu), define(cholesky)}
+}
 
 // matrix is rows that share the memory of an array.
 type matrix [][]Scalar
@@ -20,29 +23,45 @@ func item(a Array, i int) matrix {
 	return slices.Collect(slices.Chunk(a.Elements[i*rows*columns:][:rows*columns], columns))
 }
 
-func linalg(op graph.Op, results []tensor.Type, in []Array) ([]Array, error) {
-	work := Array{results[0], slices.Clone(in[len(in)-1].Elements)}
-	var rows []Scalar
-	for i := 0; i < shape.Count(work.Dims[:work.Rank()-2]) && work.Len() > 0; i++ {
-		pivot := -1
-		switch op := op.(type) {
-		case prim.TriangularSolve:
-			substitute(op, item(in[0], i), item(work, i))
-		case prim.LU:
-			pivot = lu(item(work, i), &rows)
-		case prim.Cholesky:
-			if pivot = cholesky(item(work, i)); pivot >= 0 && op.Quiet {
-				for _, row := range item(work, i) {
-					copy(row, slices.Repeat([]Scalar{float(math.NaN())}, len(row)))
-				}
-				pivot = -1
-			}
-		}
+// inEachMatrix has work change each matrix of a copy of x. It returns the pivot at which it fails, or -1.
+func inEachMatrix(x Array, work func(i int, m matrix) int) ([]Array, error) {
+	x.Elements = slices.Clone(x.Elements)
+	for i := 0; i < shape.Count(x.Dims[:x.Rank()-2]) && x.Len() > 0; i++ {
+		pivot := work(i, item(x, i))
 		if pivot >= 0 {
 			return nil, &ops.SingularError{Item: i, Pivot: pivot}
 		}
 	}
-	return []Array{Generate(work.Type, work.At), {results[len(results)-1], rows}}[:len(results)], nil
+	return []Array{Generate(x.Type, x.At)}, nil
+}
+
+func triangularSolve(op prim.TriangularSolve, _ []tensor.Type, in []Array) ([]Array, error) {
+	return inEachMatrix(in[1], func(i int, b matrix) int {
+		substitute(op, item(in[0], i), b)
+		return -1
+	})
+}
+
+func lu(_ prim.LU, results []tensor.Type, in []Array) ([]Array, error) {
+	var rows []Scalar
+	factors, err := inEachMatrix(in[0], func(_ int, a matrix) int { return eliminate(a, &rows) })
+	if err != nil {
+		return nil, err
+	}
+	return append(factors, Array{results[1], rows}), nil
+}
+
+func cholesky(op prim.Cholesky, _ []tensor.Type, in []Array) ([]Array, error) {
+	return inEachMatrix(in[0], func(_ int, a matrix) int {
+		pivot := takeRoot(a)
+		if pivot < 0 || !op.Quiet {
+			return pivot
+		}
+		for _, row := range a {
+			copy(row, slices.Repeat([]Scalar{float(math.NaN())}, len(row)))
+		}
+		return -1
+	})
 }
 
 func substitute(op prim.TriangularSolve, a, b matrix) {
@@ -62,7 +81,7 @@ func substitute(op prim.TriangularSolve, a, b matrix) {
 	}
 }
 
-func lu(a matrix, rows *[]Scalar) int {
+func eliminate(a matrix, rows *[]Scalar) int {
 	order := shape.Range(0, len(a))
 	for k := range a {
 		best := k
@@ -89,7 +108,7 @@ func lu(a matrix, rows *[]Scalar) int {
 	return -1
 }
 
-func cholesky(a matrix) int {
+func takeRoot(a matrix) int {
 	for i, row := range a {
 		clear(row[i+1:])
 		for j := range i + 1 {

@@ -10,6 +10,10 @@ import (
 	"github.com/plait-go/plait/tensor"
 )
 
+func reduceDefinitions() []definition {
+	return []definition{defineElements(reduce), defineElements(argReduce), defineTotal(reduceBy), defineElements(cumulative)}
+}
+
 func identity(f elem.Func, d tensor.DType) Scalar {
 	switch {
 	case f == elem.Mul:
@@ -50,11 +54,13 @@ func combineAll(f elem.Func, d tensor.DType, elements []Scalar) Scalar {
 	return total
 }
 
-func reduce(op prim.Reduce, x Array) func([]int) Scalar {
+func reduce(op prim.Reduce, _ tensor.Type, in []Array) element {
+	x := in[0]
 	return func(index []int) Scalar { return combineAll(op.Func, x.DType, line(x, op.Axes, index)) }
 }
 
-func argReduce(op prim.ArgReduce, x Array) func([]int) Scalar {
+func argReduce(op prim.ArgReduce, _ tensor.Type, in []Array) element {
+	x := in[0]
 	return func(index []int) Scalar {
 		elements, best := line(x, []int{op.Axis}, index), 0
 		for i, s := range elements {
@@ -83,7 +89,7 @@ func evaluate(e prim.Expr, dtypes []tensor.DType, args []Scalar) []Scalar {
 			copy(must(t.Bytes()), step.Literal)
 			values = append(values, FromTensor(t))
 		} else {
-			values = append(values, Generate(typ, elementOf(prim.Elementwise{Func: step.Func}, typ, shape.Pick(values, step.Args[:step.Func.Arity()]))))
+			values = append(values, Generate(typ, elementwise(prim.Elementwise{Func: step.Func}, typ, shape.Pick(values, step.Args[:step.Func.Arity()]))))
 		}
 	}
 	results := make([]Scalar, len(e.Results))
@@ -130,11 +136,12 @@ func foldEach(body prim.Expr, results []tensor.Type, in []Array, entries func(op
 	return out
 }
 
-func fold(op prim.ReduceBy, results []tensor.Type, in []Array) []Array {
+func reduceBy(op prim.ReduceBy, results []tensor.Type, in []Array) []Array {
 	return foldEach(op.Body, results, in, func(i int, index []int) []Scalar { return line(in[i], op.Axes, index) })
 }
 
-func cumulative(op prim.Cumulative, x Array) Array {
+func cumulative(op prim.Cumulative, _ tensor.Type, in []Array) element {
+	x := in[0]
 	out := Array{x.Type, slices.Clone(x.Elements)}
 	step := shape.Count(x.Dims[op.Axis+1:])
 	for index := range indices(x.Dims) {
@@ -146,5 +153,5 @@ func cumulative(op prim.Cumulative, x Array) Array {
 			out.Elements[i] = evaluate(op.Body, []tensor.DType{x.DType, x.DType}, []Scalar{out.Elements[i-step], x.Elements[i]})[0]
 		}
 	}
-	return out
+	return out.At
 }

@@ -9,6 +9,10 @@ import (
 	"github.com/plait-go/plait/tensor"
 )
 
+func sortDefinitions() []definition {
+	return []definition{defineTotal(sortByKeys), defineTotal(sortByBody)}
+}
+
 // permuted sorts each line by an order on positions in the operands' elements.
 func permuted(results []tensor.Type, in []Array, less func(i, j int) bool) (out []Array) {
 	last := in[0].Rank() - 1
@@ -23,8 +27,8 @@ func permuted(results []tensor.Type, in []Array, less func(i, j int) bool) (out 
 	return out
 }
 
-func byKeys(op prim.Sort, in []Array) func(i, j int) bool {
-	return func(i, j int) bool {
+func sortByKeys(op prim.Sort, results []tensor.Type, in []Array) []Array {
+	return permuted(results, in, func(i, j int) bool {
 		for _, key := range in[:op.Keys] {
 			sign, ordered := order(key.DType, key.Elements[i], key.Elements[j])
 			if !ordered {
@@ -35,16 +39,16 @@ func byKeys(op prim.Sort, in []Array) func(i, j int) bool {
 			}
 		}
 		return false
-	}
+	})
 }
 
-func byBody(op prim.SortBy, in []Array) func(i, j int) bool {
-	return func(i, j int) bool {
+func sortByBody(op prim.SortBy, results []tensor.Type, in []Array) []Array {
+	return permuted(results, in, func(i, j int) bool {
 		var dtypes []tensor.DType
 		var args []Scalar
 		for _, a := range in {
 			dtypes, args = append(dtypes, a.DType, a.DType), append(args, a.Elements[i], a.Elements[j])
 		}
 		return evaluate(op.Less, dtypes, args)[0].Bits != 0
-	}
+	})
 }

@@ -7,18 +7,22 @@ import (
 	"github.com/plait-go/plait/tensor"
 )
 
+func windowDefinitions() []definition {
+	return []definition{defineTotal(reduceWindow), defineElements(conv)}
+}
+
 // slide calls visit with each index within a window at a place, and the element of the padded operand there.
 func slide(windows []prim.Window, x Array, value Scalar, at []int, visit func(within []int, s Scalar)) {
 	sizes, paddings := make([]int, len(windows)), make([]prim.Padding, len(windows))
 	for axis, w := range windows {
 		sizes[axis], paddings[axis] = w.Size, w.Padding
 	}
-	padded, index := pad(paddings, x, value), make([]int, len(windows))
+	elementAt, index := padded(paddings, x, value), make([]int, len(windows))
 	for within := range indices(sizes) {
 		for axis, w := range windows {
 			index[axis] = at[axis]*w.Stride + within[axis]*w.Dilation
 		}
-		visit(within, padded(index))
+		visit(within, elementAt(index))
 	}
 }
 
@@ -29,7 +33,8 @@ func reduceWindow(op prim.ReduceWindow, results []tensor.Type, in []Array) []Arr
 	})
 }
 
-func conv(op prim.Conv, x, kernel Array) func([]int) Scalar {
+func conv(op prim.Conv, _ tensor.Type, in []Array) element {
+	x, kernel := in[0], in[1]
 	last := x.Rank() - 1
 	channels, features := kernel.Dims[last-1], kernel.Dims[last]/op.Groups
 	// The channels of a group are a window too.

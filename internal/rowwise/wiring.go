@@ -26,10 +26,8 @@ func wiringOf(n *graph.Node) (wiring, bool) {
 	switch op := n.Op().(type) {
 	case prim.Elementwise, prim.GELU, prim.Copy, prim.Softmax, prim.Cumulative:
 		return leading(n, rank), true
-	case prim.Sort, prim.SortBy, prim.FFT, prim.RoPE, prim.Diagonal:
-		return leading(n, rank-1), true
-	case prim.Triangle, prim.EmbedDiagonal, prim.LU, prim.Cholesky, prim.TriangularSolve:
-		return leading(n, rank-2), true
+	case prim.Itemwise:
+		return leading(n, rank-op.ItemRank()), true
 	case prim.Rechunk:
 		return leading(n, min(rank, n.Operand(0).Rank())), true
 	case prim.LayerNorm, prim.RMSNorm:
