@@ -149,9 +149,10 @@ func (f *folder) reopen() error {
 // note puts a part's checkpoint in the record.
 func (f *folder) note(part Part) error {
 	if part.Checkpoint != nil && part.Checkpoint() != (Checkpoint{}) {
-		checkpoints := make([]Checkpoint, part.Index, part.Index+1)
+		checkpoints := make([]Checkpoint, part.Index+1)
 		copy(checkpoints, f.record.Checkpoints)
-		f.record.Checkpoints, f.isRecordOld = append(checkpoints, part.Checkpoint()), true
+		checkpoints[part.Index] = part.Checkpoint()
+		f.record.Checkpoints, f.isRecordOld = checkpoints, true
 	}
 	if !f.isRecordOld {
 		return nil

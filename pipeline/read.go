@@ -52,7 +52,8 @@ func (j *run) read(ctx context.Context, skip int64, emit func(stretch) error) er
 			if w == nil {
 				begin()
 			}
-			first, filled := int(at-passed), 0
+			var filled int
+			first := int(at - passed)
 			filled, err = w.fill(ctx, c, first)
 			j.ledger.addRows(c, first, filled)
 			at = passed + int64(filled)
