@@ -1,0 +1,77 @@
+package jit
+
+import "github.com/plait-go/plait/tensor"
+
+// Step is the stretch of some arrays that one turn of a [Builder.Sweep] covers.
+type Step struct {
+	Span
+	Index Int // of its first element
+}
+
+// Sweep covers n elements in order. It builds body twice: for whole steps of so many lanes, and for ragged steps of at
+// most one register of f32, which take the rest.
+func (b *Builder) Sweep(n Int, lanes int, body func(Step)) {
+	end := n.Plus(1 - lanes)
+	index := NewVar(b.Const(0))
+	advance := func(s Span, limit Int) Cond {
+		body(Step{s, index.Get()})
+		index.Set(index.Get().Plus(s.Lanes))
+		return index.Get().Less(limit)
+	}
+	b.If(end.Greater(b.Const(0)), func() {
+		b.DoWhile(func() Cond { return advance(Whole(lanes), end) })
+	})
+	if n.v == 0 && n.constant%lanes == 0 {
+		return
+	}
+	b.If(index.Get().Less(n), func() {
+		rest := func() Span { return First(n.Sub(index.Get()), min(lanes, b.Lanes(tensor.F32))) }
+		if lanes <= b.Lanes(tensor.F32) {
+			body(Step{rest(), index.Get()})
+		} else {
+			b.DoWhile(func() Cond { return advance(rest(), n) })
+		}
+	})
+}
+
+// At returns the address of the step's first element in an array.
+func (s Step) At(dtype tensor.DType, array Addr) Addr { return array.Index(s.Index, dtype.Size()) }
+
+// Load reads the step's elements of an array.
+func (s Step) Load(dtype tensor.DType, array Addr) Vec {
+	return array.b.Load(dtype, s.At(dtype, array), s.Span)
+}
+
+// Store writes them.
+func (s Step) Store(dtype tensor.DType, array Addr, x Vec) {
+	array.b.Store(dtype, s.At(dtype, array), s.Span, x)
+}
+
+// Prefetch fetches into L1 as many lines as the step covers, so many bytes further on.
+func (s Step) Prefetch(dtype tensor.DType, array Addr, ahead int) {
+	for offset := 0; offset < s.Lanes*dtype.Size(); offset += CacheLine {
+		array.b.Prefetch(s.At(dtype, array).Plus(ahead+offset), L1)
+	}
+}
+
+// Update changes those lanes of a variable that the step covers. The variable has the lanes of a whole step.
+func (s Step) Update(v *Var[Vec], change func(old Vec) Vec) {
+	all := v.Get()
+	old := all.Slice(0, s.Lanes)
+	changed := s.Select(change(old), old)
+	if s.Lanes < all.lanes {
+		changed = Join(changed, all.Slice(s.Lanes, all.lanes))
+	}
+	v.Set(changed)
+}
+
+// Fold combines a term for each of n elements into a uniform Vec, by way of so many partial results, which fill their
+// registers. identity is uniform, and combine is commutative.
+func (b *Builder) Fold(n Int, lanes int, identity Vec, combine func(x, y Vec) Vec, term func(Step) Vec) Vec {
+	partial := NewVar(identity.Spread(lanes))
+	b.Sweep(n, lanes, func(s Step) {
+		next := term(s)
+		s.Update(partial, func(old Vec) Vec { return combine(old, next) })
+	})
+	return partial.Get().Reduce(combine)
+}
