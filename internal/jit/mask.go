@@ -51,6 +51,8 @@ func (x Vec) compare(op ir.Op, y Vec) Mask {
 		return Mask{each(x.b.maskClass(), ir.Inst{Op: op, Type: x.irType()}, x, y).Signed()}
 	case op == ir.OpNotEqual:
 		return x.Equal(y).Not()
+	case op == ir.OpNotGreater:
+		return x.Greater(y).Not()
 	case op == ir.OpGreaterEqual:
 		return y.Greater(x).Not()
 	default: // of unsigned integers, whose order is that of signed ones with the top bit flipped
@@ -60,6 +62,9 @@ func (x Vec) compare(op ir.Op, y Vec) Mask {
 
 // Equal returns x == y. As in Go, every comparison with NaN fails, but for NotEqual.
 func (x Vec) Equal(y Vec) Mask { return x.compare(ir.OpEqual, y) }
+
+// NotLess returns !(x < y), which holds for NaN.
+func (x Vec) NotLess(y Vec) Mask { return y.compare(ir.OpNotGreater, x) }
 
 // NotEqual returns x != y.
 func (x Vec) NotEqual(y Vec) Mask { return x.compare(ir.OpNotEqual, y) }

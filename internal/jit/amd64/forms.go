@@ -257,8 +257,14 @@ var forms = map[string]form{
 func (m *Machine) Forms() []string {
 	var names []string
 	for name, f := range forms {
-		forMasks := name[0] == 'k'
-		if f.flags&m.encoding != 0 || (f.flags&both == 0 && (m.encoding == evex || !forMasks)) {
+		users := f.flags & both
+		switch {
+		case name[0] == 'k':
+			users = evex
+		case name == "test imm": // for pieces, where there are no masks
+			users = vex
+		}
+		if users == 0 || users&m.encoding != 0 {
 			names = append(names, name)
 		}
 	}

@@ -85,6 +85,7 @@ var rows = []row{
 	{op: ir.OpNotEqual, names: compareFloat, memory: either, imm: 4, traded: 4},
 	{op: ir.OpGreater, names: compareFloat, memory: either, imm: 14, traded: 1},
 	{op: ir.OpGreaterEqual, names: compareFloat, memory: either, imm: 13, traded: 2},
+	{op: ir.OpNotGreater, names: compareFloat, memory: either, imm: 10, traded: 5},
 	{op: ir.OpEqual, names: onIntegers("vpcmpeqd", "vpcmpeqq"), memory: either},
 	{op: ir.OpGreater, names: byType{ir.I32: "vpcmpgtd", ir.I64: "vpcmpgtq"}, memory: second},
 	{op: ir.OpEqual, names: compareEVEX, memory: either},

@@ -54,6 +54,7 @@ const (
 	OpNotEqual
 	OpGreater
 	OpGreaterEqual
+	OpNotGreater
 	OpSelect // b in the lanes of mask a, and c in the others
 	OpKeep   // b in the lanes of mask a, and zero in the others
 	OpAny    // a scalar that is zero unless mask a has a lane
@@ -108,7 +109,7 @@ var opNames = [OpCount]string{
 	OpAnd: "and", OpAndNot: "not_and", OpOr: "or", OpXor: "xor", OpNot: "not",
 	OpShiftLeft: "shift_left", OpShiftRight: "shift_right", OpRotateLeft: "rotate_left",
 	OpShiftLeftBy: "shift_left_by", OpShiftRightBy: "shift_right_by", OpShiftBy: "shift_by",
-	OpEqual: "equal", OpNotEqual: "not_equal", OpGreater: "greater", OpGreaterEqual: "greater_equal",
+	OpEqual: "equal", OpNotEqual: "not_equal", OpGreater: "greater", OpGreaterEqual: "greater_equal", OpNotGreater: "not_greater",
 	OpSelect: "select", OpKeep: "keep", OpAny: "any",
 	OpToFloat: "to_float", OpTruncate: "truncate", OpSaturate: "saturate",
 	OpWidenLow: "widen_low", OpWidenHigh: "widen_high", OpNarrow: "narrow", OpUnpack: "unpack", OpPack: "pack",
