@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"math/cmplx"
+	"runtime"
 	"slices"
 	"testing"
 	"unsafe"
@@ -109,7 +110,7 @@ func (e expression) check(t *testing.T, r testkit.Rand, kernel *jit.Kernel[expre
 }
 
 func firstWrong(f elem.Func, got, want array, operands []array) int {
-	gotNumbers, wantNumbers, first := got.numbers(), want.numbers(), operands[0].numbers()
+	gotNumbers, wantNumbers, first, last := got.numbers(), want.numbers(), operands[0].numbers(), operands[len(operands)-1].numbers()
 	same := func(a, b float64) bool {
 		return math.Float64bits(a) == math.Float64bits(b) || (math.IsNaN(a) && math.IsNaN(b))
 	}
@@ -127,9 +128,10 @@ func firstWrong(f elem.Func, got, want array, operands []array) int {
 			return i
 		case f == elem.GELU || f == elem.TanhGELU:
 			scale = math.Abs(real(first[i]))
-		case got.dtype == tensor.C128 && f != elem.Sign:
-			// Go fuses its products on arm64, which moves cancellation and overflow.
-			if scale = cmplx.Abs(w); isExtreme(first[i]) || isExtreme(operands[1].numbers()[i]) {
+		case runtime.GOARCH == "arm64" && got.dtype.IsComplex() && f != elem.Sign:
+			// Go fuses its products there, which moves cancellation and overflow.
+			scale = cmplx.Abs(w)
+			if isExtreme(first[i]) || isExtreme(last[i]) {
 				continue
 			}
 		}

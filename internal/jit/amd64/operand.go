@@ -95,7 +95,10 @@ func (o operand) String() string {
 	case maskKind:
 		text = fmt.Sprint("k", o.register)
 	case memoryKind:
-		text = sizeNames[o.size] + "[" + registerName(o.register, 8)
+		if o.indexSize <= 8 { // assemblers disagree on the size of what a gather reads
+			text = sizeNames[o.size]
+		}
+		text += "[" + registerName(o.register, 8)
 		if o.indexSize > 0 {
 			text += fmt.Sprintf("+%d*%s", 1<<o.shift, registerName(o.index, o.indexSize))
 		}

@@ -61,6 +61,9 @@ func llvm(t *testing.T, input string, options []string) []string {
 		line, _, _ = strings.Cut(line, " # ")
 		line, _, _ = strings.Cut(line, " // ")
 		line = strings.Join(strings.Fields(strings.ReplaceAll(line, "{evex}", "")), " ")
+		if strings.HasPrefix(line, "shl r") || strings.HasPrefix(line, "sar r") {
+			line = strings.TrimSuffix(line, ", 1") // which its assembler leaves out
+		}
 		if line != "" && line[0] >= 'a' && line[0] <= 'z' {
 			instructions = append(instructions, line)
 		}

@@ -27,7 +27,7 @@ func Files() (map[string][]byte, error) {
 			return nil, err
 		}
 	}
-	return bundle.Files("sample", "linked")
+	return bundle.Files("sample", "linked"), nil
 }
 
 func affine(b *jit.Builder, args *Args) {
