@@ -90,14 +90,14 @@ func (x Vec) toInteger(to tensor.DType) Vec {
 	case x.dtype.Size() < to.Size():
 		return x.Convert(tensor.F64).toInteger(to)
 	case x.dtype.Size() > to.Size():
-		clamped := x.Equal(x).Keep(x.AtLeast(x.Const(lowest)).AtMost(x.Const(limit - 1)))
+		clamped := x.isNumber().Keep(x.AtLeast(x.Const(lowest)).AtMost(x.Const(limit - 1)))
 		return clamped.Trunc().Plus(wholeMagic).Signed().Convert(to)
 	case x.as(to).has(ir.OpSaturate):
 		return apply(ir.OpSaturate, x.as(to))
 	}
 	var inRange Vec
 	if to.IsSigned() {
-		inRange = x.Equal(x).Keep(x)
+		inRange = x.isNumber().Keep(x)
 	} else {
 		inRange = x.Above(0).Keep(x)
 	}

@@ -93,6 +93,8 @@ func (x Vec) Is(c float64) Mask { return x.Equal(x.Const(c)) }
 // IsNaN returns x != x.
 func (x Vec) IsNaN() Mask { return x.NotEqual(x) }
 
+func (x Vec) isNumber() Mask { return x.compare(ir.OpEqual, x) }
+
 func (m Mask) combine(op ir.Op, n Mask) Mask {
 	return Mask{each(m.bits.b.maskClass(), ir.Inst{Op: op, Type: m.irType()}, m.bits, n.over(m.bits.dtype).bits)}
 }
