@@ -66,12 +66,6 @@ func plain(f elem.Func, result tensor.DType, operands ...array) array {
 			sums[i] = complex(math.FMA(real(x[i]), real(y[i]), real(sums[i])), 0)
 		}
 		return plainConvert(arrayOf(sums...), result)
-	case f == elem.Atan2 && dtype == tensor.F64: // math.Atan2 loses the sign of ±π where the ratio underflows
-		angles := runPlain(kernels.Sets()[0].Map(f, dtype), result, operands...)
-		for i, y := range elementsOf[float64](operands[0]) {
-			elementsOf[float64](angles)[i] = math.Copysign(elementsOf[float64](angles)[i], y)
-		}
-		return angles
 	case f != elem.Select && elem.Computed(dtype) != dtype:
 		var widened []array
 		for _, operand := range operands {

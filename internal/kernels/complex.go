@@ -80,7 +80,7 @@ func complexExpm1(z complex128) complex128 {
 
 func complexLog1p(z complex128) complex128 {
 	if x, y := real(z), imag(z); cmplx.Abs(z) < 0.5 {
-		return complex(math.Log1p(math.FMA(y, y, x*(2+x)))/2, math.Atan2(y, 1+x))
+		return complex(math.Log1p(math.FMA(y, y, x*(2+x)))/2, atan2(y, 1+x))
 	}
 	return cmplx.Log(1 + z)
 }
@@ -133,20 +133,20 @@ func shifted(z complex128, by float64) complex128 { return complex(real(z)+by, i
 
 func complexAsin(z complex128) complex128 {
 	a, b := cmplx.Sqrt(shifted(-z, 1)), cmplx.Sqrt(shifted(z, 1))
-	return complex(math.Atan2(real(z), real(a*b)), math.Asinh(imag(cmplx.Conj(a)*b)))
+	return complex(atan2(real(z), real(a*b)), math.Asinh(imag(cmplx.Conj(a)*b)))
 }
 
 func complexAcos(z complex128) complex128 {
 	a, b := cmplx.Sqrt(shifted(-z, 1)), cmplx.Sqrt(shifted(z, 1))
-	return complex(2*math.Atan2(real(a), real(b)), math.Asinh(imag(cmplx.Conj(b)*a)))
+	return complex(2*atan2(real(a), real(b)), math.Asinh(imag(cmplx.Conj(b)*a)))
 }
 
 func complexAcosh(z complex128) complex128 {
 	a, b := cmplx.Sqrt(shifted(z, -1)), cmplx.Sqrt(shifted(z, 1))
-	return complex(math.Asinh(real(cmplx.Conj(a)*b)), 2*math.Atan2(imag(a), real(b)))
+	return complex(math.Asinh(real(cmplx.Conj(a)*b)), 2*atan2(imag(a), real(b)))
 }
 
 func complexAtanh(z complex128) complex128 {
 	x, y := math.Abs(real(z)), imag(z)
-	return complex(math.Copysign(math.Log1p(4*x/((1-x)*(1-x)+y*y))/4, real(z)), math.Atan2(2*y, (1-x)*(1+x)-y*y)/2)
+	return complex(math.Copysign(math.Log1p(4*x/((1-x)*(1-x)+y*y))/4, real(z)), atan2(2*y, (1-x)*(1+x)-y*y)/2)
 }

@@ -18,7 +18,7 @@ func floatEntries[T Float]() []Entry {
 		elem.Pow:       inFloat64Pairs[T](either(dtype == tensor.F64, pow, math.Pow)),
 		elem.Zeta:      inFloat64Pairs[T](zeta),
 		elem.Polygamma: inFloat64Pairs[T](polygamma),
-		elem.Atan2:     inFloat64Pairs[T](math.Atan2),
+		elem.Atan2:     inFloat64Pairs[T](atan2),
 		elem.IsFinite:  unary(func(a T) bool { return math.Abs(float64(a)) <= math.MaxFloat64 }),
 		elem.ReLU:      unary(func(a T) T { return max(a, 0) }),
 	}

@@ -199,7 +199,7 @@ func onFloats(f elem.Func, a, b float64) float64 {
 	case elem.Polygamma:
 		return polygamma(a, b)
 	case elem.Atan2:
-		return math.Atan2(a, b)
+		return math.Copysign(math.Atan2(a, b), a) // package math loses the sign of ±π where a/b underflows
 	case elem.Min:
 		return min(a, b)
 	case elem.Max:
