@@ -13,7 +13,7 @@ const module = "github.com/plait-go/plait/"
 var rows = [][]string{
 	{"internal/cpu/machine", "cache", "threads", "batching", "internal/sched", "internal/shape", "internal/key", "internal/memory", "internal/fileio/printable"},
 	{"tensor", "internal/fileio"},
-	{"internal/elem", "internal/kernels", "internal/strided", "internal/constant"},
+	{"internal/elem", "internal/jit", "internal/kernels", "internal/strided", "internal/constant"},
 	{"graph"},
 	{"internal/prim", "internal/fold", "internal/derive"},
 	{"ops"},

@@ -13,7 +13,6 @@ import (
 	"github.com/plait-go/plait/internal/cpu"
 	"github.com/plait-go/plait/internal/cpu/blas"
 	"github.com/plait-go/plait/internal/cpu/plan"
-	"github.com/plait-go/plait/internal/kernels"
 	"github.com/plait-go/plait/internal/prim"
 	"github.com/plait-go/plait/internal/program"
 	"github.com/plait-go/plait/internal/rewrite"
@@ -119,12 +118,13 @@ func CompileContext(ctx context.Context, g *graph.Graph, inputs []tensor.Layout,
 	if options.Plans == nil {
 		options.Plans = lower.NewCache(lower.DefaultLimits())
 	}
-	set, err := kernels.Active()
+	target, err := plan.Active()
 	if err != nil {
 		return nil, err
 	}
 	options.ctx, options.declined = ctx, new([]program.Note)
-	options.target = plan.Target{Kernels: set, Provider: (*blas.Provider)(options.Plans.Provider())}
+	options.target = target
+	options.target.Provider = (*blas.Provider)(options.Plans.Provider())
 	ownInputs := len(g.Arguments())
 	if g.Draws() {
 		g = bindRandomKeys(g)

@@ -9,7 +9,6 @@ import (
 
 	"github.com/plait-go/plait/internal/cpu"
 	"github.com/plait-go/plait/internal/cpu/plan"
-	"github.com/plait-go/plait/internal/kernels"
 	"github.com/plait-go/plait/internal/shape"
 	"github.com/plait-go/plait/tensor"
 )
@@ -80,14 +79,14 @@ type Table struct {
 }
 
 var capabilities = sync.OnceValues(func() (*Table, error) {
-	set, err := kernels.Active()
+	target, err := plan.Active()
 	if err != nil {
 		return nil, err
 	}
-	t := &Table{backend: "plait-cpu-" + set.ISA.String()}
+	t := &Table{backend: "plait-cpu-" + target.InstructionSet()}
 	for _, p := range cpu.Probes() {
 		for _, dtype := range tensor.DTypes() {
-			t.rows = append(t.rows, capabilityOf(p, plan.Target{Kernels: set}, dtype))
+			t.rows = append(t.rows, capabilityOf(p, target, dtype))
 		}
 	}
 	return t, nil

@@ -11,7 +11,6 @@ import (
 	"github.com/plait-go/plait/graph"
 	"github.com/plait-go/plait/internal/cpu"
 	"github.com/plait-go/plait/internal/cpu/plan"
-	"github.com/plait-go/plait/internal/kernels"
 	"github.com/plait-go/plait/internal/key"
 	"github.com/plait-go/plait/tensor"
 )
@@ -31,8 +30,8 @@ func DefaultLimits() cache.Limits { return cache.Limits{Entries: 4096, Bytes: 16
 
 // NewCache returns an empty cache.
 func NewCache(limits cache.Limits) *Cache {
-	set, err := kernels.Active()
-	return &Cache{plans: cache.New[*Plan](limits), target: plan.Target{Kernels: set}, err: err}
+	target, err := plan.Active()
+	return &Cache{plans: cache.New[*Plan](limits), target: target, err: err}
 }
 
 // held returns the plans, of which a cache that [NewCache] did not make has none.
@@ -54,11 +53,11 @@ func (c *Cache) Clear() { c.held().Clear() }
 
 // InstructionSet names the kernels that plans use: the best that the processor has, unless PLAIT_ISA caps them.
 func InstructionSet() (string, error) {
-	set, err := kernels.Active()
+	target, err := plan.Active()
 	if err != nil {
 		return "", err
 	}
-	return set.ISA.String(), nil
+	return target.InstructionSet(), nil
 }
 
 // PlanNode is [Cache.Plan] for the op of a node in a graph.
@@ -84,7 +83,7 @@ func (c *Cache) PlanNode(op graph.Op, results, operands []tensor.Layout) (*Plan,
 }
 
 func planKey(op graph.Op, results, operands []tensor.Layout, t plan.Target) []byte {
-	k := key.Append(key.AppendInts(make([]byte, 0, 160), int(t.Kernels.ISA), int(t.Provider.ID())), op)
+	k := key.Append(key.AppendInts(make([]byte, 0, 160), int(t.Code.ISA), int(t.Provider.ID())), op)
 	for _, layouts := range [][]tensor.Layout{results, operands} {
 		k = key.AppendInts(k, len(layouts))
 		for _, l := range layouts {

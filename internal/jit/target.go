@@ -1,10 +1,10 @@
 package jit
 
 import (
-	"runtime"
+	"slices"
 	"sync"
 
-	"golang.org/x/sys/cpu"
+	"github.com/plait-go/plait/internal/cpu/machine"
 
 	"github.com/plait-go/plait/internal/jit/amd64"
 	"github.com/plait-go/plait/internal/jit/arm64"
@@ -25,11 +25,12 @@ const (
 
 var isas = [...]struct {
 	name, arch string
+	needs      machine.Features
 	machine    func() ir.Machine
 }{
-	AVX2:   {"avx2", "amd64", sync.OnceValue(func() ir.Machine { return amd64.AVX2() })},
-	AVX512: {"avx512", "amd64", sync.OnceValue(func() ir.Machine { return amd64.AVX512() })},
-	NEON:   {"neon", "arm64", sync.OnceValue(func() ir.Machine { return arm64.NEON() })},
+	AVX2:   {"avx2", "amd64", machine.AVX2Kernels, sync.OnceValue(func() ir.Machine { return amd64.AVX2() })},
+	AVX512: {"avx512", "amd64", machine.AVX512Kernels, sync.OnceValue(func() ir.Machine { return amd64.AVX512() })},
+	NEON:   {"neon", "arm64", machine.NEONKernels, sync.OnceValue(func() ir.Machine { return arm64.NEON() })},
 }
 
 // Target is what a kernel is compiled for.
@@ -56,17 +57,8 @@ func AllTargets() []Target { return []Target{{AVX2}, {AVX512}, {NEON}} }
 // Targets lists those that this processor and build can run, the best last.
 // Whether they may also be compiled at run time is for [Available] to say.
 func Targets() []Target {
-	x := &cpu.X86
-	switch {
-	case !execmem.CanEnter:
-		return nil
-	case runtime.GOARCH == "arm64":
-		return []Target{{NEON}}
-	case !x.HasAVX2 || !x.HasFMA || !x.HasF16C:
-		return nil
-	case !x.HasAVX512F || !x.HasAVX512BW || !x.HasAVX512DQ || !x.HasAVX512VL:
-		return []Target{{AVX2}}
-	default:
-		return []Target{{AVX2}, {AVX512}}
-	}
+	return slices.DeleteFunc(AllTargets(), func(t Target) bool { return !execmem.CanEnter || !machine.Detected().Has(t.Needs()) })
 }
+
+// Needs returns the features that the target's instructions use.
+func (t Target) Needs() machine.Features { return isas[t.ISA].needs }

@@ -8,28 +8,27 @@ import (
 	"github.com/plait-go/plait/batching"
 	"github.com/plait-go/plait/internal/cpu"
 	"github.com/plait-go/plait/internal/cpu/plan"
-	"github.com/plait-go/plait/internal/kernels"
 	"github.com/plait-go/plait/internal/sched"
 	tk "github.com/plait-go/plait/internal/testkit"
 	"github.com/plait-go/plait/tensor"
 )
 
-func planOf(set *kernels.Set, f tk.Func, results, operands []*tensor.Tensor) *plan.Plan {
+func planOf(target plan.Target, f tk.Func, results, operands []*tensor.Tensor) *plan.Plan {
 	op := tk.Must(cpu.OpOf(tk.Graph(f, operands...)))
-	return tk.Must(cpu.Compile(plan.Target{Kernels: set}, op, tk.Layouts(results...), tk.Layouts(operands...)))
+	return tk.Must(cpu.Compile(target, op, tk.Layouts(results...), tk.Layouts(operands...)))
 }
 
 // Into computes f with the best kernels.
 func Into(t *testing.T, f tk.Func, result *tensor.Tensor, operands ...*tensor.Tensor) error {
 	results := []*tensor.Tensor{result}
-	return planOf(tk.Must(kernels.Active()), f, results, operands).Run(t.Context(), sched.NewBudget(0), results, operands)
+	return planOf(tk.Must(plan.Active()), f, results, operands).Run(t.Context(), sched.NewBudget(0), results, operands)
 }
 
-// Results is [Guarded] for the plan of f on some kernels.
-func Results(t *testing.T, set *kernels.Set, f tk.Func, results, operands []*tensor.Tensor) []*tensor.Tensor {
+// Results is [Guarded] for the plan of f on a target.
+func Results(t *testing.T, target plan.Target, f tk.Func, results, operands []*tensor.Tensor) []*tensor.Tensor {
 	t.Helper()
 	return Guarded(t, results, operands, func() error {
-		return planOf(set, f, results, operands).Run(t.Context(), sched.NewBudget(0), results, operands)
+		return planOf(target, f, results, operands).Run(t.Context(), sched.NewBudget(0), results, operands)
 	})
 }
 
@@ -68,13 +67,13 @@ func AgreeWithTheReference(t *testing.T, examples map[string]func(r tk.Rand) Exa
 			tk.Seeds(t, 150, func(t *testing.T, r tk.Rand) {
 				e := generate(r)
 				want := tk.Reference(e.F, e.Operands...)
-				for _, set := range kernels.Sets() {
+				for _, target := range plan.Targets() {
 					var results []*tensor.Tensor
 					for _, w := range want {
 						results = append(results, r.Scattered(r.Tensor(w.DType(), w.Dims()...)))
 					}
-					t.Log(set.ISA, tk.Layouts(e.Operands...), "→", tk.Layouts(results...))
-					for i, got := range Results(t, set, e.F, results, e.Operands) {
+					t.Log(target, tk.Layouts(e.Operands...), "→", tk.Layouts(results...))
+					for i, got := range Results(t, target, e.F, results, e.Operands) {
 						tk.Close(t, got, want[i], e.Roundings)
 					}
 				}
@@ -88,7 +87,7 @@ func AgreeWithTheReference(t *testing.T, examples map[string]func(r tk.Rand) Exa
 
 func allocatesNothing(t *testing.T, e Example) {
 	results, ctx := tk.Reference(e.F, e.Operands...), t.Context()
-	p := planOf(tk.Must(kernels.Active()), e.F, results, e.Operands)
+	p := planOf(tk.Must(plan.Active()), e.F, results, e.Operands)
 	if allocs := testing.AllocsPerRun(20, func() { tk.NoError(t, p.Run(ctx, nil, results, e.Operands)) }); allocs > 0 {
 		t.Errorf("a run allocates %v times", allocs)
 	}
@@ -102,7 +101,7 @@ func GiveTheSameBits(t *testing.T, examples map[string]Example) {
 			for _, v := range tk.Graph(e.F, e.Operands...).Results() {
 				results = append(results, tk.Must(tensor.Zeros(v.DType(), v.Dims()...)))
 			}
-			p := planOf(tk.Must(kernels.Active()), e.F, results, e.Operands)
+			p := planOf(tk.Must(plan.Active()), e.F, results, e.Operands)
 			if p.Width(2) < 2 {
 				t.Fatalf("the plan would run on %d threads", p.Width(2))
 			}

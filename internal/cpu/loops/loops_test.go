@@ -6,11 +6,12 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/plait-go/plait/internal/cpu/plan"
+
 	"github.com/plait-go/plait/graph"
 	"github.com/plait-go/plait/internal/cpu/cputest"
 	"github.com/plait-go/plait/internal/elem"
 	"github.com/plait-go/plait/internal/fold"
-	"github.com/plait-go/plait/internal/kernels"
 	"github.com/plait-go/plait/internal/prim"
 	"github.com/plait-go/plait/internal/ref"
 	"github.com/plait-go/plait/internal/shape"
@@ -219,7 +220,7 @@ func TestLongRunningSumsCarryOverTheirSegments(t *testing.T) {
 					want[i] += want[i-1]
 				}
 			}
-			got := cputest.Results(t, tk.Must(kernels.Active()), cumSum(1), []*tensor.Tensor{r.Scattered(r.Tensor(dtype, 2, n))}, []*tensor.Tensor{x})[0]
+			got := cputest.Results(t, tk.Must(plan.Active()), cumSum(1), []*tensor.Tensor{r.Scattered(r.Tensor(dtype, 2, n))}, []*tensor.Tensor{x})[0]
 			if !slices.Equal(cputest.AsFloats(got), want) {
 				t.Errorf("the sums of %d terms of %v are wrong", n, dtype)
 			}

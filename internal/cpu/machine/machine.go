@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"runtime"
 	"strings"
+	"sync"
 
 	"golang.org/x/sys/cpu"
 )
@@ -27,7 +28,9 @@ const (
 func (f Features) Has(all Features) bool { return f&all == all }
 
 // Detected returns the features that the processor has and the system has enabled.
-func Detected() (features Features) {
+func Detected() Features { return detected() }
+
+var detected = sync.OnceValue(func() (features Features) {
 	x := &cpu.X86
 	for feature, has := range map[Features]bool{
 		AVX2: x.HasAVX2, FMA: x.HasFMA, BMI2: x.HasBMI2, F16C: x.HasF16C,
@@ -39,7 +42,7 @@ func Detected() (features Features) {
 		}
 	}
 	return features
-}
+})
 
 // The features that each set of kernels is written for.
 const (

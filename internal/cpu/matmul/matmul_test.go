@@ -3,10 +3,11 @@ package matmul_test
 import (
 	"testing"
 
+	"github.com/plait-go/plait/internal/cpu/plan"
+
 	"github.com/plait-go/plait/graph"
 	"github.com/plait-go/plait/internal/cpu/cputest"
 	"github.com/plait-go/plait/internal/elem"
-	"github.com/plait-go/plait/internal/kernels"
 	tk "github.com/plait-go/plait/internal/testkit"
 	"github.com/plait-go/plait/ops"
 	"github.com/plait-go/plait/tensor"
@@ -96,8 +97,8 @@ func TestALargeRightOperandIsPackedFromAnyStrides(t *testing.T) {
 			want[i] += left[i/n*k+p] * right[p*n+i%n]
 		}
 	}
-	for _, set := range kernels.Sets() {
-		got := cputest.Results(t, set, cputest.Binary(ops.MatMul), []*tensor.Tensor{r.Tensor(tensor.F64, m, n)}, []*tensor.Tensor{a, r.Scattered(b)})[0]
+	for _, target := range plan.Targets() {
+		got := cputest.Results(t, target, cputest.Binary(ops.MatMul), []*tensor.Tensor{r.Tensor(tensor.F64, m, n)}, []*tensor.Tensor{a, r.Scattered(b)})[0]
 		tk.Same(t, got, tk.Of([]int{m, n}, want...))
 	}
 }

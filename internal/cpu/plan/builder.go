@@ -5,11 +5,9 @@ import (
 	"math"
 	"slices"
 
-	"github.com/plait-go/plait/internal/cpu/blas"
 	"github.com/plait-go/plait/internal/cpu/machine"
 	"github.com/plait-go/plait/internal/elem"
 	"github.com/plait-go/plait/internal/fold"
-	"github.com/plait-go/plait/internal/kernels"
 	"github.com/plait-go/plait/internal/memory"
 	"github.com/plait-go/plait/internal/sched"
 	"github.com/plait-go/plait/internal/shape"
@@ -118,12 +116,6 @@ func (b *Builder) Temp(dtype tensor.DType, dims ...int) View {
 func (b *Builder) Mover(v View) *strided.Mover {
 	m := strided.NewMover(b.Kernels, v.DType.Size())
 	return &m
-}
-
-// Target is what plans compute with.
-type Target struct {
-	Kernels  *kernels.Set
-	Provider *blas.Provider
 }
 
 // Zero returns a zero of rank 0.

@@ -22,6 +22,7 @@ type Plan struct {
 	phases                      []Phase // for a few threads
 	cost                        time.Duration
 	kernels                     []string
+	listings                    []Listing
 	tempBytes                   int
 	inPlace                     []bool
 	copiesOperand, copiesResult bool
@@ -58,6 +59,9 @@ func (p *Plan) IsEmpty() bool { return len(p.phases) == 0 }
 
 // Kernels names what the plan spends its time in, for people to read.
 func (p *Plan) Kernels() []string { return p.kernels }
+
+// Listings returns the IR of its vector kernels.
+func (p *Plan) Listings() []Listing { return p.listings }
 
 // TempBytes returns the size of the temporary memory.
 func (p *Plan) TempBytes() int { return p.tempBytes }

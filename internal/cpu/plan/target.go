@@ -1,0 +1,107 @@
+package plan
+
+import (
+	"os"
+	"slices"
+	"sync"
+
+	"github.com/plait-go/plait/internal/cpu/blas"
+	"github.com/plait-go/plait/internal/cpu/linked"
+	"github.com/plait-go/plait/internal/cpu/machine"
+	"github.com/plait-go/plait/internal/jit"
+	"github.com/plait-go/plait/internal/kernels"
+)
+
+// Target is what plans compute with.
+type Target struct {
+	// Code is the instruction set of the vector kernels. With the zero Target there are none, and all is plain Go.
+	Code jit.Target
+	// Linked says that no kernel is compiled: those of package linked serve, and plain Go does the rest.
+	Linked   bool
+	Kernels  *kernels.Set
+	Provider *blas.Provider
+}
+
+// IsPlain reports whether all kernels are plain Go.
+func (t Target) IsPlain() bool { return t.Code == jit.Target{} }
+
+// Compiles reports whether any kernel can be had in machine code.
+func (t Target) Compiles() bool { return !t.IsPlain() && !t.Linked }
+
+// InstructionSet is the name that PLAIT_ISA takes.
+func (t Target) InstructionSet() string {
+	if t.IsPlain() {
+		return "generic"
+	}
+	return t.Code.String()
+}
+
+func (t Target) String() string {
+	if t.Linked {
+		return t.InstructionSet() + ", linked"
+	}
+	return t.InstructionSet()
+}
+
+func newTarget(code jit.Target, isLinked bool) Target {
+	t := Target{Code: code, Linked: isLinked}
+	t.Kernels, _ = kernels.Capped(t.InstructionSet()) // the name is known
+	return t
+}
+
+// Targets returns every target that can run here, plain Go first, for tests.
+func Targets() []Target {
+	targets := []Target{newTarget(jit.Target{}, false)}
+	for _, code := range jit.Targets() {
+		targets = append(targets, newTarget(code, true))
+		if jit.Available() == nil {
+			targets = append(targets, newTarget(code, false))
+		}
+	}
+	return targets
+}
+
+// Active returns the best target that the processor, the system and the environment allow.
+var Active = sync.OnceValues(func() (Target, error) {
+	features, err := machine.Detected().Capped(os.Getenv("PLAIT_ISA"))
+	for _, code := range slices.Backward(jit.Targets()) {
+		if err == nil && features.Has(code.Needs()) {
+			return newTarget(code, jit.Available() != nil), nil
+		}
+	}
+	return newTarget(jit.Target{}, false), err
+})
+
+// Kernel returns the machine code of a source, whose key tells all that it depends on.
+// It returns nil where plain Go must serve instead.
+func Kernel[A any](b *Builder, key string, source jit.Source[A]) *jit.Kernel[A] {
+	var kernel *jit.Kernel[A]
+	switch {
+	case b.IsPlain():
+	case b.Linked:
+		kernel = jit.Find[A](linked.Kernels(), b.Code, key)
+	default:
+		var err error
+		kernel, err = jit.Cached(b.Code, key, source)
+		if err != nil {
+			b.Fail(err)
+		}
+	}
+	if kernel != nil {
+		Shows(b, key, source)
+	}
+	return kernel
+}
+
+// Listing is the IR of a kernel, for people to read.
+type Listing struct {
+	Key  string
+	Text func() (string, error)
+}
+
+// Shows adds a source to the plan's listings.
+func Shows[A any](b *Builder, key string, source jit.Source[A]) {
+	if code := b.Code; !slices.ContainsFunc(b.plan.listings, func(l Listing) bool { return l.Key == key }) {
+		b.plan.listings = append(b.plan.listings, Listing{key, func() (string, error) { return jit.Describe(code, source) }})
+	}
+}
