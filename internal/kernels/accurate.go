@@ -46,10 +46,10 @@ func cosh(a float64) float64 {
 	return math.Cosh(a)
 }
 
-// asin and acos avoid the cancellation that those of package math suffer near ±1.
 // atan2 keeps the sign of ±π, which package math loses where y/x underflows.
 func atan2(y, x float64) float64 { return math.Copysign(math.Atan2(y, x), y) }
 
+// asin and acos avoid the cancellation that those of package math suffer near ±1.
 func asin(a float64) float64 { return math.Atan2(a, math.Sqrt(math.FMA(-a, a, 1))) }
 func acos(a float64) float64 { return math.Atan2(math.Sqrt(math.FMA(-a, a, 1)), a) }
 

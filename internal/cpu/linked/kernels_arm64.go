@@ -6,6 +6,6 @@ package linked
 
 import "github.com/plait-go/plait/internal/jit"
 
-var kernelsEntries [0]uintptr
+var kernelsEntries [1]uintptr
 
 var kernels = []jit.Linked{}

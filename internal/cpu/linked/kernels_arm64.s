@@ -4,4 +4,4 @@
 
 #include "textflag.h"
 
-GLOBL ·kernelsEntries(SB), RODATA, $0
+GLOBL ·kernelsEntries(SB), RODATA, $8
