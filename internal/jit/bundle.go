@@ -65,7 +65,10 @@ func (bundle *Bundle) Files(pkg, variable string) map[string][]byte {
 		kernels := slices.DeleteFunc(slices.Clone(bundle.kernels), func(k bundled) bool { return isas[k.target.ISA].arch != arch })
 		entries := variable + "Entries"
 		list := fmt.Appendf(nil, head+"var %s [%d]uintptr\n\nvar %s = []jit.Linked{\n", "!purego", pkg, entries, max(len(kernels), 1), variable)
-		text := fmt.Appendf(nil, generatedHeader+"#include \"textflag.h\"\n\nGLOBL ·%s(SB), RODATA, $%d\n", "!purego", entries, 8*max(len(kernels), 1)) // the linker refuses an empty symbol
+		text := fmt.Appendf(nil, generatedHeader+"#include \"textflag.h\"\n\nGLOBL ·%s(SB), RODATA, $%d\n", "!purego", entries, 8*max(len(kernels), 1))
+		if len(kernels) == 0 { // the linker joins the symbol with its declaration only if it has data
+			text = fmt.Appendf(text, "DATA ·%s(SB)/8, $0\n", entries)
+		}
 		for i, k := range kernels {
 			list = fmt.Appendf(list, "\t{Target: %q, Key: %q, Entry: &%s[%d], Scratch: %d, Table: %+q},\n", k.target, k.key, entries, i, k.image.Scratch, k.image.Table)
 			text = fmt.Appendf(text, "\n// %q for %v\nDATA ·%s+%d(SB)/8, $kernel%d<>(SB)\nTEXT kernel%[5]d<>(SB), NOSPLIT|NOFRAME, $0-0\n", k.key, k.target, entries, 8*i, i)

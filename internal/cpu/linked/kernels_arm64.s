@@ -5,3 +5,4 @@
 #include "textflag.h"
 
 GLOBL ·kernelsEntries(SB), RODATA, $8
+DATA ·kernelsEntries(SB)/8, $0
