@@ -80,7 +80,8 @@ func TestEveryConstructorIsMisused(t *testing.T) {
 	for _, path := range tk.Must(filepath.Glob("*.go")) {
 		for _, declaration := range tk.Must(parser.ParseFile(token.NewFileSet(), path, nil, 0)).Decls {
 			f, ok := declaration.(*ast.FuncDecl)
-			if ok && f.Recv == nil && f.Name.IsExported() && !strings.HasSuffix(path, "_test.go") && !all[f.Name.Name].IsValid() {
+			addsOps := ok && f.Recv == nil && f.Name.IsExported() && f.Name.Name != "DerivativeOf"
+			if addsOps && !strings.HasSuffix(path, "_test.go") && !all[f.Name.Name].IsValid() {
 				t.Errorf("constructors lacks %s", f.Name)
 			}
 		}
