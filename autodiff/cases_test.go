@@ -121,7 +121,7 @@ func reductionCases() []ruleCase {
 			return values{ops.ReduceSum(x[0], 1), ops.ReduceProd(x[0], 0, 2), ops.ReduceMax(x[0], 1), ops.ReduceMin(x[0]),
 				ops.Convert(ops.ArgMax(ops.Real(x[0]), 0), tensor.F64)}
 		}},
-		{"fold", both, []dims{{2, 3, 2}, {2, 3, 2}, {}}, func(x values) values { return ops.Reduce(x[:2], values{x[2], x[2]}, dims{0, 1}, affine) }},
+		{"reduce by", both, []dims{{2, 3, 2}, {2, 3, 2}, {}}, func(x values) values { return ops.Reduce(x[:2], values{x[2], x[2]}, dims{0, 1}, affine) }},
 		{"cumulative", both, []dims{{5, 2}}, func(x values) values {
 			return values{ops.CumSum(x[0], 0), ops.CumProd(x[0], 0), ops.CumMax(x[0], 0), ops.CumMin(x[0], 1)}
 		}},

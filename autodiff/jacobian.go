@@ -71,7 +71,8 @@ func (t traced) checkReal(args []graph.Value) {
 func (t traced) blocks(columns int) [][]graph.Value {
 	blocks := make([][]graph.Value, t.results)
 	for i := range blocks {
-		if blocks[i] = make([]graph.Value, columns); !t.ok() {
+		blocks[i] = make([]graph.Value, columns)
+		if !t.ok() {
 			blocks[i] = t.failed(columns)
 		}
 	}

@@ -25,7 +25,8 @@ func Lift(src graph.Source, types []tensor.Type, names ...string) (graph.Source,
 	var builds [2]*graph.Graph
 	for i := range builds {
 		var err error
-		if builds[i], err = graph.Build(src, types...); err != nil {
+		builds[i], err = graph.Build(src, types...)
+		if err != nil {
 			return nil, nil, err
 		}
 	}
@@ -86,7 +87,8 @@ func lastingConstants(builds [2]*graph.Graph, taken []string) (constants []*cons
 		}
 		delete(lasting, c)
 		name := place.String()
-		if uses[name]++; uses[name] > 1 {
+		uses[name]++
+		if uses[name] > 1 {
 			name = fmt.Sprintf("%s#%d", name, uses[name])
 		}
 		constants, names = append(constants, c), append(names, name)

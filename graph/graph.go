@@ -156,7 +156,8 @@ func (g *Graph) Apply(op Op, operands ...Value) Value {
 	if op == nil {
 		return g.Fail("apply", errors.New("the op is nil"))
 	}
-	if g = g.innermost(); !g.owns(op.Name(), operands...) {
+	g = g.innermost()
+	if !g.owns(op.Name(), operands...) {
 		return Value{graph: g}
 	}
 	if len(g.nodes)%nodesBetweenChecks == nodesBetweenChecks-1 {
@@ -245,7 +246,8 @@ func (g *Graph) owns(op string, values ...Value) bool {
 
 // Fail records an error of the named op, unless the graph has one already, and returns the value of a failed op.
 func (g *Graph) Fail(op string, err error) Value {
-	if g = g.innermost(); g.err == nil {
+	g = g.innermost()
+	if g.err == nil {
 		failure := &Error{Place: g.here().String(), Op: op, Err: err}
 		for around := g; around != nil; around = around.outer {
 			around.err = failure

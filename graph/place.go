@@ -40,7 +40,8 @@ func (p Place) String() string {
 	frames := runtime.CallersFrames(p.stack[:])
 	for more := true; more; {
 		var frame runtime.Frame
-		if frame, more = frames.Next(); !more || !isBuilder(frame.Function) {
+		frame, more = frames.Next()
+		if !more || !isBuilder(frame.Function) {
 			return fmt.Sprintf("%s:%d", path.Base(frame.File), frame.Line)
 		}
 	}

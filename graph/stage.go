@@ -31,7 +31,8 @@ type Cut struct {
 // A source that evaluates must add the same nodes in the same order whenever its types and these elements are the same.
 // The caller must not change the tensors. The error does not stick to the graph.
 func (g *Graph) Evaluate(wanted, live []Value, lists ...[]Value) ([]*tensor.Tensor, error) {
-	switch g = g.innermost(); {
+	g = g.innermost()
+	switch {
 	case !g.owns("evaluate", wanted...):
 		return nil, g.err
 	case len(wanted) == 0:
@@ -49,7 +50,8 @@ func (g *Graph) Evaluate(wanted, live []Value, lists ...[]Value) ([]*tensor.Tens
 }
 
 func (g *Graph) notePassed(values []Value) {
-	if g = g.innermost(); g.evaluate != nil {
+	g = g.innermost()
+	if g.evaluate != nil {
 		g.passed = append(g.passed, values...)
 	}
 }

@@ -23,13 +23,13 @@ type attention struct {
 	scale, softcap float64
 }
 
-// The stages of the scores, numbered as in qk_matmul_output_mode.
+// The forms that the scores take in turn, numbered as in qk_matmul_output_mode.
 const (
 	scoresScaled = iota
 	scoresCapped
 	scoresBiased
 	scoresNormalized
-	scoreStages
+	scoreForms
 )
 
 // unbounded is the size of a window that is open on one side.
@@ -107,22 +107,22 @@ func (c *call) grouped(a *attention, x graph.Value) graph.Value { return c.split
 
 func (a *attention) scoreDims() []int { return []int{a.q.Dim(0), a.q.Dim(1), a.q.Dim(2), a.k.Dim(2)} }
 
-// scores returns all the stages of the scores, for when one is an output or ops.Attention does not fit.
-func (c *call) scores(a *attention) (stages [scoreStages]graph.Value) {
+// scores returns all the forms of the scores, for when one is an output or ops.Attention does not fit.
+func (c *call) scores(a *attention) (forms [scoreForms]graph.Value) {
 	products := ops.MatMul(c.grouped(a, widen(a.q)), ops.ExpandDims(ops.MoveAxis(a.computed(a.k), 2, 3), 2))
 	s := ops.Mul(ops.Reshape(products, a.scoreDims()...), cmp.Or(a.scale, defaultScale(a.q)))
-	stages[scoresScaled] = s
+	forms[scoresScaled] = s
 	if a.softcap > 0 {
 		s = scaledTanh(s, a.softcap, 1/a.softcap)
 	}
-	stages[scoresCapped] = s
+	forms[scoresCapped] = s
 	s = ops.BroadcastTo(plus(s, a.bias), a.scoreDims()...)
-	stages[scoresBiased] = s
+	forms[scoresBiased] = s
 	if !isAbsent(a.sink) {
 		s = ops.Concatenate(3, s, ops.BroadcastInDim(a.sink, append(a.scoreDims()[:3], 1), []int{1}))
 	}
-	stages[scoresNormalized] = a.zeroHidden(ops.SliceAxis(ops.Softmax(s, 3), 3, 0, a.k.Dim(2)))
-	return stages
+	forms[scoresNormalized] = a.zeroHidden(ops.SliceAxis(ops.Softmax(s, 3), 3, 0, a.k.Dim(2)))
+	return forms
 }
 
 func defaultScale(q graph.Value) float64 { return 1 / math.Sqrt(float64(max(q.Dim(-1), 1))) }

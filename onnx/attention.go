@@ -34,12 +34,12 @@ func attentionOp(c *call) graph.Value {
 	c.readMask(a)
 	c.restrictByPosition(a, past)
 	c.also(a.k, a.v)
-	stage := c.int("qk_matmul_output_mode", scoresScaled)
-	if stage < 0 || stage >= scoreStages {
-		return c.fail("its qk_matmul_output_mode is %d, not from 0 to %d", stage, scoreStages-1)
+	form := c.int("qk_matmul_output_mode", scoresScaled)
+	if form < 0 || form >= scoreForms {
+		return c.fail("its qk_matmul_output_mode is %d, not from 0 to %d", form, scoreForms-1)
 	}
 	if c.wants(3) {
-		c.also(c.narrow(c.scores(a)[stage]))
+		c.also(c.narrow(c.scores(a)[form]))
 	}
 	if rank == 3 {
 		return joinHeads(c.attend(a))

@@ -116,12 +116,12 @@ func (c *call) rotateGroup(a *attention, step cacheStep) {
 // groupScores returns the output output_qk, which is zero for the keys that a query's position hides.
 func (c *call) groupScores(a *attention, visible graph.Value) graph.Value {
 	const beforeSoftmax, afterSoftmax = 1, 2
-	switch stage := c.int("qk_output", 0); stage {
+	switch form := c.int("qk_output", 0); form {
 	case beforeSoftmax:
 		return ops.Select(visible, c.scores(a)[scoresBiased], 0)
 	case afterSoftmax:
 		return c.scores(a)[scoresNormalized]
 	default:
-		return c.fail("it has the output output_qk, and its qk_output is %d, not %d or %d", stage, beforeSoftmax, afterSoftmax)
+		return c.fail("it has the output output_qk, and its qk_output is %d, not %d or %d", form, beforeSoftmax, afterSoftmax)
 	}
 }

@@ -37,7 +37,8 @@ func Batched(g *graph.Graph, policy batching.Policy, build func() []graph.Value)
 	}
 	defer g.SetPlace(g.SetPlace(graph.Place{}))
 	for _, n := range body.Nodes() {
-		if g.SetPlace(n.Place()); !n.IsInput() {
+		g.SetPlace(n.Place())
+		if !n.IsInput() {
 			if made := g.Apply(withPolicy(n.Op(), &policy), copied(n.Operands())...).Node(); made != nil {
 				for i, v := range made.Results() {
 					copies[n.Result(i)] = v

@@ -73,7 +73,8 @@ func (c *Custom[A]) Call(attributes A, operands ...graph.Value) []graph.Value {
 					err = fmt.Errorf("its shape rule panicked: %v", cause)
 				}
 			}()
-			if out, err = c.Shape(attributes, cloneTypes(in)); err == nil && len(out) != count {
+			out, err = c.Shape(attributes, cloneTypes(in))
+			if err == nil && len(out) != count {
 				err = fmt.Errorf("its shape rule gives %d results, but Results says %d", len(out), count)
 			}
 			return cloneTypes(out), err

@@ -77,7 +77,8 @@ func flipped(matrices graph.Value) graph.Value { return MoveAxis(matrices, -1, -
 func solveJVP(op prim.TriangularSolve, c *derive.Forward) []graph.Value {
 	read := prim.Triangle{Upper: op.Upper}
 	if op.UnitDiagonal {
-		if read.Offset = -1; op.Upper {
+		read.Offset = -1
+		if op.Upper {
 			read.Offset = 1
 		}
 	}

@@ -227,7 +227,7 @@ func productJVP(op prim.Reduce, c *derive.Forward) []graph.Value {
 
 func reduceByJVP(op prim.ReduceBy, c *derive.Forward) []graph.Value {
 	return tangentsThrough(c, func(in []graph.Value) []graph.Value {
-		return foldInPairs(op.Body, in[:len(in)/2], in[len(in)/2:], op.Axes)
+		return reduceInPairs(op.Body, in[:len(in)/2], in[len(in)/2:], op.Axes)
 	})
 }
 
@@ -239,8 +239,8 @@ func each(values []graph.Value, f func(graph.Value) graph.Value) []graph.Value {
 	return results
 }
 
-// foldInPairs reduces by an associative body on whole tensors, halving the elements in each round.
-func foldInPairs(body prim.Expr, operands, initial []graph.Value, axes []int) []graph.Value {
+// reduceInPairs reduces by an associative body on whole tensors, halving the elements in each round.
+func reduceInPairs(body prim.Expr, operands, initial []graph.Value, axes []int) []graph.Value {
 	rows := each(operands, func(v graph.Value) graph.Value { return joinLast(v, axes) })
 	for i, row := range rows {
 		rows[i] = Concatenate(-1, BroadcastTo(initial[i], append(row.Dims()[:row.Rank()-1], 1)...), row)

@@ -40,7 +40,8 @@ func scan(g *graph.Graph, steps int, carry, sequences []graph.Value, body ScanBo
 	k, operands, count := len(carry), slices.Concat(carry, sequences), -1
 	build := func(args []graph.Value) []graph.Value {
 		next, outputs := body(args[:k:k], args[k:])
-		if count = k + len(outputs); len(next) != k {
+		count = k + len(outputs)
+		if len(next) != k {
 			fail("scan", fmt.Errorf("the body carries %d values on, not %d", len(next), k), operands...)
 		}
 		return slices.Concat(next, outputs)

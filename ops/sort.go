@@ -35,7 +35,8 @@ func Sort(options SortOptions, operands ...graph.Value) []graph.Value {
 	op := prim.Sort{Keys: keys, Descending: options.Descending, Keep: operands[0].Dim(options.Axis)}
 	var parts []graph.Value
 	for _, key := range operands[:keys] {
-		if parts = append(parts, Real(key)); key.DType().IsComplex() {
+		parts = append(parts, Real(key))
+		if key.DType().IsComplex() {
 			parts = append(parts, Imag(key))
 		}
 	}

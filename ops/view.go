@@ -23,7 +23,8 @@ func viewRecords() []record {
 
 // Transpose makes axis i of the result of axis perm[i] of x. With no perm it reverses the order of the axes.
 func Transpose(x graph.Value, perm ...int) graph.Value {
-	if perm = shape.WrapAll(perm, x.Rank()); len(perm) == 0 {
+	perm = shape.WrapAll(perm, x.Rank())
+	if len(perm) == 0 {
 		perm = shape.Range(0, x.Rank())
 		slices.Reverse(perm)
 	}

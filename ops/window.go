@@ -152,9 +152,9 @@ func Conv(x, kernel graph.Value, options ConvOptions) graph.Value {
 // overlaps reports whether the places of a window are anything but tiles side by side.
 func overlaps(w prim.Window) bool { return w.Size > 1 && (w.Stride != w.Size || w.Dilation != 1) }
 
-// unfold pads x, and follows each axis along which the window has a size by one that runs within the window.
+// extractWindows pads x, and follows each axis along which the window has a size by one that runs within the window.
 // It returns those new axes. Where windows are tiles, that moves no data.
-func unfold(x, padding graph.Value, windows []prim.Window, places []int) (unfolded graph.Value, within []int) {
+func extractWindows(x, padding graph.Value, windows []prim.Window, places []int) (windowed graph.Value, within []int) {
 	paddings := make([]Padding, len(windows))
 	for i, w := range windows {
 		paddings[i] = Padding(w.Padding)
@@ -162,16 +162,20 @@ func unfold(x, padding graph.Value, windows []prim.Window, places []int) (unfold
 	x = padded(x, padding, paddings)
 	for i, w := range windows {
 		axis := i + len(within)
-		if overlaps(w) {
+		switch {
+		case overlaps(w):
 			parts := make([]graph.Value, w.Size)
 			for j := range parts {
 				parts[j] = ExpandDims(stepAlong(x, axis, j*w.Dilation, places[i], w.Stride), axis+1)
 			}
 			x, within = Concatenate(axis+1, parts...), append(within, axis+1)
-		} else if w.Size == 1 {
+		case w.Size == 1:
 			x = stepAlong(x, axis, 0, places[i], w.Stride)
-		} else if x = SliceAxis(x, axis, 0, places[i]*w.Size); x.Node() != nil {
-			x, within = Reshape(x, slices.Replace(x.Dims(), axis, axis+1, places[i], w.Size)...), append(within, axis+1)
+		default:
+			x = SliceAxis(x, axis, 0, places[i]*w.Size)
+			if x.Node() != nil {
+				x, within = Reshape(x, slices.Replace(x.Dims(), axis, axis+1, places[i], w.Size)...), append(within, axis+1)
+			}
 		}
 	}
 	return x, within
@@ -183,20 +187,20 @@ func windowJVP(op prim.ReduceWindow, c *derive.Forward) []graph.Value {
 		return linearJVP(c)
 	}
 	if (f == elem.Min || f == elem.Max) && derive.IsZero(c.Tangents[1]) && isIdentity(f, c.In[1]) {
-		x, within := unfold(c.In[0], c.In[1], op.Windows, places)
-		dx, _ := unfold(c.Tangents[0], Scalar(c.Graph, x.DType(), 0), op.Windows, places)
+		x, within := extractWindows(c.In[0], c.In[1], op.Windows, places)
+		dx, _ := extractWindows(c.Tangents[0], Scalar(c.Graph, x.DType(), 0), op.Windows, places)
 		return list(extremumTangent(x, c.Out[0], dx, within))
 	}
 	return tangentsThrough(c, func(in []graph.Value) []graph.Value {
 		operands, initial := in[:len(in)/2], in[len(in)/2:]
 		var within []int
 		for i, v := range operands {
-			operands[i], within = unfold(v, initial[i], op.Windows, places)
+			operands[i], within = extractWindows(v, initial[i], op.Windows, places)
 		}
 		if f != elem.None {
 			return list(elementwise(f, initial[0], apply(prim.Reduce{Func: f, Axes: within}, operands[0])))
 		}
-		return foldInPairs(op.Body, operands, initial, within)
+		return reduceInPairs(op.Body, operands, initial, within)
 	})
 }
 

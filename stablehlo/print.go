@@ -94,7 +94,8 @@ func (p *printer) ret(op string, names []string, results []graph.Value) {
 
 // nodes prints what the results of g depend on, given the names of its inputs, and returns the names of the results.
 func (p *printer) nodes(g *graph.Graph, inputs []string) []string {
-	if p.err = cmp.Or(p.err, g.Err()); p.err != nil {
+	p.err = cmp.Or(p.err, g.Err())
+	if p.err != nil {
 		return nil
 	}
 	names := map[graph.Value]string{}
@@ -120,7 +121,8 @@ func needed(g *graph.Graph) (nodes []*graph.Node) {
 	live := map[*graph.Node]bool{}
 	for pending := g.Results(); len(pending) > 0; {
 		n := pending[len(pending)-1].Node()
-		if pending = pending[:len(pending)-1]; !live[n] {
+		pending = pending[:len(pending)-1]
+		if !live[n] {
 			live[n], pending = true, append(pending, n.Operands()...)
 		}
 	}

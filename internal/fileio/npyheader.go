@@ -56,7 +56,8 @@ func ReadNPYHeader(r io.Reader, size int64) (NPYHeader, error) {
 
 // StoredDims returns some dims in the order that the file stores their axes.
 func (h NPYHeader) StoredDims(dims []int) []int {
-	if dims = slices.Clone(dims); h.Fortran {
+	dims = slices.Clone(dims)
+	if h.Fortran {
 		slices.Reverse(dims)
 	}
 	return dims

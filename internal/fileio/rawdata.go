@@ -31,7 +31,8 @@ func LittleEndian(t *tensor.Tensor) (data []byte, err error) {
 	if t.IsContiguous() && !cpu.IsBigEndian {
 		return t.Bytes()
 	}
-	if t, err = t.Clone(); err != nil {
+	t, err = t.Clone()
+	if err != nil {
 		return nil, err
 	}
 	data, err = t.Bytes()

@@ -29,7 +29,8 @@ func Read[T any](path string, decode func(f *os.File, size int64) (T, error)) (v
 		return value, at(path, err)
 	}
 	defer f.Close()
-	if value, err = decode(f, info.Size()); err != nil {
+	value, err = decode(f, info.Size())
+	if err != nil {
 		err = at(path, err)
 	}
 	return value, err

@@ -168,7 +168,8 @@ func concatenate(axis int, typ tensor.Type, parts []*tensor.Tensor) (*tensor.Ten
 	for start := 0; err == nil && len(parts) > 0; parts = parts[1:] {
 		var room *tensor.Tensor
 		stop := start + parts[0].Dims()[axis]
-		if room, err = out.Slice(axis, start, stop); err == nil {
+		room, err = out.Slice(axis, start, stop)
+		if err == nil {
 			err = room.CopyFrom(parts[0])
 		}
 		start = stop

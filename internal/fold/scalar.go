@@ -22,7 +22,8 @@ func run(kernel kernels.Map, result tensor.DType, operands ...*tensor.Tensor) (*
 	}
 	var addresses [4]unsafe.Pointer
 	for i, t := range slices.Concat([]*tensor.Tensor{out}, operands) {
-		if t, err = contiguous(t); err != nil {
+		t, err = contiguous(t)
+		if err != nil {
 			return nil, err
 		}
 		addresses[i] = strided.Address(t)
@@ -70,7 +71,8 @@ func elementwise(f elem.Func, result tensor.DType, operands []*tensor.Tensor) (*
 	}
 	for i, t := range operands {
 		var err error
-		if operands[i], err = Convert(t, elem.Computed(t.DType())); err != nil {
+		operands[i], err = Convert(t, elem.Computed(t.DType()))
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -40,7 +40,8 @@ func NewBlock(size int) (*Block, error) {
 	var start int
 	var failure error
 	err := Allocate(size, func() { mapping, start, failure = mapPages(size) })
-	if err = cmp.Or(err, failure); err != nil {
+	err = cmp.Or(err, failure)
+	if err != nil {
 		pacer.shrink(size)
 		return nil, err
 	}

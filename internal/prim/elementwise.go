@@ -23,7 +23,8 @@ func (op Elementwise) Infer(in []tensor.Type) ([]tensor.Type, error) {
 	}
 	values := in
 	if op.Func == elem.Select {
-		if values = in[1:]; in[0].DType != tensor.Bool {
+		values = in[1:]
+		if in[0].DType != tensor.Bool {
 			return nil, fmt.Errorf("the condition is %v, not bool", in[0])
 		}
 	}

@@ -41,7 +41,8 @@ func (op Concatenate) Infer(in []tensor.Type) ([]tensor.Type, error) {
 			return nil, fmt.Errorf("%v and %v differ outside axis %d", in[0], t, op.Axis)
 		}
 		var ok bool
-		if dims[op.Axis], ok = shape.Add(dims[op.Axis], t.Dims[op.Axis]); !ok {
+		dims[op.Axis], ok = shape.Add(dims[op.Axis], t.Dims[op.Axis])
+		if !ok {
 			return nil, fmt.Errorf("axis %d of %v: %w", op.Axis, in, shape.ErrOverflow)
 		}
 	}
@@ -104,7 +105,8 @@ func (op Pad) Infer(in []tensor.Type) ([]tensor.Type, error) {
 	dims := make([]int, len(op.Axes))
 	for i, padding := range op.Axes {
 		var err error
-		if dims[i], err = padding.Size(in[0].Dims[i]); err != nil {
+		dims[i], err = padding.Size(in[0].Dims[i])
+		if err != nil {
 			return nil, fmt.Errorf("axis %d of %v: %w", i, in[0], err)
 		}
 	}

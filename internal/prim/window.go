@@ -42,14 +42,15 @@ func Positions(windows []Window, dims []int) ([]int, error) {
 	counts := make([]int, len(dims))
 	for i, w := range windows {
 		var err error
-		if counts[i], err = w.Positions(dims[i]); err != nil {
+		counts[i], err = w.Positions(dims[i])
+		if err != nil {
 			return nil, err
 		}
 	}
 	return counts, nil
 }
 
-// ReduceWindow is a [Fold] over each place of a sliding window. The initial values also pad the operands.
+// ReduceWindow is a [ReduceBy] over each place of a sliding window. The initial values also pad the operands.
 type ReduceWindow struct {
 	Windows []Window
 	Body    Expr

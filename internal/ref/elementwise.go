@@ -78,7 +78,8 @@ func integerRange(d tensor.DType) (lowest int64, highest uint64) {
 	if d == tensor.Bool {
 		return 0, 1
 	}
-	if highest = math.MaxUint64 >> (64 - 8*d.Size()); d.IsSigned() {
+	highest = math.MaxUint64 >> (64 - 8*d.Size())
+	if d.IsSigned() {
 		return ^int64(highest >> 1), highest >> 1
 	}
 	return 0, highest

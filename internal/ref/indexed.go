@@ -115,7 +115,8 @@ func dynamicUpdateSlice(_ prim.DynamicUpdateSlice, _ tensor.Type, in []Array) el
 	return func(index []int) Scalar {
 		within := clamped(x, update.Dims, starts)
 		for axis, first := range within {
-			if within[axis] = index[axis] - first; within[axis] < 0 || within[axis] >= update.Dims[axis] {
+			within[axis] = index[axis] - first
+			if within[axis] < 0 || within[axis] >= update.Dims[axis] {
 				return x.At(index)
 			}
 		}

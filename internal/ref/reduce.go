@@ -106,9 +106,9 @@ func dtypesOf(arrays []Array) (dtypes []tensor.DType) {
 	return dtypes
 }
 
-// foldEach reduces, for each element of the results, the elements that entries gives of each operand.
+// reduceEach reduces, for each element of the results, the elements that entries gives of each operand.
 // The initial values follow the operands.
-func foldEach(body prim.Expr, results []tensor.Type, in []Array, entries func(operand int, index []int) []Scalar) []Array {
+func reduceEach(body prim.Expr, results []tensor.Type, in []Array, entries func(operand int, index []int) []Scalar) []Array {
 	n, dtypes := len(results), dtypesOf(in)
 	out := make([]Array, n)
 	for index := range indices(results[0].Dims) {
@@ -137,7 +137,7 @@ func foldEach(body prim.Expr, results []tensor.Type, in []Array, entries func(op
 }
 
 func reduceBy(op prim.ReduceBy, results []tensor.Type, in []Array) []Array {
-	return foldEach(op.Body, results, in, func(i int, index []int) []Scalar { return line(in[i], op.Axes, index) })
+	return reduceEach(op.Body, results, in, func(i int, index []int) []Scalar { return line(in[i], op.Axes, index) })
 }
 
 func cumulative(op prim.Cumulative, _ tensor.Type, in []Array) element {

@@ -53,7 +53,8 @@ func padded(axes []prim.Padding, x Array, value Scalar) element {
 		from := make([]int, len(index))
 		for axis, p := range axes {
 			spread := index[axis] - p.Low
-			if from[axis] = spread / (p.Interior + 1); spread < 0 || spread%(p.Interior+1) != 0 || from[axis] >= x.Dims[axis] {
+			from[axis] = spread / (p.Interior + 1)
+			if spread < 0 || spread%(p.Interior+1) != 0 || from[axis] >= x.Dims[axis] {
 				return value
 			}
 		}

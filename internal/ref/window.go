@@ -27,7 +27,7 @@ func slide(windows []prim.Window, x Array, value Scalar, at []int, visit func(wi
 }
 
 func reduceWindow(op prim.ReduceWindow, results []tensor.Type, in []Array) []Array {
-	return foldEach(op.Body, results, in, func(i int, index []int) (entries []Scalar) {
+	return reduceEach(op.Body, results, in, func(i int, index []int) (entries []Scalar) {
 		slide(op.Windows, in[i], in[len(results)+i].Elements[0], index, func(_ []int, s Scalar) { entries = append(entries, s) })
 		return entries
 	})

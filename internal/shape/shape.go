@@ -28,7 +28,8 @@ func Check(dims []int, elementSize int) error {
 			return fmt.Errorf("dims %s have a negative size", Format(dims))
 		}
 		var ok bool
-		if bytes, ok = Mul(bytes, max(d, 1)); !ok {
+		bytes, ok = Mul(bytes, max(d, 1))
+		if !ok {
 			return fmt.Errorf("dims %s: %w", Format(dims), ErrOverflow)
 		}
 	}

@@ -38,13 +38,15 @@ type slot struct {
 
 // Cut returns the stage that ends at a cut. Its graph has no outputs if the wanted values are at hand.
 func (c *Cutter) Cut(cut graph.Cut) (*graph.Graph, Slots) {
-	if c.start(cut.Graph); len(c.needed(cut.Wanted)) == 0 {
+	c.start(cut.Graph)
+	if len(c.needed(cut.Wanted)) == 0 {
 		return graph.New(), Slots{Wanted: c.slotsOf(cut.Wanted)}
 	}
 	c.cuts++
 	roots, live := slices.Clone(cut.Wanted), slices.DeleteFunc(slices.Concat(cut.Live, c.freshValues(cut.Graph, cut.Lists)), c.keep)
 	for _, v := range live {
-		if v = c.viewed(v); !c.isConstant(v.Node()) {
+		v = c.viewed(v)
+		if !c.isConstant(v.Node()) {
 			roots = append(roots, v)
 		}
 	}
@@ -150,7 +152,8 @@ func (c *Cutter) needed(values []graph.Value) map[*graph.Node]bool {
 	nodes := map[*graph.Node]bool{}
 	for todo := slices.Clone(values); len(todo) > 0; {
 		v := todo[len(todo)-1]
-		if todo = todo[:len(todo)-1]; !c.holds(v) && !nodes[v.Node()] {
+		todo = todo[:len(todo)-1]
+		if !c.holds(v) && !nodes[v.Node()] {
 			nodes[v.Node()], todo = true, append(todo, v.Node().Operands()...)
 		}
 	}
@@ -162,7 +165,8 @@ func (c *Cutter) frontier(todo []graph.Value, computed map[*graph.Node]bool) (ke
 	seen := map[*graph.Node]bool{}
 	for len(todo) > 0 {
 		v := c.viewed(todo[len(todo)-1])
-		switch todo = todo[:len(todo)-1]; {
+		todo = todo[:len(todo)-1]
+		switch {
 		case c.holds(v), computed[v.Node()] && !c.isConstant(v.Node()):
 			kept = append(kept, v)
 		case !seen[v.Node()] && !c.isConstant(v.Node()):

@@ -56,7 +56,8 @@ func (p *parser) declaration() {
 		p.function(at)
 	case p.accept(`"func.func"`):
 		op := &Op{Attributes: map[string]Attribute{}}
-		if p.generic(op); len(op.Regions) != 1 {
+		p.generic(op)
+		if len(op.Regions) != 1 {
 			Fail(at, "a function needs one body")
 		}
 		p.define(at, op.Attributes["sym_name"].Text, op.Regions[0])
@@ -64,7 +65,8 @@ func (p *parser) declaration() {
 		p.expect("@")
 		p.word()
 		p.expect("=")
-		if p.attribute(); p.peek() == '{' {
+		p.attribute()
+		if p.peek() == '{' {
 			p.attribute()
 		}
 	case p.accept(`"sdy.mesh"`):
@@ -89,7 +91,8 @@ func (p *parser) genericModule() {
 	}
 	p.expect("(")
 	p.declarations()
-	if p.expect(")"); p.peek() == '{' {
+	p.expect(")")
+	if p.peek() == '{' {
 		maps.Copy(p.module.Attributes, p.attribute().Fields)
 	}
 	p.expect(":")
@@ -129,7 +132,8 @@ func (p *parser) arguments() (arguments []argument) {
 	p.list(")", func() {
 		a := argument{at: p.position(), name: p.valueName()}
 		p.expect(":")
-		if a.typ = p.typ(); p.peek() == '{' {
+		a.typ = p.typ()
+		if p.peek() == '{' {
 			p.attribute()
 		}
 		p.skipLocation()
@@ -141,8 +145,10 @@ func (p *parser) arguments() (arguments []argument) {
 // region reads a block whose arguments have been read before it, or stand in its label.
 func (p *parser) region(arguments []argument) *Region {
 	defer p.nest()()
-	if p.expect("{"); p.accept("^") {
-		if p.word(); p.peek() == '(' {
+	p.expect("{")
+	if p.accept("^") {
+		p.word()
+		if p.peek() == '(' {
 			arguments = p.arguments()
 		}
 		p.expect(":")
@@ -226,7 +232,8 @@ func (p *parser) op() *Op {
 		})
 	}
 	quoted := p.peek() == '"'
-	if op.Name = p.word(); !strings.Contains(op.Name, ".") {
+	op.Name = p.word()
+	if !strings.Contains(op.Name, ".") {
 		op.Name = "func." + op.Name
 	}
 	var types []Type
@@ -278,7 +285,8 @@ func (p *parser) generic(op *Op) []Type {
 func (p *parser) attributes(op *Op) {
 	p.expect("{")
 	for name, value := range p.fields("}").Fields {
-		if op.Attributes[name] = value; strings.HasSuffix(name, "dimension_numbers") {
+		op.Attributes[name] = value
+		if strings.HasSuffix(name, "dimension_numbers") {
 			maps.Copy(op.Attributes, value.Fields)
 		}
 	}

@@ -25,7 +25,8 @@ func (p *parser) pretty(op *Op, n int) []Type {
 			p.attributes(op)
 		}
 		value := p.attribute()
-		if op.Attributes["value"] = value; value.Dense == nil {
+		op.Attributes["value"] = value
+		if value.Dense == nil {
 			return []Type{{}}
 		}
 		return []Type{tensorOf(value.Dense.Type)}

@@ -41,7 +41,8 @@ func (p *parser) typ() Type {
 			if len(tuple.Tensors) > maxTuple {
 				Fail(at, "the tuple holds more than %d tensors", maxTuple)
 			}
-			if p.tupled += max(len(element.Tensors)-1, 0); p.tupled > maxTupled {
+			p.tupled += max(len(element.Tensors)-1, 0)
+			if p.tupled > maxTupled {
 				Fail(at, "tuples within tuples hold more than %d tensors in all", maxTupled)
 			}
 		})
@@ -68,7 +69,8 @@ func (p *parser) typeName() string {
 	if p.accept("!") {
 		name = "!"
 	}
-	if name += p.word(); p.accept("<") {
+	name += p.word()
+	if p.accept("<") {
 		if name == "complex" {
 			name += "<" + p.word() + ">"
 		}
@@ -118,7 +120,8 @@ func (p *parser) resultTypes() (types []Type) {
 		return []Type{p.typ()}
 	}
 	p.list(")", func() {
-		if types = append(types, p.typ()); p.peek() == '{' {
+		types = append(types, p.typ())
+		if p.peek() == '{' {
 			p.attribute()
 		}
 		p.skipLocation()
