@@ -122,7 +122,7 @@ func TestAListKeepsItsValuesForAsLongAsItIsLive(t *testing.T) {
 			var list []graph.Value
 			for i := range length {
 				list = append(list, count(x, round*length+i))
-				if _, err := x.Graph().Evaluate([]graph.Value{ops.ReduceSum(list[i])}, []graph.Value{x}, list); err != nil {
+				if _, err := x.Graph().EvaluateWithLists([]graph.Value{ops.ReduceSum(list[i])}, []graph.Value{x}, list); err != nil {
 					return x.Graph().Fail("test", err)
 				}
 			}

@@ -118,3 +118,19 @@ func TestDirectedHasOneEdgeToEachReader(t *testing.T) {
 		}
 	}
 }
+
+func TestWhatRewritesUseIsSafeToMisuse(t *testing.T) {
+	g := graph.New()
+	x := g.Input("x", tensor.F32, 2)
+	g.Grow(-1)
+	if g.Node(-1) != nil || g.Node(g.NumNodes()) != nil || g.Node(0) != x.Node() {
+		t.Error("Node does not find just the nodes that there are")
+	}
+	if g.Try(nil) == nil || g.Try(func() { g.Repeat(nil) }) == nil || g.Err() != nil {
+		t.Errorf("Try does not keep its errors to itself: the graph has %v", g.Err())
+	}
+	g.Recycle()
+	if g.Err() == nil {
+		t.Error("a recycled graph has no error")
+	}
+}

@@ -25,12 +25,15 @@ type Cut struct {
 // same again. A value that is read later is computed a second time unless it is live, or was passed through
 // [Graph.Call].
 //
-// Lists hold more live values, for a source that collects many over many stages. Each is looked at only where it has
-// grown since the last call, so the values that an array has once shown must never change.
-//
 // A source that evaluates must add the same nodes in the same order whenever its types and these elements are the same.
 // The caller must not change the tensors. The error does not stick to the graph.
-func (g *Graph) Evaluate(wanted, live []Value, lists ...[]Value) ([]*tensor.Tensor, error) {
+func (g *Graph) Evaluate(wanted, live []Value) ([]*tensor.Tensor, error) {
+	return g.EvaluateWithLists(wanted, live)
+}
+
+// EvaluateWithLists is [Graph.Evaluate] for a source that collects many live values over many stages. Each list of them
+// is looked at only where it has grown since the last call, so the values that an array has once shown must never change.
+func (g *Graph) EvaluateWithLists(wanted, live []Value, lists ...[]Value) ([]*tensor.Tensor, error) {
 	g = g.innermost()
 	switch {
 	case !g.owns("evaluate", wanted...):

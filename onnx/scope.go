@@ -181,7 +181,7 @@ func (b *builder) demand(v graph.Value) (*tensor.Tensor, error) {
 	}
 	return b.known.Demand(v, func(wanted []graph.Value) ([]*tensor.Tensor, error) {
 		values, sequences := b.live()
-		return b.g.Evaluate(wanted, values, sequences...)
+		return b.g.EvaluateWithLists(wanted, values, sequences...)
 	})
 }
 

@@ -69,7 +69,7 @@ func ExamplePrint() {
 	}
 	fmt.Print(text)
 	// Output:
-	// module @plait {
+	// module {
 	//   func.func public @main(%arg0: tensor<f32>) -> (tensor<f32>) {
 	//     %0 = stablehlo.constant dense<0.5> : tensor<f32>
 	//     %1 = "stablehlo.add"(%arg0, %0) : (tensor<f32>, tensor<f32>) -> tensor<f32>

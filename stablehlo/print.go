@@ -22,18 +22,23 @@ func Print(g *graph.Graph) (string, error) {
 	}
 	p := &printer{indent: "    "}
 	names, declarations := p.declare(graph.Types(g.Arguments()))
-	fmt.Fprintf(&p.text, "module @plait {\n  func.func public @main(%s) -> (%s) {\n", declarations, typeList(g.Results()))
+	fmt.Fprintf(&p.text, "  func.func public @main(%s) -> (%s) {\n", declarations, typeList(g.Results()))
 	p.ret("return", p.nodes(g, names), g.Results())
 	if p.err != nil {
 		return "", p.err
 	}
-	return p.text.String() + "  }\n}\n", nil
+	head := "module {\n"
+	if p.hasScatter { // see inFirstFormat
+		head = "module @plait {\n"
+	}
+	return head + p.text.String() + "  }\n}\n", nil
 }
 
 type printer struct {
 	text              strings.Builder
 	indent            string
 	arguments, values int // named so far
+	hasScatter        bool
 	err               error
 }
 
@@ -146,6 +151,7 @@ func (p *printer) node(n *graph.Node, operands []string) []string {
 		p.err = cmp.Or[error](p.err, &graph.Error{Place: n.Place().String(), Op: n.Op().Name(), Err: fmt.Errorf("it has no text form: %w", errors.ErrUnsupported)})
 		return nil
 	}
+	p.hasScatter = p.hasScatter || f.name == "stablehlo.scatter"
 	results, taken := p.define(len(n.Results())), cmp.Or(f.operands, len(operands))
 	fmt.Fprintf(&p.text, "%q(%s)", f.name, strings.Join(operands[:taken], ", "))
 	if len(f.properties) > 0 {

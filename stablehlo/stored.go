@@ -2,9 +2,9 @@ package stablehlo
 
 import "strings"
 
-// inFirstFormat reports whether [Print] wrote a text before it named its modules. A scatter in such a text drops single
-// elements and not whole windows. The format has no mark but its layout: MLIR's own printer writes most ops in their
-// pretty form, and no brackets around a lone result type.
+// inFirstFormat reports whether [Print] wrote a text before it named the modules that have a scatter. A scatter in such
+// a text drops single elements and not whole windows. The format has no mark but its layout: MLIR's own printer writes
+// most ops in their pretty form, and no brackets around a lone result type.
 func inFirstFormat(text string) bool {
 	read := 0
 	for line := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == '\n' || r == '\r' }) {
