@@ -77,6 +77,9 @@ var Sets = sync.OnceValue(func() []*Set {
 	return sets
 })
 
+// Plain returns the kernels in plain Go.
+func Plain() *Set { return Sets()[0] }
+
 // Active returns the best set that the environment variable PLAIT_ISA allows.
 var Active = sync.OnceValues(func() (*Set, error) { return Capped(os.Getenv("PLAIT_ISA")) })
 

@@ -196,3 +196,9 @@ func (m *Mover) Contiguous(buffer, src unsafe.Pointer, walk Walk, start, n int) 
 	}
 	return buffer
 }
+
+// PlainMover returns a mover in plain Go.
+func PlainMover(size int) *Mover {
+	m := NewMover(kernels.Plain(), size)
+	return &m
+}

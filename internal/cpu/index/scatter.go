@@ -78,7 +78,7 @@ func applyUpdates(b *plan.Builder, op GuardedScatter, targets []plan.View, indic
 	s.stretches = plan.CutInto(s.run, s.run)
 	perElement := 2 * machine.PerByte * float64(targets[0].ElementSize())
 	if !op.Body.Overwrites() {
-		s.tape = loops.NewTape(b.Kernels, op.Body, slices.Repeat(plan.DtypesOf(targets), 2))
+		s.tape = loops.NewTape(b, op.Body, slices.Repeat(plan.DtypesOf(targets), 2))
 		s.stretches, perElement = plan.CutInto(s.run, s.tape.Tile()), perElement+s.tape.Cost
 	}
 	if len(targets) == 1 && (!overlapping || s.holderRuns.Len() == 1) && s.run*s.size <= machine.CopyBlockBytes {

@@ -79,7 +79,7 @@ func Evaluate(b *plan.Builder, expr prim.Expr, out, in []plan.View) {
 		}
 	}
 	b.Uses(strings.Join(names, ", "))
-	t, views := NewTape(b.Kernels, expr, plan.DtypesOf(in)), plan.Aligned(slices.Concat(out, in)...)
+	t, views := NewTape(b, expr, plan.DtypesOf(in)), plan.Aligned(slices.Concat(out, in)...)
 	for _, v := range views {
 		if axis, crosses := v.CrossAxis(); crosses && v.ByteSize() > machine.TileBytes() {
 			evaluateInSquares(b, t, views, axis)

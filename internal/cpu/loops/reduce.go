@@ -82,7 +82,7 @@ func ReduceTerms(b *plan.Builder, f elem.Func, expr prim.Expr, dst plan.View, in
 	}
 	expr.Steps = append(slices.Clone(expr.Steps), prim.Step{Func: elem.Convert, DType: dtype, Args: [3]int{expr.Results[0]}})
 	expr.Results = []int{len(in) + len(expr.Steps) - 1}
-	t := &terms{tape: NewTape(b.Kernels, expr, plan.DtypesOf(in))}
+	t := &terms{tape: NewTape(b, expr, plan.DtypesOf(in))}
 	Through(b, dtype, dst, true, func(dst plan.View) {
 		kept, along := []plan.View{lead.Without(axes...), dst}, []plan.View{lead.Pick(axes...)}
 		for _, v := range in {

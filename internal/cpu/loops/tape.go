@@ -31,7 +31,8 @@ type call struct {
 	hasOne bool // its second argument is one element
 }
 
-func NewTape(set *kernels.Set, expr prim.Expr, operands []tensor.DType) *Tape {
+func NewTape(b *plan.Builder, expr prim.Expr, operands []tensor.DType) *Tape {
+	set := b.Kernels
 	t := &Tape{Dtypes: slices.Clone(operands)}
 	values := make([]int, len(operands), len(operands)+len(expr.Steps))
 	for i := range values {

@@ -40,7 +40,7 @@ func bufferedProduct(b *plan.Builder, scaling Scaling, dst, lhs, rhs plan.View) 
 	dtype := ProductDType(dst.DType)
 	s := &buffering{
 		Scaling: scaling, engine: NewEngine(b.Kernels, dtype.Real()), mover: b.Mover(dst), size: dtype.Size(), parts: dtype.Size() / dtype.Real().Size(),
-		conj: b.Kernels.Map(elem.Conj, dtype), epilogue: loops.NewTape(b.Kernels, scalingExpr(scaling, dtype, dst.DType), []tensor.DType{dtype, dst.DType}),
+		conj: b.Kernels.Map(elem.Conj, dtype), epilogue: loops.NewTape(b, scalingExpr(scaling, dtype, dst.DType), []tensor.DType{dtype, dst.DType}),
 	}
 	if dtype != dst.DType {
 		s.widen, _ = b.Kernels.ConvertTowards(dst.DType, dtype)

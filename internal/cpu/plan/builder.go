@@ -113,8 +113,11 @@ func (b *Builder) Temp(dtype tensor.DType, dims ...int) View {
 }
 
 // Mover returns a mover of a view's elements.
-func (b *Builder) Mover(v View) *strided.Mover {
-	m := strided.NewMover(b.Kernels, v.DType.Size())
+func (b *Builder) Mover(v View) *strided.Mover { return b.MoverOf(v.DType.Size()) }
+
+// MoverOf returns a mover of elements of a size.
+func (b *Builder) MoverOf(size int) *strided.Mover {
+	m := strided.NewMover(b.Kernels, size)
 	return &m
 }
 
