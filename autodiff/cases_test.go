@@ -97,6 +97,10 @@ func structureCases() []ruleCase {
 		{"composites", reals, []dims{{3, 4}, {4}, {4}}, func(x values) values {
 			return values{ops.GELU(x[0]), ops.Softmax(x[0], 0), ops.LayerNorm(x[0], x[1], x[2], 1e-5)}
 		}},
+		{"attention with a hidden query", reals, []dims{{3, 4}, {5, 4}, {5, 2}, {3, 5}}, one(func(x values) value {
+			bias := ops.Select(ops.Equal(ops.Iota(x[0].Graph(), tensor.I64, 0, 3, 5), 1), math.Inf(-1), x[3])
+			return ops.Attention(x[0], x[1], x[2], ops.AttentionOptions{Bias: bias, HiddenAt: math.Inf(-1)})
+		})},
 		{"attention", reals, []dims{{2, 3, 4}, {2, 5, 4}, {5, 2}, {3, 5}}, one(func(x values) value {
 			return ops.Attention(x[0], x[1], x[2], ops.AttentionOptions{Bias: x[3]})
 		})},

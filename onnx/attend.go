@@ -145,12 +145,12 @@ func (c *call) attend(a *attention) graph.Value {
 	if a.softcap > 0 || !isAbsent(a.sink) {
 		return ops.Convert(c.mix(a, c.scores(a)[scoresNormalized]), a.q.DType())
 	}
-	options := ops.AttentionOptions{Scale: a.scale}
+	options := ops.AttentionOptions{Scale: a.scale, HiddenAt: a.hidesAt}
 	if !isAbsent(a.bias) {
 		options.Bias = c.grouped(a, ops.BroadcastTo(a.bias, a.scoreDims()...))
 	}
 	y := ops.Attention(c.grouped(a, widen(a.q)), ops.ExpandDims(a.computed(a.k), 2), ops.ExpandDims(a.computed(a.v), 2), options)
-	return ops.Convert(a.zeroHidden(joinAxes(y, 1, 3)), a.q.DType())
+	return ops.Convert(joinAxes(y, 1, 3), a.q.DType())
 }
 
 // splitHeads turns [batch, length, heads × size] into [batch, heads, length, size].

@@ -63,7 +63,7 @@ func TestMaskedAttentionIsOneFusedStep(t *testing.T) {
 	steps := testkit.Must(f.Prepare(map[string]tensor.Type{
 		"q": x, "k": x, "v": x, "mask": {DType: tensor.Bool, Dims: []int{4, 4}}, "lengths": {DType: tensor.I64, Dims: []int{2}},
 	})).Program.Explain()
-	if strings.Count(steps, ": attention(") != 1 || strings.Contains(steps, ": softmax(") {
+	if strings.Count(steps, ": attention(") != 1 || strings.Contains(steps, ": softmax(") || strings.Contains(steps, "reduce_max") {
 		t.Errorf("it compiles to\n%s", steps)
 	}
 }

@@ -89,6 +89,9 @@ type AttentionOptions struct {
 	Bias graph.Value
 	// ZeroNaN takes weights that the softmax makes NaN for zeros, so a query whose keys are all masked by −∞ gets zeros.
 	ZeroNaN bool
+	// HiddenAt, unless it is zero, gives zero weights to a query whose bias is at most that for every key; it may be −∞.
+	// The bias alone decides, so for any other query a NaN in q or k stays NaN.
+	HiddenAt float64
 }
 
 // Attention returns softmax(q·kᵀ × scale + bias)·v for queries [..., Q, D], keys [..., K, D] and values [..., K, E],
@@ -107,6 +110,9 @@ func Attention(q, k, v graph.Value, options AttentionOptions) graph.Value {
 	op := prim.Attention{Scale: options.Scale, Bias: options.Bias != graph.Value{}, ZeroNaN: options.ZeroNaN}
 	if op.Scale == 0 {
 		op.Scale = 1 / math.Sqrt(float64(max(q.Dim(-1), 1)))
+	}
+	if op.Bias {
+		op.HiddenAt = options.HiddenAt
 	}
 	op.Decomposition = attend(op, plainSoftmax)
 	operands := []graph.Value{withBatch(q, batch), withBatch(k, batch), withBatch(v, batch)}
@@ -127,7 +133,14 @@ func attend(op prim.Attention, softmax func(scores graph.Value) graph.Value) pri
 		for _, bias := range in[3:] {
 			scores = Add(scores, bias)
 		}
-		weights := softmax(scores)
+		var weights graph.Value
+		if op.HiddenAt == 0 {
+			weights = softmax(scores)
+		} else {
+			// The scores are cleared too, since a NaN in the softmax would reach the derivatives.
+			hidden := ExpandDims(LessEqual(ReduceMax(in[3], -1), op.HiddenAt), -1)
+			weights = Select(hidden, 0, softmax(Select(hidden, 0, scores)))
+		}
 		if op.ZeroNaN {
 			weights = Select(NotEqual(weights, weights), 0, weights)
 		}

@@ -96,6 +96,8 @@ type Attention struct {
 	Bias    bool
 	Mask    bool // a second bias is added after the first
 	ZeroNaN bool // weights that the softmax makes NaN count as zero
+	// HiddenAt, unless it is zero, gives zero weights to a query whose first bias is at most that for every key.
+	HiddenAt float64
 	Decomposition
 }
 

@@ -172,5 +172,11 @@ func (f *frame) softmaxBounds(x graph.Value, l layout) interval {
 }
 
 func (f *frame) attentionBounds(n *graph.Node, op prim.Attention) interval {
-	return f.computedFrom(n, 3, !op.Bias || op.ZeroNaN || !f.softmaxBounds(n.Operand(3), layout{}).nan)
+	isTotal := !op.Bias || op.ZeroNaN || !f.softmaxBounds(n.Operand(3), layout{}).nan
+	if !isTotal && op.HiddenAt != 0 && !math.IsNaN(op.HiddenAt) {
+		// A query either is hidden, or has a key whose bias is above −∞.
+		bias := f.bounds(n.Operand(3), layout{})
+		isTotal = !bias.nan && !math.IsInf(bias.high, 1)
+	}
+	return f.computedFrom(n, 3, isTotal)
 }

@@ -65,6 +65,7 @@ func (f *frame) ignoresPadding(n *graph.Node, l layout, m mark, all layout) bool
 		if !op.Bias {
 			return false
 		}
+		// Masked padding has a lower bias than the first key, or −∞, so it cannot decide whether a query is hidden either.
 		keys, isAlone := along(3)
 		scores := product(ordinary(n.Operand(0).DType()), point(op.Scale))
 		return isAlone && inPadding(1).isFinite() && inPadding(2).isFinite() && f.isMasked(n.Operand(3), w.backward(3, l.with(m)), keys, scores)

@@ -101,7 +101,7 @@ func (r generator) step(x, y graph.Value) graph.Value {
 	case 10:
 		return ops.MoveAxis(ops.MatMul(ops.MoveAxis(x, axis, 2), r.weights(size, size)), 2, axis)
 	case 11:
-		return ops.Attention(ops.Tanh(x), ops.Tanh(y), y, ops.AttentionOptions{Bias: r.bias()})
+		return ops.Attention(ops.Tanh(x), ops.Tanh(y), y, ops.AttentionOptions{Bias: r.bias(), HiddenAt: tk.Pick(r.Rand, 0, math.Inf(-1), -1e4, 0.5)})
 	case 12:
 		return ops.MatMul(ops.Softmax(ops.Add(ops.MatMul(ops.Tanh(x), ops.MoveAxis(ops.Tanh(y), 1, 2)), r.bias()), 2), y)
 	case 13:

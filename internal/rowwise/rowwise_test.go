@@ -41,7 +41,13 @@ func TestWhatMayShareABatchAndWhatMayBePadded(t *testing.T) {
 		batched, padded string // what the obstacle says, if there is one
 	}{
 		"masked attention": {model: attend(-1e9)},
-		"a weak mask":      {model: attend(-10000), padded: "is not shown to ignore padding"},
+		"two layers that hide the padding's own queries": {model: func(_ *graph.Graph, x, mask graph.Value) graph.Value {
+			visible := ops.Greater(ops.Mul(ops.ExpandDims(mask, 1), ops.ExpandDims(mask, 2)), 0)
+			options := ops.AttentionOptions{Bias: ops.Select(visible, ops.Scalar(x.Graph(), x.DType(), 0), math.Inf(-1)), HiddenAt: math.Inf(-1)}
+			y := ops.Attention(x, x, x, options)
+			return ops.Attention(y, y, y, options)
+		}},
+		"a weak mask": {model: attend(-10000), padded: "is not shown to ignore padding"},
 		"mean pooling": {model: func(_ *graph.Graph, x, mask graph.Value) graph.Value {
 			weights := ops.ExpandDims(mask, 2)
 			return ops.Div(ops.ReduceSum(ops.Mul(x, weights), 1), ops.ReduceSum(weights, 1))

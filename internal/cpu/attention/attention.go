@@ -138,7 +138,16 @@ func (h *heads) weigh(w *sched.Worker, scores strided.Matrix, head, first, queri
 	for i := range h.biases {
 		biases[i] = h.biases[i].Item(w, head).From(first, 0)
 	}
+	visible := 0
 	for i := range queries {
+		if h.HiddenAt != 0 {
+			var found bool
+			visible, found = h.visibleKey(biases[0].From(i, 0), visible)
+			if !found {
+				clear(strided.Bytes(scores.At(i, 0), h.keys*h.size))
+				continue
+			}
+		}
 		switch row := scores.At(i, 0); {
 		case h.Mask:
 			h.add(row, h.after.apply(row, row, h.keys), h.contiguous(biases[0].From(i, 0), buffer), nil, h.keys)
@@ -153,6 +162,22 @@ func (h *heads) weigh(w *sched.Worker, scores strided.Matrix, head, first, queri
 			clear(strided.Bytes(row, h.keys*h.size))
 		}
 	}
+}
+
+// visibleKey finds a key that the first row of a bias does not hide. It starts at the one that the query before saw,
+// which under the usual masks is still visible, or is next to one that is.
+func (h *heads) visibleKey(bias strided.Matrix, start int) (key int, found bool) {
+	key = start
+	for range h.keys {
+		if !isAtMost(bias.At(0, key), h.size, h.HiddenAt) {
+			return key, true
+		}
+		key++
+		if key == h.keys {
+			key = 0
+		}
+	}
+	return start, false
 }
 
 // contiguous returns the first row of a bias, copied into buffer unless its elements are adjacent.
@@ -195,6 +220,13 @@ func (s *scaler) apply(dst, src unsafe.Pointer, n int) unsafe.Pointer {
 		s.multiply(unsafe.Add(dst, done*s.size), unsafe.Add(src, done*s.size), s.factors, nil, min(scalerRun, n-done))
 	}
 	return dst
+}
+
+func isAtMost(float unsafe.Pointer, size int, limit float64) bool {
+	if size == 4 {
+		return *(*float32)(float) <= float32(limit)
+	}
+	return *(*float64)(float) <= limit
 }
 
 func isNaN(float unsafe.Pointer, size int) bool {

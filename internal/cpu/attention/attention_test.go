@@ -1,10 +1,12 @@
 package attention_test
 
 import (
+	"math"
 	"testing"
 
 	"github.com/plait-go/plait/graph"
 	"github.com/plait-go/plait/internal/cpu/cputest"
+	"github.com/plait-go/plait/internal/fold"
 	tk "github.com/plait-go/plait/internal/testkit"
 	"github.com/plait-go/plait/ops"
 	"github.com/plait-go/plait/tensor"
@@ -26,6 +28,18 @@ var examples = map[string]func(r tk.Rand) cputest.Example{
 			}
 			return ops.Attention(in[0], in[1], in[2], ops.AttentionOptions{})
 		}, r.Operand(dtype, heads, queries, depth), r.Operand(dtype, heads, keys, depth), r.Operand(dtype, keys, r.Size()), r.Operand(dtype, queries, keys))
+	},
+	"hidden queries": func(r tk.Rand) cputest.Example {
+		dtype, queries, keys, depth := r.DType(tensor.DType.IsFloat), tk.Pick(r, r.Size(), 2, 260), r.Between(1, 6), r.Size()
+		limit := tk.Pick(r, math.Inf(-1), -1000)
+		bias := make([]float64, queries*keys)
+		for i := range bias {
+			bias[i] = tk.Pick(r, limit, limit, math.Inf(-1), 0.5)
+		}
+		return cputest.Roughly(func(in values) graph.Value {
+			return ops.Attention(in[0], in[1], in[2], ops.AttentionOptions{Bias: in[3], HiddenAt: limit})
+		}, r.Operand(dtype, 2, queries, depth), r.Operand(dtype, 2, keys, depth), r.Operand(dtype, keys, r.Size()),
+			r.Scattered(tk.Must(fold.Convert(tk.Of([]int{queries, keys}, bias...), dtype))))
 	},
 }
 
