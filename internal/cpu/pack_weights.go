@@ -38,7 +38,7 @@ func PackWeights(target plan.Target, r *rewrite.Rewriter) rewrite.Rule {
 				weights = ops.Transpose(ops.Reshape(weights, -1, op.Groups, op.Features/op.Groups), 1, 0, 2)
 			}
 		}
-		pack := matmul.Pack{Width: matmul.NewEngine(target.Kernels, weights.DType()).PanelWidth(weights.Dim(-1))}
+		pack := matmul.Pack{Width: matmul.TilingOf(target, weights.DType()).PanelWidth(weights.Dim(-1))}
 		p.operands[1] = r.To.Apply(pack, weights)
 		if !rewrite.WorthFolding(p.operands[1].Node()) {
 			return r.Decline(n, "its weights are not packed, because they are a broadcast, or would mostly be padding")

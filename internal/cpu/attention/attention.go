@@ -3,14 +3,12 @@ package attention
 
 import (
 	"math"
-	"slices"
 	"unsafe"
 
 	"github.com/plait-go/plait/internal/cpu/loops"
 	"github.com/plait-go/plait/internal/cpu/machine"
 	"github.com/plait-go/plait/internal/cpu/matmul"
 	"github.com/plait-go/plait/internal/cpu/plan"
-	"github.com/plait-go/plait/internal/elem"
 	"github.com/plait-go/plait/internal/kernels"
 	"github.com/plait-go/plait/internal/prim"
 	"github.com/plait-go/plait/internal/sched"
@@ -38,10 +36,10 @@ type heads struct {
 	biases                   []plan.Matrices
 	keys, depth, width, size int
 	engine                   *matmul.Engine
-	softmax                  kernels.Softmax
+	softmax                  func(loops.NormArgs)
 	mover                    *strided.Mover
-	add                      kernels.Map
-	before, after            scaler // the product
+	before                   scaler // the product
+	after                    float64
 }
 
 func attention(b *plan.Builder, op prim.Attention, dst plan.View, in []plan.View) {
@@ -49,16 +47,17 @@ func attention(b *plan.Builder, op prim.Attention, dst plan.View, in []plan.View
 	h := &heads{
 		Attention: op, out: dst.Matrices(), q: in[0].Matrices(), k: in[1].Transposed().Matrices(), v: in[2].Matrices(),
 		keys: in[1].Dims[last-1], depth: in[1].Dims[last], width: dst.Dims[last], size: dst.ElementSize(),
-		engine: matmul.NewEngine(b.Kernels, dst.DType), softmax: b.Kernels.Softmax(dst.DType), mover: b.Mover(dst),
+		engine: matmul.NewEngine(b, dst.DType), mover: b.Mover(dst),
 	}
 	before, after := op.Scales()
-	h.add, h.before, h.after = b.Kernels.Map(elem.Add, dst.DType), newScaler(b, dst.DType, before), newScaler(b, dst.DType, after)
+	h.before, h.after, h.softmax = newScaler(b, dst.DType, before), after, loops.SoftmaxKernel(b, dst.DType, h.keys, after != 1, len(in[3:]))
+	new(matmul.Epilogue).Shows(b, h.engine, dst.Dims[last-1], h.width, false)
 	for _, bias := range in[3:] {
 		h.biases = append(h.biases, bias.Matrices())
 	}
 	b.Counts(float64(dst.Len()/h.width) * float64(h.keys) * float64(h.depth+h.width))
 	if queries := dst.Dims[last-1]; queries <= machine.ThinProduct && in[0].HasUnitStride() && in[1].HasUnitStride() {
-		attendInPlace(b, h, queries, b.Kernels.Dot(dst.DType))
+		attendInPlace(b, h, queries, matmul.DotKernel(b, dst.DType))
 	} else {
 		attendPacked(b, h, queries)
 	}
@@ -75,7 +74,7 @@ func attendPacked(b *plan.Builder, h *heads, count int) {
 	keysAt := engine.ScratchBytes()
 	valuesAt := keysAt + shape.RoundUp(engine.PackedBytes(depth, keys), 64)
 	biasAt := valuesAt + shape.RoundUp(engine.PackedBytes(keys, width), 64)
-	scoresAt := biasAt + paddedKeys*size
+	scoresAt := biasAt + 2*paddedKeys*size
 
 	perScore := matmul.PerMultiplyAdd(engine)*float64(depth+width) + 0.2
 	perQuery := 6*machine.PerCall + perScore*float64(paddedKeys)
@@ -117,8 +116,8 @@ func attendInPlace(b *plan.Builder, h *heads, queries int, dot kernels.Dot) {
 	biasAt, row := h.engine.ScratchBytes(), shape.RoundUp(max(h.keys, h.depth)*h.size, 64)
 	cost := 40*machine.PerCall + float64(h.keys)*(float64(queries)*machine.PerCall+machine.PerByte*float64((h.depth+h.width)*h.size))
 	b.Split(h.out.Batch.Len(), cost, func(w *sched.Worker, start, end int) error {
-		space := matmul.WorkspaceOf(w, biasAt+(1+queries)*row)
-		scores := strided.Matrix{Data: unsafe.Add(space.Scratch, biasAt+row), Row: row, Column: h.size}
+		space := matmul.WorkspaceOf(w, biasAt+(2+queries)*row)
+		scores := strided.Matrix{Data: unsafe.Add(space.Scratch, biasAt+2*row), Row: row, Column: h.size}
 		for head := start; head < end; head++ {
 			q, k := h.q.Item(w, head), h.k.Item(w, head)
 			for i := range queries {
@@ -132,34 +131,40 @@ func attendInPlace(b *plan.Builder, h *heads, queries int, dot kernels.Dot) {
 	})
 }
 
-// weigh turns the scores of some queries, from the first on, into weights. The buffer has room for a row.
+// weigh turns the scores of some queries, from the first on, into weights. The buffer has room for two rows.
 func (h *heads) weigh(w *sched.Worker, scores strided.Matrix, head, first, queries int, buffer unsafe.Pointer) {
-	var biases [2]strided.Matrix
+	args := loops.NormArgs{Count: queries, N: h.keys, Number: h.after}
 	for i := range h.biases {
-		biases[i] = h.biases[i].Item(w, head).From(first, 0)
+		if h.biases[i].Column != h.size && h.biases[i].Row != 0 {
+			args.Count = 1
+		}
 	}
-	visible := 0
-	for i := range queries {
-		if h.HiddenAt != 0 {
-			var found bool
-			visible, found = h.visibleKey(biases[0].From(i, 0), visible)
-			if !found {
-				clear(strided.Bytes(scores.At(i, 0), h.keys*h.size))
-				continue
-			}
+	for done := 0; done < queries; done += args.Count {
+		for i := range h.biases {
+			args.Terms[i] = h.adjacent(h.biases[i].Item(w, head).From(first+done, 0), unsafe.Add(buffer, i*h.keys*h.size))
 		}
-		switch row := scores.At(i, 0); {
-		case h.Mask:
-			h.add(row, h.after.apply(row, row, h.keys), h.contiguous(biases[0].From(i, 0), buffer), nil, h.keys)
-			h.softmax(row, row, h.contiguous(biases[1].From(i, 0), buffer), h.keys, 1)
-		case h.Bias:
-			h.softmax(row, row, h.contiguous(biases[0].From(i, 0), buffer), h.keys, h.after.factor)
-		default:
-			h.softmax(row, row, nil, h.keys, h.after.factor)
-		}
-		// One NaN makes the sum NaN, and with it the whole row.
-		if row := scores.At(i, 0); h.ZeroNaN && isNaN(row, h.size) {
+		args.X = loops.Rows{At: scores.At(done, 0), Step: scores.Row}
+		args.Dst = args.X
+		h.softmax(args)
+	}
+	if h.HiddenAt != 0 {
+		h.hide(scores, h.biases[0].Item(w, head).From(first, 0), queries)
+	}
+	// One NaN makes the sum NaN, and with it the whole row.
+	for i := 0; i < queries && h.ZeroNaN; i++ {
+		if row := scores.At(i, 0); isNaN(row, h.size) {
 			clear(strided.Bytes(row, h.keys*h.size))
+		}
+	}
+}
+
+// hide clears the weights of the queries that see no key.
+func (h *heads) hide(weights, bias strided.Matrix, queries int) {
+	visible, found := 0, false
+	for i := range queries {
+		visible, found = h.visibleKey(bias.From(i, 0), visible)
+		if !found {
+			clear(strided.Bytes(weights.At(i, 0), h.keys*h.size))
 		}
 	}
 }
@@ -180,46 +185,13 @@ func (h *heads) visibleKey(bias strided.Matrix, start int) (key int, found bool)
 	return start, false
 }
 
-// contiguous returns the first row of a bias, copied into buffer unless its elements are adjacent.
-func (h *heads) contiguous(bias strided.Matrix, buffer unsafe.Pointer) unsafe.Pointer {
+// adjacent returns the rows of a bias, or else a copy of the first in buffer if their elements are not adjacent.
+func (h *heads) adjacent(bias strided.Matrix, buffer unsafe.Pointer) loops.Rows {
 	if bias.Column == h.size {
-		return bias.Data
+		return loops.Rows{At: bias.Data, Step: bias.Row}
 	}
 	h.mover.Copy(strided.Matrix{Data: buffer, Column: h.size}, bias, 1, h.keys)
-	return buffer
-}
-
-// scaler multiplies adjacent floats by one factor.
-type scaler struct {
-	factor   float64
-	size     int
-	multiply kernels.Map
-	factors  unsafe.Pointer // scalerRun copies of the factor
-}
-
-const scalerRun = 256
-
-func newScaler(b *plan.Builder, dtype tensor.DType, factor float64) scaler {
-	s := scaler{factor: factor, size: dtype.Size(), multiply: b.Kernels.Map(elem.Mul, dtype)}
-	switch {
-	case factor == 1:
-	case dtype == tensor.F32:
-		s.factors = unsafe.Pointer(&slices.Repeat([]float32{float32(factor)}, scalerRun)[0])
-	default:
-		s.factors = unsafe.Pointer(&slices.Repeat([]float64{factor}, scalerRun)[0])
-	}
-	return s
-}
-
-// apply returns where the n products are: at dst, or at src if the factor is 1.
-func (s *scaler) apply(dst, src unsafe.Pointer, n int) unsafe.Pointer {
-	if s.factor == 1 {
-		return src
-	}
-	for done := 0; done < n; done += scalerRun {
-		s.multiply(unsafe.Add(dst, done*s.size), unsafe.Add(src, done*s.size), s.factors, nil, min(scalerRun, n-done))
-	}
-	return dst
+	return loops.Rows{At: buffer}
 }
 
 func isAtMost(float unsafe.Pointer, size int, limit float64) bool {

@@ -155,14 +155,14 @@ func fusedConv(b *plan.Builder, op Fused, out, in []plan.View) {
 				c.weights = loops.Reshaped(b, c.weights, taps/member.Size/c.last.Size, c.last.Size, member.Size, op.Features).Pick(0, 2, 1, 3)
 			}
 			c.weights = loops.UnitStride(b, loops.Reshaped(b, c.weights, taps, op.Features))
-			if sliding := b.Kernels.Sliding(dst.DType); sliding != nil && !spreads && op.IsWide() {
-				wideDepthwise(b, c, sliding)
+			if b.Compiles() && !spreads && op.IsWide() {
+				wideDepthwise(b, c)
 			} else {
 				depthwise(b, c)
 			}
 			return
 		}
-		engine := matmul.NewEngine(b.Kernels, dst.DType)
+		engine := matmul.NewEngine(b, dst.DType)
 		if features := op.Features / op.Groups; !op.Packed {
 			c.weights = matmul.PackedCopy(b, engine, loops.Reshaped(b, c.weights, taps*c.channels, op.Groups, features).Pick(1, 0, 2))
 		}
@@ -215,6 +215,7 @@ func convByProducts(b *plan.Builder, c *convolution, engine *matmul.Engine) {
 	work := &matmul.Blocks{Items: c.groups, M: c.dst.Dims[0], N: features, K: taps * c.channels, Tallest: machine.BlockRows}
 	work.Cut(b, engine, 1, 0, features)
 	b.Uses(engine.String() + " on addresses of pixels" + c.Describe())
+	c.Shows(b, engine, work.M, work.N, true)
 	out, weights := c.dst.Matrices(), c.weights
 	// All the groups and columns of some pixels share one table.
 	across, zeros := c.groups*work.Columns.Count, c.groups*c.channels*size

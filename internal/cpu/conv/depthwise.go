@@ -7,7 +7,6 @@ import (
 	"github.com/plait-go/plait/internal/cpu/loops"
 	"github.com/plait-go/plait/internal/cpu/machine"
 	"github.com/plait-go/plait/internal/cpu/plan"
-	"github.com/plait-go/plait/internal/kernels"
 	"github.com/plait-go/plait/internal/prim"
 	"github.com/plait-go/plait/internal/sched"
 	"github.com/plait-go/plait/internal/shape"
@@ -20,7 +19,7 @@ type stretch struct {
 	offset                        int // in a line of input, of what the first tap reads
 }
 
-func (s *slide) stretches() (all []stretch) {
+func (s *slide) stretches(mostPixels int) (all []stretch) {
 	middleEnd := min(shape.CeilDiv(max(s.size+s.Low-(s.Size-1)*s.Dilation, 0), s.Stride), s.places)
 	for place := 0; place < s.places; {
 		first, _ := s.pixel(place, 0)
@@ -32,7 +31,7 @@ func (s *slide) stretches() (all []stretch) {
 			next.firstTap = 0
 		}
 		if next.taps == s.Size {
-			next.pixels = min(middleEnd-place, machine.DepthwisePixels)
+			next.pixels = min(middleEnd-place, mostPixels)
 		}
 		all, place = append(all, next), place+next.pixels
 	}
@@ -42,7 +41,7 @@ func (s *slide) stretches() (all []stretch) {
 // lineKernel computes lines of a depthwise convolution, and leaves out the taps that read padding.
 type lineKernel struct {
 	*convolution
-	kernel    kernels.Depthwise
+	kernel    depthwiseKernel
 	stretches []stretch
 	cost      plan.Nanoseconds
 }
@@ -51,7 +50,8 @@ func newLineKernel(b *plan.Builder, c *convolution) *lineKernel {
 	b.Uses("depthwise" + c.Describe())
 	taps := c.last.places * c.outerTaps * c.last.Size
 	cost := 20*machine.PerCall + float64(taps)*(0.2+machine.PerByte/2*float64(c.weights.Dims[1]*c.weights.ElementSize()))
-	return &lineKernel{c, b.Kernels.Depthwise(c.weights.DType), c.last.stretches(), cost}
+	perPixel := c.outerTaps * c.last.Size * max(c.weights.Dims[1]*c.weights.ElementSize(), 64)
+	return &lineKernel{c, newDepthwiseKernel(b, c.weights.DType), c.last.stretches(max(machine.DepthwiseBytes/perPixel, 1)), cost}
 }
 
 func (k *lineKernel) scratchBytes() int {
@@ -77,9 +77,11 @@ func (k *lineKernel) run(w *sched.Worker, dst strided.Matrix, x unsafe.Pointer, 
 	for i := range (s.Size - 1) * height {
 		taps = append(taps, [2]int{taps[i][0] + s.Dilation*s.bytes, taps[i][1] + weightRow})
 	}
+	args := depthwiseArgs{taps: scratch, bias: k.BiasAt(w, first), limits: k.Limits, dstStep: dst.Row, xStep: s.Stride * s.bytes, channels: channels}
 	for _, part := range k.stretches {
-		k.kernel(dst.At(part.place, 0), dst.Row, unsafe.Add(x, part.offset), s.Stride*s.bytes, part.pixels,
-			unsafe.Add(k.weights.At(w), part.firstTap*weightRow+skip), scratch, part.taps*height, k.BiasAt(w, first), k.Limits, channels)
+		args.dst, args.x, args.weights = dst.At(part.place, 0), unsafe.Add(x, part.offset), unsafe.Add(k.weights.At(w), part.firstTap*weightRow+skip)
+		args.pixels, args.count = part.pixels, part.taps*height
+		k.kernel.call(&args)
 	}
 	k.Activate(dst, s.places, channels)
 }

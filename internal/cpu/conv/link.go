@@ -1,6 +1,20 @@
 package conv
 
-import "github.com/plait-go/plait/internal/jit"
+import (
+	"errors"
+
+	"github.com/plait-go/plait/internal/jit"
+	"github.com/plait-go/plait/tensor"
+)
 
 // Link adds the kernels that are written out ahead of time.
-func Link(*jit.Bundle, jit.Target) error { return nil }
+func Link(bundle *jit.Bundle, target jit.Target) error {
+	errs := []error{jit.Add(bundle, target, measureKey, measureSource)}
+	for _, dtype := range []tensor.DType{tensor.F32, tensor.F64} {
+		errs = append(errs, jit.Add(bundle, target, depthwiseKey(dtype), depthwiseSource(dtype)))
+	}
+	for _, kind := range []transformKind{evaluating, interpolating, finishing} {
+		errs = append(errs, jit.Add(bundle, target, kind.String(), kind.Source))
+	}
+	return errors.Join(errs...)
+}

@@ -29,6 +29,7 @@ func newPointwise(b *plan.Builder, op matmul.Linear, engine *matmul.Engine, pixe
 	result := plan.View{Layout: tensor.Type{DType: in[0].DType, Dims: []int{pixels, op.N}}.RowMajor()}
 	p := &pointwise{matmul.NewEpilogue(b, op.EpilogueSteps, result, in[1:]), in[0], op.N}
 	b.Uses(engine.String() + " on packed weights" + p.Describe())
+	p.Shows(b, engine, pixels, op.N, false)
 	b.Counts(float64(pixels) * p.multiplyAdds())
 	return p
 }
@@ -74,7 +75,7 @@ func separable(b *plan.Builder, op Separable, out, in []plan.View) {
 }
 
 func inBands(b *plan.Builder, op Separable, dst plan.View, in []plan.View) {
-	engine, size, channels := matmul.NewEngine(b.Kernels, dst.DType), dst.ElementSize(), op.Depthwise.Features
+	engine, size, channels := matmul.NewEngine(b, dst.DType), dst.ElementSize(), op.Depthwise.Features
 	beforeIn, depthwiseIn, afterIn := separableParts(op, in[1:])
 	x, pixels := loops.UnitStride(b, in[0]), dst.Len()/dst.Dims[3]
 

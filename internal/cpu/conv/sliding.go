@@ -5,7 +5,6 @@ import (
 
 	"github.com/plait-go/plait/internal/cpu/machine"
 	"github.com/plait-go/plait/internal/cpu/plan"
-	"github.com/plait-go/plait/internal/kernels"
 	"github.com/plait-go/plait/internal/prim"
 	"github.com/plait-go/plait/internal/sched"
 	"github.com/plait-go/plait/internal/strided"
@@ -15,7 +14,8 @@ import (
 // image, with zeros to its sides, and of the weights. All of that is adjacent and stays in the cache.
 type patches struct {
 	*convolution
-	kernels                *kernels.Sliding
+	kernels                plan.Lazy[slidingKind, slidingArgs]
+	lanes, mostPixels      int // of a kernel
 	mover                  *strided.Mover
 	down                   slide
 	bands, spans, channels plan.Cut
@@ -24,14 +24,17 @@ type patches struct {
 	outBytes, scratchBytes int
 }
 
-func wideDepthwise(b *plan.Builder, c *convolution, sliding *kernels.Sliding) {
+func wideDepthwise(b *plan.Builder, c *convolution) {
 	b.Uses("sliding depthwise" + c.Describe())
-	p := &patches{convolution: c, kernels: sliding, mover: b.Mover(c.dst), vector: sliding.Lanes * c.dst.ElementSize()}
+	p := &patches{convolution: c, mover: b.Mover(c.dst), lanes: b.Code.Lanes(c.dst.DType), mostPixels: min(machine.SlidingPixels, b.Code.Registers()/2)}
+	p.kernels.Target, p.vector = b.Target, p.lanes*c.dst.ElementSize()
 	p.down = (slide{prim.Window{Size: 1, Stride: 1, Dilation: 1}, 1, 1, 0})
 	if len(c.outer) > 1 {
 		p.down = c.outer[1]
 	}
-	p.channels, p.spans = plan.CutInto(c.dst.Dims[1], sliding.Lanes), plan.CutEvenly(c.last.places, machine.PatchCalls*len(sliding.Pixels), 1)
+	p.channels, p.spans = plan.CutInto(c.dst.Dims[1], p.lanes), plan.CutEvenly(c.last.places, machine.PatchCalls*p.mostPixels, 1)
+	widest := slidingKind{c.dst.DType, plan.CutEvenly(p.spans.Size, p.mostPixels, 1).Size}
+	plan.Shows(b, widest.String(), widest.Source)
 	p.weightBytes, p.lineBytes, p.outBytes = p.down.Size*c.last.Size*p.vector, (p.spans.Size+c.last.Size-1)*p.vector, p.spans.Size*p.vector
 	perLine := float64(p.spans.Size) * (3 + 0.3*float64(p.down.Size*c.last.Size))
 	// A band is tall enough to repay the lines that it shares with its neighbours, and short enough to share among threads.
@@ -58,7 +61,7 @@ func (p *patches) run(w *sched.Worker, image, band, span, vector int) {
 	weights, out, patch := unsafe.Add(bias, p.vector), unsafe.Add(bias, p.vector+p.weightBytes), unsafe.Add(bias, p.vector+p.weightBytes+p.outBytes)
 	// Idle lanes could hold subnormals, which are slow.
 	clear(strided.Bytes(bias, p.vector))
-	if channels < p.kernels.Lanes {
+	if channels < p.lanes {
 		clear(strided.Bytes(bias, p.scratchBytes))
 	}
 	if p.Bias != nil {
@@ -84,7 +87,7 @@ func (p *patches) run(w *sched.Worker, image, band, span, vector int) {
 	}
 
 	dst := strided.Matrix{Data: p.dst.At(w), Row: p.dst.Strides[0] * size, Column: size}
-	calls := plan.CutEvenly(pixels, len(p.kernels.Pixels), 1)
+	calls := plan.CutEvenly(pixels, p.mostPixels, 1)
 	for line := firstLine; line < firstLine+lines; line++ {
 		row, _ := p.down.pixel(line, 0)
 		x, taps, rows := patch, weights, max(min(row+p.down.Size, bottom)-max(row, top), 0)
@@ -93,9 +96,12 @@ func (p *patches) run(w *sched.Worker, image, band, span, vector int) {
 		}
 		for call := range calls.Count {
 			first, n := calls.Block(call)
-			p.kernels.Pixels[n-1](unsafe.Add(out, first*p.vector), unsafe.Add(x, min(rows, 1)*first*p.vector), p.lineBytes, taps, rows, across.Size, bias, p.Limits)
+			p.kernels.Get(slidingKind{p.dst.DType, n}).Call(&slidingArgs{
+				dst: unsafe.Add(out, first*p.vector), x: unsafe.Add(x, min(rows, 1)*first*p.vector), weights: taps, bias: bias, limits: p.Limits,
+				xRow: p.lineBytes, rows: rows, columns: across.Size,
+			})
 		}
-		p.Activate(vectors(out), pixels, p.kernels.Lanes)
+		p.Activate(vectors(out), pixels, p.lanes)
 		p.mover.Copy(dst.From((image*p.down.places+line)*across.places+firstPixel, firstChannel), vectors(out), pixels, channels)
 	}
 }

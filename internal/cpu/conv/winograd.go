@@ -1,7 +1,6 @@
 package conv
 
 import (
-	"math"
 	"slices"
 	"unsafe"
 
@@ -18,52 +17,27 @@ import (
 
 // Winograd's method makes a tile of 4×4 outputs of a 3×3 convolution from a patch of 6×6 pixels with 36 products in
 // place of 144. Patches and kernel are evaluated as polynomials at six points each way, and the products interpolated.
-// Each of those transforms is a product with a small matrix, so the GEMM kernels do them too.
 const (
 	winogradTile  = 4
 	winogradPatch = 6
 )
 
-// The sixth point is infinity. These lose less to rounding than 0, ±1 and ±2 do.
-var winogradPoints = []float64{0, 0.625, -0.625, 1.5, -1.5}
+// The points are 0, these two with either sign, and infinity. They lose less to rounding than ±1 and ±2 do.
+const nearPoint, farPoint = 0.625, 1.5
 
-type winogradMatrices struct {
-	input  [winogradPatch][winogradPatch]float32
-	kernel [winogradPatch][3]float64
-	output [winogradTile][winogradPatch]float32
-}
-
-func newWinogradMatrices() *winogradMatrices {
-	m := new(winogradMatrices)
-	for j := range winogradPatch {
-		// The polynomial that is zero at every other finite point.
-		polynomial, value := []float64{1}, 1.0
-		for l, root := range winogradPoints {
-			if l == j {
-				continue
-			}
-			polynomial = slices.Insert(polynomial, 0, 0)
-			for i := range len(polynomial) - 1 {
-				polynomial[i] -= root * polynomial[i+1]
-			}
-			if j < len(winogradPoints) {
-				value *= winogradPoints[j] - root
+// kernelMatrix evaluates three taps at each point, and divides by what [toPoints] has multiplied by there.
+func kernelMatrix() (m [winogradPatch][3]float64) {
+	points := []float64{0, nearPoint, -nearPoint, farPoint, -farPoint}
+	for j, point := range points {
+		value := 1.0
+		for _, other := range points {
+			if other != point {
+				value *= point - other
 			}
 		}
-		for i, coefficient := range polynomial {
-			m.input[j][i] = float32(coefficient)
-		}
-		if j == len(winogradPoints) {
-			m.kernel[j][2], m.output[winogradTile-1][j] = 1, 1
-			continue
-		}
-		for i := range winogradTile {
-			m.output[i][j] = float32(math.Pow(winogradPoints[j], float64(i)))
-		}
-		for i := range 3 {
-			m.kernel[j][i] = math.Pow(winogradPoints[j], float64(i)) / value
-		}
+		m[j] = [3]float64{1 / value, point / value, point * point / value}
 	}
+	m[len(points)][2] = 1
 	return m
 }
 
@@ -84,7 +58,7 @@ func SuitsWinograd(op Fused, x, result tensor.Type) bool {
 // winogradKernel makes [column point, row point, channels, features] of a kernel.
 func winogradKernel(b *plan.Builder, _ WinogradKernel, out, in []plan.View) {
 	dst, kernel := out[0], in[0]
-	g := newWinogradMatrices().kernel
+	g := kernelMatrix()
 	var both []float32
 	for point := range winogradPatch * winogradPatch {
 		for tap := range 9 {
@@ -95,34 +69,33 @@ func winogradKernel(b *plan.Builder, _ WinogradKernel, out, in []plan.View) {
 	matmul.Dot(b, prim.Dot{DotAxes: prim.DotAxes{LHSContract: []int{2, 3}, RHSContract: []int{0, 1}}}, matmul.Unscaled, dst, matrix, kernel)
 }
 
-func matrixOf[R any](rows []R) strided.Matrix {
-	return strided.Matrix{Data: unsafe.Pointer(&rows[0]), Row: int(unsafe.Sizeof(rows[0])), Column: 4}
-}
-
 // winogradConv is a convolution by Winograd's method. A unit of its transforms is a span of the tiles in a band, which
 // is a line of tiles in one image.
 type winogradConv struct {
 	Fused
-	engine              *matmul.Engine
-	matrices            *winogradMatrices
-	guard               *winogradGuard
-	x                   plan.View
-	patches, products   plan.View // both [column point, tile, row point, channel]
-	down, across, spans plan.Cut
-	bands, tiles        int
+	evaluation, interpolation, finish transform
+	guard                             *winogradGuard
+	x                                 plan.View // whose lines are contiguous
+	patches, products                 plan.View // both [column point, tile, row point, channel]
+	down, across, spans               plan.Cut
+	bands, tiles                      int
 }
 
 func winograd(b *plan.Builder, op Fused, dst plan.View, in []plan.View) {
-	c := &winogradConv{Fused: op, engine: matmul.NewEngine(b.Kernels, tensor.F32), matrices: newWinogradMatrices(), x: loops.UnitStride(b, in[0])}
+	c := &winogradConv{Fused: op, x: in[0], evaluation: newTransform(b, evaluating), interpolation: newTransform(b, interpolating), finish: newTransform(b, finishing)}
+	if !c.x.HasUnitStride() || c.x.Strides[2] != c.x.Dims[3] {
+		c.x = loops.Dense(b, tensor.F32, c.x)
+	}
+	engine := matmul.NewEngine(b, tensor.F32)
 	c.down, c.across = plan.CutInto(dst.Dims[1], winogradTile), plan.CutInto(dst.Dims[2], winogradTile)
 	c.bands = dst.Dims[0] * c.down.Count
 	c.tiles = c.bands * c.across.Count
 	channels := c.x.Dims[3]
 	c.patches = b.Temp(tensor.F32, winogradPatch, c.tiles, winogradPatch, channels)
 	c.products = b.Temp(tensor.F32, winogradPatch, c.tiles, winogradPatch, op.Features)
-	c.guard = newWinogradGuard(b, op, c.engine, c.x, dst, in[len(in)-2], in[len(in)-1])
+	c.guard = newWinogradGuard(b, op, engine, c.x, dst, in[len(in)-2], in[len(in)-1])
 	perTile := func(n int) plan.Nanoseconds {
-		return 50*machine.PerCall + 400*matmul.PerMultiplyAdd(c.engine)*float64(n)
+		return 50*machine.PerCall + 400*matmul.PerMultiplyAdd(engine)*float64(n)
 	}
 	c.spans = b.Refine(c.bands, plan.CutInto(c.across.Count, c.across.Count), 1, perTile(channels)/8, perTile(channels))
 	units := c.bands * c.spans.Count
@@ -153,38 +126,46 @@ func rowsOf(p unsafe.Pointer, stride int) strided.Matrix {
 	return strided.Matrix{Data: p, Row: stride * floatBytes, Column: floatBytes}
 }
 
-// inside returns the first pixel of a patch that is not padding, its place in the patch, and how many there are.
-func (c *winogradConv) inside(axis, tile int) (first, skipped, count int) {
-	start := tile*winogradTile - c.Windows[axis].Low
-	return max(start, 0), max(-start, 0), min(start+winogradPatch, c.x.Dims[1+axis]) - max(start, 0)
-}
-
-// evaluate transforms the patches of a span: first down each column of pixels, and then across.
+// evaluate transforms the patches of a span, a few at a time: first down each column of pixels, and then across.
 func (c *winogradConv) evaluate(w *sched.Worker, band, span int) {
-	x, engine, channels := &c.x, c.engine, c.x.Dims[3]
-	column := winogradPatch * channels
-	space := matmul.WorkspaceOf(w, engine.ScratchBytes()+x.Dims[2]*column*floatBytes)
-	columns := rowsOf(unsafe.Add(space.Scratch, engine.ScratchBytes()), column)
-	image, line := band/c.down.Count, band%c.down.Count
-	c.guard.measure(w, columns.Data, image, line, plan.Share(x.Dims[2], span, c.spans.Count), plan.Share(x.Dims[2], span+1, c.spans.Count))
-
+	image, line, width := band/c.down.Count, band%c.down.Count, c.x.Dims[2]
+	pixel, overlap := c.x.Dims[3]*floatBytes, winogradPatch-winogradTile
 	firstTile, tiles := c.spans.Block(span)
-	left, _, _ := c.inside(1, firstTile)
-	right, _, width := c.inside(1, firstTile+tiles-1)
-	y, skipped, height := c.inside(0, line)
-	pixels := rowsOf(unsafe.Add(x.At(w), (image*x.Strides[0]+y*x.Strides[1])*floatBytes), x.Strides[2])
-	block := matmul.Block{M: winogradPatch, N: channels, K: height, A: matrixOf(c.matrices.input[:]).From(0, skipped)}
-	for i := left; i < right+width; i++ {
-		block.B, block.C = rowsOf(pixels.At(i, 0), x.Strides[1]), rowsOf(columns.At(i-left, 0), channels)
-		engine.Multiply(&block, space)
+	groups := plan.CutEvenly(tiles, max(machine.WinogradBytes/(winogradPatch*winogradTile*pixel), 2), 1)
+	// The buffer has a row for each point, and then one of zeros. An odd number of lines keeps them in different sets.
+	row := shape.RoundUp((groups.Size*winogradTile+overlap)*pixel, 128) + 64
+	buffer := w.Scratch((winogradPatch + 1) * row)
+	zeros, top := unsafe.Add(buffer, winogradPatch*row), line*winogradTile-c.Windows[0].Low
+	if top < 0 || top+winogradPatch > c.x.Dims[1] {
+		clear(strided.Bytes(zeros, row))
 	}
-	for tile := firstTile; tile < firstTile+tiles; tile++ {
-		first, skipped, count := c.inside(1, tile)
-		engine.Multiply(&matmul.Block{
-			M: winogradPatch, N: column, K: count, A: matrixOf(c.matrices.input[:]).From(0, skipped), B: columns.From(first-left, 0),
-			C: rowsOf(c.patches.At(w), c.tiles*column).From(0, (band*c.across.Count+tile)*column),
-		}, space)
+	for group := range groups.Count {
+		first, count := groups.Block(group)
+		first += firstTile
+		left, pixels := first*winogradTile-c.Windows[1].Low, count*winogradTile+overlap
+		begin, end := max(-left, 0), min(width-left, pixels)
+		down := transformArgs{dst: unsafe.Add(buffer, begin*pixel), dstRow: row, rows: winogradPatch, n: (end - begin) * c.x.Dims[3], count: 1}
+		for i := range down.from {
+			down.from[i] = zeros
+			if y := top + i; y >= 0 && y < c.x.Dims[1] {
+				down.from[i] = c.guard.pixels(w, image, y).At(left+begin, 0)
+			}
+			columns := strided.Bytes(unsafe.Add(buffer, i*row), pixels*pixel)
+			clear(columns[:begin*pixel])
+			clear(columns[end*pixel:])
+		}
+		c.evaluation.call(&down)
+
+		across := transformArgs{dstRow: c.tiles * winogradPatch * pixel, rows: winogradPatch, n: c.x.Dims[3], count: winogradPatch, fromStep: row, dstStep: pixel}
+		for tile := range count {
+			for i := range across.from {
+				across.from[i] = unsafe.Add(buffer, (tile*winogradTile+i)*pixel)
+			}
+			across.dst = unsafe.Add(c.patches.At(w), (band*c.across.Count+first+tile)*winogradPatch*pixel)
+			c.evaluation.call(&across)
+		}
 	}
+	c.guard.measure(w, image, line, plan.Share(width, span, c.spans.Count), plan.Share(width, span+1, c.spans.Count))
 }
 
 // interpolate transforms the products of a span into pixels of the output.
@@ -198,28 +179,30 @@ func (c *winogradConv) interpolate(w *sched.Worker, epilogue *matmul.Epilogue, d
 		}
 		return
 	}
-	engine, column := c.engine, winogradPatch*features
-	space := matmul.WorkspaceOf(w, engine.ScratchBytes()+winogradTile*column*floatBytes)
-	columns := rowsOf(unsafe.Add(space.Scratch, engine.ScratchBytes()), column)
+	pixel := features * floatBytes
+	column := winogradPatch * pixel
+	buffer, out := w.Scratch(winogradTile*column), rowsOf(dst.At(w), features)
+	across := transformArgs{dst: buffer, dstRow: column, rows: winogradTile, n: winogradPatch * features, count: 1}
+	down := transformArgs{dstRow: width * pixel, rows: height, n: features, fromStep: column, dstStep: pixel, bias: epilogue.BiasAt(w, 0), limits: epilogue.Limits}
+	for i := range down.from {
+		down.from[i] = unsafe.Add(buffer, i*pixel)
+	}
 	firstTile, tiles := c.spans.Block(span)
 	for tile := firstTile; tile < firstTile+tiles; tile++ {
-		first, count := c.across.Block(tile)
-		engine.Multiply(&matmul.Block{
-			M: count, N: column, K: winogradPatch, A: matrixOf(c.matrices.output[:]), C: columns,
-			B: rowsOf(c.products.At(w), c.tiles*column).From(0, (band*c.across.Count+tile)*column),
-		}, space)
-		for i := range count {
-			pixel := (image*c.down.Length+y)*width + first + i
-			block := matmul.Block{
-				M: height, N: features, K: winogradPatch, A: matrixOf(c.matrices.output[:]), B: rowsOf(columns.At(i, 0), features),
-				C: rowsOf(unsafe.Add(dst.At(w), pixel*features*floatBytes), width*features), Bias: epilogue.BiasAt(w, 0), Limits: epilogue.Limits,
-			}
-			if epilogue.Addend != nil {
-				block.Addend = epilogue.Addend.Item(w, 0).From(pixel, 0)
-				block.Addend.Row *= width
-			}
-			engine.Multiply(&block, space)
-			epilogue.Activate(block.C, height, features)
+		for i := range across.from {
+			across.from[i] = unsafe.Add(c.products.At(w), (i*c.tiles+band*c.across.Count+tile)*column)
+		}
+		c.interpolation.call(&across)
+		left, count := c.across.Block(tile)
+		first := (image*c.down.Length+y)*width + left
+		down.dst, down.count = out.At(first, 0), count
+		if epilogue.Addend != nil {
+			addend := epilogue.Addend.Item(w, 0)
+			down.addend, down.addendStep, down.addendRow = addend.At(first, 0), addend.Row, width*addend.Row
+		}
+		c.finish.call(&down)
+		for i := range height {
+			epilogue.Activate(out.From(first+i*width, 0), count, features)
 		}
 	}
 }

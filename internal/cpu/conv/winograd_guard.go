@@ -5,10 +5,10 @@ import (
 	"unsafe"
 
 	"github.com/plait-go/plait/internal/cpu/loops"
+	"github.com/plait-go/plait/internal/cpu/machine"
 	"github.com/plait-go/plait/internal/cpu/matmul"
 	"github.com/plait-go/plait/internal/cpu/plan"
-	"github.com/plait-go/plait/internal/elem"
-	"github.com/plait-go/plait/internal/kernels"
+	"github.com/plait-go/plait/internal/jit"
 	"github.com/plait-go/plait/internal/sched"
 	"github.com/plait-go/plait/internal/strided"
 )
@@ -21,10 +21,7 @@ const mostContrast = 8
 // band of tiles convolved plainly where a pixel dwarfs a window beside it, or could overflow in the transforms.
 type winogradGuard struct {
 	engine       *matmul.Engine
-	mover        *strided.Mover
-	abs          kernels.Map
-	largest      kernels.Reduce
-	dot          kernels.Dot
+	measuring    *jit.Kernel[measureArgs]
 	x            plan.View
 	taps         plan.Matrices
 	reach        plan.View // for each channel, what a pixel of 1 can add to a transformed sum
@@ -37,7 +34,7 @@ func newWinogradGuard(b *plan.Builder, op Fused, engine *matmul.Engine, x, dst, 
 		return slide{op.Windows[axis-1], x.Dims[axis], dst.Dims[axis], x.Strides[axis] * x.ElementSize()}
 	}
 	return &winogradGuard{
-		engine: engine, mover: b.Mover(x), abs: b.Kernels.Map(elem.Abs, x.DType), largest: b.Kernels.Reduce(elem.Max, x.DType), dot: b.Kernels.Dot(x.DType),
+		engine: engine, measuring: plan.Kernel(b, measureKey, measureSource),
 		x: x, taps: kernel.Matrices(), reach: loops.UnitStride(b, reach), bounds: b.Temp(x.DType, x.Dims[:3]...), down: along(1), across: along(2),
 	}
 }
@@ -51,25 +48,22 @@ func (g *winogradGuard) boundsOf(w *sched.Worker, image, line int) []float32 {
 	return unsafe.Slice((*float32)(g.bounds.At(w)), g.bounds.Len())[(image*g.down.size+line)*g.across.size:][:g.across.size]
 }
 
-// measure finds the bounds of a band's share of the lines, from one pixel up to another. The buffer has room for a line.
-func (g *winogradGuard) measure(w *sched.Worker, buffer unsafe.Pointer, image, band, left, right int) {
-	width, channels, size := right-left, g.x.Dims[3], g.x.ElementSize()
+// measure finds the bounds of a band's share of the lines, from one pixel up to another.
+func (g *winogradGuard) measure(w *sched.Worker, image, band, left, right int) {
+	channels := g.x.Dims[3]
+	most := max(machine.BytesPerCall/(channels*floatBytes), 1)
 	end := min((band+1)*winogradTile, g.down.size)
 	if (band+1)*winogradTile >= g.down.places {
 		end = g.down.size
 	}
-	for line := band * winogradTile; line < end && width > 0; line++ {
-		pixels, bounds := g.pixels(w, image, line).From(left, 0), g.boundsOf(w, image, line)[left:]
-		if pixels.Row != channels*size {
-			g.mover.Copy(strided.Matrix{Data: buffer, Row: channels * size, Column: size}, pixels, width, channels)
-			pixels.Data = buffer
-		}
-		g.abs(buffer, pixels.Data, nil, nil, width*channels)
-		g.largest(unsafe.Pointer(&bounds[0]), buffer, width*channels)
-		overflows := bounds[0] > math.MaxFloat32/WinogradGain
-		g.dot(unsafe.Pointer(&bounds[0]), size, buffer, channels*size, width, g.reach.At(w), channels)
-		if overflows {
-			bounds[0] = float32(math.Inf(1))
+	for line := band * winogradTile; line < end; line++ {
+		for i := left; i < right; i += most {
+			args := measureArgs{unsafe.Pointer(&g.boundsOf(w, image, line)[i]), g.pixels(w, image, line).At(i, 0), g.reach.At(w), min(most, right-i), channels}
+			if g.measuring != nil {
+				g.measuring.Call(&args)
+			} else {
+				plainMeasure(&args)
+			}
 		}
 	}
 }
@@ -114,7 +108,7 @@ func (g *winogradGuard) trusts(w *sched.Worker, image, top, height int) bool {
 }
 
 // unit is the matrix by which a microkernel only finishes a row of sums.
-var unit = [1][1]float32{{1}}
+var unit float32 = 1
 
 // convolve computes some lines of the output, which is a matrix of pixels, tap by tap.
 func (g *winogradGuard) convolve(w *sched.Worker, f *matmul.Epilogue, dst plan.View, image, top, height int) {
@@ -140,6 +134,6 @@ func (g *winogradGuard) convolve(w *sched.Worker, f *matmul.Epilogue, dst plan.V
 	for i := range height * width {
 		pixel := (image*g.down.places+top)*width + i
 		out := strided.Matrix{Data: unsafe.Add(dst.At(w), pixel*sums.Row), Row: sums.Row, Column: size}
-		f.Multiply(w, g.engine, space, &matmul.Block{M: 1, N: features, K: 1, A: matrixOf(unit[:]), B: sums.From(i, 0), C: out}, 0, pixel, 0)
+		f.Multiply(w, g.engine, space, &matmul.Block{M: 1, N: features, K: 1, A: rowsOf(unsafe.Pointer(&unit), 1), B: sums.From(i, 0), C: out}, 0, pixel, 0)
 	}
 }

@@ -3,4 +3,4 @@ package loops
 import "github.com/plait-go/plait/internal/jit"
 
 // Link adds the kernels that are written out ahead of time.
-func Link(*jit.Bundle, jit.Target) error { return nil }
+func Link(bundle *jit.Bundle, target jit.Target) error { return linkNorms(bundle, target) }

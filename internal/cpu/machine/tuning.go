@@ -72,6 +72,10 @@ const (
 	FetchedRunBytes = 2 << 10
 	// LongestKernelRow bounds a row of a softmax or a norm. Longer ones are better cut among threads, and summed in chunks.
 	LongestKernelRow = 1 << 16
+	// NormRows of a softmax or a norm go through each pass together, as long as they take at most NormBytes of L1.
+	NormRows, NormBytes = 16, 8 << 10
+	// ShortNormVectors is the longest row of a softmax or a norm that stays in registers.
+	ShortNormVectors = 4
 	// TinyRow fills so little of a vector that ManyTinyRows of them are faster as columns.
 	TinyRow, ManyTinyRows = 8, 1024
 	// MostFusedSteps and MostFusedOperands, broadcasts aside, bound an expression. Each operand needs a tile in L1, and
@@ -89,6 +93,14 @@ const (
 	WidestBlock = 384
 	// DepthBytes bounds the run of a row of the left operand that one microkernel call reads. It fixes the order of a sum.
 	DepthBytes = 2048
+	// StepsPerCall along the sums of the largest tile take under 100 µs. Its start and its end take StepsAroundTile.
+	StepsPerCall, StepsAroundTile = 12 << 10, 32
+	// BytesPerCall come from memory in under 100 µs.
+	BytesPerCall = 256 << 10
+	// ThinTile is the most rows with which memory bounds a tile.
+	ThinTile = 2
+	// PanelRowsAhead is how far a tile fetches its own panel into L1.
+	PanelRowsAhead = 6
 	// FlushDepth is the depth from which a tile takes long enough to pay for having subnormals flushed.
 	FlushDepth = 64
 	// TinyColumns bounds a product that one microkernel call makes whole.
@@ -124,12 +136,18 @@ const (
 	FewFeatures = 4
 	// WideWindow is the taps across from which a depthwise window repays loading each pixel once for all of them.
 	WideWindow = 6
-	// DepthwisePixels bounds one kernel call, which cannot be preempted.
-	DepthwisePixels = 1024
+	// DepthwiseBytes of terms bound one kernel call, which cannot be preempted.
+	DepthwiseBytes = 2 << 20
+	// DepthwiseTogether pixels share each load of the weights, and hide the latency of one another's sums.
+	DepthwiseTogether = 4
+	// SlidingTaps of a wide window stay in registers, beside the sums of at most SlidingPixels or half the registers.
+	SlidingTaps, SlidingPixels = 4, 14
 	// PatchBytes of an image stay in L2 under a wide window, and are PatchCalls kernel calls across.
 	PatchBytes, PatchCalls = 192 << 10, 8
 	// WinogradChannels and WinogradTiles are the fewest that repay the transforms, and weights four times as large.
 	WinogradChannels, WinogradTiles = 32, 16
+	// WinogradBytes of patches stay in L1 between the two axes of their transform.
+	WinogradBytes = 24 << 10
 	// BandPixels of a separable convolution keep the products around it efficient.
 	BandPixels = 56
 	// LinesPerThread is the fewest with which a separable convolution stays in one piece, since each thread computes

@@ -32,6 +32,7 @@ type buffering struct {
 	mover       *strided.Mover
 	size, parts int // of the dtype that is summed
 	widen, conj kernels.Map
+	expand      kernels.Expand
 	inPlace     bool        // the sums are the result
 	epilogue    *loops.Tape // of a sum and the result's old element
 }
@@ -39,15 +40,19 @@ type buffering struct {
 func bufferedProduct(b *plan.Builder, scaling Scaling, dst, lhs, rhs plan.View) *Blocks {
 	dtype := ProductDType(dst.DType)
 	s := &buffering{
-		Scaling: scaling, engine: NewEngine(b.Kernels, dtype.Real()), mover: b.Mover(dst), size: dtype.Size(), parts: dtype.Size() / dtype.Real().Size(),
-		conj: b.Kernels.Map(elem.Conj, dtype), epilogue: loops.NewTape(b, scalingExpr(scaling, dtype, dst.DType), []tensor.DType{dtype, dst.DType}),
+		Scaling: scaling, engine: NewEngine(b, dtype.Real()), mover: b.Mover(dst), size: dtype.Size(), parts: dtype.Size() / dtype.Real().Size(),
+		conj: loops.Map(b, elem.Conj, dtype), epilogue: loops.NewTape(b, scalingExpr(scaling, dtype, dst.DType), []tensor.DType{dtype, dst.DType}),
 	}
 	if dtype != dst.DType {
-		s.widen, _ = b.Kernels.ConvertTowards(dst.DType, dtype)
+		s.widen = loops.Converter(b, dst.DType, dtype)
+	}
+	if dtype.IsComplex() {
+		s.expand = expandKernel(b, dtype.Real())
 	}
 	work, out, left, right := newBlocks(dst, lhs), dst.Matrices(), lhs.Matrices(), rhs.Matrices()
 	s.inPlace = s.parts > 1 && scaling.Alpha == 1 && scaling.Beta == 0 && dst.HasUnitStride()
 	b.Uses(s.engine.String() + ", buffered")
+	new(Epilogue).Shows(b, s.engine, work.M, work.N*s.parts, false)
 	work.Cut(b, s.engine, float64(s.parts*s.parts), bufferedColumns/s.parts, bufferedColumns)
 	work.multiply = func(w *sched.Worker, item, i, j, height, width int) {
 		s.multiply(w, out.Item(w, item).From(i, j), left.Item(w, item).From(i, 0), right.Item(w, item).From(0, j), height, width, work.K)
@@ -115,7 +120,7 @@ func (s *buffering) multiply(w *sched.Worker, dst, lhs, rhs strided.Matrix, m, n
 			block.B = s.load(block.B, depth, n, s.ConjRHS, buffer(2), buffer(3))
 		}
 		if s.parts > 1 {
-			block.B, block.Packed, block.InCache = s.engine.PackComplex(buffer(3), block.B, depth, n), true, true
+			block.B, block.Packed, block.InCache = s.engine.packComplex(s.expand, buffer(3), block.B, depth, n), true, true
 		}
 		s.engine.Multiply(&block, space)
 		block.Addend = sums

@@ -114,7 +114,7 @@ func nativeProduct(b *plan.Builder, scaling Scaling, dst, lhs, rhs plan.View) *B
 	if scaling.Beta == 1 {
 		p.Addend = new(dst.Matrices())
 	}
-	if b.Kernels.Gemm(dst.DType) == nil || !dst.HasUnitStride() || scaling.Alpha != 1 || (scaling.Beta != 0 && scaling.Beta != 1) {
+	if !hasTiles(dst.DType) || !dst.HasUnitStride() || scaling.Alpha != 1 || (scaling.Beta != 0 && scaling.Beta != 1) {
 		return bufferedProduct(b, scaling, dst, lhs, rhs)
 	}
 	return BlocksOf(b, p)

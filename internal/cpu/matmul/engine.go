@@ -13,6 +13,8 @@ import (
 	"unsafe"
 
 	"github.com/plait-go/plait/internal/cpu/machine"
+	"github.com/plait-go/plait/internal/cpu/plan"
+	"github.com/plait-go/plait/internal/elem"
 	"github.com/plait-go/plait/internal/kernels"
 	"github.com/plait-go/plait/internal/shape"
 	"github.com/plait-go/plait/internal/strided"
@@ -28,19 +30,24 @@ const (
 
 // Engine multiplies matrices of one real dtype.
 type Engine struct {
-	kernel *kernels.Gemm
-	expand kernels.Expand
-	mover  strided.Mover
-	// Rows and Columns are the size of the largest tile. Panels are Columns wide.
-	Rows, Columns int
-	// Lanes is the number of elements in a vector.
-	Lanes int
+	Tiling
+	dtype       tensor.DType
+	tiles       plan.Lazy[tileKind, kernels.TileArgs]
+	plain       *kernels.Gemm // where there are no others
+	masksB      bool
+	sparingStep int
+	mover       *strided.Mover
 }
 
 // NewEngine returns the engine for an integer dtype, f32 or f64.
-func NewEngine(set *kernels.Set, dtype tensor.DType) *Engine {
-	kernel := set.Gemm(dtype)
-	return &Engine{kernel, set.Expand(dtype), strided.NewMover(set, dtype.Size()), kernel.Rows(), kernel.Columns(), kernel.Lanes}
+func NewEngine(b *plan.Builder, dtype tensor.DType) *Engine {
+	e := &Engine{Tiling: TilingOf(b.Target, dtype), dtype: dtype, mover: b.MoverOf(dtype.Size())}
+	if hasVectorTiles(b.Target, dtype) {
+		e.tiles.Target, e.masksB, e.sparingStep = b.Target, masksB(b.Code), sparingStep(b.Code)
+	} else {
+		e.plain = kernels.Plain().Gemm(dtype)
+	}
+	return e
 }
 
 // String names the largest microkernel.
@@ -70,6 +77,7 @@ type Block struct {
 	// The elements of a row of C, Addend and Bias are adjacent. All but C may be nil, and Addend may be C.
 	C, Addend    strided.Matrix
 	Bias, Limits unsafe.Pointer
+	activation   elem.Func // only where the target compiles
 }
 
 // RowReading is how many rows of B are read side by side, along their length, so that they can be fetched early.
@@ -83,9 +91,6 @@ func RowReadingFor(m int) RowReading {
 	}
 	return unfetchedRows
 }
-
-// PanelWidth returns the width of the panels of a matrix with n columns.
-func (e *Engine) PanelWidth(n int) int { return min(e.Columns, shape.RoundUp(n, e.Lanes)) }
 
 // PackedBytes returns the size of a packed matrix of k×n.
 func (e *Engine) PackedBytes(k, n int) int {
@@ -103,10 +108,10 @@ func (e *Engine) Pack(dst unsafe.Pointer, b strided.Matrix, k, n int) strided.Ma
 	return e.pack(dst, k, n, func(panel strided.Matrix, j, width int) { e.mover.Copy(panel, b.From(0, j), k, width) })
 }
 
-// PackComplex packs a complex matrix of k×n, with adjacent rows, as the real one of 2k×2n that multiplies as it does.
-func (e *Engine) PackComplex(dst unsafe.Pointer, b strided.Matrix, k, n int) strided.Matrix {
+// packComplex packs a complex matrix of k×n, with adjacent rows, as the real one of 2k×2n that multiplies as it does.
+func (e *Engine) packComplex(expand kernels.Expand, dst unsafe.Pointer, b strided.Matrix, k, n int) strided.Matrix {
 	return e.pack(dst, 2*k, 2*n, func(panel strided.Matrix, j, width int) {
-		e.expand(panel.Data, panel.Row, b.At(0, j/2), b.Row, k, width)
+		expand(panel.Data, panel.Row, b.At(0, j/2), b.Row, k, width)
 	})
 }
 
@@ -125,21 +130,15 @@ func (e *Engine) pack(dst unsafe.Pointer, k, n int, fill func(panel strided.Matr
 }
 
 // readsRowsOf reports whether the microkernels read no further than a width of B.
-func (e *Engine) readsRowsOf(width int) bool { return e.kernel.MasksB || width&(e.Lanes-1) == 0 }
+func (e *Engine) readsRowsOf(width int) bool { return e.masksB || width&(e.Lanes-1) == 0 }
 
 // ScratchBytes returns the scratch memory that [Engine.Multiply] needs.
 func (e *Engine) ScratchBytes() int { return (e.Columns + MaxRows) * machine.DepthBytes }
 
-// Tiny returns the one microkernel call that makes a whole product of m×k×n, and its sizes, if there is one.
-// Batches of such products need none of the bookkeeping of a block. A and B must have adjacent rows.
-// More counts the further panels, whose steps are the caller's to set.
-func (e *Engine) Tiny(m, n, k int, packed bool) (kernels.Tile, kernels.TileArgs) {
-	panels, width := shape.CeilDiv(n, e.Columns), min(n, e.Columns)
-	if m > e.Rows || n > machine.TinyColumns || n != panels*width || k >= machine.FlushDepth || (!packed && !e.readsRowsOf(n)) {
-		return nil, kernels.TileArgs{}
-	}
-	vectors := shape.CeilDiv(width, e.Lanes)
-	return e.kernel.Direct[m-1][vectors-1], kernels.TileArgs{K: k, Last: width - (vectors-1)*e.Lanes, More: panels - 1}
+// isTiny reports whether one microkernel call makes a whole product of m×k×n, whose A and B have adjacent rows.
+// Batches of such products need none of the bookkeeping of a block.
+func (e *Engine) isTiny(m, n, k int, packed bool) bool {
+	return m <= e.Rows && n <= machine.TinyColumns && n%min(n, e.Columns) == 0 && k < machine.FlushDepth && (packed || e.readsRowsOf(n))
 }
 
 // evenly returns the size of as few equal parts of n as have at most limit.
@@ -154,10 +153,10 @@ func evenly(n, limit int) int {
 func (e *Engine) Multiply(b *Block, w Workspace) {
 	size, t := e.mover.Size, w.Args
 	// The sum is cut into stretches: of K, or else of whole taps.
-	total, unit, tiles := b.K, 1, e.kernel.Direct
+	total, unit := b.K, 1
 	stretch := evenly(total, machine.DepthBytes/size)
 	if b.Taps > 0 {
-		total, unit, tiles = b.Taps, b.K, e.kernel.Indirect
+		total, unit = b.Taps, b.K
 		stretch = evenly(total, max(2*machine.DepthBytes/(b.K*size), 1))
 	}
 	t.Flush = stretch * unit / machine.FlushDepth
@@ -178,13 +177,14 @@ func (e *Engine) Multiply(b *Block, w Workspace) {
 		default:
 			t.ARow = a.Row
 		}
+		call := tileCall{indirect: b.Taps > 0}
 		t.Limits = nil
 		if p+count == total {
-			t.Limits = b.Limits
+			t.Limits, call.activation = b.Limits, b.activation
 		}
 		for panel := 0; panel*e.Columns < b.N; {
 			j := panel * e.Columns
-			s := strip{panels: 1, rows: b.M, width: min(e.Columns, b.N-j), depth: count * unit, a: a, c: b.C.From(0, j), tiles: tiles}
+			s := strip{panels: 1, rows: b.M, width: min(e.Columns, b.N-j), depth: count * unit, a: a, c: b.C.From(0, j), call: call}
 			t.Bias = nil
 			if p > 0 {
 				s.addend = s.c

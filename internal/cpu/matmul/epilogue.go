@@ -19,11 +19,15 @@ type Epilogue struct {
 	Limits     unsafe.Pointer
 	activation kernels.Map
 	name       elem.Func
+	inTiles    elem.Func // the activation, if the microkernels apply it
 }
 
 // NewEpilogue takes the result as a matrix, and the operands that follow the weights.
 func NewEpilogue(b *plan.Builder, e EpilogueSteps, dst plan.View, operands []plan.View) Epilogue {
-	f := Epilogue{activation: b.Kernels.Map(e.Activation, dst.DType), name: e.Activation}
+	f := Epilogue{activation: loops.Map(b, e.Activation, dst.DType), name: e.Activation}
+	if b.Compiles() {
+		f.inTiles = e.Activation
+	}
 	if e.Bias {
 		f.Bias = new(loops.UnitStride(b, operands[0]))
 	}
@@ -75,13 +79,17 @@ func (f *Epilogue) Activate(c strided.Matrix, rows, columns int) {
 
 // Multiply computes and finishes the block of an item that begins at row i and column j.
 func (f *Epilogue) Multiply(w *sched.Worker, engine *Engine, space Workspace, block *Block, item, i, j int) {
-	block.Bias, block.Limits = f.BiasAt(w, j), f.Limits
+	block.Bias, block.Limits, block.activation = f.BiasAt(w, j), f.Limits, f.inTiles
 	if f.Addend != nil {
 		block.Addend = f.Addend.Item(w, item).From(i, j)
 	}
 	engine.Multiply(block, space)
-	f.Activate(block.C, block.M, block.N)
+	if f.activatesAfterTiles() {
+		f.Activate(block.C, block.M, block.N)
+	}
 }
+
+func (f *Epilogue) activatesAfterTiles() bool { return f.name != f.inTiles }
 
 // WorkspaceOf returns the worker's memory for products, with some bytes of scratch.
 func WorkspaceOf(w *sched.Worker, bytes int) Workspace {

@@ -1,6 +1,32 @@
 package matmul
 
-import "github.com/plait-go/plait/internal/jit"
+import (
+	"errors"
 
-// Link adds the kernels that are written out ahead of time.
-func Link(*jit.Bundle, jit.Target) error { return nil }
+	"github.com/plait-go/plait/internal/jit"
+	"github.com/plait-go/plait/tensor"
+)
+
+// Link adds the kernels that are written out ahead of time: those of floats, with one tile of each size.
+func Link(bundle *jit.Bundle, target jit.Target) error {
+	var errs []error
+	for _, dtype := range []tensor.DType{tensor.F32, tensor.F64} {
+		errs = append(errs, jit.Add(bundle, target, dotKey(dtype), dotSource(dtype)), jit.Add(bundle, target, expandKey(dtype), expandSource(dtype)))
+		for _, kind := range tileSizes(target, dtype) {
+			errs = append(errs, jit.Add(bundle, target, kind.general().String(), kind.general().Source))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// tileSizes returns a direct and an indirect kind of each size.
+func tileSizes(target jit.Target, dtype tensor.DType) (kinds []tileKind) {
+	for _, indirect := range []bool{false, true} {
+		for rows := range uint8(tileRows) {
+			for vectors := range uint8(tileVectors(target)) {
+				kinds = append(kinds, tileKind{dtype: dtype, rows: rows + 1, vectors: vectors + 1, indirect: indirect})
+			}
+		}
+	}
+	return kinds
+}

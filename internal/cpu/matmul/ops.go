@@ -7,7 +7,6 @@ import (
 
 	"github.com/plait-go/plait/internal/constant"
 	"github.com/plait-go/plait/internal/elem"
-	"github.com/plait-go/plait/internal/kernels"
 	"github.com/plait-go/plait/internal/prim"
 	"github.com/plait-go/plait/internal/shape"
 	"github.com/plait-go/plait/internal/strided"
@@ -55,7 +54,7 @@ func (Pack) MostGrowth() int { return 4 }
 // Restore unpacks one matrix.
 func (op Pack) Restore(dst unsafe.Pointer, layout tensor.Layout, packed *constant.Constant) {
 	size, panels := layout.DType.Size(), packed.Layout()
-	mover := strided.NewMover(kernels.Sets()[0], size)
+	mover := strided.PlainMover(size)
 	to := strided.Matrix{Data: dst, Row: layout.Strides[0] * size, Column: layout.Strides[1] * size}
 	from := packed.Hold()
 	defer packed.Release()

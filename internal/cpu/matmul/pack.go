@@ -17,8 +17,7 @@ import (
 func rearranged(b *plan.Builder, p Problem, work *Blocks, engine *Engine) Problem {
 	packs := !p.Packed && repaysPacking(p)
 	if isTinyOnceCopied(p, work, engine) && !suitsDots(p, work, engine) {
-		tile, _ := engine.Tiny(work.M, work.N, work.K, false)
-		p.A, packs = loops.UnitStride(b, p.A), !p.Packed && (tile == nil || !p.B.HasUnitStride())
+		p.A, packs = loops.UnitStride(b, p.A), !p.Packed && (!engine.isTiny(work.M, work.N, work.K, false) || !p.B.HasUnitStride())
 	}
 	if packs {
 		p.B, p.Packed = PackedCopy(b, engine, p.B), true
@@ -38,8 +37,7 @@ func repaysPacking(p Problem) bool {
 
 // isTinyOnceCopied reports whether many items would take one microkernel call each, given operands in the right layout.
 func isTinyOnceCopied(p Problem, work *Blocks, engine *Engine) bool {
-	tile, _ := engine.Tiny(work.M, work.N, work.K, true)
-	return tile != nil && work.N > 1 && work.Items >= machine.PackedItems && work.Items <= machine.MostPackedBytes/engine.PackedBytes(work.K, work.N)
+	return engine.isTiny(work.M, work.N, work.K, true) && work.N > 1 && work.Items >= machine.PackedItems && work.Items <= machine.MostPackedBytes/engine.PackedBytes(work.K, work.N)
 }
 
 // PackedCopy returns matrices of [..., K, N] as [..., panels, K, width].

@@ -3,6 +3,7 @@ package matmul
 import (
 	"unsafe"
 
+	"github.com/plait-go/plait/internal/cpu/loops"
 	"github.com/plait-go/plait/internal/cpu/machine"
 	"github.com/plait-go/plait/internal/cpu/plan"
 	"github.com/plait-go/plait/internal/elem"
@@ -43,7 +44,7 @@ func suitsDots(p Problem, work *Blocks, engine *Engine) bool {
 }
 
 func BlocksOf(b *plan.Builder, p Problem) *Blocks {
-	engine, size, work := NewEngine(b.Kernels, p.Dst.DType), p.Dst.ElementSize(), newBlocks(p.Dst, p.A)
+	engine, size, work := NewEngine(b, p.Dst.DType), p.Dst.ElementSize(), newBlocks(p.Dst, p.A)
 	p = rearranged(b, p, work, engine)
 	if p.A.HasUnitStride() && p.B.HasUnitStride() && asTiny(b, work, engine, p) {
 		return work
@@ -73,6 +74,7 @@ func BlocksOf(b *plan.Builder, p Problem) *Blocks {
 		columnsPerStep, weights = engine.Columns, " on packed weights"
 	}
 	b.Uses(engine.String() + weights + p.Describe())
+	p.Shows(b, engine, work.M, work.N, false)
 	work.multiply = func(w *sched.Worker, item, i, j, height, width int) {
 		p.Multiply(w, engine, WorkspaceOf(w, engine.ScratchBytes()), &Block{
 			M: height, N: width, K: work.K, Packed: p.Packed, ByRows: byRows,
@@ -84,10 +86,13 @@ func BlocksOf(b *plan.Builder, p Problem) *Blocks {
 
 // asTiny gives each item to one microkernel call, if one can do it.
 func asTiny(b *plan.Builder, work *Blocks, engine *Engine, p Problem) bool {
-	tile, sizes := engine.Tiny(work.M, work.N, work.K, p.Packed)
-	if tile == nil {
+	if !engine.isTiny(work.M, work.N, work.K, p.Packed) {
 		return false
 	}
+	width := min(work.N, engine.Columns)
+	call := tileCall{rows: work.M, vectors: shape.CeilDiv(width, engine.Lanes), activation: p.inTiles}
+	sizes := kernels.TileArgs{K: work.K, Last: width - (call.vectors-1)*engine.Lanes, More: work.N/width - 1}
+	p.Shows(b, engine, work.M, work.N, false)
 	b.Uses("one gemm tile" + p.Describe())
 	dst, lhs, rhs := p.Dst.Matrices(), p.A.Matrices(), p.right()
 	sizes.ARow, sizes.BRow, sizes.CRow, sizes.Limits = lhs.Row, rhs.Row, dst.Row, p.Limits
@@ -123,8 +128,8 @@ func asTiny(b *plan.Builder, work *Blocks, engine *Engine, p Problem) bool {
 				}
 				t.More = count - 1
 			}
-			tile(t)
-			for item := start; item < start+count && p.activation != nil; item++ {
+			engine.run(call, t)
+			for item := start; item < start+count && p.activatesAfterTiles(); item++ {
 				p.Activate(strided.Matrix{Data: dst.Batch.At(c, item), Row: dst.Row, Column: dst.Column}, work.M, work.N)
 			}
 			start += count
@@ -137,9 +142,9 @@ func asTiny(b *plan.Builder, work *Blocks, engine *Engine, p Problem) bool {
 // asDots makes each element a dot product. With a vector on either side, tiles would leave most lanes idle.
 func asDots(b *plan.Builder, work *Blocks, p Problem) {
 	b.Uses("dot products")
-	kernel, dst, lhs, rhs := b.Kernels.Dot(p.Dst.DType), p.Dst.Matrices(), p.A.Matrices(), p.B.Matrices()
+	kernel, dst, lhs, rhs := DotKernel(b, p.Dst.DType), p.Dst.Matrices(), p.A.Matrices(), p.B.Matrices()
 	size, stretches := p.Dst.ElementSize(), plan.CutEvenly(work.K, 4*machine.ChunkAlongRows, 64)
-	sum, perElement := b.Kernels.Reduce(elem.Add, p.Dst.DType), machine.PerCall+machine.PerByte*float64(work.K*size)
+	sum, perElement := loops.Reducer(b, elem.Add, p.Dst.DType), machine.PerCall+machine.PerByte*float64(work.K*size)
 	lines := max(int(machine.ShortestPiece/perElement), 3)
 	work.Rows, work.Columns = plan.CutInto(work.M, lines), plan.CutInto(work.N, lines)
 	b.RefineGrid(work.Items, plan.Axis{Cut: &work.Rows, Granule: 1}, plan.Axis{Cut: &work.Columns, Granule: 1}, func(height, width int) plan.Nanoseconds {

@@ -13,7 +13,7 @@ type strip struct {
 	rows, width, depth int
 	panels             int // more than one only where a B that is read by rows meets one tile
 	a, b, c, addend    strided.Matrix
-	tiles              [][]kernels.Tile
+	call               tileCall
 	next               uintptr // the panel that is likely to be needed after this one
 }
 
@@ -85,7 +85,8 @@ func (e *Engine) multiplyStrip(s *strip, t *kernels.TileArgs) {
 			t.More, t.Next = s.panels-1, e.Across(t.Addend != nil, t.Bias != nil)
 			t.Next.Ahead = s.b.Row
 		}
-		s.tiles[rows-1][vectors-1](t)
+		s.call.rows, s.call.vectors = rows, vectors
+		e.run(s.call, t)
 		i, ahead = i+count*rows, ahead+uintptr(count*share)
 	}
 }

@@ -75,22 +75,24 @@ var Active = sync.OnceValues(func() (Target, error) {
 // Kernel returns the machine code of a source, whose key tells all that it depends on.
 // It returns nil where plain Go must serve instead.
 func Kernel[A any](b *Builder, key string, source jit.Source[A]) *jit.Kernel[A] {
-	var kernel *jit.Kernel[A]
-	switch {
-	case b.IsPlain():
-	case b.Linked:
-		kernel = jit.Find[A](linked.Kernels(), b.Code, key)
-	default:
-		var err error
-		kernel, err = jit.Cached(b.Code, key, source)
-		if err != nil {
-			b.Fail(err)
-		}
+	kernel, err := find(b.Target, key, source)
+	if err != nil {
+		b.Fail(err)
 	}
 	if kernel != nil {
 		Shows(b, key, source)
 	}
 	return kernel
+}
+
+func find[A any](t Target, key string, source jit.Source[A]) (kernel *jit.Kernel[A], err error) {
+	if t.Compiles() {
+		return jit.Cached(t.Code, key, source)
+	}
+	if t.Linked {
+		kernel = jit.Find[A](linked.Kernels(), t.Code, key)
+	}
+	return kernel, nil
 }
 
 // Listing is the IR of a kernel, for people to read.
