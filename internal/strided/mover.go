@@ -3,7 +3,7 @@ package strided
 import (
 	"unsafe"
 
-	"github.com/plait-go/plait/internal/kernels"
+	"github.com/plait-go/plait/internal/jit"
 	"github.com/plait-go/plait/tensor"
 )
 
@@ -35,18 +35,24 @@ func Bytes(p unsafe.Pointer, n int) []byte { return unsafe.Slice((*byte)(p), n) 
 
 // Mover copies elements of one size.
 type Mover struct {
-	Size      int
-	elements  func(dst, src Matrix, rows, columns int)
-	transpose *kernels.Transpose
-	fill      kernels.Fill
-	rows      kernels.Rows
-	shuffling *kernels.Shuffle
-	shuffle   *shuffle
+	Size     int
+	elements func(dst, src Matrix, rows, columns int)
+	vectorKernels
+	shuffle *shuffle
 }
 
-// NewMover returns a mover of elements of 1, 2, 4, 8 or 16 bytes.
-func NewMover(set *kernels.Set, size int) Mover {
-	m := Mover{Size: size, transpose: set.Transpose(size), fill: set.Fill(size), rows: set.Rows, shuffling: set.Shuffle}
+// VectorMover returns a mover of elements of 1, 2, 4, 8 or 16 bytes, which takes its kernels for a target from find.
+func VectorMover(size int, target jit.Target, find Finder) *Mover {
+	m := PlainMover(size)
+	if target != (jit.Target{}) {
+		m.vectorKernels = newVectorKernels(size, target, find)
+	}
+	return m
+}
+
+// PlainMover is [VectorMover] in plain Go.
+func PlainMover(size int) *Mover {
+	m := &Mover{Size: size}
 	switch size {
 	case 1:
 		m.elements = copyElements[uint8]
@@ -104,7 +110,7 @@ func (m *Mover) Copy(dst, src Matrix, rows, columns int) {
 	case dst.Column == m.Size && src.Column == m.Size && m.Size >= wordBytes && columns*m.Size <= len(shortRows)*wordBytes && columns > 0:
 		shortRows[columns*m.Size/wordBytes-1](dst.Transposed(), src.Transposed(), 1, rows)
 	case dst.Column == m.Size && src.Column == m.Size && m.rows != nil && rows > 1 && columns > 0 && columns*m.Size <= longestRows && m.Size >= wordBytes:
-		m.rows(dst.Data, dst.Row, src.Data, src.Row, rows, columns*m.Size/wordBytes)
+		m.rows.Call(&MoveArgs{dst: dst.Data, dstStep: dst.Row, src: src.Data, srcStep: src.Row, count: rows, n: columns * m.Size / wordBytes})
 	case dst.Column != m.Size || columns < shortRow:
 		if columns < rows {
 			dst, src, rows, columns = dst.Transposed(), src.Transposed(), columns, rows
@@ -118,7 +124,7 @@ func (m *Mover) Copy(dst, src Matrix, rows, columns int) {
 		for i := range rows {
 			m.Fill(dst.At(i, 0), src.At(i, 0), columns)
 		}
-	case src.Row == m.Size && m.transpose != nil:
+	case src.Row == m.Size:
 		m.copyTransposed(dst, src, rows, columns)
 	default:
 		m.elements(dst, src, rows, columns)
@@ -126,25 +132,19 @@ func (m *Mover) Copy(dst, src Matrix, rows, columns int) {
 }
 
 func (m *Mover) copyTransposed(dst, src Matrix, rows, columns int) {
-	side := m.transpose.Side
-	if rows < side || columns < side {
-		m.elements(dst, src, rows, columns)
-		return
-	}
-	// The last tile each way overlaps the one before, which is faster than a ragged edge.
-	for next := 0; next < rows; next += side {
-		i := min(next, rows-side)
-		m.transpose.Strip(dst.At(i, 0), dst.Row, src.At(i, 0), src.Column, columns/side)
-		if j := columns - side; columns%side != 0 {
-			m.transpose.Strip(dst.At(i, j), dst.Row, src.At(i, j), src.Column, 1)
+	for _, t := range m.transposes {
+		if min(rows, columns) >= t.side && t.kernel() != nil {
+			t.copy(dst, src, rows, columns)
+			return
 		}
 	}
+	m.elements(dst, src, rows, columns)
 }
 
 // Fill sets n adjacent elements to the one at value.
 func (m *Mover) Fill(dst, value unsafe.Pointer, n int) {
 	if m.fill != nil {
-		m.fill(dst, value, n)
+		m.fill.Call(&MoveArgs{dst: dst, src: value, n: n})
 		return
 	}
 	first := min(n, 2*shortRow)
@@ -195,10 +195,4 @@ func (m *Mover) Contiguous(buffer, src unsafe.Pointer, walk Walk, start, n int) 
 		m.Read(buffer, src, walk, start, n)
 	}
 	return buffer
-}
-
-// PlainMover returns a mover in plain Go.
-func PlainMover(size int) *Mover {
-	m := NewMover(kernels.Plain(), size)
-	return &m
 }

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"unsafe"
 
-	"github.com/plait-go/plait/internal/kernels"
+	"github.com/plait-go/plait/internal/jit"
 )
 
 const wordBytes = 4
@@ -12,33 +12,44 @@ const wordBytes = 4
 // shuffle copies short rows of one layout into adjacent memory, by permuting whole vectors.
 // A line whose elements lie apart is taken as rows of one element.
 type shuffle struct {
-	kernel               *kernels.Shuffle
+	vectorBytes          int
 	axes                 int // of a walk, that make up a row
 	row, column, columns int // of the source
 	rowBytes             int // of the result
 	rows                 int // after which the pattern repeats
-	vectors              [][]kernels.Pick
+	vectors              []shuffled
+}
+
+// shuffled is one vector of the pattern.
+type shuffled struct {
+	picks  []pick
+	kernel *jit.Kernel[MoveArgs]
+}
+
+// run writes count ≥ 1 such vectors, and moves dst and src on by their steps after each.
+func (v *shuffled) run(dst unsafe.Pointer, dstStep int, src unsafe.Pointer, srcStep, count int) {
+	v.kernel.Call(&MoveArgs{dst: dst, dstStep: dstStep, src: src, srcStep: srcStep, count: count, n: len(v.picks), picks: unsafe.Pointer(&v.picks[0])})
 }
 
 // Expect prepares for copies from matrices of many rows with these strides and this many columns, if they have a faster way.
 func (m *Mover) Expect(row, column, columns int) {
 	const longRow = 32
 	switch {
-	case m.shuffling == nil || m.Size < wordBytes:
+	case m.find == nil || m.Size < wordBytes:
 	case column == m.Size && (columns*m.Size >= 2*longRow || row == 0 || row == columns*m.Size):
 	case columns < longRow:
-		m.shuffle = newShuffle(m.shuffling, m.Size, row, Walk{{columns, column}})
+		m.shuffle = m.newShuffle(row, Walk{{columns, column}})
 	case column != 0:
-		m.shuffle = newShuffle(m.shuffling, m.Size, column, Walk{{1, 0}})
+		m.shuffle = m.newShuffle(column, Walk{{1, 0}})
 	}
 }
 
 // ExpectWalk prepares for [Mover.Read], and reports whether that will take several short axes at once.
 func (m *Mover) ExpectWalk(walk Walk) (joinsAxes bool) {
 	const longestRow = 64
-	for axes := 2; axes < len(walk) && walk[:axes].Len() <= longestRow && m.shuffling != nil && m.Size >= wordBytes; axes++ {
-		if walk[axes].Size >= m.shuffling.Words {
-			if m.shuffle = newShuffle(m.shuffling, m.Size, walk[axes].Stride, walk[:axes]); m.shuffle != nil {
+	for axes := 2; axes < len(walk) && walk[:axes].Len() <= longestRow && m.find != nil && m.Size >= wordBytes; axes++ {
+		if walk[axes].Size >= m.target.VectorBytes()/wordBytes {
+			if m.shuffle = m.newShuffle(walk[axes].Stride, walk[:axes]); m.shuffle != nil {
 				return true
 			}
 		}
@@ -52,10 +63,10 @@ func (m *Mover) ExpectWalk(walk Walk) (joinsAxes bool) {
 }
 
 // newShuffle returns nil where the elements are so scattered that a plain loop is as fast.
-func newShuffle(kernel *kernels.Shuffle, size, row int, inRow Walk) *shuffle {
-	vectorBytes, columns := kernel.Words*wordBytes, inRow.Len()
-	w := &shuffle{kernel: kernel, axes: len(inRow), row: row, column: inRow[0].Stride, columns: columns, rowBytes: columns * size, rows: vectorBytes / size}
-	offsets := make([]int, 0, columns*kernel.Words)
+func (m *Mover) newShuffle(row int, inRow Walk) *shuffle {
+	size, vectorBytes, columns := m.Size, m.target.VectorBytes(), inRow.Len()
+	w := &shuffle{vectorBytes: vectorBytes, axes: len(inRow), row: row, column: inRow[0].Stride, columns: columns, rowBytes: columns * size, rows: vectorBytes / size}
+	offsets := make([]int, 0, columns*vectorBytes/wordBytes)
 	for at := 0; at < w.rows*w.rowBytes; at += wordBytes {
 		offsets = append(offsets, at/w.rowBytes*row+inRow.Offset(at%w.rowBytes/size)+at%size)
 	}
@@ -65,26 +76,32 @@ func newShuffle(kernel *kernels.Shuffle, size, row int, inRow Walk) *shuffle {
 		return nil
 	}
 	total := 0
-	for wanted := range slices.Chunk(offsets, kernel.Words) {
-		var picks []kernels.Pick
+	for wanted := range slices.Chunk(offsets, vectorBytes/wordBytes) {
+		var picks []pick
 		for _, offset := range slices.Sorted(slices.Values(wanted)) {
-			if len(picks) == 0 || offset >= picks[len(picks)-1].Offset+vectorBytes {
+			if len(picks) == 0 || offset >= int(picks[len(picks)-1].offset)+vectorBytes {
 				picks = append(picks, pickAt(min(offset, last), wanted))
 			}
 		}
-		w.vectors, total = append(w.vectors, picks), total+len(picks)
+		w.vectors, total = append(w.vectors, shuffled{picks: picks}), total+len(picks)
 	}
 	if 2*total > w.rows*columns {
 		return nil
 	}
+	for i, v := range w.vectors {
+		w.vectors[i].kernel = m.shuffleKernel(len(v.picks))
+		if w.vectors[i].kernel == nil {
+			return nil
+		}
+	}
 	return w
 }
 
-func pickAt(offset int, wanted []int) kernels.Pick {
-	s := kernels.Pick{Offset: offset}
+func pickAt(offset int, wanted []int) pick {
+	s := pick{offset: int64(offset)}
 	for i, at := range wanted {
 		if word := (at - offset) / wordBytes; at >= offset && word < len(wanted) {
-			s.Words[i] = kernels.Taken | uint32(word)
+			s.words[i] = taken | uint32(word)
 		}
 	}
 	return s
@@ -130,17 +147,17 @@ func (w *shuffle) copy(dst, src unsafe.Pointer, rows int) {
 
 // copyLines is copy for each of some lines, whose pattern is one vector. One call does the last repeats of them all.
 func (w *shuffle) copyLines(dst, src Matrix, lines, length int) {
-	run, picks, whole := w.kernel.Run, w.vectors[0], Quotient(length, w.rows)
+	vector, whole := &w.vectors[0], Quotient(length, w.rows)
 	for i := range lines {
-		run(dst.At(i, 0), w.rows*w.rowBytes, src.At(i, 0), w.rows*w.row, whole, &picks[0], len(picks))
+		vector.run(dst.At(i, 0), w.rows*w.rowBytes, src.At(i, 0), w.rows*w.row, whole)
 	}
 	if last := length - w.rows; whole*w.rows < length && lines > 0 {
-		run(dst.At(0, last), dst.Row, src.At(0, last), src.Row, lines, &picks[0], len(picks))
+		vector.run(dst.At(0, last), dst.Row, src.At(0, last), src.Row, lines)
 	}
 }
 
 func (w *shuffle) repeat(dst, src unsafe.Pointer, count int) {
-	for i, picks := range w.vectors {
-		w.kernel.Run(unsafe.Add(dst, i*w.kernel.Words*wordBytes), w.rows*w.rowBytes, src, w.rows*w.row, count, &picks[0], len(picks))
+	for i := range w.vectors {
+		w.vectors[i].run(unsafe.Add(dst, i*w.vectorBytes), w.rows*w.rowBytes, src, w.rows*w.row, count)
 	}
 }

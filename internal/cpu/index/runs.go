@@ -18,20 +18,19 @@ type runMover func(dst, src unsafe.Pointer, to, from []int, n int)
 // runCopier serves runs of the given length, and their stretches of a block.
 func runCopier(b *plan.Builder, size, run int) runMover {
 	const word = 4
-	switch kernel, bytes := b.Kernels.Runs(elem.None, tensor.F32), run*size; {
+	switch bytes := run * size; {
 	case bytes == word && size == word:
 		return copyElements[uint32]
 	case bytes == 2*word && size >= word:
 		return copyElements[[2]uint32]
-	case bytes%word == 0 && kernel != nil:
-		return func(dst, src unsafe.Pointer, to, from []int, n int) {
-			kernel(dst, src, &to[0], &from[0], len(to), n*size/word)
+	case bytes%word == 0:
+		if kernel := runKernel(b, elem.None, tensor.U32); kernel != nil {
+			return func(dst, src unsafe.Pointer, to, from []int, n int) { kernel(dst, src, to, from, n*size/word) }
 		}
-	default:
-		return func(dst, src unsafe.Pointer, to, from []int, n int) {
-			for i, offset := range from {
-				copy(strided.Bytes(unsafe.Add(dst, to[i]), n*size), strided.Bytes(unsafe.Add(src, offset), n*size))
-			}
+	}
+	return func(dst, src unsafe.Pointer, to, from []int, n int) {
+		for i, offset := range from {
+			copy(strided.Bytes(unsafe.Add(dst, to[i]), n*size), strided.Bytes(unsafe.Add(src, offset), n*size))
 		}
 	}
 }
@@ -43,12 +42,14 @@ func copyElements[T uint32 | [2]uint32](dst, src unsafe.Pointer, to, from []int,
 	}
 }
 
-// runAdder returns nil for a dtype that has none.
-func runAdder(b *plan.Builder, dtype tensor.DType, run int) runMover {
-	if kernel := b.Kernels.Runs(elem.Add, dtype); kernel != nil && run > machine.ShortRun {
-		return func(dst, src unsafe.Pointer, to, from []int, n int) { kernel(dst, src, &to[0], &from[0], len(to), n) }
+// runCombiner returns nil for a function and a dtype that have none.
+func runCombiner(b *plan.Builder, f elem.Func, dtype tensor.DType, run int) runMover {
+	if f != elem.Add || run > machine.ShortRun {
+		if kernel := runKernel(b, f, dtype); kernel != nil {
+			return kernel
+		}
 	}
-	if run > machine.ShortReduction {
+	if f != elem.Add || run > machine.ShortReduction {
 		return nil
 	}
 	return map[tensor.DType]runMover{

@@ -84,8 +84,11 @@ func applyUpdates(b *plan.Builder, op GuardedScatter, targets []plan.View, indic
 	if len(targets) == 1 && (!overlapping || s.holderRuns.Len() == 1) && s.run*s.size <= machine.CopyBlockBytes {
 		if op.Body.Overwrites() {
 			s.move = runCopier(b, s.size, s.run)
-		} else if op.Body.Reduction() == elem.Add {
-			s.move, s.pass = runAdder(b, targets[0].DType, s.run), newElementPass(s.windows, targets[0].DType, indices.DType, true)
+		} else if f := op.Body.Reduction(); f != elem.None {
+			s.move = runCombiner(b, f, targets[0].DType, s.run)
+		}
+		if op.Body.Reduction() == elem.Add {
+			s.pass = newElementPass(s.windows, targets[0].DType, indices.DType, true)
 		}
 	}
 	runs := s.holderRuns.Len()
@@ -161,7 +164,7 @@ func (s *scattering) combine(w *sched.Worker, values []unsafe.Pointer, to, from 
 		copy(strided.Bytes(unsafe.Add(s.operand.At(w), to), s.run*size), strided.Bytes(unsafe.Add(s.holder.At(w), from), s.run*size))
 		return
 	}
-	if len(s.tape.Calls) == 1 && count == 1 && s.tape.Results[0] == 2 {
+	if len(s.tape.Calls) == 1 && count == 1 && s.tape.Results[0] == 2 && s.stretches.Count == 1 {
 		values[0], values[1] = unsafe.Add(s.operand.At(w), to), unsafe.Add(s.holder.At(w), from)
 		values[2] = values[0]
 		s.tape.Run(values, s.run)

@@ -1,8 +1,8 @@
 package loops
 
 import (
+	"encoding/binary"
 	"math"
-	"slices"
 	"unsafe"
 
 	"github.com/plait-go/plait/internal/cpu/machine"
@@ -60,7 +60,7 @@ func findInRows[T kernels.Ordered](b *plan.Builder, op prim.ArgReduce, dst, src 
 		findInShortRows[T](b, op, dst, src)
 		return
 	}
-	kept, n, kernel := plan.Aligned(src.Without(op.Axis), dst), src.Dims[op.Axis], b.Kernels.Reduce(op.Func, src.DType)
+	kept, n, kernel := plan.Aligned(src.Without(op.Axis), dst), src.Dims[op.Axis], Reducer(b, op.Func, src.DType)
 	from, to := kept[0].Walk(), kept[1].Walk()
 	b.Split(dst.Len(), 20*machine.PerCall+2*machine.PerByte*float64(n*src.ElementSize()), func(w *sched.Worker, start, end int) error {
 		for i := start; i < end; i++ {
@@ -75,18 +75,16 @@ func findInRows[T kernels.Ordered](b *plan.Builder, op prim.ArgReduce, dst, src 
 // A branch on where a row's extreme lies could not be predicted.
 func findInShortRows[T kernels.Ordered](b *plan.Builder, op prim.ArgReduce, dst, src plan.View) {
 	n, size, turner := src.Dims[op.Axis], src.ElementSize(), b.Mover(src)
-	combine, equal := b.Kernels.Map(op.Func, src.DType), b.Kernels.Map(elem.Equal, src.DType)
-	choose, filler := b.Kernels.Map(elem.Select, tensor.I32), strided.NewMover(b.Kernels, 4)
+	combine, search := Map(b, op.Func, src.DType), NewTape(b, distanceToExtreme(), []tensor.DType{src.DType, src.DType, tensor.I32})
 	blocks := plan.CutEvenly(dst.Len(), max(2*machine.ColumnTileBytes/max(size, 4)/n, 64), 64)
 	turner.Expect(size, n*size, blocks.Size)
-	numbers, room := make([]int32, n), shape.RoundUp(blocks.Size, 16)*max(size, 4)
-	for j := range numbers {
-		numbers[j] = int32(j)
-	}
+	room, tile := shape.RoundUp(blocks.Size, 16)*max(size, 4), shape.RoundUp(blocks.Size, tileGranule)
 	b.Split(blocks.Count, float64(n)*(4*machine.PerCall+4*machine.PerByte*float64(room)), func(w *sched.Worker, start, end int) error {
-		scratch := strided.Matrix{Data: w.Scratch((n + 4) * room), Row: room}
-		extremes, places, number, isExtreme := scratch.At(0, 0), scratch.At(1, 0), scratch.At(2, 0), scratch.At(3, 0)
-		columns := strided.Matrix{Data: scratch.At(4, 0), Row: blocks.Size * size, Column: size}
+		scratch, values := strided.Matrix{Data: w.Scratch((n+2)*room + search.ScratchBytes(tile)), Row: room}, w.Pointers(len(search.Dtypes))
+		extremes, places := scratch.At(0, 0), scratch.At(1, 0)
+		columns := strided.Matrix{Data: scratch.At(2, 0), Row: blocks.Size * size, Column: size}
+		search.Bind(values, scratch.At(n+2, 0), tile)
+		values[1], values[2], values[search.Results[0]] = extremes, places, places
 		for block := start; block < end; block++ {
 			first, count := blocks.Block(block)
 			rows := unsafe.Slice((*T)(src.At(w)), (first+count)*n)[first*n:]
@@ -94,22 +92,32 @@ func findInShortRows[T kernels.Ordered](b *plan.Builder, op prim.ArgReduce, dst,
 			for j, sofar := 0, columns.Data; j < n; j, sofar = j+1, extremes {
 				combine(extremes, sofar, columns.At(j, 0), nil, count)
 			}
-			filler.Fill(places, unsafe.Pointer(&numbers[n-1]), count)
-			for j := n - 2; j >= 0; j-- {
-				equal(isExtreme, columns.At(j, 0), extremes, nil, count)
-				filler.Fill(number, unsafe.Pointer(&numbers[j]), count)
-				choose(places, isExtreme, number, places, count)
+			for j := n - 1; j >= 0; j-- {
+				values[0] = columns.At(j, 0)
+				search.Run(values, count)
 			}
-			out, found := unsafe.Slice((*int64)(dst.At(w)), first+count)[first:], unsafe.Slice((*int32)(places), count)
-			for i, extreme := range unsafe.Slice((*T)(extremes), count) {
-				out[i] = int64(found[i])
-				if math.IsNaN(float64(extreme)) {
-					out[i] = int64(slices.IndexFunc(rows[i*n:], func(v T) bool { return math.IsNaN(float64(v)) }))
-				}
+			out := unsafe.Slice((*int64)(dst.At(w)), first+count)[first:]
+			for i, place := range unsafe.Slice((*int32)(places), count) {
+				out[i] = int64(place)
 			}
 		}
 		return nil
 	})
+}
+
+// distanceToExtreme steps back along a row. From an element, the row's extreme, and how far the next element is from
+// the first extreme or NaN after it, it gives how far this one is.
+func distanceToExtreme() prim.Expr {
+	const element, extreme, next, zero, one, isExtreme, isNaN, isEither, further, distance = 0, 1, 2, 3, 4, 5, 6, 7, 8, 9
+	return prim.Expr{Results: []int{distance}, Steps: []prim.Step{
+		{DType: tensor.I32, Literal: string(binary.NativeEndian.AppendUint32(nil, 0))},
+		{DType: tensor.I32, Literal: string(binary.NativeEndian.AppendUint32(nil, 1))},
+		{Func: elem.Equal, DType: tensor.Bool, Args: [3]int{element, extreme}},
+		{Func: elem.NotEqual, DType: tensor.Bool, Args: [3]int{element, element}},
+		{Func: elem.Or, DType: tensor.Bool, Args: [3]int{isExtreme, isNaN}},
+		{Func: elem.Add, DType: tensor.I32, Args: [3]int{next, one}},
+		{Func: elem.Select, DType: tensor.I32, Args: [3]int{isEither, zero, further}},
+	}}
 }
 
 // beats reports whether v is more extreme than the best so far. NaN is the most extreme.

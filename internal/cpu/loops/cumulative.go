@@ -44,62 +44,45 @@ func cumulative(b *plan.Builder, op prim.Cumulative, out, in []plan.View) {
 // scanRows combines each row of some matrices with the result's row before it.
 func scanRows(b *plan.Builder, f elem.Func, dst, src plan.View) {
 	to, from, size, rows := dst.Matrices(), src.Matrices(), dst.ElementSize(), dst.Dims[dst.Rank()-2]
+	// A long sum or product would stall in f32, so its totals are kept in f64 too, in scratch memory.
+	isWide := dst.DType == tensor.F32 && (f == elem.Add || f == elem.Mul)
+	expr, total, widen := prim.Combiner(f, dst.DType), dst.DType, kernels.Map(nil)
+	if isWide {
+		const before, term, wideTerm, wide, narrow = 0, 1, 2, 3, 4
+		total, widen = tensor.F64, Converter(b, tensor.F32, tensor.F64)
+		expr = prim.Expr{Results: []int{narrow, wide}, Steps: []prim.Step{
+			{Func: elem.Convert, DType: tensor.F64, Args: [3]int{term}},
+			{Func: f, DType: tensor.F64, Args: [3]int{before, wideTerm}},
+			{Func: elem.Convert, DType: tensor.F32, Args: [3]int{wide}},
+		}}
+	}
+	t := NewTape(b, expr, []tensor.DType{total, dst.DType})
 	stretches := plan.CutEvenly(dst.Dims[dst.Rank()-1], 2*machine.FetchedRunBytes/size, 16)
 	stretches = b.Refine(to.Batch.Len(), stretches, 16, float64(rows)*4*machine.PerCall, float64(rows)*2*machine.PerByte*float64(size))
-	kernel, widened := b.Kernels.Map(f, dst.DType), newWideTotals(b, f, dst.DType)
 	b.Split(to.Batch.Len()*stretches.Count, float64(rows)*(machine.PerCall+2*machine.PerByte*float64(stretches.Size*size)), func(w *sched.Worker, start, end int) error {
+		values := w.Pointers(len(t.Dtypes))
+		t.Bind(values, w.Scratch(t.ScratchBytes(stretches.Size)), stretches.Size)
 		for unit := start; unit < end; unit++ {
 			j, n := stretches.Block(unit % stretches.Count)
 			totals, terms := to.Item(w, unit/stretches.Count).From(0, j), from.Item(w, unit/stretches.Count).From(0, j)
 			copy(strided.Bytes(totals.Data, n*size), strided.Bytes(terms.Data, n*size))
-			if widened != nil {
-				widened.start(w, terms.Data, n)
+			if isWide {
+				values[t.Results[1]] = values[0]
+				widen(values[0], terms.Data, nil, nil, n)
 			}
 			for i := 1; i < rows; i++ {
 				if err := w.Pause(); err != nil {
 					return err
 				}
-				if widened != nil {
-					widened.combine(w, totals.At(i, 0), terms.At(i, 0), n)
-				} else {
-					kernel(totals.At(i, 0), totals.At(i-1, 0), terms.At(i, 0), nil, n)
+				if !isWide {
+					values[0] = totals.At(i-1, 0)
 				}
+				values[1], values[t.Results[0]] = terms.At(i, 0), totals.At(i, 0)
+				t.Run(values, n)
 			}
 		}
 		return nil
 	})
-}
-
-// wideTotals keeps a row of running sums or products of f32 as f64 in the worker's scratch memory, since a long one
-// would stall in f32.
-type wideTotals struct{ widen, kernel, narrow kernels.Map }
-
-// newWideTotals returns nil where totals are exact or wide enough in their own dtype.
-func newWideTotals(b *plan.Builder, f elem.Func, dtype tensor.DType) *wideTotals {
-	if dtype != tensor.F32 || (f != elem.Add && f != elem.Mul) {
-		return nil
-	}
-	widen, _ := b.Kernels.ConvertTowards(tensor.F32, tensor.F64)
-	narrow, _ := b.Kernels.ConvertTowards(tensor.F64, tensor.F32)
-	return &wideTotals{widen, b.Kernels.Map(f, tensor.F64), narrow}
-}
-
-func (*wideTotals) buffers(w *sched.Worker, n int) (totals, terms unsafe.Pointer) {
-	row := shape.RoundUp(8*n, 64)
-	totals = w.Scratch(2 * row)
-	return totals, unsafe.Add(totals, row)
-}
-
-func (t *wideTotals) start(w *sched.Worker, first unsafe.Pointer, n int) {
-	totals, _ := t.buffers(w, n)
-	t.widen(totals, first, nil, nil, n)
-}
-
-func (t *wideTotals) combine(w *sched.Worker, dst, row unsafe.Pointer, n int) {
-	totals, terms := t.buffers(w, n)
-	t.widen(terms, row, nil, nil, n)
-	t.kernel(totals, totals, terms, nil, n)
-	t.narrow(dst, totals, nil, nil, n)
 }
 
 func scanByBody(b *plan.Builder, op prim.Cumulative, dst, src plan.View) {

@@ -44,9 +44,28 @@ func fused(b *plan.Builder, op Fused, out, in []plan.View) {
 	Evaluate(b, op.Expr, out, in)
 }
 
-const (
-	tileGranule = 64
-)
+// contracted makes one step of an f32 sum and a product that nothing else reads, whose step is left without a dtype.
+// In f64 accuracy matters more than speed, and formulas there may count on each rounding.
+func contracted(expr prim.Expr, operands int) []prim.Step {
+	steps, reads := slices.Clone(expr.Steps), make([]int, operands+len(expr.Steps))
+	for _, step := range steps {
+		for i := 0; i < step.Func.Arity() && step.Func != elem.None; i++ {
+			reads[step.Args[i]]++
+		}
+	}
+	for i, step := range steps {
+		for side := 0; side < 2 && steps[i].Func == elem.Add && step.DType == tensor.F32; side++ {
+			if v := step.Args[side]; v >= operands && reads[v] == 1 && steps[v-operands].Func == elem.Mul && !slices.Contains(expr.Results, v) {
+				factors := steps[v-operands].Args
+				steps[i].Func, steps[i].Args, steps[v-operands].DType = elem.MulAdd, [3]int{factors[0], factors[1], step.Args[1-side]}, 0
+			}
+		}
+	}
+	return steps
+}
+
+// Tiles and pieces are multiples of so many elements, which are whole turns of any loop and whole cache lines.
+const tileGranule, pieceGranule = 64, 256
 
 func Convert(b *plan.Builder, dst, src plan.View) {
 	if dst.DType == src.DType {
@@ -67,7 +86,7 @@ func Apply(b *plan.Builder, f elem.Func, dst plan.View, in ...plan.View) {
 	Evaluate(b, prim.Expr{Steps: []prim.Step{step}, Results: []int{len(in)}}, []plan.View{dst}, in)
 }
 
-// Evaluate computes an expression tile by tile, in the memory order of its first result.
+// Evaluate computes an expression in the memory order of its first result.
 func Evaluate(b *plan.Builder, expr prim.Expr, out, in []plan.View) {
 	if out[0].Len() == 0 {
 		return
@@ -79,18 +98,21 @@ func Evaluate(b *plan.Builder, expr prim.Expr, out, in []plan.View) {
 		}
 	}
 	b.Uses(strings.Join(names, ", "))
-	t, views := NewTape(b, expr, plan.DtypesOf(in)), plan.Aligned(slices.Concat(out, in)...)
+	views := plan.Aligned(slices.Concat(out, in)...)
+	if evaluateRows(b, expr, views[:len(out)], views[len(out):]) {
+		return
+	}
 	for _, v := range views {
 		if axis, crosses := v.CrossAxis(); crosses && v.ByteSize() > machine.TileBytes() {
-			evaluateInSquares(b, t, views, axis)
+			evaluateInSquares(b, expr, views, axis)
 			return
 		}
 	}
-	evaluateInOrder(b, t, views)
+	evaluateInTiles(b, expr, views)
 }
 
 // evaluateInSquares reads a transposed operand by whole cache lines: tiles are squares of its axis and the last one.
-func evaluateInSquares(b *plan.Builder, t *Tape, views []plan.View, axis int) {
+func evaluateInSquares(b *plan.Builder, expr prim.Expr, views []plan.View, axis int) {
 	const side = machine.LongRow / 2
 	last := views[0].Rank() - 1
 	others := shape.Others(last, []int{axis})
@@ -105,7 +127,7 @@ func evaluateInSquares(b *plan.Builder, t *Tape, views []plan.View, axis int) {
 					v = v.Slice(axis, rows[0], 1, 1).Slice(last, columns[0], 1, 1).Pick(others...)
 					squares[i] = v.With(append(v.Dims, rows[1], columns[1], rows[2], columns[2]), append(v.Strides, side*down, side*across, down, across))
 				}
-				evaluateInOrder(b, t, squares)
+				evaluateInTiles(b, expr, squares)
 			}
 		}
 	})

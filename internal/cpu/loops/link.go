@@ -1,6 +1,29 @@
 package loops
 
-import "github.com/plait-go/plait/internal/jit"
+import (
+	"errors"
 
-// Link adds the kernels that are written out ahead of time.
-func Link(bundle *jit.Bundle, target jit.Target) error { return linkNorms(bundle, target) }
+	"github.com/plait-go/plait/internal/elem"
+	"github.com/plait-go/plait/internal/jit"
+	"github.com/plait-go/plait/internal/strided"
+	"github.com/plait-go/plait/tensor"
+)
+
+// Link adds the kernels that are written out ahead of time: the functions of f32 that networks spend their time in.
+func Link(bundle *jit.Bundle, target jit.Target) error {
+	var formulas []formula
+	for _, f := range []elem.Func{
+		elem.Add, elem.Sub, elem.Mul, elem.Div, elem.MulAdd, elem.Min, elem.Max, elem.Neg, elem.Abs, elem.Sqrt, elem.Rsqrt,
+		elem.Exp, elem.Log, elem.Tanh, elem.Logistic, elem.Erf, elem.ReLU, elem.GELU, elem.TanhGELU,
+	} {
+		formulas = append(formulas, mapping(f, tensor.F32, tensor.F32))
+	}
+	for _, f := range []elem.Func{elem.Add, elem.Min, elem.Max} {
+		formulas = append(formulas, reducing(f, tensor.F32))
+	}
+	err := errors.Join(strided.Link(bundle, target), linkNorms(bundle, target))
+	for _, f := range formulas {
+		err = errors.Join(err, jit.Add(bundle, target, f.key(), f.source))
+	}
+	return err
+}

@@ -80,29 +80,21 @@ func ReduceTerms(b *plan.Builder, f elem.Func, expr prim.Expr, dst plan.View, in
 		Reduce(b, f, dst, partial, slices.DeleteFunc(shape.Range(0, len(others)), func(i int) bool { return !slices.Contains(axes, others[i]) }))
 		return
 	}
-	expr.Steps = append(slices.Clone(expr.Steps), prim.Step{Func: elem.Convert, DType: dtype, Args: [3]int{expr.Results[0]}})
-	expr.Results = []int{len(in) + len(expr.Steps) - 1}
-	t := &terms{tape: NewTape(b, expr, plan.DtypesOf(in))}
+	if term := expr.Results[0]; expr.DType(term, plan.DtypesOf(in)) != dtype {
+		expr = then(expr, len(in), prim.Step{Func: elem.Convert, DType: dtype, Args: [3]int{term}})
+	}
 	Through(b, dtype, dst, true, func(dst plan.View) {
 		kept, along := []plan.View{lead.Without(axes...), dst}, []plan.View{lead.Pick(axes...)}
 		for _, v := range in {
 			kept, along = append(kept, v.Without(axes...)), append(along, v.Pick(axes...))
 		}
 		kept, along = plan.Aligned(kept...), plan.Aligned(along...)
-		n := along[0].Len()
-		turns := along[0].Rank() == 1 && n > 1 && n < machine.ShortRow && kept[0].Len() >= machine.ShortReduction &&
-			along[0].HasUnitStride() && kept[0].Strides[kept[0].Rank()-1] == n
-		for i := range in {
-			if turns {
-				t.kept, t.along = append(t.kept, newCursor(b, in[i].Pick())), append(t.along, newCursor(b, kept[2+i].WithAxisOf(along[1+i], 0)))
-			} else {
-				t.kept, t.along = append(t.kept, newCursor(b, kept[2+i])), append(t.along, newCursor(b, along[1+i]))
-			}
-		}
-		if turns {
-			reduceShortRows(b, f, t, kept[1], n)
+		r, n := &reduction{f: f, expr: expr, kept: kept[2:], along: along[1:]}, along[0].Len()
+		if along[0].Rank() == 1 && n > 1 && n < machine.ShortRow && kept[0].Len() >= machine.ShortReduction &&
+			along[0].HasUnitStride() && kept[0].Strides[kept[0].Rank()-1] == n {
+			reduceShortRows(b, r, kept[1], n)
 		} else {
-			reduceAligned(b, f, t, kept[1], kept[0], along[0])
+			reduceAligned(b, r, kept[1], kept[0], along[0])
 		}
 	})
 }
@@ -150,10 +142,13 @@ func reduceInterleaved(b *plan.Builder, f elem.Func, expr prim.Expr, dst plan.Vi
 	Reduce(b, f, dst, partial, []int{at})
 }
 
-// reduceShortRows takes terms whose walks along cover every row, of n entries each. It turns a block of rows into
-// columns, and combines those.
-func reduceShortRows(b *plan.Builder, f elem.Func, t *terms, dst plan.View, n int) {
-	kernel, out, turner, size := b.Kernels.Map(f, dst.DType), newCursor(b, dst), b.Mover(dst), dst.ElementSize()
+// reduceShortRows turns a block of rows, of n entries each, into columns, and combines those.
+func reduceShortRows(b *plan.Builder, r *reduction, dst plan.View, n int) {
+	whole := reduction{expr: r.expr}
+	for i, v := range r.kept {
+		whole.kept, whole.along = append(whole.kept, v.Pick()), append(whole.along, v.WithAxisOf(r.along[i], 0))
+	}
+	t, kernel, out, turner, size := newTerms(b, &whole), Map(b, r.f, dst.DType), newCursor(b, dst), b.Mover(dst), dst.ElementSize()
 	blocks := plan.CutEvenly(dst.Len(), max(machine.ColumnTileBytes/size/n, 32), 16)
 	turner.Expect(size, n*size, blocks.Size)
 	room := blocks.Size * n * size
@@ -174,7 +169,7 @@ func reduceShortRows(b *plan.Builder, f elem.Func, t *terms, dst plan.View, n in
 }
 
 // reduceAligned takes the leading operand as the view along, at each element of kept.
-func reduceAligned(b *plan.Builder, f elem.Func, t *terms, dst, kept, along plan.View) {
+func reduceAligned(b *plan.Builder, r *reduction, dst, kept, along plan.View) {
 	byRows := kept.Len() < machine.ShortReduction ||
 		(along.Len() >= machine.ShortReduction && shape.Abs(along.Strides[along.Rank()-1]) < shape.Abs(kept.Strides[kept.Rank()-1]))
 	chunks, pass := plan.CutEvenly(along.Len(), machine.ChunkAlongColumns, 1), reduceColumns
@@ -182,27 +177,20 @@ func reduceAligned(b *plan.Builder, f elem.Func, t *terms, dst, kept, along plan
 		chunks, pass = plan.CutEvenly(along.Len(), machine.ChunkAlongRows, 64), reduceRows
 	}
 	if chunks.Count == 1 {
-		pass(b, f, t, dst, kept, chunks)
+		pass(b, r, dst, kept, chunks)
 		return
 	}
 	partial := b.Temp(dst.DType, slices.Concat([]int{chunks.Count}, dst.Dims)...)
-	pass(b, f, t, partial, kept, chunks)
-	Reduce(b, f, dst, partial, []int{0})
+	pass(b, r, partial, kept, chunks)
+	Reduce(b, r.f, dst, partial, []int{0})
 }
 
 // reduceRows gives each chunk to a kernel that reduces a row. Element i of chunk c goes to element c×kept.Len() + i.
-func reduceRows(b *plan.Builder, f elem.Func, t *terms, dst, kept plan.View, chunks plan.Cut) {
-	kernel, to, results := b.Kernels.Reduce(f, dst.DType), dst.Walk(), kept.Len()
-	if rows := t.kept[0]; chunks.Count == 1 && len(t.tape.Calls) == 0 && t.along[0].walk.IsDense(dst.ElementSize()) {
-		// Finding a row by way of the terms would cost as much as reducing a few hundred elements.
-		b.Split(results, t.cost(chunks.Size), func(w *sched.Worker, start, end int) error {
-			for out, in := dst.At(w), rows.At(w); start < end; start++ {
-				kernel(to.At(out, start), rows.walk.At(in, start), chunks.Size)
-			}
-			return nil
-		})
+func reduceRows(b *plan.Builder, r *reduction, dst, kept plan.View, chunks plan.Cut) {
+	if r.foldRows(b, dst, chunks) {
 		return
 	}
+	t, kernel, to, results := newTerms(b, r), Reducer(b, r.f, dst.DType), dst.Walk(), kept.Len()
 	b.Split(results*chunks.Count, machine.PerCall+t.cost(chunks.Size), func(w *sched.Worker, start, end int) error {
 		buffer := w.Scratch(t.bufferBytes())
 		for i, chunk := start/chunks.Count, start%chunks.Count; start < end; start++ {
@@ -218,28 +206,33 @@ func reduceRows(b *plan.Builder, f elem.Func, t *terms, dst, kept plan.View, chu
 }
 
 // reduceColumns keeps a tile of results, and combines one entry of the chunk after another into it.
-func reduceColumns(b *plan.Builder, f elem.Func, t *terms, dst, kept plan.View, chunks plan.Cut) {
-	kernel, mover, to := b.Kernels.Map(f, dst.DType), b.Mover(dst), dst.Walk()
-	if len(t.tape.Calls) == 0 && kept.HasUnitStride() && kept.ByteSize() > 4*machine.ResidentBytes()/chunks.Length {
-		kernel = b.Kernels.FetchingMap(f, dst.DType)
-	}
+func reduceColumns(b *plan.Builder, r *reduction, dst, kept plan.View, chunks plan.Cut) {
 	// Tiles stay within long rows, which can then be read where they lie.
-	row := kept.Len()
-	if inner := kept.Walk()[0].Size; inner >= machine.LongRow {
-		row = inner
+	mover, to, row, room := b.Mover(dst), dst.Walk(), lastDim(kept), machine.ColumnTileBytes
+	combine, perTerm := r.foldColumns(b, dst)
+	perEntry := machine.PerCall / 2
+	if combine == nil {
+		t, kernel := newTerms(b, r), Map(b, r.f, dst.DType)
+		perEntry, perTerm, room = t.cost(0), t.cost(1)-t.cost(0), room+t.bufferBytes()
+		combine = func(w *sched.Worker, totals unsafe.Pointer, first, count, i, n int) {
+			t.combineColumns(w, kernel, totals, unsafe.Add(totals, machine.ColumnTileBytes), first, count, i, n)
+		}
+		row = kept.Len()
+		if inner := kept.Walk()[0].Size; inner >= machine.LongRow {
+			row = inner
+		}
 	}
 	rows, tiles := kept.Len()/row, plan.CutEvenly(row, machine.ColumnTileBytes/mover.Size, 16)
-	tiles = b.Refine(chunks.Count*rows, tiles, 16, float64(chunks.Size)*t.cost(0), float64(chunks.Size)*(t.cost(1)-t.cost(0)))
-	b.Split(chunks.Count*rows*tiles.Count, float64(chunks.Size)*t.cost(tiles.Size), func(w *sched.Worker, start, end int) error {
-		total := w.Scratch(machine.ColumnTileBytes + t.bufferBytes())
-		buffer := unsafe.Add(total, machine.ColumnTileBytes)
+	tiles = b.Refine(chunks.Count*rows, tiles, 16, float64(chunks.Size)*perEntry, float64(chunks.Size)*perTerm)
+	b.Split(chunks.Count*rows*tiles.Count, float64(chunks.Size)*(perEntry+perTerm*float64(tiles.Size)), func(w *sched.Worker, start, end int) error {
+		total := w.Scratch(room)
 		for unit := start; unit < end; unit++ {
 			line := strided.Quotient(unit, tiles.Count)
 			chunk := strided.Quotient(line, rows)
 			i, n := tiles.Block(unit - line*tiles.Count)
 			i += (line - chunk*rows) * row
 			first, count := chunks.Block(chunk)
-			t.combineColumns(w, kernel, total, buffer, first, count, i, n)
+			combine(w, total, first, count, i, n)
 			mover.Write(dst.At(w), to, chunk*rows*row+i, n, total)
 		}
 		return nil

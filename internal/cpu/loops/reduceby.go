@@ -23,7 +23,11 @@ type recurrence struct {
 }
 
 func newRecurrence(b *plan.Builder, body prim.Expr, operands []plan.View, axes []int) *recurrence {
-	r := &recurrence{tape: NewTape(b, body, slices.Repeat(plan.DtypesOf(operands), 2))}
+	record := NewTape
+	if operands[0].Without(axes...).Len() == 1 {
+		record = NewScalarTape
+	}
+	r := &recurrence{tape: record(b, body, slices.Repeat(plan.DtypesOf(operands), 2))}
 	for _, v := range operands {
 		r.entries, r.along = append(r.entries, newCursor(b, v.Without(axes...))), append(r.along, v.Pick(axes...).Walk())
 	}

@@ -13,114 +13,176 @@ import (
 	"github.com/plait-go/plait/tensor"
 )
 
-// Tape is an expression as kernel calls on tiles. Its values are numbered: operands first, then one for each call.
+// Tape is an expression as kernel calls on tiles. Where loops are compiled that is one call, unless the expression is
+// huge or has a function with no vector form. Its values are numbered: operands first, then the results of the calls.
 type Tape struct {
 	Calls   []call
 	Dtypes  []tensor.DType // of each value
-	buffers []int          // the tile buffer of each value; operands and results have their own
 	Results []int
-	count   int // of buffers
-	widest  int // element size
 	Cost    plan.Nanoseconds
+	buffers []int // the tile buffer of each value; operands and results have their own
+	count   int   // of buffers
+	widest  int   // element size
 }
 
+// call is a loop, or else a function in plain Go.
 type call struct {
-	kernel kernels.Map
-	args   [3]int
-	f      elem.Func
-	hasOne bool // its second argument is one element
+	loop    *loop
+	plain   kernels.Map
+	arrays  []int // the values that it reads, which are three for plain Go, and then those that it writes
+	written int
 }
 
+// NewTape returns the tape of an expression on operands of some dtypes.
 func NewTape(b *plan.Builder, expr prim.Expr, operands []tensor.DType) *Tape {
-	set := b.Kernels
-	t := &Tape{Dtypes: slices.Clone(operands)}
-	values := make([]int, len(operands), len(operands)+len(expr.Steps))
-	for i := range values {
-		values[i] = i
-	}
-	for _, step := range expr.Steps {
-		if step.DType == 0 {
-			values = append(values, -1)
-			continue
-		}
-		if step.Func == elem.None {
-			values = append(values, t.literal(set, step))
-			continue
-		}
-		var args [3]int
-		for i := range args {
-			args[i] = values[step.Args[min(i, step.Func.Arity()-1)]]
-		}
-		values = append(values, t.step(set, step, args))
-	}
-	for _, result := range expr.Results {
-		t.Results = append(t.Results, values[result])
-	}
-	t.assignBuffers(len(operands))
-	return t
+	return newTape(b, formula{expr: expr, operands: operands})
 }
 
-// contracted makes one step of an f32 sum and a product that nothing else reads, whose step is left without a dtype.
-// In f64 accuracy matters more than speed, and formulas there may count on each rounding.
-func contracted(expr prim.Expr, operands int) []prim.Step {
-	steps, reads := slices.Clone(expr.Steps), make([]int, operands+len(expr.Steps))
-	for _, step := range steps {
-		for i := 0; i < step.Func.Arity() && step.Func != elem.None; i++ {
-			reads[step.Args[i]]++
+// NewScalarTape is [NewTape] for tiles of one element.
+func NewScalarTape(b *plan.Builder, expr prim.Expr, operands []tensor.DType) *Tape {
+	return newTape(b, formula{expr: expr, operands: operands, isScalar: b.Compiles()})
+}
+
+// newTape takes strides other than unit only if every step will be compiled.
+func newTape(b *plan.Builder, f formula) *Tape {
+	r := recorder{b: b, formula: f, tape: &Tape{Dtypes: slices.Clone(f.operands)}}
+	r.values, r.lastRead = make([]int, len(f.operands)+len(f.expr.Steps)), make([]int, len(f.operands)+len(f.expr.Steps))
+	for i := range f.operands {
+		r.values[i] = i
+	}
+	for i, step := range f.expr.Steps {
+		for _, arg := range argsOf(&step) {
+			r.lastRead[arg] = i
 		}
 	}
-	for i, step := range steps {
-		for side := 0; side < 2 && steps[i].Func == elem.Add && step.DType == tensor.F32; side++ {
-			if v := step.Args[side]; v >= operands && reads[v] == 1 && steps[v-operands].Func == elem.Mul && !slices.Contains(expr.Results, v) {
-				factors := steps[v-operands].Args
-				steps[i].Func, steps[i].Args, steps[v-operands].DType = elem.MulAdd, [3]int{factors[0], factors[1], step.Args[1-side]}, 0
+	for _, result := range f.expr.Results {
+		r.lastRead[result] = len(f.expr.Steps)
+	}
+	for start, steps := 0, f.expr.Steps; start < len(steps); {
+		end := start + 1
+		for b.Compiles() && end < min(len(steps), start+machine.MostLoopSteps) &&
+			isVector(f.expr, steps[start], f.operands) && isVector(f.expr, steps[end], f.operands) {
+			end++
+		}
+		r.record(start, end)
+		start = end
+	}
+	for _, result := range f.expr.Results {
+		r.tape.Results = append(r.tape.Results, r.values[result])
+	}
+	r.tape.assignBuffers(len(f.operands))
+	return r.tape
+}
+
+// recorder turns the steps of a formula into the calls of a tape.
+type recorder struct {
+	formula
+	b        *plan.Builder
+	tape     *Tape
+	values   []int // the tape's value for each of the expression's that is stored
+	lastRead []int // the last step that reads each of the expression's
+}
+
+// record adds the steps from start up to end, as one loop if it can, and otherwise by halves.
+func (r *recorder) record(start, end int) {
+	part, read, written := r.part(start, end)
+	if len(written) == 0 {
+		return
+	}
+	switch l := compile(r.b, part); {
+	case l != nil:
+		c := call{loop: l, written: len(written)}
+		for _, value := range read {
+			c.arrays = append(c.arrays, r.values[value])
+		}
+		for _, value := range written {
+			r.values[value] = r.tape.newValue(r.expr.DType(value, r.operands))
+			c.arrays = append(c.arrays, r.values[value])
+		}
+		r.tape.Calls, r.tape.Cost = append(r.tape.Calls, c), r.tape.Cost+l.cost
+	case end-start > 1:
+		r.record(start, (start+end)/2)
+		r.record((start+end)/2, end)
+	default:
+		r.values[written[0]] = r.plainStep(r.expr.Steps[start])
+	}
+}
+
+// part returns some steps as a formula of their own, with the values of the whole that are its operands and its results.
+func (r *recorder) part(start, end int) (part formula, read, written []int) {
+	first := len(r.operands) + start
+	part = formula{isScalar: r.isScalar, expr: prim.Expr{Steps: slices.Clone(r.expr.Steps[start:end])}}
+	for _, step := range part.expr.Steps {
+		for _, arg := range argsOf(&step) {
+			if arg < first && !slices.Contains(read, arg) {
+				read = append(read, arg)
+				part.operands, part.strides = append(part.operands, r.expr.DType(arg, r.operands)), append(part.strides, r.stride(arg))
 			}
 		}
 	}
-	return steps
+	for i := range part.expr.Steps {
+		args := argsOf(&part.expr.Steps[i])
+		for j, arg := range args {
+			if arg < first {
+				args[j] = slices.Index(read, arg)
+			} else {
+				args[j] = len(read) + arg - first
+			}
+		}
+		if r.lastRead[first+i] >= end {
+			written, part.expr.Results = append(written, first+i), append(part.expr.Results, len(read)+i)
+		}
+	}
+	return part, read, written
 }
 
-func (t *Tape) step(set *kernels.Set, step prim.Step, args [3]int) int {
-	value := args[0]
-	if size := step.DType.Size(); step.Func == elem.Bitcast {
-		return t.call(func(dst, x, _, _ unsafe.Pointer, n int) {
+// plainStep adds the calls of a step in plain Go, and returns its value.
+func (r *recorder) plainStep(step prim.Step) int {
+	t, size := r.tape, step.DType.Size()
+	if step.Func == elem.None {
+		mover, value := r.b.MoverOf(size), new([2]uint64)
+		copy(strided.Bytes(unsafe.Pointer(value), size), step.Literal)
+		return t.plainCall(func(dst, _, _, _ unsafe.Pointer, n int) { mover.Fill(dst, unsafe.Pointer(value), n) }, elem.Neg, step.DType, 0)
+	}
+	var args []int
+	for _, arg := range argsOf(&step) {
+		args = append(args, r.values[arg])
+	}
+	switch step.Func {
+	case elem.Convert:
+		return t.convert(args[0], step.DType)
+	case elem.Bitcast:
+		return t.plainCall(func(dst, x, _, _ unsafe.Pointer, n int) {
 			copy(strided.Bytes(dst, n*size), strided.Bytes(x, n*size))
-		}, step.Func, step.DType, args)
+		}, step.Func, step.DType, args...)
 	}
-	if step.Func != elem.Convert {
-		dtype := t.Dtypes[args[2]]
-		if set.Map(step.Func, dtype) == nil {
-			dtype = elem.Computed(dtype)
-			for i := range args {
-				if i < step.Func.Arity() {
-					args[i] = t.convert(set, args[i], dtype)
-				} else {
-					args[i] = args[0]
-				}
-			}
+	dtype := t.Dtypes[args[len(args)-1]]
+	if kernels.Plain().Map(step.Func, dtype) == nil {
+		dtype = elem.Computed(dtype)
+		for i := range args {
+			args[i] = t.convert(args[i], dtype)
 		}
-		value = t.call(set.Map(step.Func, dtype), step.Func, step.Func.Result(dtype), args)
 	}
-	return t.convert(set, value, step.DType)
+	return t.convert(t.plainCall(kernels.Plain().Map(step.Func, dtype), step.Func, step.Func.Result(dtype), args...), step.DType)
 }
 
-func (t *Tape) literal(set *kernels.Set, step prim.Step) int {
-	mover, value := strided.NewMover(set, step.DType.Size()), new([2]uint64)
-	copy(strided.Bytes(unsafe.Pointer(value), len(step.Literal)), step.Literal)
-	return t.call(func(dst, _, _, _ unsafe.Pointer, n int) { mover.Fill(dst, unsafe.Pointer(value), n) }, elem.Neg, step.DType, [3]int{})
-}
-
-func (t *Tape) convert(set *kernels.Set, value int, to tensor.DType) int {
+func (t *Tape) convert(value int, to tensor.DType) int {
 	for t.Dtypes[value] != to {
-		kernel, next := set.ConvertTowards(t.Dtypes[value], to)
-		value = t.call(kernel, elem.Convert, next, [3]int{value, value, value})
+		kernel, next := kernels.Plain().ConvertTowards(t.Dtypes[value], to)
+		value = t.plainCall(kernel, elem.Convert, next, value)
 	}
 	return value
 }
 
-func (t *Tape) call(kernel kernels.Map, f elem.Func, result tensor.DType, args [3]int) int {
-	t.Calls, t.Dtypes = append(t.Calls, call{kernel: kernel, args: args, f: f}), append(t.Dtypes, result)
-	t.Cost += float64(f.Cost()*max(t.Dtypes[args[2]].Size(), 4)) * machine.PerByte / 2
+func (t *Tape) plainCall(kernel kernels.Map, f elem.Func, result tensor.DType, args ...int) int {
+	last, value := len(args)-1, t.newValue(result)
+	t.Calls = append(t.Calls, call{plain: kernel, arrays: []int{args[0], args[min(1, last)], args[last], value}, written: 1})
+	t.Cost += float64(f.Cost()*max(t.Dtypes[args[last]].Size(), 4)) * machine.PerByte / 2
+	return value
+}
+
+func (t *Tape) newValue(dtype tensor.DType) int {
+	t.Dtypes = append(t.Dtypes, dtype)
 	return len(t.Dtypes) - 1
 }
 
@@ -128,55 +190,40 @@ func (t *Tape) call(kernel kernels.Map, f elem.Func, result tensor.DType, args [
 func (t *Tape) assignBuffers(operands int) {
 	lastUse := make([]int, len(t.Dtypes))
 	for i, c := range t.Calls {
-		for _, arg := range c.args {
-			lastUse[arg] = i
+		for _, value := range c.arrays {
+			lastUse[value] = i
 		}
 	}
 	for _, result := range t.Results {
 		lastUse[result] = len(t.Calls)
 	}
 	var free []int
-	for value, dtype := range t.Dtypes {
-		t.widest = max(t.widest, dtype.Size())
-		if last := len(free) - 1; last >= 0 {
-			t.buffers, free = append(t.buffers, free[last]), free[:last]
-		} else {
-			t.buffers, t.count = append(t.buffers, t.count), t.count+1
-		}
-		if value < operands {
-			continue
-		}
-		for _, arg := range t.Calls[value-operands].args {
-			if arg >= operands && lastUse[arg] == value-operands && !slices.Contains(free, t.buffers[arg]) {
-				free = append(free, t.buffers[arg])
+	take := func(values int) {
+		for range values {
+			if last := len(free) - 1; last >= 0 {
+				t.buffers, free = append(t.buffers, free[last]), free[:last]
+			} else {
+				t.buffers, t.count = append(t.buffers, t.count), t.count+1
 			}
 		}
 	}
-}
-
-// readingOne returns a tape that reads only the first element of an operand, if each call that reads it has a kernel for that.
-func (t *Tape) readingOne(set *kernels.Set, operand int) (*Tape, bool) {
-	changed := *t
-	changed.Calls = slices.Clone(t.Calls)
-	for i := range changed.Calls {
-		c := &changed.Calls[i]
-		if !slices.Contains(c.args[:], operand) {
-			continue
-		}
-		if c.args[0] == operand && !c.hasOne && (c.f == elem.Add || c.f == elem.Mul) {
-			c.args = [3]int{c.args[1], operand, operand}
-		}
-		c.kernel, c.hasOne = set.MapWithOne(c.f, t.Dtypes[operand]), true
-		if c.kernel == nil || c.args[0] == operand {
-			return t, false
+	take(operands)
+	for i, c := range t.Calls {
+		take(c.written)
+		for _, value := range c.arrays {
+			if value >= operands && lastUse[value] == i && !slices.Contains(free, t.buffers[value]) {
+				free = append(free, t.buffers[value])
+			}
 		}
 	}
-	return &changed, true
+	for _, dtype := range t.Dtypes {
+		t.widest = max(t.widest, dtype.Size())
+	}
 }
 
 // Tile returns how many elements to work on at once, which is a multiple of tileGranule.
 func (t *Tape) Tile() int {
-	return max(machine.TileBytes()/t.ScratchBytes(tileGranule), 1) * tileGranule
+	return max(min(machine.TileBytes()/t.ScratchBytes(tileGranule), perCall(tileGranule*(t.Cost+machine.PerByte))), 1) * tileGranule
 }
 
 // ScratchBytes returns the memory for all the buffers, for tiles of n elements.
@@ -195,9 +242,16 @@ func (t *Tape) Bind(values []unsafe.Pointer, scratch unsafe.Pointer, n int) {
 
 // Run computes one tile of n elements, given the address of each value.
 func (t *Tape) Run(values []unsafe.Pointer, n int) {
-	computed := values[len(values)-len(t.Calls):]
 	for i := range t.Calls {
 		c := &t.Calls[i]
-		c.kernel(computed[i], values[c.args[0]], values[c.args[1]], values[c.args[2]], n)
+		if c.loop == nil {
+			c.plain(values[c.arrays[3]], values[c.arrays[0]], values[c.arrays[1]], values[c.arrays[2]], n)
+			continue
+		}
+		var args loopArgs
+		for j, value := range c.arrays {
+			args.arrays[j] = values[value]
+		}
+		c.loop.run(&args, 1, n)
 	}
 }

@@ -16,6 +16,14 @@ type terms struct {
 	kept, along []cursor // of each operand
 }
 
+func newTerms(b *plan.Builder, r *reduction) *terms {
+	t := &terms{tape: NewTape(b, r.expr, plan.DtypesOf(r.kept))}
+	for i := range r.kept {
+		t.kept, t.along = append(t.kept, newCursor(b, r.kept[i])), append(t.along, newCursor(b, r.along[i]))
+	}
+	return t
+}
+
 // read returns n adjacent terms, in buffer unless they lie so already: along the walks of moving, at an element of fixed.
 func (t *terms) read(w *sched.Worker, buffer unsafe.Pointer, fixed []cursor, at int, moving []cursor, start, n int) unsafe.Pointer {
 	if s := &moving[0]; len(t.tape.Calls) == 0 {

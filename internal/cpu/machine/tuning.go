@@ -9,6 +9,8 @@ const (
 	PerByte = 0.03
 	// PerSharedByte is the nanoseconds to fetch a byte that another core has, or needs too.
 	PerSharedByte = 0.04
+	// PerInstructionByte is the nanoseconds that a vector instruction takes for each byte of its result.
+	PerInstructionByte = 0.003
 	// PerCall is the nanoseconds to call a kernel or a copy.
 	PerCall = 5.0
 	// ScalarRate is the multiply-adds in a nanosecond of plain Go.
@@ -29,6 +31,8 @@ const (
 	ShortestPiece = 6e3
 	// LongestPiece is short enough to balance threads and to notice cancellation.
 	LongestPiece = 1e6
+	// LongestCall bounds a call of a loop, which cannot be preempted. It leaves room for costs that are too low.
+	LongestCall = 25e3
 	// MostPieces in a phase balance a few threads well enough, unless they would be too long.
 	MostPieces = 256
 	// FewThreads is the count that plans are first cut for. A run on more has them cut again.
@@ -45,6 +49,15 @@ const (
 const (
 	// LongRow is the length from which calling kernels row by row beats gathering rows into tiles.
 	LongRow = 64
+	// FewShortRows take less time one by one, with most of a vector idle, than to gather into a tile.
+	FewShortRows = 32
+	// ShortFormula and LongFormula are the instructions up to which a loop works on four registers at once, and not on
+	// two: on any machine, and on one with more than 16.
+	ShortFormula, LongFormula = 12, 64
+	// MostLoopSteps bounds the expression of one loop, and with that the time to compile it.
+	MostLoopSteps = 64
+	// FetchAheadBytes is how far ahead a long array is prefetched. Intel's processors stop their own fetching at each page.
+	FetchAheadBytes = 4096
 	// WorthShuffling is the number of elements that repays working out how to permute them.
 	WorthShuffling = 256
 	// CopyBlockBytes is a block of a copy, a gather or a scatter.
@@ -163,6 +176,8 @@ const (
 	// ShortRun is the longest run that is added element by element. A masked store cannot hand its elements on to a load,
 	// which such runs would often wait for.
 	ShortRun = 4
+	// RunsAhead is how many runs early one is prefetched.
+	RunsAhead = 4
 	// RunBlock is how many runs of a window one thread of a scatter takes, so that threads seldom share a cache line.
 	RunBlock = 16
 	// RadixLength is the length from which a radix sort beats comparisons.

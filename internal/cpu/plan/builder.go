@@ -8,6 +8,7 @@ import (
 	"github.com/plait-go/plait/internal/cpu/machine"
 	"github.com/plait-go/plait/internal/elem"
 	"github.com/plait-go/plait/internal/fold"
+	"github.com/plait-go/plait/internal/jit"
 	"github.com/plait-go/plait/internal/memory"
 	"github.com/plait-go/plait/internal/sched"
 	"github.com/plait-go/plait/internal/shape"
@@ -117,8 +118,11 @@ func (b *Builder) Mover(v View) *strided.Mover { return b.MoverOf(v.DType.Size()
 
 // MoverOf returns a mover of elements of a size.
 func (b *Builder) MoverOf(size int) *strided.Mover {
-	m := strided.NewMover(b.Kernels, size)
-	return &m
+	t := b.Target // a mover must not keep the builder
+	return strided.VectorMover(size, t.Code, func(code jit.Target, key string, source jit.Source[strided.MoveArgs]) *jit.Kernel[strided.MoveArgs] {
+		kernel, _ := Find(Target{Code: code, Linked: t.Linked}, key, source) // plain Go moves the same bits
+		return kernel
+	})
 }
 
 // Zero returns a zero of rank 0.

@@ -38,7 +38,7 @@ func (l *Lazy[K, A]) Get(kind K) *jit.Kernel[A] {
 }
 
 func (l *Lazy[K, A]) add(kind K) *jit.Kernel[A] {
-	kernel, err := find(l.Target, kind.String(), kind.Source)
+	kernel, err := Find(l.Target, kind.String(), kind.Source)
 	sched.Must(err)
 	for {
 		before := l.last.Load()

@@ -75,7 +75,7 @@ var Active = sync.OnceValues(func() (Target, error) {
 // Kernel returns the machine code of a source, whose key tells all that it depends on.
 // It returns nil where plain Go must serve instead.
 func Kernel[A any](b *Builder, key string, source jit.Source[A]) *jit.Kernel[A] {
-	kernel, err := find(b.Target, key, source)
+	kernel, err := Find(b.Target, key, source)
 	if err != nil {
 		b.Fail(err)
 	}
@@ -85,7 +85,8 @@ func Kernel[A any](b *Builder, key string, source jit.Source[A]) *jit.Kernel[A] 
 	return kernel
 }
 
-func find[A any](t Target, key string, source jit.Source[A]) (kernel *jit.Kernel[A], err error) {
+// Find is [Kernel] for a caller that deals with errors and listings itself.
+func Find[A any](t Target, key string, source jit.Source[A]) (kernel *jit.Kernel[A], err error) {
 	if t.Compiles() {
 		return jit.Cached(t.Code, key, source)
 	}

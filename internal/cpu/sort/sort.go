@@ -205,7 +205,7 @@ func sortBy(b *plan.Builder, op prim.SortBy, out, in []plan.View) {
 	for _, v := range in {
 		pairs = append(pairs, v.DType, v.DType)
 	}
-	t, from := loops.NewTape(b, op.Less, pairs), linesOf(in)
+	t, from := loops.NewScalarTape(b, op.Less, pairs), linesOf(in)
 	permute(b, out, in, 4*machine.PerCall*float64(1+len(t.Calls))*comparisons(in[0].Dims[in[0].Rank()-1]), t.ScratchBytes(1), func(w *sched.Worker, line int, entries []ranked, scratch unsafe.Pointer) {
 		values := w.Pointers(len(t.Dtypes))
 		t.Bind(values, scratch, 1)
