@@ -44,7 +44,7 @@ func networks(r tk.Rand) map[string]*graph.Graph {
 			x = ops.Add(dense(conv(ops.ReLU(dense(x, 150)), 1, 150, 150), 16), x)
 			return dense(conv(ops.ReLU(dense(x, 200)), 2, 200, 200), 24)
 		}, 1, 23, 14, 16),
-		"sines of all sizes": of(func(x graph.Value) graph.Value { return ops.Sin(ops.Exp(ops.Mul(x, 6))) }, 30_000),
+		"sines of all sizes": of(func(x graph.Value) graph.Value { return ops.Sin(ops.Exp(ops.Mul(x, 6))) }, 60_000),
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/plait-go/plait/graph"
 	"github.com/plait-go/plait/internal/constant"
+	"github.com/plait-go/plait/internal/kernels"
 	"github.com/plait-go/plait/internal/prim"
 	"github.com/plait-go/plait/internal/shape"
 	"github.com/plait-go/plait/tensor"
@@ -229,7 +230,7 @@ func reduce(op prim.Reduce, dims []int, x *tensor.Tensor) (*tensor.Tensor, error
 	if err != nil {
 		return nil, err
 	}
-	kernel := plain().Reduce(op.Func, x.DType())
+	kernel := kernels.Plain().Reduce(op.Func, x.DType())
 	return run(func(dst, all, _, _ unsafe.Pointer, _ int) { kernel(dst, all, x.Len()) }, x.DType(), first)
 }
 

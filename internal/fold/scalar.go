@@ -11,10 +11,8 @@ import (
 	"github.com/plait-go/plait/tensor"
 )
 
-// plain is the set of kernels that folding uses, so that a graph's shapes cannot depend on the processor.
-func plain() *kernels.Set { return kernels.Sets()[0] }
-
-// run applies a kernel to tensors of the same dims.
+// run applies a kernel to tensors of the same dims. Folding uses plain Go, so that a graph's shapes cannot depend on
+// the processor.
 func run(kernel kernels.Map, result tensor.DType, operands ...*tensor.Tensor) (*tensor.Tensor, error) {
 	out, err := tensor.Zeros(result, operands[0].Dims()...)
 	if err != nil {
@@ -45,7 +43,7 @@ func contiguous(t *tensor.Tensor) (*tensor.Tensor, error) {
 func Convert(t *tensor.Tensor, to tensor.DType) (*tensor.Tensor, error) {
 	err := tensor.Type{DType: to}.Check()
 	for err == nil && t.DType() != to {
-		kernel, next := plain().ConvertTowards(t.DType(), to)
+		kernel, next := kernels.Plain().ConvertTowards(t.DType(), to)
 		t, err = run(kernel, next, t)
 	}
 	return t, err
@@ -76,7 +74,7 @@ func elementwise(f elem.Func, result tensor.DType, operands []*tensor.Tensor) (*
 			return nil, err
 		}
 	}
-	out, err := run(plain().Map(f, operands[len(operands)-1].DType()), elem.Computed(result), operands...)
+	out, err := run(kernels.Plain().Map(f, operands[len(operands)-1].DType()), elem.Computed(result), operands...)
 	if err != nil {
 		return nil, err
 	}

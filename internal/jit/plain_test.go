@@ -46,7 +46,7 @@ func runPlain(kernel kernels.Map, result tensor.DType, operands ...array) array 
 
 func plainConvert(a array, to tensor.DType) array {
 	for a.dtype != to {
-		kernel, next := kernels.Sets()[0].ConvertTowards(a.dtype, to)
+		kernel, next := kernels.Plain().ConvertTowards(a.dtype, to)
 		a = runPlain(kernel, next, a)
 	}
 	return a
@@ -73,7 +73,7 @@ func plain(f elem.Func, result tensor.DType, operands ...array) array {
 		}
 		return plainConvert(plain(f, f.Result(tensor.F32), widened...), result)
 	default:
-		return runPlain(kernels.Sets()[0].Map(f, dtype), result, operands...)
+		return runPlain(kernels.Plain().Map(f, dtype), result, operands...)
 	}
 }
 

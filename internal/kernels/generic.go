@@ -24,7 +24,8 @@ type (
 	Number interface{ Ordered | Complex }
 )
 
-func genericEntries() []Entry {
+// Table returns every kernel. Dispatch and the tests both read it, so a kernel cannot exist untested.
+func Table() []Entry {
 	return slices.Concat(
 		boolEntries(), halfEntries(),
 		integerEntries[int8](), integerEntries[int16](), integerEntries[int32](), integerEntries[int64](),

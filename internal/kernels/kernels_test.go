@@ -11,7 +11,6 @@ import (
 	"github.com/plait-go/plait/graph"
 	"github.com/plait-go/plait/internal/elem"
 	"github.com/plait-go/plait/internal/kernels"
-	"github.com/plait-go/plait/internal/memory"
 	"github.com/plait-go/plait/internal/prim"
 	"github.com/plait-go/plait/internal/ref"
 	"github.com/plait-go/plait/internal/strided"
@@ -20,23 +19,11 @@ import (
 	"github.com/plait-go/plait/tensor"
 )
 
-// lengths reach every loop of a kernel: the unrolled one, single vectors and the masked tail.
 var lengths = []int{1, 3, 8, 16, 23, 64, 99}
-
-func runnable(isa kernels.ISA) bool {
-	return slices.ContainsFunc(kernels.Sets(), func(s *kernels.Set) bool { return s.ISA == isa })
-}
 
 func TestEveryKernelAgreesWithTheReference(t *testing.T) {
 	for i, e := range kernels.Table() {
-		// -short is for emulators, where plain Go has nothing new to show.
-		if testing.Short() && e.ISA != kernels.Sets()[len(kernels.Sets())-1].ISA {
-			continue
-		}
-		t.Run(fmt.Sprintf("%v/%v/%v", e.ISA, e.DType, e.Func), func(t *testing.T) {
-			if !runnable(e.ISA) {
-				t.Skipf("this processor lacks %v", e.ISA)
-			}
+		t.Run(fmt.Sprintf("%v/%v", e.DType, e.Func), func(t *testing.T) {
 			switch r := testkit.NewRand(i); {
 			case e.Map != nil:
 				testMap(t, r, e)
@@ -46,30 +33,14 @@ func TestEveryKernelAgreesWithTheReference(t *testing.T) {
 				testSoftmax(t, r, e)
 			case e.LayerNorm != nil:
 				testLayerNorm(t, r, e)
-			case e.ShortRows != nil:
-				testShortRows(t, r, e)
 			case e.Gemm != nil:
 				testGemm(t, r, e)
-			case e.Rows != nil:
-				testRows(t, r, e)
-			case e.Stream != nil:
-				testStream(t, r, e)
-			case e.Shuffle != nil:
-				testShuffle(t, r, e)
-			case e.Runs != nil:
-				testRuns(t, r, e)
-			case e.Fill != nil:
-				testFill(t, r, e)
 			case e.Dot != nil:
 				testDot(t, r, e)
 			case e.Expand != nil:
 				testExpand(t, r, e)
 			case e.Depthwise != nil:
 				testDepthwise(t, r, e)
-			case e.Sliding != nil:
-				testSliding(t, r, e)
-			case e.Transpose != nil:
-				testTranspose(t, r, e)
 			default:
 				t.Fatal("this kind of kernel has no test")
 			}
@@ -128,9 +99,6 @@ func testMap(t *testing.T, r testkit.Rand, e kernels.Entry) {
 				}).Tensor()
 			}
 			addresses[i] = strided.Address(operands[i])
-		}
-		if e.OneY {
-			operands[1] = ref.Generate(operands[1].Type(), func([]int) ref.Scalar { return ref.FromTensor(operands[1]).Elements[0] }).Tensor()
 		}
 		want := testkit.Must(ref.Apply(prim.Elementwise{Func: e.Func, To: e.To}, operands...))[0]
 		got := guarded(t, want.DType(), n)
@@ -205,24 +173,6 @@ func testLayerNorm(t *testing.T, r testkit.Rand, e kernels.Entry) {
 	}
 }
 
-func testShortRows(t *testing.T, r testkit.Rand, e kernels.Entry) {
-	ends := []float64{0, -1e4, math.Inf(-1), math.Inf(1), math.NaN(), 1}
-	for n, rows := 1, len(ends); n <= e.ShortRows.Longest; n++ {
-		x, scale, bias, got := r.Tensor(e.DType, rows*n), r.Tensor(e.DType, n), r.Tensor(e.DType, n), guarded(t, e.DType, rows*n)
-		byRows := func(x *tensor.Tensor) *tensor.Tensor { return testkit.Must(x.Reshape(rows, n)) }
-		e.ShortRows.LayerNorm(strided.Address(got), strided.Address(x), strided.Address(scale), strided.Address(bias), n, rows, 0.125)
-		testkit.Close(t, byRows(got), reference(func(in []graph.Value) graph.Value { return ops.LayerNorm(in[0], in[1], in[2], 0.125) }, byRows(x), scale, bias), 8)
-
-		logits := ref.FromTensor(x)
-		for row, last := range ends {
-			logits.Elements[row*n+n-1].Z = complex(last, 0)
-		}
-		x = logits.Tensor()
-		e.ShortRows.Softmax(strided.Address(got), strided.Address(x), n, rows)
-		testkit.Close(t, byRows(got), reference(func(in []graph.Value) graph.Value { return ops.Softmax(in[0], 1) }, byRows(x)), 4)
-	}
-}
-
 func rowBytes(t *tensor.Tensor) int { return t.Layout().Strides[0] * t.DType().Size() }
 
 // limited adds the bias to sums and clamps them, as the kernels' last steps do.
@@ -261,18 +211,14 @@ func testGemm(t *testing.T, r testkit.Rand, e kernels.Entry) {
 				for args, tile := range map[*kernels.TileArgs]kernels.Tile{&direct: tiles[j], &indirect: e.Gemm.Indirect[i][j]} {
 					tile(args)
 					testkit.Close(t, got, product, 8)
-					args.Addend, args.AddendRow, args.Flush = strided.Address(addend), rowBytes(addend), 1
+					args.Addend, args.AddendRow = strided.Address(addend), rowBytes(addend)
 					args.Bias, args.Limits = strided.Address(bias), strided.Address(limits)
-					args.AheadStep, args.AheadGap = 128, 256 // so much prefetching takes other loops
 					tile(args)
 					testkit.Close(t, got, finished, 16)
 					testRepeats(t, tile, *args, got)
 				}
 			}
 		}
-	}
-	if tiny := testkit.Pick(r, math.SmallestNonzeroFloat64); tiny+tiny == 0 {
-		t.Error("subnormals are still being flushed")
 	}
 }
 
@@ -296,67 +242,6 @@ func testRepeats(t *testing.T, tile kernels.Tile, args kernels.TileArgs, want *t
 	testkit.Same(t, testkit.Must(both.Slice(0, rows, 2*rows)), want)
 	if first.More != 0 {
 		t.Errorf("More is left at %d", first.More)
-	}
-}
-
-func testStream(t *testing.T, r testkit.Rand, e kernels.Entry) {
-	const line = 64
-	src, room := testkit.Bytes(r.Tensor(tensor.U8, 3*line+1))[1:], memory.OnHeap(5*line)
-	e.Stream(unsafe.Pointer(&room[line]), unsafe.Pointer(&src[0]), 3, 0, 0)
-	e.Stream(nil, nil, 0, 0, 0)
-	if want := slices.Concat(make([]byte, line), src, make([]byte, line)); !bytes.Equal(room, want) {
-		t.Errorf("got %v, want %v", room, want)
-	}
-}
-
-func testRows(t *testing.T, r testkit.Rand, e kernels.Entry) {
-	const rows = 3
-	for _, n := range lengths {
-		src, got := r.Tensor(tensor.U32, rows, n), guarded(t, tensor.U32, rows, n)
-		e.Rows(strided.Address(got), rowBytes(got), strided.Address(src), rowBytes(src), rows, n)
-		testkit.Same(t, got, src)
-	}
-}
-
-func testFill(t *testing.T, r testkit.Rand, e kernels.Entry) {
-	for _, n := range lengths {
-		value, got := r.Tensor(e.DType, 1), guarded(t, e.DType, n)
-		e.Fill(strided.Address(got), strided.Address(value), n)
-		testkit.Same(t, got, testkit.Must(value.View(0, []int{n}, []int{0})))
-	}
-}
-
-func testShuffle(t *testing.T, r testkit.Rand, e kernels.Entry) {
-	const vectors, srcStep = 3, 5
-	words, picks := e.Shuffle.Words, []kernels.Pick{{Offset: 0}, {Offset: 4 * 7}, {Offset: -4 * 2}}
-	src, got, want := r.Tensor(tensor.U32, 64), guarded(t, tensor.U32, vectors, words), make([]uint32, vectors*words)
-	data := testkit.Must(tensor.Data[uint32](src))
-	for i := range words {
-		pick, word := &picks[r.Between(0, 2)], r.Between(0, words-1)
-		pick.Words[i] = kernels.Taken | uint32(word)
-		for v := range vectors {
-			want[v*words+i] = data[2+v*srcStep+pick.Offset/4+word]
-		}
-	}
-	e.Shuffle.Run(strided.Address(got), rowBytes(got), unsafe.Pointer(&data[2]), 4*srcStep, vectors, &picks[0], len(picks))
-	testkit.Same(t, got, testkit.Of([]int{vectors, words}, want...))
-}
-
-func testRuns(t *testing.T, r testkit.Rand, e kernels.Entry) {
-	for _, n := range lengths {
-		src, got := r.Tensor(e.DType, 7, n), guarded(t, e.DType, 3, n)
-		testkit.NoError(t, got.CopyFrom(r.Tensor(e.DType, 3, n)))
-		rowOf := func(m *tensor.Tensor, i int) *tensor.Tensor { return testkit.Must(m.Slice(0, i, i+1)) }
-		want, to, from := testkit.Must(got.Clone()), make([]int, 7), make([]int, 7)
-		for i := range to {
-			row, update := rowOf(want, i*i%3), rowOf(src, 3*i%7)
-			if to[i], from[i] = i*i%3*rowBytes(got), 3*i%7*rowBytes(src); e.Func != elem.None {
-				update = testkit.Must(ref.Apply(prim.Elementwise{Func: e.Func}, row, update))[0]
-			}
-			testkit.NoError(t, row.CopyFrom(update))
-		}
-		e.Runs(strided.Address(got), strided.Address(src), &to[0], &from[0], len(to), n)
-		testkit.Same(t, got, want)
 	}
 }
 
@@ -399,61 +284,23 @@ func testDepthwise(t *testing.T, r testkit.Rand, e kernels.Entry) {
 	}
 }
 
-func testSliding(t *testing.T, r testkit.Rand, e kernels.Entry) {
-	const rows, columns = 2, 11 // which takes each number of taps abreast
-	n := e.Sliding.Lanes
-	for i, slide := range e.Sliding.Pixels {
-		x, weights, bias, limits, got := r.Tensor(e.DType, 1, rows, i+columns, n), r.Tensor(e.DType, rows, columns, 1, n), r.Tensor(e.DType, n), limitsOf(e.DType), guarded(t, e.DType, (i+1)*n)
-		run := func(rows int, limits unsafe.Pointer) *tensor.Tensor {
-			slide(strided.Address(got), strided.Address(x), x.Len()/2*e.DType.Size(), strided.Address(weights), rows, columns, strided.Address(bias), limits)
-			return testkit.Must(got.Reshape(1, 1, i+1, n))
-		}
-		testkit.Same(t, run(0, nil), testkit.Must(bias.View(0, []int{1, 1, i + 1, n}, []int{0, 0, 0, 1})))
-		testkit.Close(t, run(rows, strided.Address(limits)), reference(func(in []graph.Value) graph.Value {
-			return limited(ops.Conv(in[0], in[1], ops.ConvOptions{Groups: n}), in[2], in[3])
-		}, x, weights, bias, limits), 32)
-	}
-}
-
-func testTranspose(t *testing.T, r testkit.Rand, e kernels.Entry) {
-	const tiles = 3
-	side := e.Transpose.Side
-	x, got := r.Tensor(e.DType, tiles*side, side), guarded(t, e.DType, side, tiles*side)
-	e.Transpose.Strip(strided.Address(got), rowBytes(got), strided.Address(x), rowBytes(x), tiles)
-	testkit.Same(t, got, testkit.Must(x.Transpose(1, 0)))
-}
-
 func TestEveryFunctionHasAPlainKernelOnItsDTypes(t *testing.T) {
 	for f := elem.Bitcast + 1; f < elem.Count; f++ {
 		for _, d := range tensor.DTypes() {
-			if f.Accepts(d) && kernels.Sets()[0].Map(f, elem.Computed(d)) == nil {
+			if f.Accepts(d) && kernels.Plain().Map(f, elem.Computed(d)) == nil {
 				t.Errorf("%v has no kernel for %v", f, d)
 			}
 		}
 	}
 }
 
-func TestCapsFallToTheNextInstructionSet(t *testing.T) {
-	for name, allowed := range map[string][]kernels.ISA{
-		"generic": {kernels.Generic}, "AVX2": {kernels.AVX2, kernels.Generic},
-		"avx512": {kernels.AVX512, kernels.AVX2, kernels.Generic}, "neon": {kernels.NEON, kernels.Generic},
-	} {
-		if got, want := testkit.Must(kernels.Capped(name)).ISA, allowed[slices.IndexFunc(allowed, runnable)]; got != want {
-			t.Errorf("%q gives %v, want %v", name, got, want)
-		}
-	}
-	_, err := kernels.Capped("sse")
-	testkit.Says(t, err, "PLAIT_ISA", "sse", "avx512")
-}
-
 func TestWideIntegersRoundToTheNearestSingle(t *testing.T) {
 	wide := []int64{1<<46 + 1, 1<<47 + 1<<24 + 1, -(1<<47 + 1), 1<<60 + 1<<36 + 1}
 	want := []float32{1 << 46, 1<<47 + 1<<24, -(1 << 47), 1<<60 + 1<<37}
-	for _, set := range kernels.Sets() {
-		got := make([]float32, len(wide))
-		convert, _ := set.ConvertTowards(tensor.I64, tensor.F32)
-		if convert(unsafe.Pointer(&got[0]), unsafe.Pointer(&wide[0]), nil, nil, len(wide)); !slices.Equal(got, want) {
-			t.Errorf("%v gives %v, want %v", set.ISA, got, want)
-		}
+	got := make([]float32, len(wide))
+	convert, _ := kernels.Plain().ConvertTowards(tensor.I64, tensor.F32)
+	convert(unsafe.Pointer(&got[0]), unsafe.Pointer(&wide[0]), nil, nil, len(wide))
+	if !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
 	}
 }

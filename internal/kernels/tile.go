@@ -11,7 +11,7 @@ const plainLanes = 4
 
 func productEntries[T Ordered]() []Entry {
 	tiles := func(indirect bool) [][]Tile {
-		return [][]Tile{{plainTile[T](1, indirect)}, {plainTile[T](2, indirect)}}
+		return [][]Tile{{repeating(plainTile[T](1, indirect))}, {repeating(plainTile[T](2, indirect))}}
 	}
 	dtype := tensor.DTypeOf[T]()
 	return []Entry{
@@ -54,6 +54,7 @@ func plainTile[T Ordered](rows int, indirect bool) Tile {
 	}
 }
 
+// repeating makes a tile heed [TileArgs.More].
 func repeating(tile Tile) Tile {
 	return func(t *TileArgs) {
 		for tile(t); t.More > 0; t.More-- {

@@ -9,7 +9,6 @@ import (
 	"github.com/plait-go/plait/internal/cpu/linked"
 	"github.com/plait-go/plait/internal/cpu/machine"
 	"github.com/plait-go/plait/internal/jit"
-	"github.com/plait-go/plait/internal/kernels"
 )
 
 // Target is what plans compute with.
@@ -18,7 +17,6 @@ type Target struct {
 	Code jit.Target
 	// Linked says that no kernel is compiled: those of package linked serve, and plain Go does the rest.
 	Linked   bool
-	Kernels  *kernels.Set
 	Provider *blas.Provider
 }
 
@@ -43,19 +41,13 @@ func (t Target) String() string {
 	return t.InstructionSet()
 }
 
-func newTarget(code jit.Target, isLinked bool) Target {
-	t := Target{Code: code, Linked: isLinked}
-	t.Kernels, _ = kernels.Capped(t.InstructionSet()) // the name is known
-	return t
-}
-
 // Targets returns every target that can run here, plain Go first, for tests.
 func Targets() []Target {
-	targets := []Target{newTarget(jit.Target{}, false)}
+	targets := []Target{{}}
 	for _, code := range jit.Targets() {
-		targets = append(targets, newTarget(code, true))
+		targets = append(targets, Target{Code: code, Linked: true})
 		if jit.Available() == nil {
-			targets = append(targets, newTarget(code, false))
+			targets = append(targets, Target{Code: code})
 		}
 	}
 	return targets
@@ -66,10 +58,10 @@ var Active = sync.OnceValues(func() (Target, error) {
 	features, err := machine.Detected().Capped(os.Getenv("PLAIT_ISA"))
 	for _, code := range slices.Backward(jit.Targets()) {
 		if err == nil && features.Has(code.Needs()) {
-			return newTarget(code, jit.Available() != nil), nil
+			return Target{Code: code, Linked: jit.Available() != nil}, nil
 		}
 	}
-	return newTarget(jit.Target{}, false), err
+	return Target{}, err
 })
 
 // Kernel returns the machine code of a source, whose key tells all that it depends on.
