@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/plait-go/plait/internal/fileio/printable"
+
 	"github.com/plait-go/plait/internal/program"
 	"github.com/plait-go/plait/threads"
 )
@@ -56,4 +58,32 @@ func (p *Program) ExplainOn(threads int) string {
 		fmt.Fprintf(&text, "declined at %v: %s\n", note.Place, note.Reason)
 	}
 	return text.String()
+}
+
+// Kernels lists the steps with the IR of their vector kernels. A kernel that several steps share is printed at the first.
+func (p *Program) Kernels() (string, error) {
+	var text strings.Builder
+	printed := map[string]int{}
+	for i, step := range p.runnable().Steps() {
+		fmt.Fprintf(&text, "%d: %v\n", i, step.Plan)
+		if len(step.Plan.Listings()) == 0 {
+			text.WriteString("    no vector kernel\n")
+		}
+		for _, listing := range step.Plan.Listings() {
+			if first, ok := printed[listing.Key]; ok {
+				fmt.Fprintf(&text, "    kernel %s, as in step %d\n", printable.Name(listing.Key), first)
+				continue
+			}
+			ir, err := listing.Text()
+			if err != nil {
+				return "", err
+			}
+			printed[listing.Key] = i
+			fmt.Fprintf(&text, "    kernel %s\n", printable.Name(listing.Key))
+			for line := range strings.Lines(ir) {
+				text.WriteString("        " + line)
+			}
+		}
+	}
+	return text.String(), nil
 }

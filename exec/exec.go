@@ -233,12 +233,13 @@ func (e *Executor) Close() error {
 // Stats is a snapshot of an executor's counters.
 type Stats struct {
 	Runs          uint64
-	Compilations  uint64        // of programs
-	Waiting       time.Duration // that runs have spent waiting to start, for a thread or for memory
-	HeldBytes     int           // of working memory, in use or kept, in the budget that the executor may share
-	Programs      cache.Stats   // runs that repeat the latest layouts do not consult this cache
-	LargePrograms cache.Stats   // those that are kept even beyond the byte limit
-	Plans         cache.Stats   // with the lookups of any executor that shares the cache
+	Compilations  uint64            // of programs
+	Waiting       time.Duration     // that runs have spent waiting to start, for a thread or for memory
+	HeldBytes     int               // of working memory, in use or kept, in the budget that the executor may share
+	Programs      cache.Stats       // runs that repeat the latest layouts do not consult this cache
+	LargePrograms cache.Stats       // those that are kept even beyond the byte limit
+	Plans         cache.Stats       // with the lookups of any executor that shares the cache
+	Kernels       lower.KernelStats // of the whole process: whether they are compiled, and why
 }
 
 // Stats returns the counters.
@@ -249,6 +250,7 @@ func (e *Executor) Stats() Stats {
 	return Stats{
 		Runs: e.runs.Load(), Compilations: e.compilations.Load(), Waiting: time.Duration(e.waited.Load()),
 		HeldBytes: e.memory.HeldBytes(), Programs: e.programs.all.Stats(), LargePrograms: e.programs.large.Stats(),
-		Plans: e.options.Plans.Stats(),
+		Plans:   e.options.Plans.Stats(),
+		Kernels: lower.Kernels(),
 	}
 }

@@ -51,15 +51,6 @@ func (c *Cache) SetLimits(limits cache.Limits) { c.held().SetLimits(limits) }
 // Clear drops every plan. Runs that use one are not disturbed.
 func (c *Cache) Clear() { c.held().Clear() }
 
-// InstructionSet names the kernels that plans use: the best that the processor has, unless PLAIT_ISA caps them.
-func InstructionSet() (string, error) {
-	target, err := plan.Active()
-	if err != nil {
-		return "", err
-	}
-	return target.InstructionSet(), nil
-}
-
 // PlanNode is [Cache.Plan] for the op of a node in a graph.
 func (c *Cache) PlanNode(op graph.Op, results, operands []tensor.Layout) (*Plan, error) {
 	switch {

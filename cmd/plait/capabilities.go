@@ -29,6 +29,8 @@ func capabilitiesCommand() *cobra.Command {
 			}
 			w := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
 			fmt.Fprintln(w, "backend", table.Backend())
+			kernels := lower.Kernels()
+			fmt.Fprintf(w, "kernels %v: %s\n", kernels.Mode, kernels.Reason)
 			for _, cells := range capabilityCells(table) {
 				fmt.Fprintln(w, strings.Join(cells, "\t"))
 			}
@@ -77,8 +79,11 @@ func writeCapabilitiesJSON(w io.Writer, table *lower.Table) error {
 		}
 		rows = append(rows, fields)
 	}
+	kernels := lower.Kernels()
 	return json.NewEncoder(w).Encode(struct {
 		Backend string              `json:"backend"`
+		Mode    string              `json:"kernel_mode"`
+		Reason  string              `json:"kernel_mode_reason"`
 		Rows    []map[string]string `json:"rows"`
-	}{table.Backend(), rows})
+	}{table.Backend(), kernels.Mode.String(), kernels.Reason, rows})
 }

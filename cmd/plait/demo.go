@@ -65,10 +65,11 @@ func demo(ctx context.Context, w io.Writer) error {
 accuracy         %.1f%% (%d of %d held out)
 time             %v for the first run, %v once warm
 instruction set  %s, on up to %d threads
+kernels          %v
 plan cache       %d plans in %d bytes, %d hits, %d misses
 compilations     %d, for %d runs
 `, len(known.Labels), digits.Credit, 100*float64(right)/float64(len(labels)), right, len(labels),
-		t.FirstRun.Round(time.Microsecond), t.Median.Round(time.Microsecond), t.InstructionSet, threads.Ambient().Size(),
+		t.FirstRun.Round(time.Microsecond), t.Median.Round(time.Microsecond), t.InstructionSet, threads.Ambient().Size(), stats.Kernels.Mode,
 		stats.Plans.Entries, stats.Plans.RetainedBytes, stats.Plans.Hits, stats.Plans.Misses, stats.Compilations, stats.Runs)
 	return err
 }

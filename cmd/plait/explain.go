@@ -15,7 +15,7 @@ import (
 
 func explainCommand() *cobra.Command {
 	var flags jobFlags
-	var asDOT bool
+	var asDOT, withKernels bool
 	cmd := &cobra.Command{
 		Use:               "explain MODEL [-i in.npz] [-i NAME=FILE]...",
 		Short:             "Show the compiled program: its steps, kernels and memory, and the fusions that were declined",
@@ -42,14 +42,23 @@ func explainCommand() *cobra.Command {
 				return err
 			}
 			isa, err := lower.InstructionSet()
+			if err != nil {
+				return err
+			}
+			text := prepared.Program.ExplainOn(flags.threads)
+			if withKernels {
+				text, err = prepared.Program.Kernels()
+			}
 			if err == nil {
-				_, err = fmt.Fprintf(cmd.OutOrStdout(), "instruction set %s\n%s", isa, prepared.Program.ExplainOn(flags.threads))
+				_, err = fmt.Fprintf(cmd.OutOrStdout(), "instruction set %s\n%s", isa, text)
 			}
 			return err
 		},
 	}
 	flags.addTo(cmd)
 	cmd.Flags().BoolVar(&asDOT, "dot", false, "print the steps and their order for Graphviz")
+	cmd.Flags().BoolVar(&withKernels, "kernels", false, "print the IR of each step's vector kernels")
+	cmd.MarkFlagsMutuallyExclusive("dot", "kernels")
 	return cmd
 }
 
