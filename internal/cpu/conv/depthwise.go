@@ -7,6 +7,8 @@ import (
 	"github.com/plait-go/plait/internal/cpu/loops"
 	"github.com/plait-go/plait/internal/cpu/machine"
 	"github.com/plait-go/plait/internal/cpu/plan"
+	"github.com/plait-go/plait/internal/jit"
+	"github.com/plait-go/plait/internal/kernels"
 	"github.com/plait-go/plait/internal/prim"
 	"github.com/plait-go/plait/internal/sched"
 	"github.com/plait-go/plait/internal/shape"
@@ -41,9 +43,11 @@ func (s *slide) stretches(mostPixels int) (all []stretch) {
 // lineKernel computes lines of a depthwise convolution, and leaves out the taps that read padding.
 type lineKernel struct {
 	*convolution
-	kernel    depthwiseKernel
-	stretches []stretch
-	cost      plan.Nanoseconds
+	plain kernels.Depthwise
+	// single takes the taps one by one. overlapping, which may be nil too, takes each whole line of a window.
+	single, overlapping *jit.Kernel[depthwiseArgs]
+	stretches           []stretch
+	cost                plan.Nanoseconds
 }
 
 func newLineKernel(b *plan.Builder, c *convolution) *lineKernel {
@@ -51,7 +55,16 @@ func newLineKernel(b *plan.Builder, c *convolution) *lineKernel {
 	taps := c.last.places * c.outerTaps * c.last.Size
 	cost := 20*machine.PerCall + float64(taps)*(0.2+machine.PerByte/2*float64(c.weights.Dims[1]*c.weights.ElementSize()))
 	perPixel := c.outerTaps * c.last.Size * max(c.weights.Dims[1]*c.weights.ElementSize(), 64)
-	return &lineKernel{c, newDepthwiseKernel(b, c.weights.DType), c.last.stretches(max(machine.DepthwiseBytes/perPixel, 1)), cost}
+	kind := singleTaps(c.weights.DType)
+	k := &lineKernel{
+		convolution: c, plain: kernels.Plain().Depthwise(kind.dtype), single: plan.Kernel(b, kind.String(), kind.source),
+		stretches: c.last.stretches(max(machine.DepthwiseBytes/perPixel, 1)), cost: cost,
+	}
+	if s := c.last; s.Dilation == 1 && s.Stride < s.Size && s.Size < machine.WideWindow {
+		kind.run, kind.stride = s.Size, s.Stride
+		k.overlapping = plan.Kernel(b, kind.String(), kind.source)
+	}
+	return k
 }
 
 func (k *lineKernel) scratchBytes() int {
@@ -77,11 +90,19 @@ func (k *lineKernel) run(w *sched.Worker, dst strided.Matrix, x unsafe.Pointer, 
 	for i := range (s.Size - 1) * height {
 		taps = append(taps, [2]int{taps[i][0] + s.Dilation*s.bytes, taps[i][1] + weightRow})
 	}
-	args := depthwiseArgs{taps: scratch, bias: k.BiasAt(w, first), limits: k.Limits, dstStep: dst.Row, xStep: s.Stride * s.bytes, channels: channels}
+	args := depthwiseArgs{taps: scratch, bias: k.BiasAt(w, first), limits: k.Limits, dstStep: dst.Row, channels: channels, weightStep: weightRow}
 	for _, part := range k.stretches {
 		args.dst, args.x, args.weights = dst.At(part.place, 0), unsafe.Add(x, part.offset), unsafe.Add(k.weights.At(w), part.firstTap*weightRow+skip)
-		args.pixels, args.count = part.pixels, part.taps*height
-		k.kernel.call(&args)
+		args.pixels, args.count, args.xStep = part.pixels, part.taps*height, s.Stride*s.bytes
+		switch {
+		case k.overlapping != nil && part.taps == s.Size:
+			args.count, args.xStep = height, s.bytes
+			k.overlapping.Call(&args)
+		case k.single != nil:
+			k.single.Call(&args)
+		default:
+			k.plain(args.dst, args.dstStep, args.x, args.xStep, args.pixels, args.weights, args.taps, args.count, args.bias, args.limits, channels)
+		}
 	}
 	k.Activate(dst, s.places, channels)
 }

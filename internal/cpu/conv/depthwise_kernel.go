@@ -6,78 +6,80 @@ import (
 
 	"github.com/plait-go/plait/internal/cpu/machine"
 	"github.com/plait-go/plait/internal/cpu/matmul"
-	"github.com/plait-go/plait/internal/cpu/plan"
 	"github.com/plait-go/plait/internal/jit"
-	"github.com/plait-go/plait/internal/kernels"
 	"github.com/plait-go/plait/tensor"
 )
 
-// depthwiseArgs has the parameters of a [kernels.Depthwise].
+// depthwiseArgs has the parameters of a kernels.Depthwise, and the bytes between the weights of neighbouring taps.
 type depthwiseArgs struct {
 	dst, x, weights, taps, bias, limits     unsafe.Pointer
 	dstStep, xStep, pixels, count, channels int
+	weightStep                              int
 }
 
-// depthwiseKernel is the machine code for a dtype, or else plain Go.
-type depthwiseKernel struct {
-	code  *jit.Kernel[depthwiseArgs]
-	plain kernels.Depthwise
+// depthwiseKind is a kernel for which each entry of the list of taps stands for a run of them along the line.
+// Those lie xStep apart in the input, and the windows of neighbouring pixels stride times as far.
+type depthwiseKind struct {
+	dtype       tensor.DType
+	run, stride int
 }
 
-func newDepthwiseKernel(b *plan.Builder, dtype tensor.DType) depthwiseKernel {
-	return depthwiseKernel{plan.Kernel(b, depthwiseKey(dtype), depthwiseSource(dtype)), kernels.Plain().Depthwise(dtype)}
+// singleTaps is the kind that serves any window.
+func singleTaps(dtype tensor.DType) depthwiseKind { return depthwiseKind{dtype, 1, 1} }
+
+func (k depthwiseKind) String() string {
+	return fmt.Sprintf("%v depthwise, runs of %d taps, stride %d", k.dtype, k.run, k.stride)
 }
 
-func (k depthwiseKernel) call(a *depthwiseArgs) {
-	if k.code != nil {
-		k.code.Call(a)
-		return
+func (k depthwiseKind) source(b *jit.Builder, args *depthwiseArgs) {
+	dst, x, left := jit.NewVar(b.Addr(&args.dst)), jit.NewVar(b.Addr(&args.x)), jit.NewVar(b.Int(&args.pixels))
+	together, vectors := []int{machine.DepthwiseTogether, 1}, (b.Target().Registers()+1)/8
+	if k.run > 1 { // whose weights need registers too
+		together, vectors = []int{machine.OverlappingTogether, 2, 1}, vectors/2
 	}
-	k.plain(a.dst, a.dstStep, a.x, a.xStep, a.pixels, a.weights, a.taps, a.count, a.bias, a.limits, a.channels)
-}
-
-func depthwiseKey(dtype tensor.DType) string { return dtype.String() + " depthwise" }
-
-func depthwiseSource(dtype tensor.DType) jit.Source[depthwiseArgs] {
-	return func(b *jit.Builder, args *depthwiseArgs) {
-		dst, x, left := jit.NewVar(b.Addr(&args.dst)), jit.NewVar(b.Addr(&args.x)), jit.NewVar(b.Int(&args.pixels))
-		lanes := (b.Target().Registers() + 1) / 8 * b.Lanes(dtype) // so that the sums take half the registers
-		for _, pixels := range []int{machine.DepthwiseTogether, 1} {
-			b.While(func() jit.Cond { return left.Get().GreaterEqual(b.Const(pixels)) }, func() {
-				to, from := dst.Get(), x.Get()
-				b.Sweep(b.Int(&args.channels), lanes, func(s jit.Step) { depthwisePixels(b, args, dtype, s, pixels, to, from) })
-				dst.Set(to.Index(b.Int(&args.dstStep), pixels))
-				x.Set(from.Index(b.Int(&args.xStep), pixels))
-				left.Set(left.Get().Plus(-pixels))
-			})
-		}
+	for _, pixels := range together {
+		b.While(func() jit.Cond { return left.Get().GreaterEqual(b.Const(pixels)) }, func() {
+			to, from := dst.Get(), x.Get()
+			b.Sweep(b.Int(&args.channels), vectors*b.Lanes(k.dtype), func(s jit.Step) { k.step(b, args, s, pixels, to, from) })
+			dst.Set(to.Index(b.Int(&args.dstStep), pixels))
+			x.Set(from.Index(b.Int(&args.xStep), pixels*k.stride))
+			left.Set(left.Get().Plus(-pixels))
+		})
 	}
 }
 
-// depthwisePixels computes a step of the channels of some pixels, which share each load of the weights.
-func depthwisePixels(b *jit.Builder, args *depthwiseArgs, dtype tensor.DType, s jit.Step, pixels int, dst, x jit.Addr) {
-	bias := jit.NewVar(b.Zero(jit.Held(dtype), s.Lanes))
-	b.If(b.Addr(&args.bias).NotNil(), func() { bias.Set(s.Load(dtype, b.Addr(&args.bias))) })
+// step computes some channels of some pixels, which share each load of the weights and of the input.
+func (k depthwiseKind) step(b *jit.Builder, args *depthwiseArgs, s jit.Step, pixels int, dst, x jit.Addr) {
+	bias := jit.NewVar(b.Zero(jit.Held(k.dtype), s.Lanes))
+	b.If(b.Addr(&args.bias).NotNil(), func() { bias.Set(s.Load(k.dtype, b.Addr(&args.bias))) })
 	sums := make([]*jit.Var[jit.Vec], pixels)
 	for i := range sums {
 		sums[i] = jit.NewVar(bias.Get())
 	}
 	// An address without an index keeps a load and its product one operation on Intel's processors.
-	image, allWeights := s.At(dtype, x).Int(), s.At(dtype, b.Addr(&args.weights)).Int()
-	tap := jit.NewVar(b.Addr(&args.taps))
+	image, allWeights := s.At(k.dtype, x).Int(), s.At(k.dtype, b.Addr(&args.weights)).Int()
+	entry := jit.NewVar(b.Addr(&args.taps))
 	b.Repeat(b.Int(&args.count), func() {
-		from := image.Add(b.LoadInt(tensor.I64, tap.Get()))
-		weights := b.Load(dtype, allWeights.Addr().Add(b.LoadInt(tensor.I64, tap.Get().Plus(8))), s.Span)
-		for _, sum := range sums {
-			sum.Set(weights.MulAdd(b.Load(dtype, from.Addr(), s.Span), sum.Get()))
+		weights, from := make([]jit.Vec, k.run), allWeights.Add(b.LoadInt(tensor.I64, entry.Get().Plus(8)))
+		for tap := range weights {
+			weights[tap], from = b.Load(k.dtype, from.Addr(), s.Span), from.Add(b.Int(&args.weightStep))
+		}
+		from = image.Add(b.LoadInt(tensor.I64, entry.Get()))
+		for place := range (pixels-1)*k.stride + k.run {
+			input := b.Load(k.dtype, from.Addr(), s.Span)
+			for pixel, sum := range sums {
+				if tap := place - pixel*k.stride; tap >= 0 && tap < k.run {
+					sum.Set(weights[tap].MulAdd(input, sum.Get()))
+				}
+			}
 			from = from.Add(b.Int(&args.xStep))
 		}
-		tap.Set(tap.Get().Plus(16))
+		entry.Set(entry.Get().Plus(16))
 	})
-	matmul.Clamp(b, dtype, b.Addr(&args.limits), sums...)
-	to := s.At(dtype, dst).Int()
+	matmul.Clamp(b, k.dtype, b.Addr(&args.limits), sums...)
+	to := s.At(k.dtype, dst).Int()
 	for _, sum := range sums {
-		b.Store(dtype, to.Addr(), s.Span, sum.Get())
+		b.Store(k.dtype, to.Addr(), s.Span, sum.Get())
 		to = to.Add(b.Int(&args.dstStep))
 	}
 }

@@ -11,7 +11,7 @@ import (
 func Link(bundle *jit.Bundle, target jit.Target) error {
 	errs := []error{jit.Add(bundle, target, measureKey, measureSource)}
 	for _, dtype := range []tensor.DType{tensor.F32, tensor.F64} {
-		errs = append(errs, jit.Add(bundle, target, depthwiseKey(dtype), depthwiseSource(dtype)))
+		errs = append(errs, jit.Add(bundle, target, singleTaps(dtype).String(), singleTaps(dtype).source))
 	}
 	for _, kind := range []transformKind{evaluating, interpolating, finishing} {
 		errs = append(errs, jit.Add(bundle, target, kind.String(), kind.Source))

@@ -110,6 +110,8 @@ const (
 	StepsPerCall, StepsAroundTile = 12 << 10, 32
 	// BytesPerCall come from memory in under 100 µs.
 	BytesPerCall = 256 << 10
+	// ColdBytes of a left operand are seldom in the cache of the thread that reads them.
+	ColdBytes = 512 << 10
 	// ThinTile is the most rows with which memory bounds a tile.
 	ThinTile = 2
 	// PanelRowsAhead is how far a tile fetches its own panel into L1.
@@ -118,6 +120,8 @@ const (
 	FlushDepth = 64
 	// TinyColumns bounds a product that one microkernel call makes whole.
 	TinyColumns = 64
+	// SmallWeights are so few bytes that one tile of rows gains nothing from prefetching them.
+	SmallWeights = 64 << 10
 	// ThinProduct is the most rows or columns for which dot products beat tiles.
 	ThinProduct = 3
 	// FewRows read a right operand of LargeMatrixBytes, which no cache of one thread keeps, along its own rows:
@@ -153,6 +157,8 @@ const (
 	DepthwiseBytes = 2 << 20
 	// DepthwiseTogether pixels share each load of the weights, and hide the latency of one another's sums.
 	DepthwiseTogether = 4
+	// OverlappingTogether pixels also share the loads of the input, where their windows overlap.
+	OverlappingTogether = 6
 	// SlidingTaps of a wide window stay in registers, beside the sums of at most SlidingPixels or half the registers.
 	SlidingTaps, SlidingPixels = 4, 14
 	// PatchBytes of an image stay in L2 under a wide window, and are PatchCalls kernel calls across.

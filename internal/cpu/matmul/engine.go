@@ -72,6 +72,8 @@ type Block struct {
 	Packed bool
 	// InCache says that a packed B was written just now, so that nothing need be prefetched.
 	InCache bool
+	// FetchesA says that a direct A is unlikely to be in the cache, so that the first panel prefetches it.
+	FetchesA bool
 	// ByRows is for a B that is large, unpacked and read only once.
 	ByRows RowReading
 	// The elements of a row of C, Addend and Bias are adjacent. All but C may be nil, and Addend may be C.
@@ -135,10 +137,15 @@ func (e *Engine) readsRowsOf(width int) bool { return e.masksB || width&(e.Lanes
 // ScratchBytes returns the scratch memory that [Engine.Multiply] needs.
 func (e *Engine) ScratchBytes() int { return (e.Columns + MaxRows) * machine.DepthBytes }
 
-// isTiny reports whether one microkernel call makes a whole product of m×k×n, whose A and B have adjacent rows.
-// Batches of such products need none of the bookkeeping of a block.
+// isOneCall reports whether one microkernel call can make a whole product of m×k×n, whose A and B have adjacent rows.
+// It then needs none of the bookkeeping of a block.
+func (e *Engine) isOneCall(m, n, k int) bool {
+	return m <= e.Rows && n%min(n, e.Columns) == 0 && k*e.mover.Size <= machine.DepthBytes
+}
+
+// isTiny reports whether such a product is too small to gain from packing or prefetching.
 func (e *Engine) isTiny(m, n, k int, packed bool) bool {
-	return m <= e.Rows && n <= machine.TinyColumns && n%min(n, e.Columns) == 0 && k < machine.FlushDepth && (packed || e.readsRowsOf(n))
+	return e.isOneCall(m, n, k) && n <= machine.TinyColumns && k < machine.FlushDepth && (packed || e.readsRowsOf(n))
 }
 
 // evenly returns the size of as few equal parts of n as have at most limit.
@@ -177,7 +184,10 @@ func (e *Engine) Multiply(b *Block, w Workspace) {
 		default:
 			t.ARow = a.Row
 		}
-		call := tileCall{indirect: b.Taps > 0}
+		var call tileCall
+		if b.Taps > 0 {
+			call.flags = indirect
+		}
 		t.Limits = nil
 		if p+count == total {
 			t.Limits, call.activation = b.Limits, b.activation
@@ -185,6 +195,9 @@ func (e *Engine) Multiply(b *Block, w Workspace) {
 		for panel := 0; panel*e.Columns < b.N; {
 			j := panel * e.Columns
 			s := strip{panels: 1, rows: b.M, width: min(e.Columns, b.N-j), depth: count * unit, a: a, c: b.C.From(0, j), call: call}
+			if panel == 0 && b.FetchesA && b.M > e.Rows {
+				s.call.flags |= fetchingA
+			}
 			t.Bias = nil
 			if p > 0 {
 				s.addend = s.c

@@ -3,6 +3,7 @@ package matmul
 import (
 	"errors"
 
+	"github.com/plait-go/plait/internal/elem"
 	"github.com/plait-go/plait/internal/jit"
 	"github.com/plait-go/plait/tensor"
 )
@@ -21,11 +22,10 @@ func Link(bundle *jit.Bundle, target jit.Target) error {
 
 // tileSizes returns a direct and an indirect kind of each size.
 func tileSizes(target jit.Target, dtype tensor.DType) (kinds []tileKind) {
-	for _, indirect := range []bool{false, true} {
-		for rows := range uint8(tileRows) {
-			for vectors := range uint8(tileVectors(target)) {
-				kinds = append(kinds, tileKind{dtype: dtype, rows: rows + 1, vectors: vectors + 1, indirect: indirect})
-			}
+	for rows := 1; rows <= tileRows; rows++ {
+		for vectors := 1; vectors <= tileVectors(target); vectors++ {
+			kind := newTileKind(dtype, elem.None, rows, vectors)
+			kinds = append(kinds, kind, kind|indirect)
 		}
 	}
 	return kinds

@@ -69,7 +69,7 @@ func BlocksOf(b *plan.Builder, p Problem) *Blocks {
 		work.Cut(b, engine, 1, 256, work.N)
 	}
 	dst, lhs, rhs := p.Dst.Matrices(), p.A.Matrices(), p.right()
-	columnsPerStep, weights := 1, ""
+	columnsPerStep, weights, isLarge := 1, "", p.A.HasUnitStride() && p.A.ByteSize() > machine.ColdBytes
 	if p.Packed {
 		columnsPerStep, weights = engine.Columns, " on packed weights"
 	}
@@ -77,7 +77,7 @@ func BlocksOf(b *plan.Builder, p Problem) *Blocks {
 	p.Shows(b, engine, work.M, work.N, false)
 	work.multiply = func(w *sched.Worker, item, i, j, height, width int) {
 		p.Multiply(w, engine, WorkspaceOf(w, engine.ScratchBytes()), &Block{
-			M: height, N: width, K: work.K, Packed: p.Packed, ByRows: byRows,
+			M: height, N: width, K: work.K, Packed: p.Packed, ByRows: byRows, FetchesA: isLarge && j == 0,
 			A: lhs.Item(w, item).From(i, 0), B: rhs.Item(w, item).From(0, j/columnsPerStep), C: dst.Item(w, item).From(i, j),
 		}, item, i, j)
 	}
@@ -86,12 +86,13 @@ func BlocksOf(b *plan.Builder, p Problem) *Blocks {
 
 // asTiny gives each item to one microkernel call, if one can do it.
 func asTiny(b *plan.Builder, work *Blocks, engine *Engine, p Problem) bool {
-	if !engine.isTiny(work.M, work.N, work.K, p.Packed) {
+	isSmall := p.Packed && p.B.ByteSize() <= machine.SmallWeights && engine.isOneCall(work.M, work.N, work.K)
+	if !isSmall && !engine.isTiny(work.M, work.N, work.K, p.Packed) {
 		return false
 	}
 	width := min(work.N, engine.Columns)
 	call := tileCall{rows: work.M, vectors: shape.CeilDiv(width, engine.Lanes), activation: p.inTiles}
-	sizes := kernels.TileArgs{K: work.K, Last: width - (call.vectors-1)*engine.Lanes, More: work.N/width - 1}
+	sizes := kernels.TileArgs{K: work.K, Last: width - (call.vectors-1)*engine.Lanes, More: work.N/width - 1, Flush: work.K / machine.FlushDepth}
 	p.Shows(b, engine, work.M, work.N, false)
 	b.Uses("one gemm tile" + p.Describe())
 	dst, lhs, rhs := p.Dst.Matrices(), p.A.Matrices(), p.right()

@@ -1,7 +1,6 @@
 package matmul
 
 import (
-	"fmt"
 	"unsafe"
 
 	"github.com/plait-go/plait/internal/cpu/machine"
@@ -20,75 +19,17 @@ func tileVectors(target jit.Target) int { return (target.Registers() + 1) / 8 }
 // masksB reports whether a ragged tile reads no further in B than in C, which only AVX-512 does for free.
 func masksB(target jit.Target) bool { return target.ISA == jit.AVX512 }
 
-// tileKind is a microkernel, which does what [kernels.TileArgs] describes and then applies an activation.
-// Every kind adds an element's products in the same order.
-type tileKind struct {
-	dtype         tensor.DType
-	activation    elem.Func
-	rows, vectors uint8
-	indirect      bool
-	ragged        bool // its last vector may not be whole
-	dense         bool // the rows of B follow one another without gaps
-	prefetch      prefetching
-}
-
-// prefetching is how a tile fetches its share of the next panel.
-type prefetching uint8
-
-const (
-	noPrefetch prefetching = iota
-	// spread moves Ahead on all through a turn, which suits a share of any size.
-	spread
-	// sparing has as few instructions as can be, for a small share: a core that two threads share issues only two a
-	// cycle for each.
-	sparing
-	// quartered is for a tile so thin that memory bounds it, which is read faster at four places than at one.
-	quartered
-)
-
-func (k tileKind) String() string {
-	text := fmt.Sprintf("%v tile of %d×%d vectors", k.dtype, k.rows, k.vectors)
-	if k.indirect {
-		text += ", indirect"
-	}
-	if k.ragged {
-		text += ", ragged"
-	}
-	if k.dense {
-		text += ", dense"
-	}
-	text += [...]string{spread: ", spread prefetch", sparing: ", sparing prefetch", quartered: ", quartered prefetch"}[k.prefetch]
-	if k.activation != elem.None {
-		text += ", then " + k.activation.String()
-	}
-	return text
-}
-
-// general returns the kind that can stand in for all of k's size. Only those are linked.
-func (k tileKind) general() tileKind {
-	k.ragged, k.dense, k.prefetch = true, false, k.fullPrefetch()
-	return k
-}
-
-func (k tileKind) fullPrefetch() prefetching {
-	switch {
-	case k.vectors == 1: // too few products to hide a prefetch behind
-		return noPrefetch
-	case k.rows <= machine.ThinTile:
-		return quartered
-	default:
-		return spread
-	}
-}
-
 // tile is a microkernel while it is being written.
 type tile struct {
 	tileKind
-	b            *jit.Builder
-	args         *kernels.TileArgs
-	number       jit.Int // among those of the call
-	sums         []*jit.Var[jit.Vec]
-	panel, ahead *jit.Var[jit.Addr]
+	dtype         tensor.DType
+	activation    elem.Func
+	rows, vectors int
+	b             *jit.Builder
+	args          *kernels.TileArgs
+	number        jit.Int // among those of the call
+	sums          []*jit.Var[jit.Vec]
+	panel, ahead  *jit.Var[jit.Addr]
 }
 
 // Source writes the kernel.
@@ -97,8 +38,9 @@ func (k tileKind) Source(b *jit.Builder, args *kernels.TileArgs) {
 		number := jit.NewVar(b.Const(0))
 		b.DoWhile(func() jit.Cond {
 			t := &tile{tileKind: k, b: b, args: args, number: number.Get()}
+			t.dtype, t.activation, t.rows, t.vectors = k.parts()
 			t.start()
-			if k.indirect {
+			if k.is(indirect) {
 				t.multiplyTaps()
 			} else {
 				t.multiplyRows()
@@ -111,7 +53,7 @@ func (k tileKind) Source(b *jit.Builder, args *kernels.TileArgs) {
 	})
 }
 
-func (t *tile) columns() int  { return int(t.vectors) * t.b.Lanes(t.dtype) }
+func (t *tile) columns() int  { return t.vectors * t.b.Lanes(t.dtype) }
 func (t *tile) rowBytes() int { return t.columns() * t.dtype.Size() }
 
 // own returns this tile's part of an operand.
@@ -133,13 +75,15 @@ func (t *tile) start() {
 	for range t.rows {
 		t.sums = append(t.sums, jit.NewVar(b.Zero(jit.Held(t.dtype), t.columns())))
 	}
-	t.eachRow(t.own(&args.C, &args.Next.C), &args.CRow, func(row jit.Addr, _ *jit.Var[jit.Vec]) {
+	fetch := func(row jit.Addr, _ *jit.Var[jit.Vec]) {
 		for offset := 0; offset < t.rowBytes(); offset += jit.CacheLine {
 			b.Prefetch(row.Plus(offset), jit.L1)
 		}
-	})
+	}
+	b.If(b.Addr(&args.Addend).NotNil(), func() { t.eachRow(t.own(&args.Addend, &args.Next.Addend), &args.AddendRow, fetch) })
+	t.eachRow(t.own(&args.C, &args.Next.C), &args.CRow, fetch)
 	t.panel = jit.NewVar(t.own(&args.B, &args.Next.B))
-	if t.prefetch != noPrefetch {
+	if t.is(spread | sparing | quartered) {
 		t.ahead = jit.NewVar(b.LoadInt(tensor.I64, jit.Field(b, &args.Ahead)).Add(t.number.Mul(b.Int(&args.Next.Ahead))).Addr())
 	}
 }
@@ -187,7 +131,10 @@ func (t *tile) multiply(moving []*jit.Var[jit.Addr], row func(i int) jit.Addr) {
 				sum.Set(columns.MulAdd(b.Broadcast(t.dtype, row(i).Plus(step*size)), sum.Get()))
 			}
 		}
-		if t.dense {
+		for i := 0; i < t.rows && steps == turnSteps && t.is(fetchingA); i++ {
+			b.Prefetch(row(i).Add(b.Int(&t.args.Next.A)), jit.L2)
+		}
+		if t.is(dense) {
 			t.panel.Set(t.panel.Get().Plus(steps * t.rowBytes()))
 		}
 		for _, v := range moving {
@@ -202,8 +149,8 @@ func (t *tile) multiply(moving []*jit.Var[jit.Addr], row func(i int) jit.Addr) {
 // rowOfB loads that of a step of a turn.
 func (t *tile) rowOfB(step int) jit.Vec {
 	b, at := t.b, t.panel.Get()
-	if !t.dense {
-		columns := t.load(at, t.ragged && masksB(b.Target()))
+	if !t.is(dense) {
+		columns := t.load(at, t.is(ragged) && masksB(b.Target()))
 		t.panel.Set(at.Add(b.Int(&t.args.BRow)))
 		return columns
 	}
@@ -231,17 +178,17 @@ func sparingLines(target jit.Target) int { return (widestLines(target) + 1) / 2 
 func (t *tile) prefetchNextPanel(step int) {
 	b, target := t.b, t.b.Target()
 	switch {
-	case t.prefetch == spread:
+	case t.is(spread):
 		for range (step+1)*aheadSteps(target)/turnSteps - step*aheadSteps(target)/turnSteps {
 			b.Prefetch(t.ahead.Get(), jit.L2)
 			t.ahead.Set(t.ahead.Get().Add(b.Int(&t.args.AheadStep)))
 		}
-	case t.prefetch == sparing && step == 0:
+	case t.is(sparing) && step == 0:
 		for line := range sparingLines(target) {
 			b.Prefetch(t.ahead.Get().Plus(line*jit.CacheLine), jit.L2)
 		}
 		t.ahead.Set(t.ahead.Get().Index(b.Int(&t.args.AheadStep), aheadSteps(target)))
-	case t.prefetch == quartered:
+	case t.is(quartered):
 		const quarters = 4
 		for line := step * widestLines(target); line < (step+1)*widestLines(target); line++ {
 			b.Prefetch(t.ahead.Get().Index(b.Int(&t.args.AheadGap), line%quarters), jit.L2)
@@ -253,25 +200,25 @@ func (t *tile) prefetchNextPanel(step int) {
 }
 
 // eachVector visits those of a row. Only the last can be ragged.
-func (t *tile) eachVector(row jit.Addr, ragged bool, visit func(at jit.Addr, s jit.Span, column int)) {
+func (t *tile) eachVector(row jit.Addr, isRagged bool, visit func(at jit.Addr, s jit.Span, column int)) {
 	lanes := t.b.Lanes(t.dtype)
 	for column := 0; column < t.columns(); column += lanes {
 		span := jit.Whole(lanes)
-		if ragged && column+lanes == t.columns() {
+		if isRagged && column+lanes == t.columns() {
 			span = jit.First(t.b.Int(&t.args.Last), lanes)
 		}
 		visit(row.Plus(column*t.dtype.Size()), span, column)
 	}
 }
 
-func (t *tile) load(row jit.Addr, ragged bool) jit.Vec {
+func (t *tile) load(row jit.Addr, isRagged bool) jit.Vec {
 	parts := make([]jit.Vec, 0, t.vectors)
-	t.eachVector(row, ragged, func(at jit.Addr, s jit.Span, _ int) { parts = append(parts, t.b.Load(t.dtype, at, s)) })
+	t.eachVector(row, isRagged, func(at jit.Addr, s jit.Span, _ int) { parts = append(parts, t.b.Load(t.dtype, at, s)) })
 	return jit.Join(parts...)
 }
 
 func (t *tile) store(row jit.Addr, x jit.Vec) {
-	t.eachVector(row, t.ragged, func(at jit.Addr, s jit.Span, column int) {
+	t.eachVector(row, t.is(ragged), func(at jit.Addr, s jit.Span, column int) {
 		t.b.Store(t.dtype, at, s, x.Slice(column, column+s.Lanes))
 	})
 }
@@ -279,14 +226,14 @@ func (t *tile) store(row jit.Addr, x jit.Vec) {
 func (t *tile) finish() {
 	b, args := t.b, t.args
 	b.If(b.Addr(&args.Bias).NotNil(), func() {
-		bias := t.load(t.own(&args.Bias, &args.Next.Bias), t.ragged)
+		bias := t.load(t.own(&args.Bias, &args.Next.Bias), t.is(ragged))
 		for _, sum := range t.sums {
 			sum.Set(sum.Get().Add(bias))
 		}
 	})
 	b.If(b.Addr(&args.Addend).NotNil(), func() {
 		t.eachRow(t.own(&args.Addend, &args.Next.Addend), &args.AddendRow, func(row jit.Addr, sum *jit.Var[jit.Vec]) {
-			sum.Set(sum.Get().Add(t.load(row, t.ragged)))
+			sum.Set(sum.Get().Add(t.load(row, t.is(ragged))))
 		})
 	})
 	Clamp(b, t.dtype, b.Addr(&args.Limits), t.sums...)
@@ -299,8 +246,8 @@ func (t *tile) activate() {
 		return
 	}
 	b, row := t.b, jit.NewVar(t.own(&t.args.C, &t.args.Next.C))
-	b.Repeat(b.Const(int(t.rows)), func() {
-		t.store(row.Get(), vmath.Apply(t.activation, t.dtype, vmath.Of(t.load(row.Get(), t.ragged))).Vec())
+	b.Repeat(b.Const(t.rows), func() {
+		t.store(row.Get(), vmath.Apply(t.activation, t.dtype, vmath.Of(t.load(row.Get(), t.is(ragged)))).Vec())
 		row.Set(row.Get().Add(b.Int(&t.args.CRow)))
 	})
 }

@@ -53,8 +53,8 @@ func TestKernelsAgreeWithTheirFormulas(t *testing.T) {
 func checkTiles[T kernels.Ordered](t *testing.T, b *plan.Builder) {
 	e, r := NewEngine(b, tensor.DTypeOf[T]()), tk.NewRand(1)
 	for size := range e.Rows * e.Columns / e.Lanes {
-		for variant := range 8 {
-			call, last := tileCall{rows: size%e.Rows + 1, vectors: size/e.Rows + 1, indirect: variant&1 != 0}, e.Lanes
+		for variant := range 12 {
+			call, last := tileCall{rows: size%e.Rows + 1, vectors: size/e.Rows + 1, flags: [...]tileKind{0, indirect, fetchingA}[variant%3]}, e.Lanes
 			if variant&2 != 0 {
 				last = r.Between(1, e.Lanes-1)
 			}
@@ -71,7 +71,7 @@ func checkTiles[T kernels.Ordered](t *testing.T, b *plan.Builder) {
 // checkTile has tiles, one below the other, computed from operands that end where the tiles do.
 func checkTile[T kernels.Ordered](t *testing.T, r tk.Rand, e *Engine, call tileCall, last, tiles, k int) {
 	size, taps, m, n := e.dtype.Size(), 1, tiles*call.rows, (call.vectors-1)*e.Lanes+last
-	if call.indirect {
+	if call.flags.is(indirect) {
 		taps = r.Between(1, 3)
 	}
 	depth, bRow, read := taps*k, call.vectors*e.Lanes+r.IntN(2), call.vectors*e.Lanes
@@ -84,7 +84,7 @@ func checkTile[T kernels.Ordered](t *testing.T, r tk.Rand, e *Engine, call tileC
 		Last: last, AheadStep: tk.Pick(r, 0, 8, 128), AheadGap: 256, Flush: r.IntN(2),
 		More: tiles - 1, Next: kernels.TileSteps{A: call.rows * depth * size, C: call.rows * n * size},
 	}
-	if call.indirect {
+	if call.flags.is(indirect) {
 		table := make([]*T, taps*m)
 		for i := range table {
 			table[i] = &a[i%m*depth+i/m*k+k-1]
@@ -170,9 +170,9 @@ func turnOf(target jit.Target, kind tileKind) []ir.Line {
 
 func TestTheLoopOfTheLargestTileIsLittleButItsProducts(t *testing.T) {
 	for _, target := range jit.AllTargets() {
-		for _, indirect := range []bool{false, true} {
+		for _, flag := range []tileKind{0, indirect} {
 			vectors := tileVectors(target)
-			kind := tileKind{dtype: tensor.F32, rows: tileRows, vectors: uint8(vectors), indirect: indirect, dense: true, prefetch: sparing}
+			kind := newTileKind(tensor.F32, elem.None, tileRows, vectors) | flag | dense | sparing
 			const bookkeeping = 14
 			turn, most := turnOf(target, kind), turnSteps*(tileRows*vectors+tileRows+vectors)+bookkeeping
 			if target.ISA == jit.AVX512 { // which fetches the panel into L1

@@ -44,24 +44,29 @@ func (t Tiling) PanelWidth(n int) int { return min(t.Columns, shape.RoundUp(n, t
 // tileCall is what picks a microkernel, beside its arguments.
 type tileCall struct {
 	rows, vectors int
-	indirect      bool
 	activation    elem.Func // only where the target compiles
+	flags         tileKind  // indirect and fetchingA
 }
 
 // kindOf returns the best microkernel for a call.
 func (e *Engine) kindOf(c tileCall, t *kernels.TileArgs) tileKind {
-	k := tileKind{dtype: e.dtype, activation: c.activation, rows: uint8(c.rows), vectors: uint8(c.vectors), indirect: c.indirect, ragged: t.Last < e.Lanes}
-	if e.tiles.Target.Linked {
-		return k.general()
+	k := newTileKind(e.dtype, c.activation, c.rows, c.vectors) | c.flags
+	switch {
+	case e.tiles.Target.Linked:
+		return k.general() &^ fetchingA
+	case t.Last < e.Lanes:
+		k |= ragged
+	case t.BRow == c.vectors*e.Lanes*e.mover.Size:
+		k |= dense
 	}
-	k.dense = !k.ragged && t.BRow == c.vectors*e.Lanes*e.mover.Size
-	if t.AheadStep != 0 {
-		k.prefetch = k.fullPrefetch()
+	switch {
+	case t.AheadStep == 0:
+		return k
+	case k.anyPrefetch() == spread && t.AheadStep <= e.sparingStep:
+		return k | sparing
+	default:
+		return k | k.anyPrefetch()
 	}
-	if k.prefetch == spread && t.AheadStep <= e.sparingStep {
-		k.prefetch = sparing
-	}
-	return k
 }
 
 // sparingStep returns the longest [kernels.TileArgs.AheadStep] with which a sparing tile skips no line.
@@ -73,14 +78,14 @@ func sparingStep(target jit.Target) int {
 func (e *Engine) run(c tileCall, t *kernels.TileArgs) {
 	if e.plain != nil {
 		tiles := e.plain.Direct
-		if c.indirect {
+		if c.flags.is(indirect) {
 			tiles = e.plain.Indirect
 		}
 		tiles[c.rows-1][c.vectors-1](t)
 		return
 	}
 	kernel, steps := e.tiles.Get(e.kindOf(c, t)), t.K
-	if c.indirect {
+	if c.flags.is(indirect) {
 		steps *= t.Taps
 	}
 	steps += machine.StepsAroundTile
@@ -97,11 +102,15 @@ func (e *Engine) run(c tileCall, t *kernels.TileArgs) {
 
 // Shows lists the largest microkernel of a product of m×n among the plan's kernels. The others differ from it only in
 // their size, their prefetches and their ragged ends.
-func (f *Epilogue) Shows(b *plan.Builder, e *Engine, m, n int, indirect bool) {
+func (f *Epilogue) Shows(b *plan.Builder, e *Engine, m, n int, isIndirect bool) {
 	if e.plain != nil {
 		return
 	}
 	width := e.PanelWidth(n)
-	kind := e.kindOf(tileCall{min(m, e.Rows), width / e.Lanes, indirect, f.inTiles}, &kernels.TileArgs{Last: min(n, width) - width + e.Lanes, BRow: width * e.mover.Size})
+	call := tileCall{rows: min(m, e.Rows), vectors: width / e.Lanes, activation: f.inTiles}
+	if isIndirect {
+		call.flags = indirect
+	}
+	kind := e.kindOf(call, &kernels.TileArgs{Last: min(n, width) - width + e.Lanes, BRow: width * e.mover.Size})
 	plan.Shows(b, kind.String(), kind.Source)
 }
