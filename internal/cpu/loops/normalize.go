@@ -39,10 +39,7 @@ func softmax(b *plan.Builder, _ prim.Softmax, out, in []plan.View) {
 
 func layerNorm(b *plan.Builder, op prim.LayerNorm, out, in []plan.View) {
 	dst := out[0]
-	plain := kernels.Plain().LayerNorm(dst.DType)
-	kernel := normKernel(b, normKind{dtype: dst.DType, layerNorm: true}, dst.Dims[dst.Rank()-1], func(a NormArgs) {
-		plain(a.Dst.At, a.X.At, a.Terms[0].At, a.Terms[1].At, a.N, a.Number)
-	})
+	kernel := layerNormKernel(b, dst.DType, dst.Dims[dst.Rank()-1])
 	scale, bias := UnitStride(b, in[1]), UnitStride(b, in[2])
 	inRunsOfRows(b, dst, in[0], func(w *sched.Worker, args NormArgs) {
 		args.Terms[0].At, args.Terms[1].At, args.Number = scale.At(w), bias.At(w), op.Epsilon
@@ -50,11 +47,18 @@ func layerNorm(b *plan.Builder, op prim.LayerNorm, out, in []plan.View) {
 	})
 }
 
+func layerNormKernel(b *plan.Builder, dtype tensor.DType, n int) func(NormArgs) {
+	plain := kernels.Plain().LayerNorm(dtype)
+	return normKernel(b, normKind{dtype: dtype, layerNorm: true}, n, func(a NormArgs) {
+		plain(a.Dst.At, a.X.At, a.Terms[0].At, a.Terms[1].At, a.N, a.Number)
+	})
+}
+
 // SoftmaxKernel returns the softmax of rows of n elements, which may first be scaled, and have up to two biases added.
 // [NormArgs.Number] must be 1 unless they are scaled.
 func SoftmaxKernel(b *plan.Builder, dtype tensor.DType, n int, scaled bool, biases int) func(NormArgs) {
 	kind := normKind{dtype: dtype, scaled: scaled || b.Linked, biases: biases}
-	plain, add := kernels.Plain().Softmax(dtype), Map(b, elem.Add, dtype)
+	plain, add := kernels.Plain().Softmax(dtype), kernels.Plain().Map(elem.Add, dtype)
 	return normKernel(b, kind, n, func(a NormArgs) {
 		if biases < 2 {
 			plain(a.Dst.At, a.X.At, a.Terms[0].At, a.N, a.Number)
