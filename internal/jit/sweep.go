@@ -34,6 +34,35 @@ func (b *Builder) Sweep(n Int, lanes int, body func(Step)) {
 	})
 }
 
+// SweepBy is [Builder.Sweep] for a short body that often meets short rows. It builds body for whole steps of each number
+// of lanes in turn, and for one ragged step of the last. A ragged store is slow, and cannot hand its lanes on to a load.
+func (b *Builder) SweepBy(n Int, lanes []int, body func(Step)) {
+	index := b.sweepWhole(n, lanes, body)
+	b.If(index.Less(n), func() { body(Step{First(n.Sub(index), lanes[len(lanes)-1]), index}) })
+}
+
+// Cover is [Builder.SweepBy] for a body that may meet an element twice, such as a copy. Its last step overlaps the one
+// before, and is ragged only if there is none.
+func (b *Builder) Cover(n Int, lanes []int, body func(Step)) {
+	index, last := b.sweepWhole(n, lanes, body), lanes[len(lanes)-1]
+	b.If(index.Less(n), func() {
+		b.IfElse(index.NotZero(), func() { body(Step{Whole(last), n.Plus(-last)}) }, func() { body(Step{First(n, last), b.Const(0)}) })
+	})
+}
+
+// sweepWhole returns how many elements it has covered.
+func (b *Builder) sweepWhole(n Int, lanes []int, body func(Step)) Int {
+	index := NewVar(b.Const(0))
+	for _, whole := range lanes {
+		end := n.Plus(1 - whole)
+		b.While(func() Cond { return index.Get().Less(end) }, func() {
+			body(Step{Whole(whole), index.Get()})
+			index.Set(index.Get().Plus(whole))
+		})
+	}
+	return index.Get()
+}
+
 // At returns the address of the step's first element in an array.
 func (s Step) At(dtype tensor.DType, array Addr) Addr { return array.Index(s.Index, dtype.Size()) }
 

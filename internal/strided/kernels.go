@@ -77,7 +77,7 @@ func eachStep(b *jit.Builder, args *MoveArgs, body func(dst, src jit.Addr)) {
 func fill(dtype tensor.DType) jit.Source[MoveArgs] {
 	return func(b *jit.Builder, args *MoveArgs) {
 		value := b.Broadcast(dtype, b.Addr(&args.src))
-		b.Sweep(b.Int(&args.n), 4*b.Lanes(dtype), func(s jit.Step) { s.Store(dtype, b.Addr(&args.dst), value) })
+		b.Cover(b.Int(&args.n), []int{4 * b.Lanes(dtype), b.Lanes(dtype)}, func(s jit.Step) { s.Store(dtype, b.Addr(&args.dst), value) })
 	}
 }
 
@@ -87,7 +87,7 @@ func copyRows(b *jit.Builder, args *MoveArgs) {
 	const rowsAhead = 8
 	eachStep(b, args, func(dst, src jit.Addr) {
 		later := src.Index(b.Int(&args.srcStep), rowsAhead).Int().Addr()
-		b.Sweep(b.Int(&args.n), 2*b.Lanes(tensor.U32), func(s jit.Step) {
+		b.Cover(b.Int(&args.n), []int{4 * b.Lanes(tensor.U32), b.Lanes(tensor.U32)}, func(s jit.Step) {
 			s.Prefetch(tensor.U32, later, 0)
 			s.Store(tensor.U32, dst, s.Load(tensor.U32, src))
 		})

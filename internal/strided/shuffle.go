@@ -39,6 +39,7 @@ func (m *Mover) Expect(row, column, columns int) {
 	case column == m.Size && (columns*m.Size >= 2*longRow || row == 0 || row == columns*m.Size):
 	case columns < longRow:
 		m.shuffle = m.newShuffle(row, Walk{{columns, column}})
+	case row == m.Size && len(m.transposes) > 0 && column >= m.transposes[len(m.transposes)-1].side*m.Size:
 	case column != 0:
 		m.shuffle = m.newShuffle(column, Walk{{1, 0}})
 	}

@@ -36,7 +36,11 @@ func runKernel(b *plan.Builder, f elem.Func, dtype tensor.DType) runMover {
 
 func runs(f elem.Func, dtype tensor.DType) jit.Source[runArgs] {
 	return func(b *jit.Builder, args *runArgs) {
-		count := b.Int(&args.count)
+		count, lanes := b.Int(&args.count), b.Lanes(dtype.Real())
+		sweep := b.SweepBy
+		if f == elem.None {
+			sweep = b.Cover
+		}
 		run := func(base, offsets *unsafe.Pointer, i jit.Int) jit.Addr {
 			return b.Addr(base).Add(b.LoadInt(tensor.I64, b.Addr(offsets).Index(i, 8))).Int().Addr()
 		}
@@ -44,7 +48,7 @@ func runs(f elem.Func, dtype tensor.DType) jit.Source[runArgs] {
 			dst, src := run(&args.dst, &args.to, i), run(&args.src, &args.from, i)
 			// The processor cannot guess where later runs lie, so each run fetches one of them.
 			later := run(&args.src, &args.from, i.Plus(machine.RunsAhead).Min(count.Plus(-1)))
-			b.Sweep(b.Int(&args.n), 2*b.Lanes(tensor.F32), func(s jit.Step) {
+			sweep(b.Int(&args.n), []int{4 * lanes, lanes}, func(s jit.Step) {
 				s.Prefetch(dtype, later, 0)
 				update := vmath.Load(b, dtype, s.At(dtype, src), s.Span)
 				if f != elem.None {

@@ -20,7 +20,8 @@ func argReduce(b *plan.Builder, op prim.ArgReduce, out, in []plan.View) {
 	dst, src := out[0], in[0]
 	src = Ordered(b, src)
 	isDense := op.Axis == src.Rank()-1 && src.IsContiguous() && dst.IsContiguous()
-	if src.Strides[op.Axis] != 1 || (src.Dims[op.Axis] < machine.LongRow && !isDense) {
+	n := src.Dims[op.Axis]
+	if src.Strides[op.Axis] != 1 || (n < machine.LongRow && (!isDense || n == 1)) || (b.Compiles() && n >= machine.LongRow && n < machine.SearchedRow) {
 		findByReductions(b, op, dst, src)
 		return
 	}
@@ -75,9 +76,10 @@ func findInRows[T kernels.Ordered](b *plan.Builder, op prim.ArgReduce, dst, src 
 // A branch on where a row's extreme lies could not be predicted.
 func findInShortRows[T kernels.Ordered](b *plan.Builder, op prim.ArgReduce, dst, src plan.View) {
 	n, size, turner := src.Dims[op.Axis], src.ElementSize(), b.Mover(src)
-	combine, search := Map(b, op.Func, src.DType), NewTape(b, distanceToExtreme(), []tensor.DType{src.DType, src.DType, tensor.I32})
+	search := NewTape(b, distanceToExtreme(), []tensor.DType{src.DType, src.DType, tensor.I32})
 	blocks := plan.CutEvenly(dst.Len(), max(2*machine.ColumnTileBytes/max(size, 4)/n, 64), 64)
 	turner.Expect(size, n*size, blocks.Size)
+	combine, searchBack := rowCombiner(b, op.Func, src.DType, blocks.Size*size), search.overRows(-blocks.Size*size, 0, 0, 0)
 	room, tile := shape.RoundUp(blocks.Size, 16)*max(size, 4), shape.RoundUp(blocks.Size, tileGranule)
 	b.Split(blocks.Count, float64(n)*(4*machine.PerCall+4*machine.PerByte*float64(room)), func(w *sched.Worker, start, end int) error {
 		scratch, values := strided.Matrix{Data: w.Scratch((n+2)*room + search.ScratchBytes(tile)), Row: room}, w.Pointers(len(search.Dtypes))
@@ -89,13 +91,9 @@ func findInShortRows[T kernels.Ordered](b *plan.Builder, op prim.ArgReduce, dst,
 			first, count := blocks.Block(block)
 			rows := unsafe.Slice((*T)(src.At(w)), (first+count)*n)[first*n:]
 			turner.Copy(columns, strided.Matrix{Data: unsafe.Pointer(&rows[0]), Row: size, Column: n * size}, n, count)
-			for j, sofar := 0, columns.Data; j < n; j, sofar = j+1, extremes {
-				combine(extremes, sofar, columns.At(j, 0), nil, count)
-			}
-			for j := n - 1; j >= 0; j-- {
-				values[0] = columns.At(j, 0)
-				search.Run(values, count)
-			}
+			combine(extremes, columns.Data, n, count)
+			values[0] = columns.At(n-1, 0)
+			searchBack(values, n, count)
 			out := unsafe.Slice((*int64)(dst.At(w)), first+count)[first:]
 			for i, place := range unsafe.Slice((*int32)(places), count) {
 				out[i] = int64(place)

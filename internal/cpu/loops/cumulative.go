@@ -47,9 +47,10 @@ func scanRows(b *plan.Builder, f elem.Func, dst, src plan.View) {
 	// A long sum or product would stall in f32, so its totals are kept in f64 too, in scratch memory.
 	isWide := dst.DType == tensor.F32 && (f == elem.Add || f == elem.Mul)
 	expr, total, widen := prim.Combiner(f, dst.DType), dst.DType, kernels.Map(nil)
+	steps := []int{to.Row, from.Row, to.Row}
 	if isWide {
 		const before, term, wideTerm, wide, narrow = 0, 1, 2, 3, 4
-		total, widen = tensor.F64, Converter(b, tensor.F32, tensor.F64)
+		total, widen, steps = tensor.F64, Converter(b, tensor.F32, tensor.F64), []int{0, from.Row, to.Row, 0}
 		expr = prim.Expr{Results: []int{narrow, wide}, Steps: []prim.Step{
 			{Func: elem.Convert, DType: tensor.F64, Args: [3]int{term}},
 			{Func: f, DType: tensor.F64, Args: [3]int{before, wideTerm}},
@@ -59,7 +60,9 @@ func scanRows(b *plan.Builder, f elem.Func, dst, src plan.View) {
 	t := NewTape(b, expr, []tensor.DType{total, dst.DType})
 	stretches := plan.CutEvenly(dst.Dims[dst.Rank()-1], 2*machine.FetchedRunBytes/size, 16)
 	stretches = b.Refine(to.Batch.Len(), stretches, 16, float64(rows)*4*machine.PerCall, float64(rows)*2*machine.PerByte*float64(size))
-	b.Split(to.Batch.Len()*stretches.Count, float64(rows)*(machine.PerCall+2*machine.PerByte*float64(stretches.Size*size)), func(w *sched.Worker, start, end int) error {
+	scan, perRow := t.overRows(steps...), machine.PerCall+2*machine.PerByte*float64(stretches.Size*size)
+	most := perCall(perRow)
+	b.Split(to.Batch.Len()*stretches.Count, float64(rows)*perRow, func(w *sched.Worker, start, end int) error {
 		values := w.Pointers(len(t.Dtypes))
 		t.Bind(values, w.Scratch(t.ScratchBytes(stretches.Size)), stretches.Size)
 		for unit := start; unit < end; unit++ {
@@ -70,7 +73,7 @@ func scanRows(b *plan.Builder, f elem.Func, dst, src plan.View) {
 				values[t.Results[1]] = values[0]
 				widen(values[0], terms.Data, nil, nil, n)
 			}
-			for i := 1; i < rows; i++ {
+			for i := 1; i < rows; i += most {
 				if err := w.Pause(); err != nil {
 					return err
 				}
@@ -78,7 +81,7 @@ func scanRows(b *plan.Builder, f elem.Func, dst, src plan.View) {
 					values[0] = totals.At(i-1, 0)
 				}
 				values[1], values[t.Results[0]] = terms.At(i, 0), totals.At(i, 0)
-				t.Run(values, n)
+				scan(values, min(most, rows-i), n)
 			}
 		}
 		return nil

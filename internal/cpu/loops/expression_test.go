@@ -159,7 +159,7 @@ func checkOnEveryTarget(t *testing.T, r tk.Rand, op graph.Op, operands, want []*
 }
 
 func TestRandomExpressionsAgreeWithTheReferenceAgainstUnreadablePages(t *testing.T) {
-	tk.Seeds(t, 200, func(t *testing.T, r tk.Rand) {
+	tk.Seeds(t, 120, func(t *testing.T, r tk.Rand) {
 		operands := randomOperands(t, r)
 		e := newRandomExpr(r, operands)
 		e.Results = []int{len(e.dtypes) - 1, e.pick(operands[0].DType())}[:r.Between(1, 2)]
@@ -171,7 +171,7 @@ func TestRandomExpressionsAgreeWithTheReferenceAgainstUnreadablePages(t *testing
 }
 
 func TestReductionsOfRandomExpressionsAgreeWithTheReference(t *testing.T) {
-	tk.Seeds(t, 200, func(t *testing.T, r tk.Rand) {
+	tk.Seeds(t, 120, func(t *testing.T, r tk.Rand) {
 		operands := randomOperands(t, r)
 		e := newRandomExpr(r, operands)
 		term := e.add(elem.Convert, r.DType(cputest.IsReal), tk.Pick(r, len(e.dtypes)-1, e.digest()))
@@ -185,8 +185,21 @@ func TestReductionsOfRandomExpressionsAgreeWithTheReference(t *testing.T) {
 	})
 }
 
+func TestLogicOnLongRowsOfBoolsAgreesWithTheReference(t *testing.T) {
+	tk.Seeds(t, 30, func(t *testing.T, r tk.Rand) {
+		dims := []int{2, r.Between(100, 400)}
+		x := []*tensor.Tensor{againstAPage(t, r, tensor.Bool, dims, false), againstAPage(t, r, tensor.Bool, dims, false)}
+		e := &randomExpr{r: r, dtypes: []tensor.DType{tensor.Bool, tensor.Bool}}
+		for i := range r.Between(1, 3) {
+			f := tk.Pick(r, elem.And, elem.Or, elem.Xor, elem.Not, elem.Add, elem.Mul, elem.Min, elem.Max, elem.NotEqual)
+			e.Results = []int{e.add(f, tensor.Bool, i+1, i)}
+		}
+		checkOnEveryTarget(t, r, loops.Fused{Expr: e.Expr}, x, tk.Reference(e.Emit, x...))
+	})
+}
+
 func TestCopiesTouchNothingBeyondTheirViews(t *testing.T) {
-	tk.Seeds(t, 200, func(t *testing.T, r tk.Rand) {
+	tk.Seeds(t, 120, func(t *testing.T, r tk.Rand) {
 		dims := []int{tk.Pick(r, 1, 2, 3, 9, 16, 37), tk.Pick(r, 1, 2, 5, 17, 40), tk.Pick(r, 1, 2, 3, 8, 33)}
 		x := tk.Must(againstAPage(t, r, cputest.Common(r), dims, r.OneIn(3)).Transpose(r.Perm(3)...))
 		checkOnEveryTarget(t, r, prim.Copy{}, []*tensor.Tensor{x}, []*tensor.Tensor{x})

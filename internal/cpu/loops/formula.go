@@ -202,7 +202,7 @@ func (f *formula) row(b *jit.Builder, values []vmath.Value, in, out []jit.Addr, 
 		b.Store(dtype, out[0], jit.Whole(1), total)
 		return
 	}
-	b.Sweep(n, lanes, func(s jit.Step) {
+	store := func(s jit.Step) {
 		for i, result := range compute(s) {
 			if to := s.At(result.DType(), out[i]); f.traffic == streamed && s.Span == jit.Whole(lanes) {
 				b.Stream(to, result.Vec().Spread(lanes))
@@ -210,7 +210,21 @@ func (f *formula) row(b *jit.Builder, values []vmath.Value, in, out []jit.Addr, 
 				vmath.Store(b, to, s.Span, result)
 			}
 		}
-	})
+	}
+	switch fewest, packed := b.Lanes(tensor.F32), 2*b.Target().VectorBytes(); {
+	case f.isLogic():
+		b.SweepBy(n, []int{packed, fewest}, func(s jit.Step) {
+			if s.Lanes == packed {
+				f.packedLogic(b, s, in, out)
+			} else {
+				store(s)
+			}
+		})
+	case lanes > fewest && f.instructions() <= machine.ShortFormula:
+		b.SweepBy(n, []int{lanes, fewest}, store)
+	default:
+		b.Sweep(n, lanes, store)
+	}
 }
 
 // results computes the steps, given the operands and the literals.
@@ -253,13 +267,10 @@ func neutral(f elem.Func, dtype tensor.DType) *tensor.Tensor {
 
 // lanes returns how many elements a turn of the loop takes: more if the formula is short and registers are many.
 func (f *formula) lanes(target jit.Target) int {
-	widest, instructions := 4, 0
-	for _, dtype := range f.operands {
-		widest = max(widest, dtype.Size())
-	}
-	for _, step := range f.expr.Steps {
-		if step.DType != 0 {
-			widest, instructions = max(widest, step.DType.Size()), instructions+instructionsOf(step)
+	widest, instructions := 4, f.instructions()
+	for value := range len(f.operands) + len(f.expr.Steps) {
+		if dtype := f.expr.DType(value, f.operands); dtype != 0 {
+			widest = max(widest, dtype.Size())
 		}
 	}
 	registers := 2
@@ -267,6 +278,13 @@ func (f *formula) lanes(target jit.Target) int {
 		registers = 4
 	}
 	return max(registers*target.VectorBytes()/widest, target.Lanes(tensor.F32))
+}
+
+func (f *formula) instructions() (total int) {
+	for _, step := range f.expr.Steps {
+		total += instructionsOf(step)
+	}
+	return total
 }
 
 // instructionsOf returns roughly how many a step takes for one register.

@@ -47,6 +47,27 @@ func mapOr(b *plan.Builder, f formula, plain kernels.Map) kernels.Map {
 	}
 }
 
+// rowCombiner returns what sets n totals to the combination of rows ≥ 2 rows, which lie step bytes apart.
+// The totals may be the first row.
+func rowCombiner(b *plan.Builder, f elem.Func, dtype tensor.DType, step int) func(totals, first unsafe.Pointer, rows, n int) {
+	combine, l := Map(b, f, dtype), compile(b, mapping(f, dtype, dtype))
+	if l != nil {
+		l.rowSteps = unsafe.Pointer(&[]int{0, step, 0}[0])
+	}
+	return func(totals, first unsafe.Pointer, rows, n int) {
+		combine(totals, first, unsafe.Add(first, step), nil, n)
+		if l != nil && rows > 2 {
+			var args loopArgs
+			args.arrays[0], args.arrays[1], args.arrays[2] = totals, unsafe.Add(first, 2*step), totals
+			l.run(&args, rows-2, n)
+			return
+		}
+		for i := 2; i < rows; i++ {
+			combine(totals, totals, unsafe.Add(first, i*step), nil, n)
+		}
+	}
+}
+
 // Reducer returns the kernel that reduces a row by a function, in a dtype that is not half precision.
 func Reducer(b *plan.Builder, f elem.Func, dtype tensor.DType) kernels.Reduce {
 	plain := kernels.Plain().Reduce(f, dtype)

@@ -98,6 +98,9 @@ var examples = map[string]func(r tk.Rand) cputest.Example{
 		if r.OneIn(3) {
 			x = r.Tensor(x.DType(), 3, 700, tk.Pick(r, 1, 1, 70))
 		}
+		if r.OneIn(3) {
+			x = r.Tensor(x.DType(), tk.Pick(r, []int{70, r.Between(1, 30), 1}, []int{2, 2100, 1})...)
+		}
 		if a := ref.FromTensor(x); x.DType().IsFloat() && x.Len() > 0 && r.OneIn(2) {
 			for range 4 {
 				a.Elements[r.IntN(x.Len())].Z = cmplx.NaN()

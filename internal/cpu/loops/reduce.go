@@ -148,20 +148,18 @@ func reduceShortRows(b *plan.Builder, r *reduction, dst plan.View, n int) {
 	for i, v := range r.kept {
 		whole.kept, whole.along = append(whole.kept, v.Pick()), append(whole.along, v.WithAxisOf(r.along[i], 0))
 	}
-	t, kernel, out, turner, size := newTerms(b, &whole), Map(b, r.f, dst.DType), newCursor(b, dst), b.Mover(dst), dst.ElementSize()
+	t, out, turner, size := newTerms(b, &whole), newCursor(b, dst), b.Mover(dst), dst.ElementSize()
 	blocks := plan.CutEvenly(dst.Len(), max(machine.ColumnTileBytes/size/n, 32), 16)
 	turner.Expect(size, n*size, blocks.Size)
-	room := blocks.Size * n * size
+	room, combine := blocks.Size*n*size, rowCombiner(b, r.f, dst.DType, blocks.Size*size)
 	b.Split(blocks.Count, 2*t.cost(blocks.Size*n), func(w *sched.Worker, start, end int) error {
 		columns := strided.Matrix{Data: w.Scratch(room + t.bufferBytes()), Row: blocks.Size * size, Column: size}
 		for block := start; block < end; block++ {
 			first, count := blocks.Block(block)
 			rows := t.read(w, unsafe.Add(columns.Data, room), t.kept, 0, t.along, first*n, count*n)
 			turner.Copy(columns, strided.Matrix{Data: rows, Row: size, Column: n * size}, n, count)
-			total, target := columns.Data, out.target(w, columns.Data, first, count)
-			for j := 1; j < n; j, total = j+1, target {
-				kernel(target, total, columns.At(j, 0), nil, count)
-			}
+			target := out.target(w, columns.Data, first, count)
+			combine(target, columns.Data, n, count)
 			out.write(w, target, first, count)
 		}
 		return nil

@@ -31,7 +31,7 @@ func evaluateRows(b *plan.Builder, expr prim.Expr, out, in []plan.View) bool {
 	}
 	last := views[0].Rank() - 1
 	e := &rowwise{height: views[0].Dims[last-1], width: views[0].Dims[last]}
-	if e.width < machine.ShortReduction && n > machine.FewShortRows*e.width {
+	if e.width < machine.LongRow && n > machine.FewShortRows*e.width && suitsTiles(views, e.height, e.width) {
 		return false
 	}
 	f := formula{expr: expr, traffic: trafficOf(b, views), isScalar: n == 1 && b.Compiles()}
@@ -61,6 +61,17 @@ func evaluateRows(b *plan.Builder, expr prim.Expr, out, in []plan.View) bool {
 		return nil
 	})
 	return true
+}
+
+// suitsTiles reports whether many short rows are better gathered into tiles: if they would leave much of a vector idle,
+// make tiny calls, or be ragged where tiles need next to no copying.
+func suitsTiles(views []plan.View, height, width int) bool {
+	needsCopies := func(v plan.View) bool {
+		walk := v.Walk()
+		return len(walk) > 2 || (len(walk) == 2 && walk[1].Stride != 0)
+	}
+	return width < machine.ShortReduction || height*width < machine.LongRow ||
+		(width%machine.ShortReduction != 0 && !slices.ContainsFunc(views, needsCopies))
 }
 
 // runWhole is run for one small matrix, on which bookkeeping would outweigh the work.

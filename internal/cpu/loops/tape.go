@@ -9,6 +9,7 @@ import (
 	"github.com/plait-go/plait/internal/elem"
 	"github.com/plait-go/plait/internal/kernels"
 	"github.com/plait-go/plait/internal/prim"
+	"github.com/plait-go/plait/internal/shape"
 	"github.com/plait-go/plait/internal/strided"
 	"github.com/plait-go/plait/tensor"
 )
@@ -237,6 +238,34 @@ func (t *Tape) buffer(scratch unsafe.Pointer, n, value int) unsafe.Pointer {
 func (t *Tape) Bind(values []unsafe.Pointer, scratch unsafe.Pointer, n int) {
 	for value := range values {
 		values[value] = t.buffer(scratch, n, value)
+	}
+}
+
+// overRows returns what runs the tape on rows ≥ 1 rows of a tile in turn, between which its operands and then its
+// results move on by so many bytes. Those that move must have their addresses set again before each use.
+func (t *Tape) overRows(steps ...int) func(values []unsafe.Pointer, rows, n int) {
+	moved, bytes := slices.Concat(shape.Range(0, len(steps)-len(t.Results)), t.Results), make([]int, len(t.Dtypes))
+	for i, value := range moved {
+		bytes[value] = steps[i]
+	}
+	if len(t.Calls) != 1 || t.Calls[0].loop == nil {
+		return func(values []unsafe.Pointer, rows, n int) {
+			for t.Run(values, n); rows > 1; rows-- {
+				for _, value := range moved {
+					values[value] = unsafe.Add(values[value], bytes[value])
+				}
+				t.Run(values, n)
+			}
+		}
+	}
+	l, arrays := *t.Calls[0].loop, t.Calls[0].arrays
+	l.rowSteps = unsafe.Pointer(&shape.Pick(bytes, arrays)[0])
+	return func(values []unsafe.Pointer, rows, n int) {
+		var args loopArgs
+		for i, value := range arrays {
+			args.arrays[i] = values[value]
+		}
+		l.run(&args, rows, n)
 	}
 }
 

@@ -74,9 +74,11 @@ const (
 	// ShortReduction is the length below which a row does not repay a kernel call.
 	ShortReduction = 16
 	// ShortRow is the length below which rows are better turned into columns than reduced one by one.
-	ShortRow = 48
+	ShortRow = 24
 	// InterleavedRow is the length of the rows that a long axis outside a short one is regrouped into.
 	InterleavedRow = 1024
+	// SearchedRow is the length from which a row is searched for its extreme by stretches, and not read twice.
+	SearchedRow = 2048
 	// SearchedStretch is the part of a row that is searched for the place of its extreme.
 	SearchedStretch = 256
 	// LongRunningSum is the length from which threads repay reading a running sum twice.
