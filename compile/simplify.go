@@ -1,6 +1,8 @@
 package compile
 
 import (
+	"slices"
+
 	"github.com/plait-go/plait/graph"
 	"github.com/plait-go/plait/internal/elem"
 	"github.com/plait-go/plait/internal/prim"
@@ -18,6 +20,9 @@ func simplify(r *rewrite.Rewriter) rewrite.Rule {
 			return ops.Mul(r.Value(x), r.Value(x))
 		}
 		if rewrite.Is[prim.Concatenate](n) && n.NumOperands() == 1 {
+			return r.Value(n.Operand(0))
+		}
+		if op, ok := n.Op().(prim.Pad); ok && !slices.ContainsFunc(op.Axes, func(p prim.Padding) bool { return p != prim.Padding{} }) {
 			return r.Value(n.Operand(0))
 		}
 		if _, ok := n.Op().(prim.View); !ok {

@@ -2,7 +2,6 @@ package ops
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -102,29 +101,6 @@ func pool(f elem.Func, x graph.Value, windows []Window) graph.Value {
 	}
 	op := prim.ReduceWindow{Windows: primWindows(windows), Body: prim.Combiner(f, x.DType())}
 	return apply(op, x, x.Graph().Constant(fold.Identity(f, x.DType())))
-}
-
-// SelectAndScatter picks one element of x in each place of a window, and scatters that place's element of source to
-// it, into a tensor of initial. keep takes the element picked so far and the next, and says whether to stay with the
-// first. combine takes what has been scattered so far and an element of source.
-func SelectAndScatter(x, source, initial graph.Value, windows []Window, keep, combine ScalarFunc) graph.Value {
-	g := x.Graph()
-	if keep == nil {
-		return fail("select_and_scatter", errors.New("the body is nil"), x)
-	}
-	// Padding has the position -1, which is never picked over an element, and is dropped if it is all there is.
-	positions := Reshape(Iota(g, tensor.I64, 0, x.Len()), x.Dims()...)
-	picked := ReduceWindow([]graph.Value{x, positions}, []graph.Value{Scalar(g, x.DType(), 0), Scalar(g, tensor.I64, -1)}, windows,
-		func(v []graph.Value) []graph.Value {
-			verdict := keep([]graph.Value{v[0], v[2]})
-			if len(verdict) != 1 {
-				return verdict
-			}
-			stay := Or(Less(v[3], 0), And(GreaterEqual(v[1], 0), verdict[0]))
-			return []graph.Value{Select(stay, v[0], v[2]), Select(stay, v[1], v[3])}
-		})[1]
-	m := IndexMap{CollapsedAxes: []int{0}, IndexedAxes: []int{0}, IndexVectorAxis: x.Rank()}
-	return Reshape(ScatterWith([]graph.Value{BroadcastTo(initial, x.Len())}, picked, []graph.Value{source}, m, combine)[0], x.Dims()...)
 }
 
 // ConvOptions are the optional parts of [Conv].
