@@ -21,7 +21,7 @@ func transposed(v graph.Value, perm []int) graph.Value {
 // sinkTransposes moves a transposition past the ops that do not care for the order of the axes, until it meets its
 // inverse. A net of convolutions, each between two transpositions, then stays channels-last from end to end.
 func sinkTransposes(r *rewrite.Rewriter) rewrite.Rule {
-	return func(n *graph.Node) graph.Value {
+	return rewrite.FirstOf(sinkThroughNorms(r), func(n *graph.Node) graph.Value {
 		operands := r.Operands(n)
 		if op, ok := n.Op().(prim.Transpose); ok {
 			return transposed(operands[0], op.Perm)
@@ -43,7 +43,18 @@ func sinkTransposes(r *rewrite.Rewriter) rewrite.Rule {
 			}
 		}
 		return ops.Transpose(r.To.Apply(op, operands...), perm...)
+	})
+}
+
+func isComputed(v graph.Value) bool { return rewrite.Computes(v.Node()) && !v.Node().IsInput() }
+
+// isWorthSinking reports whether a transposition is of the result of a convolution or the like. Images that have been
+// enlarged are such a result under some views.
+func isWorthSinking(op prim.Transpose, v graph.Value) bool {
+	for len(op.Perm) > 3 && isChannelsFirst(op.Perm) && rewrite.Is[prim.View](v.Node()) {
+		v = v.Node().Operand(0)
 	}
+	return isComputed(v)
 }
 
 // sharedTransposition returns the permutation by which all the operands that are stored whole have been transposed
@@ -59,11 +70,10 @@ func sharedTransposition(n *graph.Node, operands []graph.Value) (perm []int) {
 	for _, v := range operands {
 		op, isTransposed := rewrite.OpOf[prim.Transpose](v)
 		switch {
-		case rewrite.StoredElements(v) < v.Len():
-		case !isTransposed || !rewrite.Computes(v.Node().Operand(0).Node()) || v.Node().Operand(0).Node().IsInput() || (perm != nil && !slices.Equal(perm, op.Perm)):
-			return nil
-		default:
+		case isTransposed && isWorthSinking(op, v.Node().Operand(0)) && (perm == nil || slices.Equal(perm, op.Perm)):
 			perm = op.Perm
+		case rewrite.StoredElements(v) == v.Len():
+			return nil
 		}
 	}
 	return perm
@@ -71,6 +81,10 @@ func sharedTransposition(n *graph.Node, operands []graph.Value) (perm []int) {
 
 func readsTransposed(n *graph.Node) bool {
 	sinks := rewrite.Is[prim.Elementwise](n) || rewrite.Is[prim.GELU](n) || rewrite.Is[prim.Concatenate](n) || rewrite.Is[prim.Pad](n)
+	if rewrite.Is[prim.LayerNorm](n) {
+		_, ok := imagesUnder(n.Operand(0))
+		return ok
+	}
 	for i := 0; sinks && i < n.NumOperands(); i++ {
 		if rewrite.Is[prim.Transpose](n.Operand(i).Node()) {
 			return true

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/plait-go/plait/graph"
+	"github.com/plait-go/plait/internal/prim"
+	"github.com/plait-go/plait/internal/shape"
 	"github.com/plait-go/plait/ops"
 	"github.com/plait-go/plait/tensor"
 )
@@ -46,7 +48,17 @@ func resize(c *call) graph.Value {
 	if mode != "nearest" {
 		x = asFloat(x)
 	}
+	// Channels that were last stay so, and the change of layout around this op cancels with those of its neighbours.
+	resizesChannels := slices.ContainsFunc(all, func(r resizing) bool { return r.axis == 1 && r.to != r.from })
+	order := shape.Range(0, x.Rank())
+	if !crops && !resizesChannels && wasChannelsLast(x) {
+		order = slices.Concat(order[:1], order[2:], order[1:2])
+		x = ops.Transpose(x, order...)
+	} else if last := len(all) - 1; last > 0 && all[last].to > all[last].from {
+		slices.Reverse(all) // the last axis is the slowest to resize, so that is done while there is least of it
+	}
 	for _, r := range all {
+		r.axis = slices.Index(order, r.axis)
 		if r.to == 0 {
 			x = ops.SliceAxis(x, r.axis, 0, 0)
 			continue
@@ -62,12 +74,13 @@ func resize(c *call) graph.Value {
 		if mode == "nearest" {
 			x = c.resizeNearest(x, r, positions, mapping)
 		} else {
-			x = c.interpolate(x, r, positions, mode)
+			x = c.interpolate(x, r, positions, mode, mapping)
 		}
 		if crops {
 			inside = ops.And(inside, along(between(positions, 0, r.from-1), x, r.axis))
 		}
 	}
+	x = ops.Transpose(x, shape.Inverse(order)...)
 	if crops {
 		x = ops.Select(inside, x, ops.Convert(ops.Scalar(c.g, tensor.F64, c.float("extrapolation_value", 0)), x.DType()))
 	}
@@ -75,6 +88,31 @@ func resize(c *call) graph.Value {
 		x = ops.RoundEven(x)
 	}
 	return c.narrow(x)
+}
+
+// wasChannelsLast reports whether images come from a convolution or the like, by way of a few ops that keep their layout.
+func wasChannelsLast(x graph.Value) bool {
+	const mostOps = 16
+	for range mostOps {
+		if x.Rank() < 3 {
+			break
+		}
+		switch op := x.Node().Op().(type) {
+		case prim.Transpose:
+			return op.Perm[0] == 0 && op.Perm[1] == len(op.Perm)-1
+		case prim.Elementwise, prim.GELU, prim.Concatenate, prim.LayerNorm, prim.Reshape:
+			operands := x.Node().Operands()
+			x = operands[max(slices.IndexFunc(operands, func(v graph.Value) bool { return !isBroadcast(v) }), 0)]
+		default:
+			return false
+		}
+	}
+	return false
+}
+
+func isBroadcast(v graph.Value) bool {
+	_, ok := v.Node().Op().(prim.Broadcast)
+	return ok
 }
 
 // resizings reads the scales or the sizes, of which exporters leave the other out or empty.
@@ -209,27 +247,4 @@ func (c *call) resizeNearest(x graph.Value, r resizing, positions graph.Value, m
 		positions = ops.Ceil(positions)
 	}
 	return ops.Take(x, clampedIndex(positions, r.from), r.axis)
-}
-
-func (c *call) interpolate(x graph.Value, r resizing, positions graph.Value, mode string) graph.Value {
-	f := linearFilter()
-	if mode == "cubic" {
-		f = cubicFilter(c.float("cubic_coeff_a", -0.75))
-	}
-	antialias, excludes := c.flag("antialias"), c.flag("exclude_outside")
-	if antialias && r.scale < 1 {
-		f = f.stretched(1 / r.scale)
-	}
-	t := f.at(positions)
-	if excludes {
-		t.weight = ops.Select(between(t.index, 0, r.from-1), t.weight, 0)
-	}
-	weights := ops.Convert(ops.Div(t.weight, ops.ExpandDims(ops.ReduceSum(t.weight, 1), 1)), x.DType())
-	// The taps go first, so that the sum adds whole rows.
-	picked := ops.Take(x, ops.Transpose(clampedIndex(t.index, r.from)), r.axis)
-	weights = ops.BroadcastInDim(ops.Transpose(weights), picked.Dims(), []int{r.axis, r.axis + 1})
-	if antialias || excludes { // an element that the filter does not reach may be infinite
-		picked = ops.Select(ops.Equal(weights, 0), 0, picked)
-	}
-	return ops.ReduceSum(ops.Mul(picked, weights), r.axis)
 }
