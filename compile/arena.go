@@ -27,6 +27,9 @@ func (g gap) bytes() int { return g.last.end() - g.first.offset }
 const (
 	smallBuffer  = 32 << 10
 	restingBytes = 256 << 10
+	// A loop is long, and often keeps to one thread. So up to this much of what loops have used is held until their
+	// results are read, and two loops that do not depend on each other run side by side.
+	heldBytes = 32 << 20
 )
 
 type arena struct {
@@ -34,6 +37,29 @@ type arena struct {
 	free        []gap      // by offset
 	resting     []*segment // oldest first
 	restingSize int
+	held        map[int][]*segment // by the loop that used them last
+	heldSize    int
+}
+
+func (a *arena) hold(s *segment) {
+	if a.heldSize+s.bytes > heldBytes {
+		a.release(s)
+		return
+	}
+	if a.held == nil {
+		a.held = map[int][]*segment{}
+	}
+	loop := s.users[len(s.users)-1]
+	a.held[loop], a.heldSize = append(a.held[loop], s), a.heldSize+s.bytes
+}
+
+// endHold releases what is held for a step, if anything is.
+func (a *arena) endHold(step int) {
+	for _, s := range a.held[step] {
+		a.heldSize -= s.bytes
+		a.release(s)
+	}
+	delete(a.held, step)
 }
 
 func (a *arena) release(s *segment) {

@@ -35,10 +35,11 @@ type placement struct {
 }
 
 type step struct {
-	plan  *plan.Plan
-	args  []placement // results, operands, temporary memory
-	place graph.Place
-	after []int // readers of an input that it overwrites
+	plan   *plan.Plan
+	args   []placement // results, operands, temporary memory
+	place  graph.Place
+	after  []int // readers of an input that it overwrites
+	isLoop bool
 }
 
 // assembler gives values their places, and nodes their plans. A view gets no step: it changes its readers' layouts.
@@ -233,7 +234,8 @@ func (a *assembler) addStep(op graph.Op, place graph.Place, results, operands []
 	if p.IsEmpty() {
 		return
 	}
-	s := step{p, slices.Concat(results, operands, []placement{{buffer: &buffer{bytes: p.TempBytes()}}}), place, nil}
+	_, isLoop := op.(prim.While)
+	s := step{p, slices.Concat(results, operands, []placement{{buffer: &buffer{bytes: p.TempBytes()}}}), place, nil, isLoop}
 	for _, arg := range s.args {
 		if users := arg.buffer.users; len(users) == 0 || users[len(users)-1] != len(a.steps) {
 			arg.buffer.users = append(arg.buffer.users, len(a.steps))

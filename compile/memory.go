@@ -23,6 +23,11 @@ func planMemory(p *program.Parts, steps []step) error {
 			linked.Reads = operands[len(operands)-1].buffer.input
 		}
 		for _, arg := range s.args {
+			if !arg.buffer.given && len(arg.buffer.users) > 0 {
+				space.endHold(arg.buffer.users[0])
+			}
+		}
+		for _, arg := range s.args {
 			b := arg.buffer
 			after = append(after, arg.gates...)
 			switch {
@@ -43,7 +48,12 @@ func planMemory(p *program.Parts, steps []step) error {
 		}
 		for _, arg := range s.args {
 			if b := arg.buffer; !b.bound && b.bytes > 0 && b.users[len(b.users)-1] == i {
-				space.release(&segment{offset: b.at.Offset, bytes: shape.RoundUp(b.bytes, memory.Alignment), users: b.users})
+				free := &segment{offset: b.at.Offset, bytes: shape.RoundUp(b.bytes, memory.Alignment), users: b.users}
+				if s.isLoop {
+					space.hold(free)
+				} else {
+					space.release(free)
+				}
 				b.bytes = 0 // the step may read it twice
 			}
 		}

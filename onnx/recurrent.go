@@ -194,7 +194,7 @@ func (c *call) overTime(step recurrence, inputs graph.Value, states []graph.Valu
 		if backwards {
 			t = ops.Sub(steps-1, t)
 		}
-		history, next := all[0], step(ops.Take(inputs, t, 0), all[1:])
+		history, next := all[0], step(entryAt(inputs, t), all[1:])
 		output := next[0]
 		if c.has(4) {
 			live := ops.Less(t, lengths)

@@ -141,23 +141,29 @@ func isStored(v graph.Value) bool {
 	return layout.IsContiguous()
 }
 
+func hasKernel(weights graph.Value) bool {
+	return (weights.DType() == tensor.F32 || weights.DType() == tensor.F64) && weights.Len() > 0
+}
+
+// asLinear reports whether a node is a product with a matrix, which a Linear can do.
+func asLinear(target plan.Target, n *graph.Node) (prim.Dot, bool) {
+	op, ok := n.Op().(prim.Dot)
+	return op, ok && hasKernel(n.Operand(1)) && len(op.LHSBatch) == 0 && len(op.LHSContract) == 1 && n.Operand(1).Rank() == 2 && target.Provider == nil
+}
+
 func startProduct(target plan.Target, r *rewrite.Rewriter, n *graph.Node) graph.Value {
 	lhs, rhs := n.Operand(0), n.Operand(1)
-	if (rhs.DType() != tensor.F32 && rhs.DType() != tensor.F64) || rhs.Len() == 0 {
+	if op, ok := asLinear(target, n); ok {
+		weights := ops.MoveAxis(r.Value(rhs), op.RHSContract[0], 0)
+		return r.To.Apply(matmul.Linear{N: weights.Dim(1)}, ops.MoveAxis(r.Value(lhs), op.LHSContract[0], -1), weights)
+	}
+	op, ok := n.Op().(prim.Conv)
+	if !ok || !hasKernel(rhs) {
 		return graph.Value{}
 	}
-	switch op := n.Op().(type) {
-	case prim.Conv:
-		moves := func(w prim.Window) bool { return w.Size != 1 || w.Stride != 1 || w.Padding != prim.Padding{} }
-		if op.Groups == 1 && !slices.ContainsFunc(op.Windows, moves) {
-			return r.To.Apply(matmul.Linear{N: rhs.Dim(-1)}, r.Value(lhs), ops.Reshape(r.Value(rhs), rhs.Dim(-2), rhs.Dim(-1)))
-		}
-		return r.To.Apply(conv.Fused{Conv: op, Features: rhs.Dim(-1)}, r.Operands(n)...)
-	case prim.Dot:
-		if len(op.LHSBatch) == 0 && len(op.LHSContract) == 1 && rhs.Rank() == 2 && target.Provider == nil {
-			weights := ops.MoveAxis(r.Value(rhs), op.RHSContract[0], 0)
-			return r.To.Apply(matmul.Linear{N: weights.Dim(1)}, ops.MoveAxis(r.Value(lhs), op.LHSContract[0], -1), weights)
-		}
+	moves := func(w prim.Window) bool { return w.Size != 1 || w.Stride != 1 || w.Padding != prim.Padding{} }
+	if op.Groups == 1 && !slices.ContainsFunc(op.Windows, moves) {
+		return r.To.Apply(matmul.Linear{N: rhs.Dim(-1)}, r.Value(lhs), ops.Reshape(r.Value(rhs), rhs.Dim(-2), rhs.Dim(-1)))
 	}
-	return graph.Value{}
+	return r.To.Apply(conv.Fused{Conv: op, Features: rhs.Dim(-1)}, r.Operands(n)...)
 }
