@@ -47,6 +47,7 @@ type Executor struct {
 	options         compile.Options
 	limits          cache.Limits
 	programs        store
+	stages          *sharedStages                   // apart from the executor, which its cleanups must not keep alive
 	latest          atomic.Pointer[program.Program] // found without making a key
 	staged          atomic.Bool                     // the source has been seen to need stages
 	heavy           atomic.Bool                     // a program has had many megabytes of constants
@@ -133,6 +134,7 @@ func New(src graph.Source, options ...Option) (*Executor, error) {
 		src = g.Snapshot()
 	}
 	e := &Executor{
+		stages: new(sharedStages),
 		source: src, inputs: src.Inputs(), outputs: src.Outputs(), optional: graph.OptionalInputs(src), threads: threads.Ambient(),
 		flights: map[string]*flight{},
 	}

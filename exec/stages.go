@@ -12,6 +12,7 @@ import (
 	"github.com/plait-go/plait/exec/internal/stage"
 	"github.com/plait-go/plait/graph"
 	"github.com/plait-go/plait/internal/key"
+	"github.com/plait-go/plait/internal/program"
 	"github.com/plait-go/plait/internal/sched"
 	"github.com/plait-go/plait/internal/shape"
 	"github.com/plait-go/plait/internal/strided"
@@ -163,7 +164,9 @@ func (r *stagedRun) stage(part *graph.Graph, slots stage.Slots) (*compiled, erro
 	return e.obtain(r.ctx, r.cacheKey(), recipe{
 		build: func(func() error) (*graph.Graph, error) { return part, nil },
 		compile: func(ctx context.Context, part *graph.Graph) (*compiled, error) {
-			p, err := e.compile(ctx, part, layouts, options)
+			p, err := e.stages.obtain(part, layouts, len(slots.Wanted) == 0, func() (*program.Program, error) {
+				return e.compile(ctx, part, layouts, options)
+			})
 			return &compiled{p, slots}, err
 		},
 	})

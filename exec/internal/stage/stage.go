@@ -15,7 +15,7 @@ import (
 
 // Slots says how a stage uses the tensors of its run.
 type Slots struct {
-	Reads  []int // one for each input of the stage, of which the first are the source's
+	Reads  []int // one for each input of the stage; the last stage's begin with the source's
 	Wanted []int // hold the values that the next stage depends on
 	Frees  []int // are not read by any later stage
 }
@@ -55,7 +55,7 @@ func (c *Cutter) Cut(cut graph.Cut) (*graph.Graph, Slots) {
 		return cmp.Or(cmp.Compare(a.Node().ID(), b.Node().ID()), cmp.Compare(a.Index(), b.Index()))
 	})
 	outputs = slices.Compact(outputs)
-	part, results, reads := c.extract(cut.Graph, outputs)
+	part, results, reads := c.extract(cut.Graph, outputs, nil)
 	for i, v := range outputs {
 		part.Output(strconv.Itoa(i), results[i])
 		c.hold(v)
@@ -94,7 +94,7 @@ func (c *Cutter) freeTheRest() (freed []int) {
 // Finish returns the last stage, whose outputs are those of the finished graph.
 func (c *Cutter) Finish(g *graph.Graph) (*graph.Graph, Slots) {
 	c.start(g)
-	part, results, reads := c.extract(g, g.Results())
+	part, results, reads := c.extract(g, g.Results(), g.Arguments())
 	for i, port := range g.Outputs() {
 		part.Output(port.Name, results[i])
 	}
@@ -177,23 +177,28 @@ func (c *Cutter) frontier(todo []graph.Value, computed map[*graph.Node]bool) (ke
 }
 
 // extract copies what computes some values into a new graph, whose inputs are in the slots that it returns.
-func (c *Cutter) extract(g *graph.Graph, values []graph.Value) (part *graph.Graph, results []graph.Value, reads []int) {
+// Those are the given first ones, and then only what it reads, so that no other shape makes it another graph.
+func (c *Cutter) extract(g *graph.Graph, values, first []graph.Value) (part *graph.Graph, results []graph.Value, reads []int) {
 	part = graph.New()
 	copies, taken := map[graph.Value]graph.Value{}, map[string]bool{}
-	read := func(v graph.Value, name string) {
+	names := g.InputNames()
+	read := func(v graph.Value) {
+		name := "kept value " + strconv.Itoa(c.held[v])
+		if c.held[v] < len(names) {
+			name = names[c.held[v]]
+		}
 		for taken[name] {
 			name += "'"
 		}
 		taken[name], copies[v], reads = true, part.Input(name, v.DType(), v.Dims()...), append(reads, c.held[v])
 	}
-	arguments := g.Arguments()
-	for i, port := range g.Inputs() {
-		read(arguments[i], port.Name)
+	for _, v := range first {
+		read(v)
 	}
 	copiesOf := func(values []graph.Value) []graph.Value {
 		for i, v := range values {
 			if _, ok := copies[v]; !ok {
-				read(v, "kept value "+strconv.Itoa(c.held[v]))
+				read(v)
 			}
 			values[i] = copies[v]
 		}
