@@ -40,6 +40,7 @@ type step struct {
 	place  graph.Place
 	after  []int // readers of an input that it overwrites
 	isLoop bool
+	bodies []program.Body
 }
 
 // assembler gives values their places, and nodes their plans. A view gets no step: it changes its readers' layouts.
@@ -213,7 +214,7 @@ func layoutsOf(places []placement) []tensor.Layout {
 	return layouts
 }
 
-func (a *assembler) planOf(op graph.Op, results, operands []tensor.Layout) (*plan.Plan, error) {
+func (a *assembler) planOf(op graph.Op, results, operands []tensor.Layout) (*plan.Plan, []program.Body, error) {
 	switch op := op.(type) {
 	case prim.While:
 		return compileWhile(op, results, operands, a.options)
@@ -221,12 +222,12 @@ func (a *assembler) planOf(op graph.Op, results, operands []tensor.Layout) (*pla
 		return compileSwitch(op, results, operands, a.options)
 	default:
 		p, err := a.options.Plans.PlanNode(op, results, operands)
-		return (*plan.Plan)(p), err
+		return (*plan.Plan)(p), nil, err
 	}
 }
 
 func (a *assembler) addStep(op graph.Op, place graph.Place, results, operands []placement) {
-	p, err := a.planOf(op, layoutsOf(results), layoutsOf(operands))
+	p, bodies, err := a.planOf(op, layoutsOf(results), layoutsOf(operands))
 	if err != nil {
 		a.err = &graph.Error{Place: place.String(), Op: op.Name(), Err: err}
 		return
@@ -235,7 +236,7 @@ func (a *assembler) addStep(op graph.Op, place graph.Place, results, operands []
 		return
 	}
 	_, isLoop := op.(prim.While)
-	s := step{p, slices.Concat(results, operands, []placement{{buffer: &buffer{bytes: p.TempBytes()}}}), place, nil, isLoop}
+	s := step{p, slices.Concat(results, operands, []placement{{buffer: &buffer{bytes: p.TempBytes()}}}), place, nil, isLoop, bodies}
 	for _, arg := range s.args {
 		if users := arg.buffer.users; len(users) == 0 || users[len(users)-1] != len(a.steps) {
 			arg.buffer.users = append(arg.buffer.users, len(a.steps))

@@ -18,7 +18,7 @@ func compileRegion(g *graph.Graph, inputs []int, layouts []tensor.Layout, option
 	return program.Region{Program: program.New(parts), Args: inputs}, err
 }
 
-func compileSwitch(op prim.Switch, results, operands []tensor.Layout, options Options) (*plan.Plan, error) {
+func compileSwitch(op prim.Switch, results, operands []tensor.Layout, options Options) (*plan.Plan, []program.Body, error) {
 	options.inBody = true
 	layouts, n := slices.Concat(results, operands), len(results)
 	branches := make([]program.Region, len(op.Branches))
@@ -28,13 +28,18 @@ func compileSwitch(op prim.Switch, results, operands []tensor.Layout, options Op
 			branches[i], err = compileRegion(g, inputs, layouts, options)
 		}
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 	}
-	return program.Branching(op.Name(), results, operands, branches)
+	bodies := make([]program.Body, len(branches))
+	for i, branch := range branches {
+		bodies[i] = program.Body{Program: branch.Program, Role: "branch " + strconv.Itoa(i)}
+	}
+	p, err := program.Branching(op.Name(), results, operands, branches)
+	return p, bodies, err
 }
 
-func compileWhile(op prim.While, results, operands []tensor.Layout, options Options) (*plan.Plan, error) {
+func compileWhile(op prim.While, results, operands []tensor.Layout, options Options) (*plan.Plan, []program.Body, error) {
 	options.inBody = true
 	layouts, n := slices.Concat(results, operands), len(results)
 	inputs := prim.RegionOperands(op.Regions(), slices.Concat(shape.Range(0, n), shape.Range(2*n, len(layouts))))
@@ -46,29 +51,34 @@ func compileWhile(op prim.While, results, operands []tensor.Layout, options Opti
 	}
 	cond, err := optimise(op.Cond.Graph, options)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	body, err := optimise(withOutputs(op.Body.Graph, l.Changed), options)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	l.Start, err = compileRegion(identity(results), shape.Range(n, 2*n), layouts, options)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	l.Cond, err = compileRegion(cond, inputs[0], layouts, options)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	l.Body, err = compileRegion(body, inputs[1], layouts, options)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	used := rewrite.FindUsage(body)
 	for output, i := range l.Changed {
 		l.InPlace = append(l.InPlace, updatesInPlace(used, body.Results()[output], body.Arguments()[i]))
 	}
-	return l.Plan(op.Name(), results, operands)
+	bodies := []program.Body{{Program: l.Start.Program, Role: "start"}, {Program: l.Body.Program, Role: "body"}}
+	if l.Counter == nil {
+		bodies = slices.Insert(bodies, 1, program.Body{Program: l.Cond.Program, Role: "condition"})
+	}
+	p, err := l.Plan(op.Name(), results, operands)
+	return p, bodies, err
 }
 
 // updatesInPlace reports whether a result is written over a part of an argument that nothing else reads.

@@ -17,7 +17,7 @@ func planMemory(p *program.Parts, steps []step) error {
 	var after []int
 	p.Steps = make([]program.Step, 0, len(steps))
 	for i, s := range steps {
-		linked := program.Step{Plan: s.plan, Place: s.place, Args: make([]program.Arg, 0, len(s.args))}
+		linked := program.Step{Plan: s.plan, Place: s.place, Bodies: s.bodies, Args: make([]program.Arg, 0, len(s.args))}
 		after = append(after[:0], s.after...)
 		if operands := s.args[len(s.plan.Results()) : len(s.args)-1]; len(operands) > 0 {
 			linked.Reads = operands[len(operands)-1].buffer.input

@@ -27,7 +27,7 @@ func (p *Program) String() string {
 	return text.String()
 }
 
-// Explain lists the steps with their kernels, pieces and memory, and then each fusion that was declined, and why.
+// Explain lists the steps with their kernels, pieces, memory and bodies, and then each fusion that was declined, and why.
 func (p *Program) Explain() string { return p.ExplainOn(threads.Ambient().Size()) }
 
 // ExplainOn is [Program.Explain] with the pieces that a run on so many threads has.
@@ -52,6 +52,12 @@ func (p *Program) ExplainOn(threads int) string {
 			}
 		}
 		text.WriteByte('\n')
+		for _, body := range step.Bodies {
+			fmt.Fprintf(&text, "    %s:\n", body.Role)
+			for line := range strings.Lines((*Program)(body.Program).ExplainOn(threads)) {
+				text.WriteString("        " + line)
+			}
+		}
 	}
 	fmt.Fprintf(&text, "%d steps, %d bytes of working memory, %d bytes of constants\n", len(compiled.Steps()), compiled.ArenaBytes(), compiled.ConstantBytes())
 	for _, note := range compiled.Declined() {

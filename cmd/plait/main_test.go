@@ -37,6 +37,7 @@ func writeInputs(env *testscript.Env) error {
 		safetensors.Save(at("in.safetensors"), safetensors.File{Entries: []tensor.Named{{Name: "ids", Tensor: ids}, {Name: "x", Tensor: x}}}),
 		os.WriteFile(at("model.onnx"), tk.Must(os.ReadFile("testdata/model.onnx")), 0o644),
 		os.WriteFile(at("cut.onnx"), tk.Must(os.ReadFile("testdata/model.onnx"))[:60], 0o644),
+		os.WriteFile(at("staged.onnx"), tk.Must(os.ReadFile("testdata/staged.onnx")), 0o644),
 		os.WriteFile(at("odd.onnx"), tk.Must(os.ReadFile("testdata/odd.onnx")), 0o644),
 	)
 }

@@ -57,39 +57,67 @@ func profileCommand() *cobra.Command {
 	return cmd
 }
 
-// printProfile joins steps of the same op and types, such as those of every layer, and puts the costliest first.
-func printProfile(out io.Writer, profile exec.Profile, elapsed time.Duration) error {
-	type line struct {
-		op, route     string
-		steps, pieces int
-		busy          time.Duration
-		multiplyAdds  float64
+// profileLine joins steps of the same op and types, such as those of every layer.
+type profileLine struct {
+	op, route     string
+	steps, pieces int
+	busy          time.Duration
+	multiplyAdds  float64
+	inner         map[[2]string]*profileLine
+	lines         []*profileLine // the same, in the order that they came in
+}
+
+func (l *profileLine) lineFor(op, route string) *profileLine {
+	if l.inner == nil {
+		l.inner = map[[2]string]*profileLine{}
 	}
-	var lines []*line
-	var total time.Duration
-	byOp := map[[2]string]*line{}
-	for _, step := range profile.Steps {
-		l := byOp[[2]string{step.Op, step.Route}]
-		if l == nil {
-			l = &line{op: step.Op, route: step.Route}
-			byOp[[2]string{step.Op, step.Route}], lines = l, append(lines, l)
+	line := l.inner[[2]string{op, route}]
+	if line == nil {
+		line = &profileLine{op: op, route: route}
+		l.inner[[2]string{op, route}], l.lines = line, append(l.lines, line)
+	}
+	return line
+}
+
+func (l *profileLine) addInner(steps []exec.InnerStep) {
+	for _, step := range steps {
+		line := l.lineFor(step.Op, "")
+		line.steps, line.busy, line.multiplyAdds = line.steps+step.Runs, line.busy+step.Busy, line.multiplyAdds+step.MultiplyAdds
+		line.addInner(step.Inner)
+	}
+}
+
+// printInner puts the costliest line first, and under each loop what ran inside it.
+func (l *profileLine) printInner(w io.Writer, indent string, total time.Duration) {
+	slices.SortStableFunc(l.lines, func(a, b *profileLine) int { return cmp.Compare(b.busy, a.busy) })
+	for _, line := range l.lines {
+		rate, pieces := "-", "-"
+		if line.multiplyAdds > 0 {
+			rate = fmt.Sprintf("%.1f", 2*line.multiplyAdds/float64(max(line.busy, 1)))
 		}
+		if indent == "" {
+			pieces = strconv.Itoa(line.pieces)
+		}
+		share := 100 * float64(line.busy) / float64(max(total, 1))
+		fmt.Fprintf(w, "%v\t%.1f%%\t%s\t%d\t%s\t%s\t%s\n", line.busy, share, rate, line.steps, pieces, cmp.Or(line.route, "-"), indent+line.op)
+		line.printInner(w, indent+"  ", total)
+	}
+}
+
+func printProfile(out io.Writer, profile exec.Profile, elapsed time.Duration) error {
+	var all profileLine
+	for _, step := range profile.Steps {
+		l := all.lineFor(step.Op, step.Route)
 		l.steps, l.pieces, l.multiplyAdds = l.steps+1, l.pieces+len(step.Pieces), l.multiplyAdds+step.MultiplyAdds
 		for _, piece := range step.Pieces {
-			l.busy, total = l.busy+piece.End.Sub(piece.Start), total+piece.End.Sub(piece.Start)
+			l.busy, all.busy = l.busy+piece.End.Sub(piece.Start), all.busy+piece.End.Sub(piece.Start)
 		}
+		l.addInner(step.Inner)
 	}
-	slices.SortStableFunc(lines, func(a, b *line) int { return cmp.Compare(b.busy, a.busy) })
 	w := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(w, "thread time\tshare\tGFLOP/s a thread\tsteps\tpieces\troute\top")
-	for _, l := range lines {
-		rate := "-"
-		if l.multiplyAdds > 0 {
-			rate = fmt.Sprintf("%.1f", 2*l.multiplyAdds/float64(max(l.busy, 1)))
-		}
-		fmt.Fprintf(w, "%v\t%.1f%%\t%s\t%d\t%d\t%s\t%s\n", l.busy, 100*float64(l.busy)/float64(max(total, 1)), rate, l.steps, l.pieces, cmp.Or(l.route, "-"), l.op)
-	}
-	fmt.Fprintf(w, "%v on all threads, in a run of %v\n", total, elapsed)
+	all.printInner(w, "", all.busy)
+	fmt.Fprintf(w, "%v on all threads, in a run of %v\n", all.busy, elapsed)
 	return w.Flush()
 }
 

@@ -23,6 +23,7 @@ type Frame struct {
 	Log     *Log // nil unless the run is being profiled
 
 	schedule *schedule
+	totals   *Totals // take the place of events, in a body
 }
 
 // Run computes the outputs.
@@ -34,6 +35,10 @@ func (f *Frame) Run(ctx context.Context, seat sched.Seat) error {
 // RunNested is Run from a worker that [sched.Worker.Nest] gave.
 func (f *Frame) RunNested(w *sched.Worker) error {
 	f.schedule = f.Program.scheduleFor(w.Seat.Budget())
+	if f.Log != nil {
+		f.totals = f.Log.TotalsOf(f.Program)
+		f.totals.Runs.Add(1)
+	}
 	return f.explain(f.schedule.job.RunNested(w, f))
 }
 
@@ -65,10 +70,19 @@ func (f *Frame) RunPiece(w *sched.Worker, index, piece int) error {
 	if f.Log == nil {
 		return t.run(w, piece)
 	}
-	w.Route = ""
+	return f.record(w, t, piece)
+}
+
+func (f *Frame) record(w *sched.Worker, t *task, piece int) error {
+	w.Route, w.Recorder = "", f.Log
+	defer func() { w.Recorder = nil }()
 	start := time.Now()
 	err := t.run(w, piece)
-	f.Log.add(Event{t.index, t.phase, w.Thread(), start, time.Now(), w.Route})
+	if f.totals != nil {
+		f.totals.Busy[t.index].Add(int64(time.Since(start)))
+	} else {
+		f.Log.add(Event{t.index, t.phase, w.Thread(), start, time.Now(), w.Route})
+	}
 	return err
 }
 

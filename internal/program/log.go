@@ -3,6 +3,7 @@ package program
 import (
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -14,6 +15,23 @@ type Log struct {
 		events []Event
 		_      [64]byte // keeps the next shard off this cache line
 	}
+	bodies sync.Map // totals, by program
+}
+
+// Totals sums up the runs of a body, which are too many to record one by one.
+type Totals struct {
+	Runs atomic.Int64
+	Busy []atomic.Int64 // nanoseconds on all threads, for each step
+}
+
+// TotalsOf returns the totals of a body.
+func (l *Log) TotalsOf(body *Program) *Totals {
+	entry, ok := l.bodies.Load(body)
+	if !ok {
+		entry, _ = l.bodies.LoadOrStore(body, &Totals{Busy: make([]atomic.Int64, len(body.Steps()))})
+	}
+	totals, _ := entry.(*Totals)
+	return totals
 }
 
 // Event is one piece.

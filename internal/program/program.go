@@ -55,11 +55,18 @@ type Note struct {
 
 // Step is one plan, bound to memory.
 type Step struct {
-	Plan  *plan.Plan
-	Args  []Arg // as the plan expects them
-	After []int // earlier steps that write what it reads, or use memory that it takes over
-	Place graph.Place
-	Reads string // names an input that is its last operand, which is where indices are
+	Plan   *plan.Plan
+	Args   []Arg // as the plan expects them
+	After  []int // earlier steps that write what it reads, or use memory that it takes over
+	Place  graph.Place
+	Reads  string // names an input that is its last operand, which is where indices are
+	Bodies []Body // of a loop or a choice of branches
+}
+
+// Body is a program that a step runs, with its part in that step.
+type Body struct {
+	*Program
+	Role string
 }
 
 // AppendAddresses appends what the step's Args stand for in a run with some bases.

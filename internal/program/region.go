@@ -30,8 +30,9 @@ type caller struct {
 
 func withCaller(w *sched.Worker, body func(caller) error) error {
 	frame, _ := frames.Get().(*Frame)
+	frame.Log, _ = w.Recorder.(*Log)
 	err := w.Nest(func(inner *sched.Worker) error { return body(caller{inner, frame, w.Args[len(w.Args)-1]}) })
-	frame.Program, frame.schedule = nil, nil
+	*frame = Frame{Bases: frame.Bases}
 	clear(frame.Bases[:cap(frame.Bases)])
 	frames.Put(frame)
 	return err

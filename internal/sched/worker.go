@@ -38,6 +38,8 @@ type Worker struct {
 	Repeats bool
 	// Route is for a piece to say how it runs a batch, should anyone be recording.
 	Route string
+	// Recorder is for the Runner to pass to a piece that runs jobs of its own, while it is recording.
+	Recorder any
 
 	scratch     []byte
 	pointers    []unsafe.Pointer

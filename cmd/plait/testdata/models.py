@@ -1,4 +1,4 @@
-"""Writes model.onnx and odd.onnx beside it."""
+"""Writes model.onnx, odd.onnx and staged.onnx beside it."""
 
 import onnx
 import onnx.parser
@@ -14,6 +14,10 @@ MODELS = {
         g (float[2] x) => (float[2] z) {
             y = acme.Twist(x)
             z = acme.Shout(y)
+        }""",
+    "staged": """<ir_version: 8, opset_import: ["": 17]>
+        g (int64[k] ids) => (int64[1, m] places) {
+            places = NonZero(ids)
         }""",
 }
 for name, text in MODELS.items():
