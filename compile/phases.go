@@ -41,9 +41,10 @@ func splitPhases(r *rewrite.Rewriter) rewrite.Rule {
 		if p.x.Len() == 0 || p.kernel.Len() == 0 || conv.Len() == 0 || 2*conv.Rank() > shape.MaxRank {
 			return graph.Value{}
 		}
-		count := 1
+		// With joined phases, a depthwise convolution would no longer be one.
+		count, mayJoin := 1, op.Groups == 1 || p.kernel.Dim(-2) > 1
 		for i, w := range op.Windows {
-			axis := phasesAlong(w, p.x.Dim(1+i), conv.Dim(1+i))
+			axis := phasesAlong(w, p.x.Dim(1+i), conv.Dim(1+i), mayJoin)
 			p.axes, count = append(p.axes, axis), count*len(axis.phases)
 			if count > mostPhases {
 				return r.Decline(n, "it works on the zeros between its pixels, because it has too many phases")
@@ -69,13 +70,13 @@ type phasedAxis struct {
 }
 
 // phasesAlong stops once it has more than mostPhases.
-func phasesAlong(w prim.Window, size, outputs int) phasedAxis {
+func phasesAlong(w prim.Window, size, outputs int, mayJoin bool) phasedAxis {
 	factor := w.Interior + 1
 	window := func(taps, stride, dilation, start, places int) ops.Window {
 		end := start + (places-1)*stride + (taps-1)*dilation + 1
 		return ops.Window{Size: taps, Stride: stride, Dilation: dilation, Padding: ops.Padding{Low: -start, High: end - size}}
 	}
-	if w.Stride == 1 && w.Dilation == 1 && w.Size%factor == 0 {
+	if mayJoin && w.Stride == 1 && w.Dilation == 1 && w.Size%factor == 0 {
 		// The output is a part of the whole result, in which phase 0 begins with the last tap on the first pixel.
 		offset, taps := w.Size-1-w.Low, w.Size/factor
 		surplus := (offset%factor + factor) % factor

@@ -17,7 +17,7 @@ const (
 
 // interpolate resizes one axis with a linear or a cubic filter.
 func (c *call) interpolate(x graph.Value, r resizing, positions graph.Value, mode, mapping string) graph.Value {
-	if r.axis == x.Rank()-1 && r.axis >= 2 && x.Dim(-2) >= longRow {
+	if r.axis == x.Rank()-1 && r.axis >= 2 && x.Dim(-2) >= longRow && r.to > r.from {
 		r.axis--
 		return ops.MoveAxis(c.interpolateRows(ops.MoveAxis(x, -1, -2), r, positions, mode, mapping), -1, -2)
 	}
@@ -48,7 +48,7 @@ func (c *call) interpolateRows(x graph.Value, r resizing, positions graph.Value,
 	if c.failed() {
 		return x
 	}
-	if r.axis == x.Rank()-1 || 2*f.radius > fewTaps || x.Len() == 0 {
+	if r.axis == x.Rank()-1 || r.to < r.from || 2*f.radius > fewTaps || x.Len() == 0 {
 		// The taps go first, so that the sum adds whole rows.
 		picked := ops.Take(x, ops.Transpose(clampedIndex(t.index, r.from)), r.axis)
 		return ops.ReduceSum(weighted(picked, ops.Transpose(weights)), r.axis)
