@@ -51,9 +51,10 @@ func passes(options Options) []pass {
 		{name: "split loops", rule: cpu.SplitLoops, needs: cpu.MaySplit},
 		{name: "pack weights", rule: on(cpu.PackWeights), serves: foldingPass},
 		{name: foldingPass, rule: func(r *rewrite.Rewriter) rewrite.Rule { return foldConstants(options, r) }},
-		{name: "fuse separable convolutions", rule: cpu.FuseSeparable, needs: cpu.JoinsItsNeighbours},
 		{name: "fuse index guards", rule: cpu.FuseGuards, needs: cpu.MayHaveGuard},
 		{name: "fuse elementwise", rule: cpu.FuseElementwise},
+		{name: "fuse epilogues", rule: on(cpu.FuseEpilogues), needs: cpu.MayEndAProduct},
+		{name: "fuse separable convolutions", rule: cpu.FuseSeparable, needs: cpu.JoinsItsNeighbours},
 	}
 }
 

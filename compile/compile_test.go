@@ -166,7 +166,7 @@ func TestDecomposedFormsBecomeOneStep(t *testing.T) {
 		}, "convolution convolution linear"},
 		"a product that is read twice": {func(x graph.Value) graph.Value {
 			y := ops.MatMul(x, weights(x, 8, 8))
-			return ops.Mul(ops.Tanh(y), y)
+			return ops.Mul(ops.Tanh(y), y) // whose rows are too short for an epilogue
 		}, "linear fused"},
 		"attention": {func(x graph.Value) graph.Value {
 			scores := ops.Add(ops.Div(ops.MatMul(heads(x, 0, 2, 1, 3), heads(x, 0, 2, 3, 1)), 2), weights(x, 2, 1, 1, 8))
@@ -302,7 +302,7 @@ func TestWinogradsMethodAgreesWithPlainConvolution(t *testing.T) {
 		for range 2 {
 			options.Windows = append(options.Windows, ops.Window{Padding: ops.Padding{Low: r.IntN(3), High: r.IntN(3)}})
 		}
-		x := r.Operand(tensor.F32, 2, r.Between(11, 15), r.Between(11, 15), channels)
+		x := r.Operand(tensor.F32, 2, r.Between(11, 15), r.Between(11, 15)+tk.Pick(r, 0, 0, 90), channels)
 		g := tk.Graph(tk.One(func(in values) graph.Value {
 			weights := func(dims ...int) graph.Value { return in[0].Graph().Constant(r.Tensor(tensor.F32, dims...)) }
 			y := ops.Conv(in[0], weights(3, 3, channels, features), options)

@@ -98,7 +98,7 @@ func TestAnOutlierStaysInItsWindowsOfWinogradsMethod(t *testing.T) {
 		for range 2 {
 			options.Windows = append(options.Windows, ops.Window{Padding: ops.Padding{Low: r.IntN(3), High: r.IntN(3)}})
 		}
-		x, kernel := r.Tensor(tensor.F32, 2, r.Between(13, 17), r.Between(13, 17), channels), r.Tensor(tensor.F32, 3, 3, channels, features)
+		x, kernel := r.Tensor(tensor.F32, 2, r.Between(13, 17), r.Between(13, 17)+tk.Pick(r, 0, 0, 0, 60), channels), r.Tensor(tensor.F32, 3, 3, channels, features)
 		pixels, weights := tk.Must(tensor.Data[float32](x)), tk.Must(tensor.Data[float32](kernel))
 		pixels[r.IntN(len(pixels))] = tk.Pick(r, 1e7, -1e20, -3.4e38, float32(math.Inf(1)), float32(math.NaN()))
 		if r.OneIn(4) { // only the transform of the pixels would overflow

@@ -86,7 +86,6 @@ func FuseProducts(target plan.Target, r *rewrite.Rewriter) rewrite.Rule {
 	withResidual := rewrite.Applied(elem.Add, when(func() bool { return !p.Clamps && !p.Residual && !p.isNarrow() }), rewrite.All(isStored, rewrite.Capture(&other)))
 	withLow := rewrite.Either(rewrite.Applied(elem.Max, unclamped, number), rewrite.All(rewrite.Applied(elem.ReLU, unclamped), func(graph.Value) bool { bound = 0; return true }))
 	withHigh := rewrite.Applied(elem.Min, open, number)
-	shared := func(v graph.Value) bool { return p.match(r.Value(v)) && !r.Private(v) }
 
 	return func(n *graph.Node) graph.Value {
 		switch v, f := n.Result(0), rewrite.ElementwiseFunc(n); {
@@ -120,8 +119,6 @@ func FuseProducts(target plan.Target, r *rewrite.Rewriter) rewrite.Rule {
 			p.Clamps, p.Low, p.High = true, math.Inf(-1), bound
 		case (f == elem.GELU || f == elem.TanhGELU || f == elem.Tanh || f == elem.Logistic) && open(n.Operand(0)):
 			p.Activation = f
-		case rewrite.ReadsAny(n, shared):
-			return r.Decline(n, "it is not fused into the product before it, because something else reads that too")
 		default:
 			return graph.Value{}
 		}

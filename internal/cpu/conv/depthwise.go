@@ -104,7 +104,7 @@ func (k *lineKernel) run(w *sched.Worker, dst strided.Matrix, x unsafe.Pointer, 
 			k.plain(args.dst, args.dstStep, args.x, args.xStep, args.pixels, args.weights, args.taps, args.count, args.bias, args.limits, channels)
 		}
 	}
-	k.Activate(dst, s.places, channels)
+	k.Finish(w, dst, line*s.places, first, s.places, channels)
 }
 
 func depthwise(b *plan.Builder, c *convolution) {

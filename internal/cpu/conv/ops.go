@@ -21,13 +21,13 @@ func (Separable) Name() string { return "separable_convolution" }
 
 // separableParts splits what follows x among the three parts.
 func separableParts[T any](op Separable, operands []T) (before, depthwise, after []T) {
-	first := prim.Count(op.Before.N > 0, op.Before.Bias)
-	second := first + 1 + prim.Count(op.Depthwise.Bias)
+	first := prim.Count(op.Before.N > 0) + op.Before.Operands()
+	second := first + 1 + op.Depthwise.Operands()
 	return operands[:first], operands[first:second], operands[second:]
 }
 
 func (op Separable) Infer(in []tensor.Type) (x []tensor.Type, err error) {
-	if err := prim.CheckCount(in, 2+prim.Count(op.Before.N > 0, op.Before.Bias, op.Depthwise.Bias, op.After.N > 0, op.After.Bias, op.After.Residual)); err != nil {
+	if err := prim.CheckCount(in, 2+prim.Count(op.Before.N > 0, op.After.N > 0)+op.Before.Operands()+op.Depthwise.Operands()+op.After.Operands()); err != nil {
 		return nil, err
 	}
 	before, depthwise, after := separableParts(op, in[1:])

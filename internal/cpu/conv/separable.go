@@ -25,9 +25,13 @@ type pointwise struct {
 	n       int
 }
 
+// matrixOf returns a view that gives an epilogue its type, for a result that is never whole in memory.
+func matrixOf(dtype tensor.DType, rows, columns int) plan.View {
+	return plan.View{Layout: tensor.Type{DType: dtype, Dims: []int{rows, columns}}.RowMajor()}
+}
+
 func newPointwise(b *plan.Builder, op matmul.Linear, engine *matmul.Engine, pixels int, in []plan.View) *pointwise {
-	result := plan.View{Layout: tensor.Type{DType: in[0].DType, Dims: []int{pixels, op.N}}.RowMajor()}
-	p := &pointwise{matmul.NewEpilogue(b, op.EpilogueSteps, result, in[1:]), in[0], op.N}
+	p := &pointwise{matmul.NewEpilogue(b, op.EpilogueSteps, matrixOf(in[0].DType, pixels, op.N), in[1:]), in[0], op.N}
 	b.Uses(engine.String() + " on packed weights" + p.Describe())
 	p.Shows(b, engine, pixels, op.N, false)
 	b.Counts(float64(pixels) * p.multiplyAdds())
@@ -47,7 +51,9 @@ func separable(b *plan.Builder, op Separable, out, in []plan.View) {
 	dst, x := out[0], in[0]
 	lines, channels := dst.Dims[0]*dst.Dims[1], op.Depthwise.Features
 	wideBytes := (x.Len()/x.Dims[3] + dst.Len()/dst.Dims[3]) * channels * dst.ElementSize()
-	isPlain := dst.IsContiguous() && !slices.ContainsFunc(in, func(v plan.View) bool { return !v.IsContiguous() })
+	before, depthwise, after := separableParts(op, in[1:])
+	isPlain := dst.IsContiguous() && x.IsContiguous() &&
+		isReadInPlace(op.Before.EpilogueSteps, before) && isReadInPlace(op.Depthwise.EpilogueSteps, depthwise) && isReadInPlace(op.After.EpilogueSteps, after)
 	if lines > machine.ApartLines || wideBytes > machine.ApartBytes || !isPlain {
 		inBands(b, op, dst, in)
 		return
@@ -64,7 +70,6 @@ func separable(b *plan.Builder, op Separable, out, in []plan.View) {
 		inBands(b, op, dst, in)
 		return
 	}
-	before, depthwise, after := separableParts(op, in[1:])
 	if op.Before.N > 0 {
 		matmul.LowerLinear(b, op.Before, []plan.View{wide}, slices.Concat(in[:1], before))
 	}
@@ -72,6 +77,19 @@ func separable(b *plan.Builder, op Separable, out, in []plan.View) {
 	if op.After.N > 0 {
 		matmul.LowerLinear(b, op.After, out, slices.Concat([]plan.View{filtered}, after))
 	}
+}
+
+// isReadInPlace reports whether the weights of a part and the operands of its epilogue take no temporary memory.
+func isReadInPlace(e matmul.EpilogueSteps, operands []plan.View) bool {
+	others := 1 + prim.Count(e.Bias)
+	for i, v := range operands {
+		last := v.Rank() - 1
+		isRepeatedRow := v.Without(last).Walk().IsUniform() && (v.Strides[last] == 0 || v.HasUnitStride())
+		if isOther := i >= others && i < others+e.Others; !v.IsContiguous() && (!isOther || !isRepeatedRow) {
+			return false
+		}
+	}
+	return true
 }
 
 func inBands(b *plan.Builder, op Separable, dst plan.View, in []plan.View) {
@@ -93,7 +111,7 @@ func inBands(b *plan.Builder, op Separable, dst plan.View, in []plan.View) {
 	}
 	down, across := along(1, op.Depthwise.Windows[0]), along(2, op.Depthwise.Windows[1])
 	lines := newLineKernel(b, &convolution{
-		Epilogue: matmul.NewEpilogue(b, op.Depthwise.EpilogueSteps, dst, depthwiseIn[1:]),
+		Epilogue: matmul.NewEpilogue(b, op.Depthwise.EpilogueSteps, matrixOf(dst.DType, pixels, channels), depthwiseIn[1:]),
 		weights:  loops.UnitStride(b, loops.Reshaped(b, depthwiseIn[0], down.Size*across.Size, channels)),
 		outer:    []slide{along(0, prim.Window{Size: 1, Stride: 1, Dilation: 1}), down}, last: across, outerTaps: down.Size,
 	})
@@ -135,7 +153,7 @@ func inBands(b *plan.Builder, op Separable, dst plan.View, in []plan.View) {
 				if from, to := reads(unit); before != nil {
 					for from = max(from, held); from < to; from = held {
 						held = min(to, from+ringLines-from%ringLines)
-						before.run(w, engine, ring.From(from%ringLines*across.size, 0), source.Item(w, 0).From(from*across.size, 0), 0, (held-from)*across.size)
+						before.run(w, engine, ring.From(from%ringLines*across.size, 0), source.Item(w, 0).From(from*across.size, 0), from*across.size, (held-from)*across.size)
 					}
 					image = scratch
 				}

@@ -101,7 +101,8 @@ func (p *patches) run(w *sched.Worker, image, band, span, vector int) {
 				xRow: p.lineBytes, rows: rows, columns: across.Size,
 			})
 		}
-		p.Activate(vectors(out), pixels, p.lanes)
-		p.mover.Copy(dst.From((image*p.down.places+line)*across.places+firstPixel, firstChannel), vectors(out), pixels, channels)
+		pixel := (image*p.down.places+line)*across.places + firstPixel
+		p.Finish(w, vectors(out), pixel, firstChannel, pixels, channels)
+		p.mover.Copy(dst.From(pixel, firstChannel), vectors(out), pixels, channels)
 	}
 }

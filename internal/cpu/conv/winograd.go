@@ -76,7 +76,9 @@ type winogradConv struct {
 	evaluation, interpolation, finish transform
 	guard                             *winogradGuard
 	x                                 plan.View // whose lines are contiguous
-	patches, products                 plan.View // both [column point, tile, row point, channel]
+	engine                            *matmul.Engine
+	epilogue                          matmul.Epilogue
+	pixels                            plan.View // the result as a matrix
 	down, across, spans               plan.Cut
 	bands, tiles                      int
 }
@@ -86,123 +88,129 @@ func winograd(b *plan.Builder, op Fused, dst plan.View, in []plan.View) {
 	if !c.x.HasUnitStride() || c.x.Strides[2] != c.x.Dims[3] {
 		c.x = loops.Dense(b, tensor.F32, c.x)
 	}
-	engine := matmul.NewEngine(b, tensor.F32)
+	c.engine = matmul.NewEngine(b, tensor.F32)
 	c.down, c.across = plan.CutInto(dst.Dims[1], winogradTile), plan.CutInto(dst.Dims[2], winogradTile)
 	c.bands = dst.Dims[0] * c.down.Count
 	c.tiles = c.bands * c.across.Count
-	channels := c.x.Dims[3]
-	c.patches = b.Temp(tensor.F32, winogradPatch, c.tiles, winogradPatch, channels)
-	c.products = b.Temp(tensor.F32, winogradPatch, c.tiles, winogradPatch, op.Features)
-	c.guard = newWinogradGuard(b, op, engine, c.x, dst, in[len(in)-2], in[len(in)-1])
-	perTile := func(n int) plan.Nanoseconds {
-		return 50*machine.PerCall + 400*matmul.PerMultiplyAdd(engine)*float64(n)
-	}
-	c.spans = b.Refine(c.bands, plan.CutInto(c.across.Count, c.across.Count), 1, perTile(channels)/8, perTile(channels))
-	units := c.bands * c.spans.Count
+	c.guard = newWinogradGuard(b, op, c.engine, c.x, dst, in[len(in)-2], in[len(in)-1])
 	b.Uses("Winograd transforms")
+	loops.Through(b, tensor.F32, dst, dst.IsContiguous(), func(dst plan.View) {
+		c.pixels, _ = dst.Reshape(dst.Len()/op.Features, op.Features)
+		c.epilogue = matmul.NewEpilogue(b, op.EpilogueSteps, c.pixels, in[2:len(in)-2])
+		if c.across.Count >= 2*c.engine.Rows && in[1].ByteSize() <= machine.WinogradWeightBytes && c.tiles*c.tileBytes() > 2*machine.WinogradSpanBytes {
+			c.inSpans(b, in[1])
+		} else {
+			c.inPhases(b, in[1])
+		}
+	})
+}
 
-	b.Split(units, float64(c.spans.Size)*perTile(channels), func(w *sched.Worker, start, end int) error {
+// tileBytes is the patch and the products of a tile.
+func (c *winogradConv) tileBytes() int {
+	return winogradPatch * winogradPatch * (c.x.Dims[3] + c.Features) * floatBytes
+}
+
+// transformCost is that of one tile of n channels.
+func (c *winogradConv) transformCost(n int) plan.Nanoseconds {
+	return 20*machine.PerCall + 300*matmul.PerMultiplyAdd(c.engine)*float64(n)
+}
+
+// points is the patches or the products of some tiles, as [column point, tile, row point, channel].
+// A row of it is a column point, and a column a tile.
+func points(at unsafe.Pointer, tiles, channels int) strided.Matrix {
+	tile := winogradPatch * channels * floatBytes
+	return strided.Matrix{Data: at, Row: tiles * tile, Column: tile}
+}
+
+// inPhases transforms all the patches, and then multiplies them, so that large weights are read only once.
+func (c *winogradConv) inPhases(b *plan.Builder, weights plan.View) {
+	channels := c.x.Dims[3]
+	patches := b.Temp(tensor.F32, winogradPatch, c.tiles, winogradPatch, channels)
+	products := b.Temp(tensor.F32, winogradPatch, c.tiles, winogradPatch, c.Features)
+	c.spans = b.Refine(c.bands, plan.CutInto(c.across.Count, c.across.Count), 1, c.transformCost(channels)/8, c.transformCost(channels))
+	own := func(w *sched.Worker, v *plan.View, band, span int) strided.Matrix {
+		return points(v.At(w), c.tiles, v.Dims[3]).From(0, band*c.across.Count+span*c.spans.Size)
+	}
+	c.eachSpan(b, c.transformCost(channels), func(w *sched.Worker, band, span int) {
+		c.evaluate(w, own(w, &patches, band, span), band, span)
+		c.measure(w, band, span)
+	})
+	matmul.AddBlocks(b, matmul.BlocksOf(b, matmul.Problem{Dst: products.Pick(0, 2, 1, 3), A: patches.Pick(0, 2, 1, 3), B: weights, Packed: true}))
+	c.eachSpan(b, c.transformCost(c.Features), func(w *sched.Worker, band, span int) {
+		if !c.convolvesPlainly(w, band, span) {
+			c.interpolate(w, own(w, &products, band, span), band, span)
+		}
+	})
+}
+
+// inSpans takes each span from pixels to pixels, so that its patches and products never leave the cache.
+func (c *winogradConv) inSpans(b *plan.Builder, weights plan.View) {
+	channels, features := c.x.Dims[3], c.Features
+	multiplyAdds := float64(winogradPatch * winogradPatch * channels * features)
+	perTile := c.transformCost(channels) + c.transformCost(features) + multiplyAdds*matmul.PerMultiplyAdd(c.engine)
+	c.spans = plan.CutEvenly(c.across.Count, max(machine.WinogradSpanBytes/c.tileBytes(), 3*c.engine.Rows), c.engine.Rows)
+	c.spans = b.Refine(c.bands, c.spans, 1, machine.PerByte*float64(weights.ByteSize()), perTile)
+	b.Counts(float64(c.tiles) * multiplyAdds)
+	b.Uses(c.engine.String() + " on packed weights")
+	new(matmul.Epilogue).Shows(b, c.engine, c.spans.Size, features, false)
+
+	// The transforms' buffers come first in the scratch memory.
+	patchesAt := shape.RoundUp(max((winogradPatch+1)*c.bufferRow(c.spans.Size), winogradTile*winogradPatch*features*floatBytes), 64)
+	c.eachSpan(b, machine.PerByte*float64(winogradTile*winogradTile*channels*floatBytes), c.measure)
+	c.eachSpan(b, perTile, func(w *sched.Worker, band, span int) {
+		if c.convolvesPlainly(w, band, span) {
+			return
+		}
+		_, tiles := c.spans.Block(span)
+		space := matmul.WorkspaceOf(w, patchesAt+tiles*c.tileBytes())
+		patches := points(unsafe.Add(space.Scratch, patchesAt), tiles, channels)
+		products := points(unsafe.Add(patches.Data, winogradPatch*patches.Row), tiles, features)
+		c.evaluate(w, patches, band, span)
+		block := matmul.Block{M: tiles, N: features, K: channels, Packed: true}
+		for i := range winogradPatch {
+			for j := range winogradPatch {
+				block.A = rowsOf(unsafe.Add(patches.At(i, 0), j*channels*floatBytes), winogradPatch*channels)
+				block.C = rowsOf(unsafe.Add(products.At(i, 0), j*features*floatBytes), winogradPatch*features)
+				panels := unsafe.Add(weights.At(w), (i*weights.Strides[0]+j*weights.Strides[1])*floatBytes)
+				block.B = strided.Matrix{Data: panels, Row: weights.Strides[3] * floatBytes, Column: weights.Strides[2] * floatBytes}
+				c.engine.Multiply(&block, space)
+			}
+		}
+		c.interpolate(w, products, band, span)
+	})
+}
+
+// eachSpan adds a phase.
+func (c *winogradConv) eachSpan(b *plan.Builder, perTile plan.Nanoseconds, visit func(w *sched.Worker, band, span int)) {
+	b.Split(c.bands*c.spans.Count, float64(c.spans.Size)*perTile, func(w *sched.Worker, start, end int) error {
 		for unit := start; unit < end; unit++ {
-			c.evaluate(w, unit/c.spans.Count, unit%c.spans.Count)
+			visit(w, unit/c.spans.Count, unit%c.spans.Count)
 		}
 		return nil
 	})
-	matmul.AddBlocks(b, matmul.BlocksOf(b, matmul.Problem{Dst: c.products.Pick(0, 2, 1, 3), A: c.patches.Pick(0, 2, 1, 3), B: in[1], Packed: true}))
-	loops.Through(b, tensor.F32, dst, dst.IsContiguous(), func(dst plan.View) {
-		pixels, _ := dst.Reshape(dst.Len()/op.Features, op.Features)
-		epilogue := matmul.NewEpilogue(b, op.EpilogueSteps, pixels, in[2:len(in)-2])
-		b.Split(units, float64(c.spans.Size)*perTile(op.Features), func(w *sched.Worker, start, end int) error {
-			for unit := start; unit < end; unit++ {
-				c.interpolate(w, &epilogue, &pixels, unit/c.spans.Count, unit%c.spans.Count)
-			}
-			return nil
-		})
-	})
+}
+
+func (c *winogradConv) measure(w *sched.Worker, band, span int) {
+	width := c.x.Dims[2]
+	c.guard.measure(w, band/c.down.Count, band%c.down.Count, plan.Share(width, span, c.spans.Count), plan.Share(width, span+1, c.spans.Count))
+}
+
+// convolvesPlainly reports whether the guard distrusts a band, whose first span then computes all of it.
+// The guard judges whole bands, so that the spans change no bit.
+func (c *winogradConv) convolvesPlainly(w *sched.Worker, band, span int) bool {
+	image := band / c.down.Count
+	y, height := c.down.Block(band % c.down.Count)
+	if c.guard.trusts(w, image, y, height) {
+		return false
+	}
+	if span == 0 {
+		c.guard.convolve(w, &c.epilogue, c.pixels, image, y, height)
+	}
+	return true
 }
 
 const floatBytes = 4
 
 func rowsOf(p unsafe.Pointer, stride int) strided.Matrix {
 	return strided.Matrix{Data: p, Row: stride * floatBytes, Column: floatBytes}
-}
-
-// evaluate transforms the patches of a span, a few at a time: first down each column of pixels, and then across.
-func (c *winogradConv) evaluate(w *sched.Worker, band, span int) {
-	image, line, width := band/c.down.Count, band%c.down.Count, c.x.Dims[2]
-	pixel, overlap := c.x.Dims[3]*floatBytes, winogradPatch-winogradTile
-	firstTile, tiles := c.spans.Block(span)
-	groups := plan.CutEvenly(tiles, max(machine.WinogradBytes/(winogradPatch*winogradTile*pixel), 2), 1)
-	// The buffer has a row for each point, and then one of zeros. An odd number of lines keeps them in different sets.
-	row := shape.RoundUp((groups.Size*winogradTile+overlap)*pixel, 128) + 64
-	buffer := w.Scratch((winogradPatch + 1) * row)
-	zeros, top := unsafe.Add(buffer, winogradPatch*row), line*winogradTile-c.Windows[0].Low
-	if top < 0 || top+winogradPatch > c.x.Dims[1] {
-		clear(strided.Bytes(zeros, row))
-	}
-	for group := range groups.Count {
-		first, count := groups.Block(group)
-		first += firstTile
-		left, pixels := first*winogradTile-c.Windows[1].Low, count*winogradTile+overlap
-		begin, end := max(-left, 0), min(width-left, pixels)
-		down := transformArgs{dst: unsafe.Add(buffer, begin*pixel), dstRow: row, rows: winogradPatch, n: (end - begin) * c.x.Dims[3], count: 1}
-		for i := range down.from {
-			down.from[i] = zeros
-			if y := top + i; y >= 0 && y < c.x.Dims[1] {
-				down.from[i] = c.guard.pixels(w, image, y).At(left+begin, 0)
-			}
-			columns := strided.Bytes(unsafe.Add(buffer, i*row), pixels*pixel)
-			clear(columns[:begin*pixel])
-			clear(columns[end*pixel:])
-		}
-		c.evaluation.call(&down)
-
-		across := transformArgs{dstRow: c.tiles * winogradPatch * pixel, rows: winogradPatch, n: c.x.Dims[3], count: winogradPatch, fromStep: row, dstStep: pixel}
-		for tile := range count {
-			for i := range across.from {
-				across.from[i] = unsafe.Add(buffer, (tile*winogradTile+i)*pixel)
-			}
-			across.dst = unsafe.Add(c.patches.At(w), (band*c.across.Count+first+tile)*winogradPatch*pixel)
-			c.evaluation.call(&across)
-		}
-	}
-	c.guard.measure(w, image, line, plan.Share(width, span, c.spans.Count), plan.Share(width, span+1, c.spans.Count))
-}
-
-// interpolate transforms the products of a span into pixels of the output.
-func (c *winogradConv) interpolate(w *sched.Worker, epilogue *matmul.Epilogue, dst *plan.View, band, span int) {
-	image, features, width := band/c.down.Count, c.Features, c.across.Length
-	y, height := c.down.Block(band % c.down.Count)
-	// The guard judges whole bands, so that the spans change no bit.
-	if !c.guard.trusts(w, image, y, height) {
-		if span == 0 {
-			c.guard.convolve(w, epilogue, *dst, image, y, height)
-		}
-		return
-	}
-	pixel := features * floatBytes
-	column := winogradPatch * pixel
-	buffer, out := w.Scratch(winogradTile*column), rowsOf(dst.At(w), features)
-	across := transformArgs{dst: buffer, dstRow: column, rows: winogradTile, n: winogradPatch * features, count: 1}
-	down := transformArgs{dstRow: width * pixel, rows: height, n: features, fromStep: column, dstStep: pixel, bias: epilogue.BiasAt(w, 0), limits: epilogue.Limits}
-	for i := range down.from {
-		down.from[i] = unsafe.Add(buffer, i*pixel)
-	}
-	firstTile, tiles := c.spans.Block(span)
-	for tile := firstTile; tile < firstTile+tiles; tile++ {
-		for i := range across.from {
-			across.from[i] = unsafe.Add(c.products.At(w), (i*c.tiles+band*c.across.Count+tile)*column)
-		}
-		c.interpolation.call(&across)
-		left, count := c.across.Block(tile)
-		first := (image*c.down.Length+y)*width + left
-		down.dst, down.count = out.At(first, 0), count
-		if epilogue.Addend != nil {
-			addend := epilogue.Addend.Item(w, 0)
-			down.addend, down.addendStep, down.addendRow = addend.At(first, 0), addend.Row, width*addend.Row
-		}
-		c.finish.call(&down)
-		for i := range height {
-			epilogue.Activate(out.From(first+i*width, 0), count, features)
-		}
-	}
 }

@@ -124,6 +124,8 @@ const (
 	TinyColumns = 64
 	// SmallWeights are so few bytes that one tile of rows gains nothing from prefetching them.
 	SmallWeights = 64 << 10
+	// EpilogueColumns fill a vector of an expression that a product applies, which has at most EpilogueInstructions.
+	EpilogueColumns, EpilogueInstructions = 16, 400
 	// ThinProduct is the most rows or columns for which dot products beat tiles.
 	ThinProduct = 3
 	// FewRows read a right operand of LargeMatrixBytes, which no cache of one thread keeps, along its own rows:
@@ -169,6 +171,8 @@ const (
 	WinogradChannels, WinogradTiles = 32, 16
 	// WinogradBytes of patches stay in L1 between the two axes of their transform.
 	WinogradBytes = 24 << 10
+	// WinogradSpanBytes of patches and products stay in L2 beside WinogradWeightBytes, from one transform to the other.
+	WinogradSpanBytes, WinogradWeightBytes = 384 << 10, 1200 << 10
 	// BandPixels of a separable convolution keep the products around it efficient.
 	BandPixels = 56
 	// LinesPerThread is the fewest with which a separable convolution stays in one piece, since each thread computes

@@ -7,6 +7,7 @@ import (
 	"github.com/plait-go/plait/internal/cpu/plan"
 	"github.com/plait-go/plait/internal/elem"
 	"github.com/plait-go/plait/internal/kernels"
+	"github.com/plait-go/plait/internal/prim"
 	"github.com/plait-go/plait/internal/sched"
 	"github.com/plait-go/plait/internal/strided"
 	"github.com/plait-go/plait/tensor"
@@ -20,6 +21,7 @@ type Epilogue struct {
 	activation kernels.Map
 	name       elem.Func
 	inTiles    elem.Func // the activation, if the microkernels apply it
+	then       *loops.Update
 }
 
 // NewEpilogue takes the result as a matrix, and the operands that follow the weights.
@@ -30,6 +32,9 @@ func NewEpilogue(b *plan.Builder, e EpilogueSteps, dst plan.View, operands []pla
 	}
 	if e.Bias {
 		f.Bias = new(loops.UnitStride(b, operands[0]))
+	}
+	if e.HasExpression() {
+		f.then = loops.NewUpdate(b, e.Then, dst.Type, operands[prim.Count(e.Bias):][:e.Others])
 	}
 	if e.Residual {
 		f.Addend = new(loops.UnitStride(b, loops.Reshaped(b, operands[len(operands)-1], dst.Dims...)).Matrices())
@@ -55,6 +60,9 @@ func (f *Epilogue) Describe() (text string) {
 	if f.activation != nil {
 		text += ", then " + f.name.String()
 	}
+	if f.then != nil {
+		text += ", then an expression"
+	}
 	return text
 }
 
@@ -65,7 +73,25 @@ func (f *Epilogue) BiasAt(w *sched.Worker, column int) unsafe.Pointer {
 	return unsafe.Add(f.Bias.At(w), column*f.Bias.ElementSize())
 }
 
-func (f *Epilogue) Activate(c strided.Matrix, rows, columns int) {
+// Finish does what follows the clamp to the block that begins at row i and column j, where no tile has made it.
+func (f *Epilogue) Finish(w *sched.Worker, c strided.Matrix, i, j, rows, columns int) {
+	f.activate(c, rows, columns)
+	if f.then != nil {
+		f.then.Run(w, c, i, j, rows, columns)
+	}
+}
+
+// finishTiles is Finish for a block that tiles have made.
+func (f *Epilogue) finishTiles(w *sched.Worker, c strided.Matrix, i, j, rows, columns int) {
+	if f.name != f.inTiles {
+		f.activate(c, rows, columns)
+	}
+	if f.then != nil {
+		f.then.Run(w, c, i, j, rows, columns)
+	}
+}
+
+func (f *Epilogue) activate(c strided.Matrix, rows, columns int) {
 	if f.activation == nil {
 		return
 	}
@@ -84,12 +110,10 @@ func (f *Epilogue) Multiply(w *sched.Worker, engine *Engine, space Workspace, bl
 		block.Addend = f.Addend.Item(w, item).From(i, j)
 	}
 	engine.Multiply(block, space)
-	if f.activatesAfterTiles() {
-		f.Activate(block.C, block.M, block.N)
-	}
+	f.finishTiles(w, block.C, i, j, block.M, block.N)
 }
 
-func (f *Epilogue) activatesAfterTiles() bool { return f.name != f.inTiles }
+func (f *Epilogue) followsTiles() bool { return f.name != f.inTiles || f.then != nil }
 
 // WorkspaceOf returns the worker's memory for products, with some bytes of scratch.
 func WorkspaceOf(w *sched.Worker, bytes int) Workspace {

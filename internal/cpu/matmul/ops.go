@@ -1,7 +1,6 @@
 package matmul
 
 import (
-	"cmp"
 	"slices"
 	"unsafe"
 
@@ -13,17 +12,30 @@ import (
 	"github.com/plait-go/plait/tensor"
 )
 
-// EpilogueSteps is what a [Linear] or a convolution does to its sums, in this order. The bias, a vector along the last axis,
-// and the residual, which has the dims of the result, are operands that follow the weights.
+// EpilogueSteps is what a [Linear] or a convolution does to its sums, in this order. Three kinds of operand follow the
+// weights: the bias, a vector along the last axis, and then the others and the residual, which have the dims of the result.
 type EpilogueSteps struct {
 	Bias, Residual bool
 	Clamps         bool
 	Low, High      float64
 	Activation     elem.Func
+	// Then, unless it is empty, is an expression of the result so far and of so many Others.
+	Then   prim.Expr
+	Others int
 }
 
+// HasExpression reports whether there is a Then.
+func (e EpilogueSteps) HasExpression() bool { return len(e.Then.Results) > 0 }
+
+// Operands counts those that follow the weights.
+func (e EpilogueSteps) Operands() int { return prim.Count(e.Bias, e.Residual) + e.Others }
+
 func (e EpilogueSteps) Check(in []tensor.Type) error {
-	return cmp.Or(prim.CheckCount(in, 2+prim.Count(e.Bias, e.Residual)), prim.CheckSameDType(in...))
+	if err := prim.CheckCount(in, 2+e.Operands()); err != nil {
+		return err
+	}
+	others := 2 + prim.Count(e.Bias)
+	return prim.CheckSameDType(slices.Concat(in[:others], in[others+e.Others:])...)
 }
 
 // Linear is x·weights with an epilogue, in f32 or f64, which only the compiler makes.

@@ -130,8 +130,8 @@ func asTiny(b *plan.Builder, work *Blocks, engine *Engine, p Problem) bool {
 				t.More = count - 1
 			}
 			engine.run(call, t)
-			for item := start; item < start+count && p.activatesAfterTiles(); item++ {
-				p.Activate(strided.Matrix{Data: dst.Batch.At(c, item), Row: dst.Row, Column: dst.Column}, work.M, work.N)
+			for item := start; item < start+count && p.followsTiles(); item++ {
+				p.finishTiles(w, strided.Matrix{Data: dst.Batch.At(c, item), Row: dst.Row, Column: dst.Column}, 0, 0, work.M, work.N)
 			}
 			start += count
 		}
