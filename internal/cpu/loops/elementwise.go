@@ -8,7 +8,9 @@ import (
 	"github.com/plait-go/plait/internal/cpu/machine"
 	"github.com/plait-go/plait/internal/cpu/plan"
 	"github.com/plait-go/plait/internal/elem"
+	"github.com/plait-go/plait/internal/kernels"
 	"github.com/plait-go/plait/internal/prim"
+	"github.com/plait-go/plait/internal/sched"
 	"github.com/plait-go/plait/internal/shape"
 	"github.com/plait-go/plait/ops"
 	"github.com/plait-go/plait/tensor"
@@ -98,6 +100,9 @@ func Evaluate(b *plan.Builder, expr prim.Expr, out, in []plan.View) {
 		}
 	}
 	b.Uses(strings.Join(names, ", "))
+	if out[0].Len() == 1 && evaluateCounter(b, expr, out, in) {
+		return
+	}
 	views := plan.Aligned(slices.Concat(out, in)...)
 	if evaluateRows(b, expr, views[:len(out)], views[len(out):]) {
 		return
@@ -109,6 +114,26 @@ func Evaluate(b *plan.Builder, expr prim.Expr, out, in []plan.View) {
 		}
 	}
 	evaluateInTiles(b, expr, views)
+}
+
+// evaluateCounter takes one element, and reports whether the expression is one step on integers, as loops count and
+// compare. Plain Go gives the same bits sooner, and with nothing to compile.
+func evaluateCounter(b *plan.Builder, expr prim.Expr, out, in []plan.View) bool {
+	if len(expr.Steps) != 1 || !slices.Equal(expr.Results, []int{len(in)}) {
+		return false
+	}
+	step := expr.Steps[0]
+	args, dtype := argsOf(&step), dtypeOfArgs(expr, step, plan.DtypesOf(in))
+	kernel := kernels.Plain().Map(step.Func, dtype)
+	if kernel == nil || len(args) > 2 || !dtype.IsInteger() {
+		return false
+	}
+	dst, x, y := out[0].Address, in[args[0]].Address, in[args[len(args)-1]].Address
+	b.Split(1, machine.PerCall, func(w *sched.Worker, _, _ int) error {
+		kernel(dst.At(w), x.At(w), y.At(w), nil, 1)
+		return nil
+	})
+	return true
 }
 
 // evaluateInSquares reads a transposed operand by whole cache lines: tiles are squares of its axis and the last one.

@@ -33,6 +33,7 @@ type stride uint8
 
 const (
 	unit     stride = iota
+	resident        // unit, and all the rows are the same one, which needs no prefetching
 	perRow          // a row is one element
 	constant        // all the rows are one element
 )
@@ -77,7 +78,7 @@ func (f *formula) key() string {
 		key = append(key, ' ')
 	}
 	for i, dtype := range f.operands {
-		word(dtype.String(), [...]string{perRow: ":per-row", constant: ":constant"}[f.stride(i)])
+		word(dtype.String(), [...]string{resident: ":resident", perRow: ":per-row", constant: ":constant"}[f.stride(i)])
 	}
 	word("|")
 	for i, step := range f.expr.Steps {
@@ -185,10 +186,10 @@ func (f *formula) row(b *jit.Builder, values []vmath.Value, in, out []jit.Addr, 
 	lanes := f.lanes(b.Target())
 	compute := func(s jit.Step) []vmath.Value {
 		for i, dtype := range f.operands {
-			if f.stride(i) != unit {
+			if f.stride(i) != unit && f.stride(i) != resident {
 				continue
 			}
-			if f.traffic != cached {
+			if f.traffic != cached && f.stride(i) == unit {
 				s.Prefetch(dtype, in[i], machine.FetchAheadBytes)
 			}
 			values[i] = vmath.Load(b, dtype, s.At(dtype, in[i]), s.Span)
@@ -220,7 +221,7 @@ func (f *formula) row(b *jit.Builder, values []vmath.Value, in, out []jit.Addr, 
 				store(s)
 			}
 		})
-	case lanes > fewest && f.instructions() <= machine.ShortFormula:
+	case lanes > fewest && f.instructions() <= machine.LongFormula/2:
 		b.SweepBy(n, []int{lanes, fewest}, store)
 	default:
 		b.Sweep(n, lanes, store)

@@ -62,6 +62,9 @@ func compileRows(b *plan.Builder, f formula, arrays []plan.View) *loop {
 		}
 		switch {
 		case v.HasUnitStride():
+			if f.traffic != cached && i < len(f.operands) && v.Dims[last-1] > 1 && steps[i] == 0 {
+				f.strides[i] = resident
+			}
 		case v.Strides[last] != 0 || i >= len(f.operands):
 			return nil
 		case steps[i] == 0:
