@@ -34,15 +34,15 @@ func Erfc(x jit.Vec) jit.Vec {
 
 // ErfInv returns the inverse of the error function, as x times a polynomial in w = -log(1 - x²), or in its root.
 func ErfInv(x jit.Vec) jit.Vec {
+	if x.DType() == tensor.F32 { // the function magnifies the roundings of w to several ULP
+		return ErfInv(x.Convert(tensor.F64)).Convert(tensor.F32)
+	}
 	e, f, small := logParts(x.NegMulAdd(x, x.Const(1)))
 	// The series is in w - 2, which is better rounded than w.
 	shifted := e.MulAdd(x.Const(-shortLn2), x.Const(-2)).Sub(small.Add(f))
 	ratio := rarely(shifted.Above(4.25), erfInvNear.at(shifted), func() jit.Vec {
 		root := shifted.Plus(2).Sqrt()
 		far := erfInvFar.at(root.Plus(-3))
-		if x.DType() == tensor.F32 {
-			return far
-		}
 		return root.Above(4).Select(erfInvFarthest.at(root.Plus(-5)), far)
 	})
 	outside := x.Abs().Is(1).Select(x.Const(math.Inf(1)), x.Const(math.NaN()))
