@@ -214,9 +214,12 @@ func layoutsOf(places []placement) []tensor.Layout {
 	return layouts
 }
 
-func (a *assembler) planOf(op graph.Op, results, operands []tensor.Layout) (*plan.Plan, []program.Body, error) {
+func (a *assembler) planOf(op graph.Op, place graph.Place, results, operands []tensor.Layout) (*plan.Plan, []program.Body, error) {
 	switch op := op.(type) {
 	case prim.While:
+		if p := asOneKernel(op, place, results, operands, a.options); p != nil {
+			return p, nil, nil
+		}
 		return compileWhile(op, results, operands, a.options)
 	case prim.Switch:
 		return compileSwitch(op, results, operands, a.options)
@@ -227,7 +230,7 @@ func (a *assembler) planOf(op graph.Op, results, operands []tensor.Layout) (*pla
 }
 
 func (a *assembler) addStep(op graph.Op, place graph.Place, results, operands []placement) {
-	p, bodies, err := a.planOf(op, layoutsOf(results), layoutsOf(operands))
+	p, bodies, err := a.planOf(op, place, layoutsOf(results), layoutsOf(operands))
 	if err != nil {
 		a.err = &graph.Error{Place: place.String(), Op: op.Name(), Err: err}
 		return

@@ -25,11 +25,11 @@ import (
 // pass rewrites a graph into one with the same inputs and outputs.
 type pass struct {
 	name     string
-	rule     func(*rewrite.Rewriter) rewrite.Rule
-	needs    func(*graph.Node) bool // a node without which it would change nothing; nil stands for any
-	joins    bool                   // its rule gets the nodes that the one before leaves, in the same walk, which saves a copy of the graph
-	serves   string                 // a later pass, without which this one is left out too
-	required bool                   // nothing could be lowered without it
+	rule     func(*rewrite.Rewriter) rewrite.Rule // or nil for a choice that is made as nodes get their plans
+	needs    func(*graph.Node) bool               // a node without which it would change nothing; nil stands for any
+	joins    bool                                 // its rule gets the nodes that the one before leaves, in the same walk, which saves a copy of the graph
+	serves   string                               // a later pass, without which this one is left out too
+	required bool                                 // nothing could be lowered without it
 }
 
 // passes is the pipeline. Every pass copies only the nodes that an output needs, so none is there to drop the others.
@@ -55,6 +55,7 @@ func passes(options Options) []pass {
 		{name: "fuse elementwise", rule: cpu.FuseElementwise},
 		{name: "fuse epilogues", rule: on(cpu.FuseEpilogues), needs: cpu.MayEndAProduct},
 		{name: "fuse separable convolutions", rule: cpu.FuseSeparable, needs: cpu.JoinsItsNeighbours},
+		{name: recurrencePass},
 	}
 }
 
@@ -159,7 +160,7 @@ func optimise(g *graph.Graph, options Options) (*graph.Graph, error) {
 	for rest := passes(options); err == nil && len(rest) > 0; {
 		var rules []func(*rewrite.Rewriter) rewrite.Rule
 		for first := true; len(rest) > 0 && (first || rest[0].joins); first, rest = false, rest[1:] {
-			if p := rest[0]; !options.skips(p.name) && !options.skips(p.serves) && (p.needs == nil || hasNode(g, p.needs)) {
+			if p := rest[0]; p.rule != nil && !options.skips(p.name) && !options.skips(p.serves) && (p.needs == nil || hasNode(g, p.needs)) {
 				rules = append(rules, p.rule)
 			}
 		}

@@ -148,3 +148,11 @@ func Transpose(rows []Vec) []Vec {
 	}
 	return rows
 }
+
+// WithLanes returns x's one register as another number of lanes. New ones hold anything, unless x is uniform.
+// With 0 it is uniform, and must then be the same in all the lanes of the register.
+func (x Vec) WithLanes(lanes int) Vec {
+	require(len(x.registers) == 1 && lanes <= x.b.Lanes(x.dtype), "WithLanes takes one register")
+	x.lanes = lanes
+	return x
+}

@@ -98,6 +98,33 @@ const (
 	MostFusedSteps, MostFusedOperands = 32, 8
 )
 
+// Loops that are one kernel.
+const (
+	// MostLoopElements of a tensor are kept in registers, or spilled from them.
+	MostLoopElements = 2048
+	// MostLoopMultiplyAdds of a product take no longer written out than in a microkernel.
+	MostLoopMultiplyAdds = 4096
+	// MostLoopWork, in elements, and MostLoopConstantBytes bound the time to compile a loop.
+	MostLoopWork, MostLoopConstantBytes = 1 << 17, 256 << 10
+	// MostStateInRegisters is the most elements that are copied to update a window of them.
+	MostStateInRegisters = 32
+	// FewScalars get a register each, since a shuffle takes nearly as long as a sum.
+	FewScalars = 4
+	// ShufflesPerStep take as long as a step of a program.
+	ShufflesPerStep = 64
+	// PartialSumRegisters hide the latency of a multiply-add.
+	PartialSumRegisters = 8
+	// TileRegisters for each element of an item hide the latency of one another.
+	TileRegisters = 2
+	// LoopInstructionsPerCall take under 100 µs even if each waits for the one before. A division or a root counts as
+	// SlowInstruction of them, and the branches of an iteration as InstructionsAroundIteration.
+	LoopInstructionsPerCall, SlowInstruction, InstructionsAroundIteration = 60_000, 4, 8
+	// MostCountedTrips of an inner loop are made without looking at the fuel.
+	MostCountedTrips = 64
+	// PerLoopInstruction is nanoseconds, and AssumedIterations a guess, for scheduling.
+	PerLoopInstruction, AssumedIterations = 0.3, 100
+)
+
 // Products.
 const (
 	// BlockRows is the height of a block, unless its sums are very long.

@@ -51,6 +51,22 @@ func (v Value) Vec() jit.Vec {
 	}
 }
 
+// BitsType returns the dtype of the lanes that [Value.Bits] gives for a real dtype.
+func BitsType(dtype tensor.DType) tensor.DType { return jit.Held(stored(dtype)) }
+
+// Bits returns a real value in lanes that can be moved about without changing it.
+func (v Value) Bits() jit.Vec {
+	if v.dtype == tensor.Bool {
+		return v.Vec()
+	}
+	return v.re
+}
+
+// OfBits undoes [Value.Bits].
+func OfBits(dtype tensor.DType, x jit.Vec) Value {
+	return read(dtype, func(tensor.DType, int) jit.Vec { return x })
+}
+
 // Mask returns a value of bool.
 func (v Value) Mask() jit.Mask { return v.mask }
 
