@@ -47,7 +47,7 @@ func passes(options Options) []pass {
 		{name: "recognise attention", rule: recogniseAttention},
 		{name: "fuse products", rule: on(cpu.FuseProducts), joins: true},
 		{name: "decompose", rule: cpu.Decompose, needs: cpu.LacksPlan, required: true},
-		{name: "pack weights of loops", rule: on(cpu.PackLoopWeights), needs: loopsOverProduct, serves: foldingPass},
+		{name: "pack weights of loops", rule: sparingKernels(options, on(cpu.PackLoopWeights)), needs: loopsOverProduct, serves: foldingPass},
 		{name: "split loops", rule: cpu.SplitLoops, needs: cpu.MaySplit},
 		{name: "pack weights", rule: on(cpu.PackWeights), serves: foldingPass},
 		{name: foldingPass, rule: func(r *rewrite.Rewriter) rewrite.Rule { return foldConstants(options, r) }},
