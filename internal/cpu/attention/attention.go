@@ -160,8 +160,9 @@ func (h *heads) weigh(w *sched.Worker, scores strided.Matrix, head, first, queri
 
 // hide clears the weights of the queries that see no key.
 func (h *heads) hide(weights, bias strided.Matrix, queries int) {
-	visible, found := 0, false
+	visible := 0
 	for i := range queries {
+		var found bool
 		visible, found = h.visibleKey(bias.From(i, 0), visible)
 		if !found {
 			clear(strided.Bytes(weights.At(i, 0), h.keys*h.size))
