@@ -27,9 +27,14 @@ type pass struct {
 	name     string
 	rule     func(*rewrite.Rewriter) rewrite.Rule // or nil for a choice that is made as nodes get their plans
 	needs    func(*graph.Node) bool               // a node without which it would change nothing; nil stands for any
+	suits    func(*graph.Graph) bool              // the same, where no one node tells
 	joins    bool                                 // its rule gets the nodes that the one before leaves, in the same walk, which saves a copy of the graph
 	serves   string                               // a later pass, without which this one is left out too
 	required bool                                 // nothing could be lowered without it
+}
+
+func (p pass) mayChange(g *graph.Graph) bool {
+	return (p.needs == nil || hasNode(g, p.needs)) && (p.suits == nil || p.suits(g))
 }
 
 // passes is the pipeline. Every pass copies only the nodes that an output needs, so none is there to drop the others.
@@ -38,6 +43,7 @@ func passes(options Options) []pass {
 		return func(r *rewrite.Rewriter) rewrite.Rule { return newRule(options.target, r) }
 	}
 	return []pass{
+		{name: "unroll loops", rule: on(unrollLoops), needs: loopsOverElements, serves: chainingPass},
 		{name: "simplify", rule: simplify},
 		{name: "merge duplicates", rule: mergeDuplicates, joins: true},
 		{name: "hoist products", rule: hoistProducts, needs: loopsOverProduct},
@@ -51,6 +57,7 @@ func passes(options Options) []pass {
 		{name: "split loops", rule: cpu.SplitLoops, needs: cpu.MaySplit},
 		{name: "pack weights", rule: on(cpu.PackWeights), serves: foldingPass},
 		{name: foldingPass, rule: func(r *rewrite.Rewriter) rewrite.Rule { return foldConstants(options, r) }},
+		{name: chainingPass, rule: on(cpu.FuseChains), suits: cpu.MayChain},
 		{name: "fuse index guards", rule: cpu.FuseGuards, needs: cpu.MayHaveGuard},
 		{name: "fuse elementwise", rule: cpu.FuseElementwise},
 		{name: "fuse epilogues", rule: on(cpu.FuseEpilogues), needs: cpu.MayEndAProduct},
@@ -160,7 +167,7 @@ func optimise(g *graph.Graph, options Options) (*graph.Graph, error) {
 	for rest := passes(options); err == nil && len(rest) > 0; {
 		var rules []func(*rewrite.Rewriter) rewrite.Rule
 		for first := true; len(rest) > 0 && (first || rest[0].joins); first, rest = false, rest[1:] {
-			if p := rest[0]; p.rule != nil && !options.skips(p.name) && !options.skips(p.serves) && (p.needs == nil || hasNode(g, p.needs)) {
+			if p := rest[0]; p.rule != nil && !options.skips(p.name) && !options.skips(p.serves) && p.mayChange(g) {
 				rules = append(rules, p.rule)
 			}
 		}

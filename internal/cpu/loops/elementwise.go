@@ -31,6 +31,7 @@ func elementwiseRules() []plan.Rule {
 		plan.For(elementwise, probes...).InPlaceOn(plan.AnyOperand),
 		plan.For(gelu).InPlaceOn(plan.AnyOperand),
 		plan.For(fused).InPlaceOn(plan.AnyOperand),
+		plan.For(chain),
 		plan.For(rechunk, plan.Calling("bitcast_convert", unsignedBits, plan.Square())),
 	}
 }

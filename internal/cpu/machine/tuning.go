@@ -125,6 +125,18 @@ const (
 	PerLoopInstruction, AssumedIterations = 0.3, 100
 )
 
+// Chains.
+const (
+	// ChainedElements are the fewest that repay compiling a long expression, or the turns of a loop, as one kernel.
+	ChainedElements = 2048
+	// MostChainedSteps bounds one kernel, and MostUnrolledNodes all the turns of a loop, and with that the time to compile.
+	MostChainedSteps, MostUnrolledNodes = 512, 4096
+	// FewHeavySteps, such as logarithms, leave the registers for four vectors at once.
+	FewHeavySteps = 2
+	// PerLookup is the nanoseconds to gather one lane, and PerDistantLookup what a table outside the caches adds.
+	PerLookup, PerDistantLookup = 0.5, 5.0
+)
+
 // Products.
 const (
 	// BlockRows is the height of a block, unless its sums are very long.
