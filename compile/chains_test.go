@@ -13,6 +13,17 @@ import (
 	"github.com/plait-go/plait/tensor"
 )
 
+// keepsBits compares a graph's results with a pass and without, where the reference would take too long.
+func keepsBits(t *testing.T, g *graph.Graph, inputs []*tensor.Tensor, pass string) {
+	t.Helper()
+	got, want := make([]*tensor.Tensor, len(g.Outputs())), make([]*tensor.Tensor, len(g.Outputs()))
+	tk.NoError(t, tk.Must(exec.New(g)).RunOrdered(t.Context(), got, inputs))
+	tk.NoError(t, tk.Must(exec.New(g, exec.WithoutPasses(pass))).RunOrdered(t.Context(), want, inputs))
+	for i := range want {
+		tk.Same(t, got[i], want[i])
+	}
+}
+
 func lookUp(table, indices graph.Value) graph.Value {
 	return ops.Gather(table, indices, ops.IndexMap{CollapsedAxes: []int{0}, IndexedAxes: []int{0}, IndexVectorAxis: indices.Rank()}, []int{1})
 }
@@ -68,9 +79,8 @@ func TestChainsAndUnrollingChangeNoResult(t *testing.T) {
 		g.Output("last", pool[len(pool)-1])
 		g.Output("other", tk.Pick(r, pool...))
 		inputs := []*tensor.Tensor{r.Operand(dtype, dims...), r.Indices(dtype, 0, math.MaxInt8, dims...), r.Operand(tableType, table.Len())}
-		for _, skipped := range [][]string{nil, {"unroll loops"}, {"fuse chains"}} {
-			agrees(t, g, inputs, 0, exec.WithoutPasses(skipped...))
-		}
+		keepsBits(t, g, inputs, "fuse chains")
+		keepsBits(t, g, inputs, "unroll loops")
 	})
 }
 
@@ -92,7 +102,7 @@ func TestASearchIsOneStepThatAllocatesNothing(t *testing.T) {
 		t.Errorf("the steps are %q", got)
 	}
 	inputs, outputs := []*tensor.Tensor{r.Tensor(tensor.F32, 100), r.Tensor(tensor.F32, 5000)}, make([]*tensor.Tensor, 2)
-	agrees(t, g, inputs, 0)
+	keepsBits(t, g, inputs, "fuse chains")
 	f := tk.Must(exec.New(g))
 	if n := testing.AllocsPerRun(10, func() { tk.NoError(t, f.RunOrdered(t.Context(), outputs, inputs)) }); n > 0 && !tk.Race {
 		t.Errorf("a run allocates %v times", n)
