@@ -59,6 +59,7 @@ func passes(options Options) []pass {
 		{name: foldingPass, rule: func(r *rewrite.Rewriter) rewrite.Rule { return foldConstants(options, r) }},
 		{name: chainingPass, rule: on(cpu.FuseChains), suits: cpu.MayChain},
 		{name: "fuse index guards", rule: cpu.FuseGuards, needs: cpu.MayHaveGuard},
+		{name: "fuse views", rule: cpu.FuseViews, needs: cpu.MayFuseViews},
 		{name: "fuse elementwise", rule: cpu.FuseElementwise},
 		{name: "fuse epilogues", rule: on(cpu.FuseEpilogues), needs: cpu.MayEndAProduct},
 		{name: "fuse separable convolutions", rule: cpu.FuseSeparable, needs: cpu.JoinsItsNeighbours},

@@ -32,6 +32,7 @@ func elementwiseRules() []plan.Rule {
 		plan.For(gelu).InPlaceOn(plan.AnyOperand),
 		plan.For(fused).InPlaceOn(plan.AnyOperand),
 		plan.For(chain),
+		plan.For(piecewise),
 		plan.For(rechunk, plan.Calling("bitcast_convert", unsignedBits, plan.Square())),
 	}
 }

@@ -137,6 +137,18 @@ const (
 	PerLookup, PerDistantLookup = 0.5, 5.0
 )
 
+// Fusion through views.
+const (
+	// PiecewiseElements are the fewest with which the memory that is spared outweighs the calls for the borders.
+	PiecewiseElements = 16 << 10
+	// MostBoxes is enough for a stencil that wraps round on three axes.
+	MostBoxes = 48
+	// BorderShare is the smallest ratio of all the elements to those in boxes that cut rows short.
+	BorderShare = 8
+	// CheapFunction is the highest cost of a function that is better computed twice than stored.
+	CheapFunction = 2
+)
+
 // Products.
 const (
 	// BlockRows is the height of a block, unless its sums are very long.
