@@ -23,7 +23,7 @@ func TestProfilesAndExplanationsShowTheInsideOfLoops(t *testing.T) {
 	x := tensor.Vector[float32](1, 2)
 	f := tk.Must(exec.New(tk.Graph(tk.One(func(in []graph.Value) graph.Value {
 		return repeat(3, in[0], func(x graph.Value) graph.Value { return repeat(5, x, ops.Tanh) })
-	}), x)))
+	}), x), exec.WithoutPasses("fuse small loops")))
 	defer f.Close()
 	var profile exec.Profile
 	tk.NoError(t, f.RunOrdered(t.Context(), make([]*tensor.Tensor, 1), []*tensor.Tensor{x}, exec.Profiled(&profile)))
