@@ -18,7 +18,8 @@ import (
 )
 
 // withAndWithout compares random graphs with the reference, with a pass and without. The pass must change a fair share of them.
-func withAndWithout(t *testing.T, pass string, seeds int, random func(r tk.Rand) (*graph.Graph, []*tensor.Tensor)) {
+func withAndWithout(t *testing.T, pass string, seeds int, random func(r tk.Rand) (*graph.Graph, []*tensor.Tensor), alwaysSkip ...string) {
+	skipped := slices.Concat(alwaysSkip, []string{pass})
 	var ran, changed atomic.Int64
 	t.Cleanup(func() {
 		if ran.Load() == int64(seeds) && changed.Load() < int64(seeds/5) {
@@ -28,13 +29,13 @@ func withAndWithout(t *testing.T, pass string, seeds int, random func(r tk.Rand)
 	tk.Seeds(t, seeds, func(t *testing.T, r tk.Rand) {
 		g, inputs := random(r)
 		want, got := tk.Must(ref.Run(g, inputs...)), make([]*tensor.Tensor, len(g.Outputs()))
-		for _, skip := range [][]string{nil, {pass}} {
+		for _, skip := range [][]string{alwaysSkip, skipped} {
 			tk.NoError(t, tk.Must(exec.New(g, exec.WithoutPasses(skip...))).RunOrdered(t.Context(), got, inputs))
 			for i := range want {
 				tk.Close(t, got[i], want[i], 256)
 			}
 		}
-		with, without := tk.Must(compile.Compile(g, nil, compile.Options{})), tk.Must(compile.Compile(g, nil, compile.Options{Skip: []string{pass}}))
+		with, without := tk.Must(compile.Compile(g, nil, compile.Options{Skip: alwaysSkip})), tk.Must(compile.Compile(g, nil, compile.Options{Skip: skipped}))
 		if with.String() != without.String() {
 			changed.Add(1)
 		}
@@ -171,11 +172,10 @@ func recurrence(r tk.Rand, batch, width int) (*graph.Graph, []*tensor.Tensor) {
 }
 
 func TestLoopsAgreeWithTheirProductsHoistedAndTheirWeightsPacked(t *testing.T) {
-	for _, pass := range []string{"hoist products", "pack weights of loops"} {
-		t.Run(pass, func(t *testing.T) {
-			withAndWithout(t, pass, 120, func(r tk.Rand) (*graph.Graph, []*tensor.Tensor) { return recurrence(r, r.Between(2, 5), 16) })
-		})
-	}
+	small := func(r tk.Rand) (*graph.Graph, []*tensor.Tensor) { return recurrence(r, r.Between(2, 5), 16) }
+	t.Run("hoisted", func(t *testing.T) { withAndWithout(t, "hoist products", 120, small) })
+	// A loop that becomes one kernel packs nothing.
+	t.Run("packed", func(t *testing.T) { withAndWithout(t, "pack weights of loops", 120, small, "fuse small loops") })
 }
 
 func TestLoopsAgreeWhenSplitByRows(t *testing.T) {

@@ -1,6 +1,7 @@
 package compile
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 
@@ -68,6 +69,9 @@ func (p *Program) ExplainOn(threads int) string {
 
 // Kernels lists the steps with the IR of their vector kernels. A kernel that several steps share is printed at the first.
 func (p *Program) Kernels() (string, error) {
+	if p == nil {
+		return "", errors.New("compile: the program is nil")
+	}
 	var text strings.Builder
 	printed := map[string]int{}
 	for i, step := range p.runnable().Steps() {

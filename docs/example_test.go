@@ -15,6 +15,7 @@ import (
 	"github.com/plait-go/plait/ops"
 	"github.com/plait-go/plait/stablehlo"
 	"github.com/plait-go/plait/tensor"
+	"github.com/plait-go/plait/threads"
 )
 
 var ctx = context.Background()
@@ -99,6 +100,16 @@ func Example_onnx() {
 	check(err)
 	out, err := f.Run(ctx, exec.Inputs{"input_ids": ids, "attention_mask": mask, "token_type_ids": segments})
 	fmt.Println(out, err)
+}
+
+func Example_pool() {
+	var model graph.Source
+
+	pool, err := threads.NewPool(16)
+	check(err)
+	defer pool.Close()
+	f, err := exec.New(model, exec.WithThreads(pool))
+	fmt.Println(f, err)
 }
 
 func Example_stableHLO() {

@@ -54,7 +54,7 @@ func Parse(data []byte) (graph.Source, error) {
 
 func read(r io.Reader, size int64, beside folder) (graph.Source, error) {
 	file := fileio.NewHash()
-	m, err := load(io.TeeReader(r, file), size)
+	m, err := load(file.Tee(r), size)
 	if err != nil {
 		return nil, err
 	}

@@ -46,6 +46,14 @@ func NewHash() Hash { return Hash{xxh3.New128()} }
 // Write never fails.
 func (h Hash) Write(data []byte) (int, error) { return h.state.Write(data) }
 
+// Tee returns a reader that adds to the hash what it reads from r.
+func (h Hash) Tee(r io.Reader) io.Reader { return io.TeeReader(shortReads{r}, h) }
+
+// shortReads reads only as much at a time as is still in the cache when it is hashed.
+type shortReads struct{ r io.Reader }
+
+func (s shortReads) Read(into []byte) (int, error) { return s.r.Read(into[:min(len(into), 256<<10)]) }
+
 // Add is Write without the results.
 func (h Hash) Add(data []byte) { _, _ = h.state.Write(data) }
 

@@ -29,7 +29,7 @@
 //
 // # Loops and ragged ends
 //
-// [Builder.Sweep] and [Builder.Fold] cover n elements, and touch no memory past them. They are made of [Builder.If],
+// [Builder.Sweep] and [Builder.Accumulate] cover n elements, and touch no memory past them. They are made of [Builder.If],
 // [Builder.DoWhile] and the [Span] that [First] gives, which every load and store takes. A ragged span costs a mask on
 // AVX-512, and some branches elsewhere (but for AVX2's loads of 32 and 64 bits), so keep it out of inner loops there.
 // [Builder.Repeat], [Builder.For] and [Builder.While] are the other loops. There is no break and no return.

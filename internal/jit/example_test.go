@@ -20,7 +20,7 @@ func rmsNorm(b *jit.Builder, args *normArgs) {
 	dst, x, n, lanes := b.Addr(&args.dst), b.Addr(&args.x), b.Int(&args.n), 4*b.Lanes(tensor.F32)
 	element := func(s jit.Step) jit.Vec { return s.Load(tensor.I8, x).Convert(tensor.F32) }
 
-	squares := b.Fold(n, lanes, b.Number(tensor.F32, 0), jit.Vec.Add, func(s jit.Step) jit.Vec {
+	squares := b.Accumulate(n, lanes, b.Number(tensor.F32, 0), jit.Vec.Add, func(s jit.Step) jit.Vec {
 		v := element(s)
 		return v.Mul(v)
 	})

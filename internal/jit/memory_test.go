@@ -224,11 +224,11 @@ func checkMasks(t *testing.T, rec *recorder) {
 func softmax(dtype tensor.DType) jit.Source[simple] {
 	return func(b *jit.Builder, args *simple) {
 		dst, x, n, lanes := b.Addr(&args.dst), b.Addr(&args.x), b.Int(&args.n), 3*b.Lanes(dtype)
-		largest := b.Fold(n, lanes, b.Number(dtype, math.Inf(-1)), jit.Vec.AtLeast, func(s jit.Step) jit.Vec {
+		largest := b.Accumulate(n, lanes, b.Number(dtype, math.Inf(-1)), jit.Vec.AtLeast, func(s jit.Step) jit.Vec {
 			s.Prefetch(dtype, x, 2048)
 			return s.Load(dtype, x)
 		})
-		sum := b.Fold(n, lanes, b.Number(dtype, 0), jit.Vec.Add, func(s jit.Step) jit.Vec {
+		sum := b.Accumulate(n, lanes, b.Number(dtype, 0), jit.Vec.Add, func(s jit.Step) jit.Vec {
 			e := vmath.ExpNotPositive(s.Load(dtype, x).Sub(largest))
 			s.Store(dtype, dst, e)
 			return e

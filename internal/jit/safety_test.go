@@ -105,7 +105,7 @@ func TestAKernelMayUseAllItsScratchMemory(t *testing.T) {
 			kernel := jittest.Compile(t, target, func(b *jit.Builder, args *simple) {
 				scratch, n, lanes := b.Scratch(size), b.Const(size/8), b.Lanes(tensor.I64)
 				b.Sweep(n, lanes, func(s jit.Step) { s.Store(tensor.I64, scratch, b.Number(tensor.I64, -1)) })
-				sum := b.Fold(n, lanes, b.Number(tensor.I64, 0), jit.Vec.Add, func(s jit.Step) jit.Vec { return s.Load(tensor.I64, scratch).Neg() })
+				sum := b.Accumulate(n, lanes, b.Number(tensor.I64, 0), jit.Vec.Add, func(s jit.Step) jit.Vec { return s.Load(tensor.I64, scratch).Neg() })
 				b.StoreInt(tensor.I64, b.Addr(&args.dst), sum.First().Add(scratch.Int().And(b.Const(jit.CacheLine-1))))
 			})
 			for depth := range 16 {

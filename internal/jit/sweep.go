@@ -94,9 +94,9 @@ func (s Step) Update(v *Var[Vec], change func(old Vec) Vec) {
 	v.Set(changed)
 }
 
-// Fold combines a term for each of n elements into a uniform Vec, by way of so many partial results, which fill their
+// Accumulate combines a term for each of n elements into a uniform Vec, by way of so many partial results, which fill their
 // registers. identity is uniform, and combine is commutative.
-func (b *Builder) Fold(n Int, lanes int, identity Vec, combine func(x, y Vec) Vec, term func(Step) Vec) Vec {
+func (b *Builder) Accumulate(n Int, lanes int, identity Vec, combine func(x, y Vec) Vec, term func(Step) Vec) Vec {
 	partial := NewVar(identity.Spread(lanes))
 	b.Sweep(n, lanes, func(s Step) {
 		next := term(s)

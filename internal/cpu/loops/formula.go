@@ -199,7 +199,7 @@ func (f *formula) row(b *jit.Builder, values []vmath.Value, in, out []jit.Addr, 
 	if f.reduction != elem.None {
 		dtype := f.expr.DType(f.expr.Results[0], f.operands)
 		identity, combine := monoid(b, f.reduction, dtype)
-		total := b.Fold(n, lanes, identity, combine, func(s jit.Step) jit.Vec { return compute(s)[0].Vec() })
+		total := b.Accumulate(n, lanes, identity, combine, func(s jit.Step) jit.Vec { return compute(s)[0].Vec() })
 		b.Store(dtype, out[0], jit.Whole(1), total)
 		return
 	}

@@ -2,6 +2,7 @@ package loops
 
 import (
 	"errors"
+	"slices"
 	"unsafe"
 
 	"github.com/plait-go/plait/internal/cpu/machine"
@@ -107,6 +108,6 @@ func perCall(unit plan.Nanoseconds) int { return max(int(machine.LongestCall/uni
 
 // then returns an expression of so many operands with one more step, whose value is the only result.
 func then(expr prim.Expr, operands int, step prim.Step) prim.Expr {
-	steps := append(expr.Steps[:len(expr.Steps):len(expr.Steps)], step)
+	steps := slices.Concat(expr.Steps, []prim.Step{step})
 	return prim.Expr{Steps: steps, Results: []int{operands + len(steps) - 1}}
 }

@@ -138,7 +138,7 @@ func (n norm) longSoftmax() {
 		logits = &args.Dst
 	}
 	n.eachRow(func(row jit.Int) {
-		n.keep(largest(row), b.Fold(count, n.stepLanes(), b.Number(dtype, math.Inf(-1)), jit.Vec.AtLeast, func(s jit.Step) jit.Vec {
+		n.keep(largest(row), b.Accumulate(count, n.stepLanes(), b.Number(dtype, math.Inf(-1)), jit.Vec.AtLeast, func(s jit.Step) jit.Vec {
 			x := n.logits(scale, func(rows *Rows) jit.Vec { return s.Load(dtype, n.at(rows, row)) })
 			if logits == &args.Dst {
 				s.Store(dtype, n.at(logits, row), x)
@@ -148,7 +148,7 @@ func (n norm) longSoftmax() {
 	})
 	n.eachRow(func(row jit.Int) {
 		top, lanes := b.Broadcast(dtype, largest(row)), (b.Target().Registers()+1)/8*b.Lanes(dtype)
-		n.keep(factor(row), reciprocal(b.Fold(count, lanes, b.Number(dtype, 0), jit.Vec.Add, func(s jit.Step) jit.Vec {
+		n.keep(factor(row), reciprocal(b.Accumulate(count, lanes, b.Number(dtype, 0), jit.Vec.Add, func(s jit.Step) jit.Vec {
 			e := vmath.ExpNotPositive(s.Load(dtype, n.at(logits, row)).Sub(top))
 			s.Store(dtype, n.at(&args.Dst, row), e)
 			return e
@@ -165,7 +165,7 @@ func (n norm) longLayerNorm() {
 	b, args, dtype, count := n.b, n.args, n.dtype, n.b.Int(&n.args.N)
 	means, factors, length, epsilon := n.perRow(), n.perRow(), n.length(), n.number()
 	average := func(term func(jit.Step) jit.Vec) jit.Vec {
-		return b.Fold(count, n.stepLanes(), b.Number(dtype, 0), jit.Vec.Add, term).Div(length)
+		return b.Accumulate(count, n.stepLanes(), b.Number(dtype, 0), jit.Vec.Add, term).Div(length)
 	}
 	n.eachRow(func(row jit.Int) {
 		n.keep(means(row), average(func(s jit.Step) jit.Vec { return s.Load(dtype, n.at(&args.X, row)) }))

@@ -84,8 +84,8 @@ series("erfcScaled", "(1 + 2a) exp(a²) erfc(a) - 1 in (a - 4)/(a + 4), from a =
        scaled_erfc, one, (-0.778, 0.44, 11), (-0.778, 0.75, 22))
 series("normalTail", "log₂ Φ(-a) for a in [0, 6], where Φ is the normal distribution function.",
        lambda a: log(ncdf(-a), 2), lambda a: ncdf(-a) * max(a, 1), (0, 6, 8))
-inverse_series("erfInvNear", "erfinv(y)/y in w - 2, where w = -log(1 - y²) is at most 6.25.", lambda t: t + 2, (-2, 4.25, 12), (-2, 4.25, 25))
-inverse_series("erfInvFar", "The same in √w - 3, for w up to 16, which is all of f32.", lambda t: (t + 3) ** 2, (-0.5, 1.01, 9), (-0.5, 1, 21))
+inverse_series("erfInvNear", "erfinv(y)/y in w - 2, where w = -log(1 - y²) is at most 6.25.", lambda t: t + 2, None, (-2, 4.25, 25))
+inverse_series("erfInvFar", "The same in √w - 3, for w up to 16.", lambda t: (t + 3) ** 2, None, (-0.5, 1, 21))
 inverse_series("erfInvFarthest", "The same in √w - 5, for the rest of f64.", lambda t: (t + 5) ** 2, None, (-1, 1.01, 20))
 print(")\n")
 mp.prec = 1400
