@@ -27,6 +27,7 @@ func mapPages(size int) (mapping []byte, start int, err error) {
 		start = padding(mapping, hugePage)
 		PreferHugePages(mapping[start : start+size])
 	}
+	populate(mapping[start+size&^(hugePage-1) : start+size])
 	return mapping, start, nil
 }
 

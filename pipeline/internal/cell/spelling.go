@@ -147,7 +147,7 @@ func (d *Decoder) plain(text string) (isNumber bool, err error) {
 	switch f, err := strconv.ParseFloat(text, 64); {
 	case errors.Is(err, strconv.ErrRange):
 		return true, fmt.Errorf("%s does not fit in %v", quote(text), d.DType)
-	case err != nil || strings.Contains(text, "_"):
+	case errors.Is(err, strconv.ErrSyntax) || strings.Contains(text, "_"):
 		return false, nil
 	case !d.DType.IsFloat() && !strings.ContainsAny(text, "nNxX"): // not NaN, an infinity or hexadecimal
 		return true, d.whole(text)

@@ -4,3 +4,5 @@ package memory
 
 // PreferHugePages does nothing on this system.
 func PreferHugePages([]byte) {}
+
+func populate([]byte) {}
