@@ -6,12 +6,13 @@ from pathlib import Path
 DOCS = Path(__file__).parent.parent / "docs"
 LEFT, UNIT, ROW = 130, 260, 18
 
-rows = re.findall(r"^\| `(\w+)` \| ONNX Runtime \|.*\| ([\d.]+) \|$", (DOCS / "performance.md").read_text(), re.MULTILINE)
+models = (DOCS / "performance.md").read_text().split("\n### ")[1]
+rows = re.findall(r"^\| `(\w+)` \|.*\| ([\d.]+) \|$", models, re.MULTILINE)
 height = ROW * (len(rows) + 2)
 parts = [
     f'<svg xmlns="http://www.w3.org/2000/svg" width="520" height="{height}" font-family="sans-serif" font-size="12">',
     '<rect width="100%" height="100%" fill="white"/>',
-    f'<text x="{LEFT}" y="14">Time, where ONNX Runtime takes 1. Shorter is faster.</text>',
+    f'<text x="{LEFT}" y="14">Time, where the faster peer takes 1. Shorter is faster.</text>',
     f'<path d="M{LEFT + UNIT} {ROW}V{height - 6}" stroke="gray"/>',
 ]
 for i, (name, ratio) in enumerate(rows):
