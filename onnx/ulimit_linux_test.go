@@ -87,9 +87,10 @@ func runUnderLimit(t *testing.T, flag string, fields []pb.Field) {
 		return testkit.Must(exec.New(testkit.Must(onnx.Parse(pb.Model(17, append(fields, pb.Inputs("x"), pb.Outputs("y"))...)))))
 	}
 	in := exec.Inputs{"x": tensor.Vector[float32](1)}
-	// Results that are dropped leave their room to the next.
-	modest := executor(pb.Weight("dims", tensor.Vector[int64](roomUnderLimit/32)), pb.Node("Expand", "x dims", "y"))
-	for range 10 {
+	// Results that are dropped leave their room to the next. Each is small beside the 64 MiB steps in which the heap
+	// grows, since where the first step falls is random.
+	modest := executor(pb.Weight("dims", tensor.Vector[int64](roomUnderLimit/128)), pb.Node("Expand", "x dims", "y"))
+	for range 40 {
 		testkit.Must(modest.Run(t.Context(), in))
 	}
 	if _, err := executor(fields...).Run(t.Context(), in); !errors.Is(err, tensor.ErrTooLarge) {

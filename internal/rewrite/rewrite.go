@@ -74,6 +74,10 @@ func (r *Rewriter) Operands(n *graph.Node) []graph.Value {
 
 // Graph copies the nodes that an output needs into a new graph, through the first rule that applies to each.
 func Graph(ctx context.Context, g *graph.Graph, declined func(place graph.Place, reason string), newRules ...func(*Rewriter) Rule) (*graph.Graph, error) {
+	// The tables of a pass are allocated at once, so they cannot count on the gaps in the heap.
+	if err := memory.ExpectNodes(g.NumNodes()); err != nil {
+		return nil, err
+	}
 	r := &Rewriter{Usage: FindUsage(g), declined: declined, To: graph.New(), others: map[*graph.Node][]graph.Value{}}
 	defer r.Recycle()
 	r.copies = zeroed(r.copies, len(r.Readers))
